@@ -1,0 +1,26 @@
+"""The Python interface: config in, `Report` out. A name is imported when it is first used."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from truegreen.core.config import Config as Config
+    from truegreen.core.config import load_config as load_config
+    from truegreen.core.findings import Finding as Finding
+    from truegreen.core.findings import Refusal as Refusal
+    from truegreen.core.findings import Report as Report
+
+_HOMES = {
+    "Config": "core.config",
+    "Finding": "core.findings",
+    "Refusal": "core.findings",
+    "Report": "core.findings",
+    "load_config": "core.config",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"truegreen.{_HOMES[name]}"), name)

@@ -1,0 +1,82 @@
+"""The options that choose a report's form and place, and writing it there."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+from typing import TextIO
+
+from truegreen.core.files import write_atomic
+from truegreen.core.findings import Progress, Refusal, Report, no_progress
+from truegreen.report import FORMATS, Style, render
+from truegreen.report.progress import progress_line
+
+
+def add_report_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("report")
+    group.add_argument("--format", choices=FORMATS, default="text", help="default: text")
+    group.add_argument(
+        "--json", action="store_const", dest="format", const="json", help="short for --format json"
+    )
+    group.add_argument("--output", metavar="FILE", help="write the report here, not to stdout")
+    group.add_argument("-q", "--quiet", action="store_true", help="show only what is not green")
+    group.add_argument("-v", "--verbose", action="store_true", help="show every note in full")
+
+
+def run_gate(gate: Callable[[Progress], Report], arguments: argparse.Namespace) -> int:
+    """Run a gate with progress on the terminal, then write its report."""
+    if arguments.quiet or sys.stderr is None:
+        return emit(gate(no_progress), arguments)
+    with progress_line(sys.stderr) as progress:
+        report = gate(progress)
+    return emit(report, arguments)
+
+
+def emit(report: Report, arguments: argparse.Namespace) -> int:
+    """Write the report as the options ask, and give its exit code."""
+    verbosity = arguments.verbose - arguments.quiet
+    if arguments.output in (None, "-"):
+        refused = report.verdict == "refused" and arguments.format == "text"
+        _show(report, arguments.format, sys.stderr if refused else sys.stdout, verbosity)
+    else:
+        text = render(report, arguments.format, Style(verbosity=verbosity))
+        _save(Path(arguments.output), text.encode(errors="backslashreplace"))
+        _show(report, "text", sys.stderr, -1)
+    return report.exit_code
+
+
+def emit_refusal(report: Report, arguments: argparse.Namespace | None, argv: list[str]) -> int:
+    """A refusal comes in the form that was asked for, even if the other arguments made no sense."""
+    with suppress(Refusal, OSError):
+        if arguments is not None and hasattr(arguments, "format"):
+            return emit(report, arguments)
+    wants_json = {"--json", "--format=json"} & set(argv) or ("--format", "json") in pairwise(argv)
+    with suppress(OSError):
+        _show(report, *(("json", sys.stdout) if wants_json else ("text", sys.stderr)), 0)
+    return report.exit_code
+
+
+def write(stream: TextIO | None, text: str) -> None:
+    """Write text that the stream's encoding may lack, to a reader that may have left."""
+    if stream is None:
+        return
+    encoding = stream.encoding or "utf-8"
+    with suppress(BrokenPipeError):
+        stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+        stream.flush()
+
+
+def _show(report: Report, form: str, stream: TextIO | None, verbosity: int) -> None:
+    colour = bool(stream and stream.isatty() and not os.environ.get("NO_COLOR"))
+    write(stream, render(report, form, Style(colour, verbosity)))
+
+
+def _save(path: Path, data: bytes) -> None:
+    # A device or a pipe, such as /dev/stdout, can only be written to, not replaced.
+    if path.exists() and not path.is_file():
+        path.write_bytes(data)
+    else:
+        write_atomic(path, data)

@@ -1,0 +1,1 @@
+"""What every gate shares: findings, config, child processes, files and git."""

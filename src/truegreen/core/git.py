@@ -1,0 +1,82 @@
+"""Asking git, also from inside a hook."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from truegreen.core.findings import Refusal
+
+# `git rev-parse --local-env-vars`. Hooks export these, and they override `git -C`.
+_REPOSITORY_VARIABLES = frozenset(
+    {
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+        "GIT_COMMON_DIR",
+        "GIT_CONFIG",
+        "GIT_CONFIG_COUNT",
+        "GIT_CONFIG_PARAMETERS",
+        "GIT_DIR",
+        "GIT_GRAFT_FILE",
+        "GIT_IMPLICIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+        "GIT_INTERNAL_SUPER_PREFIX",
+        "GIT_NO_REPLACE_OBJECTS",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_PREFIX",
+        "GIT_REPLACE_REF_BASE",
+        "GIT_SHALLOW_FILE",
+        "GIT_WORK_TREE",
+    }
+)
+_NEVER_PROJECT_FILES = frozenset({"node_modules", "__pycache__", "site-packages"})
+
+
+def clean_environment() -> dict[str, str]:
+    """The process environment, less what would point a child's git at another repository."""
+    return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+
+
+def git(folder: Path, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
+    try:
+        return subprocess.run(command, input=stdin, capture_output=True, env=clean_environment())
+    except FileNotFoundError:
+        raise Refusal("missing-tool", "git is not on PATH", fix="install git") from None
+
+
+def git_output(folder: Path, *arguments: str, stdin: bytes = b"") -> str:
+    """What a git command that has to succeed prints."""
+    result = git(folder, *arguments, stdin=stdin)
+    if result.returncode:
+        reason = os.fsdecode(result.stderr).strip()
+        raise Refusal("git-failed", f"git {' '.join(arguments)[:80]} failed: {reason}")
+    return os.fsdecode(result.stdout)
+
+
+def find_git_root(folder: Path) -> Path | None:
+    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
+
+
+def is_ignored(root: Path, path: Path) -> bool:
+    if find_git_root(root) is None:
+        return False
+    return git(path.parent, "check-ignore", "-q", "--", path.name).returncode != 1
+
+
+def project_files(root: Path) -> list[str]:
+    """The files below `root` that git does not ignore, sorted, relative and with `/`."""
+    if find_git_root(root) is None or git(root, "check-ignore", "-q", ".").returncode == 0:
+        return sorted(_walk(root))
+    listed = git_output(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    return sorted(name for name in set(listed.split("\0")) if os.path.isfile(f"{root}/{name}"))
+
+
+def _walk(root: Path) -> list[str]:
+    """With no git to ask, leave out hidden folders and installed packages."""
+    found = []
+    for folder, folders, names in os.walk(root):
+        folders[:] = [
+            each for each in folders if each[0] != "." and each not in _NEVER_PROJECT_FILES
+        ]
+        prefix = f"{Path(folder).relative_to(root).as_posix()}/".removeprefix("./")
+        found += [prefix + name for name in names]
+    return found

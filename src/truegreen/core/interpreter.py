@@ -1,0 +1,65 @@
+"""Which Python runs the project's own code."""
+
+import os
+import sys
+from pathlib import Path
+
+from truegreen.core.config import Config
+
+# Files that uv and pipx leave in an environment that holds one tool and nothing else.
+_TOOL_INSTALL_MARKS = ("uv-receipt.toml", "pipx_metadata.json")
+
+
+def project_python(config: Config, folder: Path | None = None) -> str:
+    """The interpreter for the code in `folder`, by default the project's root."""
+    if named := config.table.get("python"):
+        return _named(config, named)
+    environments = (
+        folder and folder / ".venv",
+        config.root / os.environ.get("UV_PROJECT_ENVIRONMENT", ".venv"),
+        config.root / ".venv",
+        _activated(),
+    )
+    for environment in environments:
+        if environment and (python := _python_in(Path(environment))):
+            return python
+    if _is_isolated():
+        return _on_path("python3") or sys.executable
+    return sys.executable
+
+
+def _activated() -> str | None:
+    virtual = os.environ.get("VIRTUAL_ENV")
+    # pre-commit activates the environment that it built for our hook.
+    if virtual and not (virtual == sys.prefix and _is_isolated()):
+        return virtual
+    return os.environ.get("CONDA_PREFIX")
+
+
+def _is_isolated() -> bool:
+    prefix = Path(sys.prefix)
+    return any((prefix / mark).exists() for mark in _TOOL_INSTALL_MARKS) or any(
+        prefix.glob(".install_state_v*")
+    )
+
+
+def _named(config: Config, named: str) -> str:
+    path = config.root / os.path.expanduser(named)
+    found = _python_in(path) or (str(path) if path.is_file() else _on_path(named))
+    if found is None:
+        raise config.refusal("python", f"the interpreter `{named}` does not exist")
+    return found
+
+
+def _python_in(environment: Path) -> str | None:
+    paths = (environment / "bin/python", environment / "Scripts/python.exe")
+    return next((str(path) for path in paths if path.exists()), None)
+
+
+def _on_path(name: str) -> str | None:
+    import shutil
+
+    folders = os.get_exec_path()
+    if _is_isolated():
+        folders = [folder for folder in folders if folder != os.path.dirname(sys.executable)]
+    return shutil.which(name, path=os.pathsep.join(folders))

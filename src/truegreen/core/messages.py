@@ -1,0 +1,46 @@
+"""HTTP requests and responses as plain values.
+
+Text here is UTF-8 with surrogate escapes, so that any byte survives the trip to the wire.
+"""
+
+from msgspec import Struct
+
+Headers = list[tuple[str, str]]
+
+
+class Request(Struct, gc=False):
+    """What goes on the wire. The transport adds the framing, and `Host` unless it is set."""
+
+    method: str
+    # The path and query, exactly as sent.
+    target: str
+    headers: Headers = []
+    # `None` is no body at all; an empty one is sent with `Content-Length: 0`.
+    body: bytes | None = None
+
+
+class Response(Struct, gc=False):
+    """What came back. The body is unchunked, but still in its content encoding."""
+
+    status: int
+    headers: Headers = []
+    body: bytes = b""
+    reason: str = ""
+    # The traceback, where an app that was called directly raised.
+    crash: str | None = None
+
+
+def header(headers: Headers, name: str) -> str | None:
+    """The first value of the header with this lower-case name."""
+    for each, value in headers:
+        if each.lower() == name:
+            return value
+    return None
+
+
+def to_bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def to_text(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")

@@ -1,0 +1,111 @@
+"""Child processes that cannot outlive us."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Self
+
+from truegreen.core.git import clean_environment
+
+Stream = int | IO[bytes]
+
+# The guard leads the child's process group and waits on a pipe that only we can write to. However
+# we end, SIGKILL included, the pipe closes and the guard takes the whole group with it.
+_GUARD = ["/bin/sh", "-c", "trap '' HUP INT TERM; read -r _; kill -s KILL 0"]
+
+
+class Child:
+    """A command in a process group of its own. Raises `OSError` if it cannot be started."""
+
+    def __init__(
+        self,
+        command: Sequence[str],
+        *,
+        cwd: Path,
+        env: Mapping[str, str] | None = None,
+        stdin: Stream = subprocess.DEVNULL,
+        stdout: Stream = subprocess.DEVNULL,
+        stderr: Stream = subprocess.STDOUT,
+        pass_fds: Sequence[int] = (),
+    ) -> None:
+        quiet = subprocess.DEVNULL
+        self._guard = subprocess.Popen(
+            _GUARD, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, process_group=0
+        )
+        self.group = self._guard.pid
+        try:
+            self.process = subprocess.Popen(
+                command,
+                cwd=cwd,
+                env=clean_environment() if env is None else env,
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                pass_fds=pass_fds,
+                process_group=self.group,
+            )
+        except BaseException:
+            self._guard.communicate()
+            raise
+
+    def wait(self, seconds: float) -> int | None:
+        """The exit code, negative for a signal, or `None` if it still runs after `seconds`."""
+        try:
+            return self.process.wait(seconds)
+        except subprocess.TimeoutExpired:
+            return None
+
+    def end(self, grace: float = 0) -> None:
+        """End the whole group, giving the command `grace` seconds to obey SIGTERM."""
+        if self._guard.returncode is not None:
+            return
+        try:
+            if grace and self.process.poll() is None:
+                self._signal(signal.SIGTERM)
+                self.wait(grace)
+        finally:
+            self._signal(signal.SIGKILL)
+            # The command itself may have left the group.
+            self.process.kill()
+            self.process.wait()
+            self._guard.communicate()
+
+    def _signal(self, number: int) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.group, number)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.end()
+
+
+class Log:
+    """A nameless file for a child's output: unlike a pipe, it never fills or holds us up."""
+
+    def __init__(self) -> None:
+        if hasattr(os, "memfd_create"):
+            self.file: IO[bytes] = open(os.memfd_create("log"), "r+b")  # noqa: SIM115
+        else:
+            import tempfile
+
+            self.file = tempfile.TemporaryFile()  # noqa: SIM115
+
+    def tail(self, size: int = 65536) -> str:
+        """The last whole lines, within `size` bytes."""
+        start = max(os.fstat(self.file.fileno()).st_size - size, 0)
+        text = os.pread(self.file.fileno(), size, start).decode(errors="replace")
+        return text.partition("\n")[2] if start else text
+
+    def close(self) -> None:
+        self.file.close()
+
+
+def describe_exit(code: int) -> str:
+    if code >= 0:
+        return f"exited with code {code}"
+    return f"was ended by signal {-code} ({signal.strsignal(-code)})"

@@ -1,0 +1,137 @@
+"""Keeping secrets out of reports, logs and rewritten pages."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+
+from msgspec.structs import replace
+
+from truegreen.core.findings import Detail, Finding
+from truegreen.core.messages import to_bytes
+
+MASK = "***"
+
+_NAME = (
+    r"(?:token|secret|passw(?:or)?d|passphrase|(?:api|access|private|secret)[-_ ]?key"
+    r"|credentials?)(?:[-_]?(?:id|key|value|hash|confirm\w{0,5})|\d)?"
+)
+# In each of these, the last group that took part is a secret.
+_PLACES = (
+    r"\b(?:authorization|cookie)\\?[\"']?[ \t]*:[ \t]*(?:\\?[\"'])?"
+    r"(?:(?:bearer|basic|token|digest|apikey)[ \t]+)?+((?:[^\r\n\"'\\=]|=\"[^\"\s]*\"|=)+)",
+    r"://[^\s/:@'\"]{0,256}:([^\s/'\"]{1,1024})@",
+    r"(?<!\S)(?:-[a-z]{0,8}u[ \t]*|--user[ \t=]+)[\"']?[^\s:'\"]{0,256}:([^\s'\"]+)",
+    r"--oauth2-bearer[ \t=]+[\"']?([^\s'\"]+)",
+    r"(?<!\S)(?:-b|--cookie)[ \t]+(?:'([^'=]{1,256}=[^']*)'|\"([^\"=]{1,256}=[^\"]*)\"|(\w+=\S+))",
+    rf"{_NAME}\\\"\s*:\s*\\\"((?:[^\"\\]|\\[^\"])+)",
+    rf"{_NAME}[\"']?[ \t]*[:=][ \t]*(?:\"((?:[^\"\\\n]|\\.)+)|'([^'\n]+)|([^\s\"'&,;{{}}\[\]\\]+))",
+    rf"name=\"[^\"]{{0,64}}{_NAME}\"\r?\n\r?\n([^\r\n]+)",
+)
+# What stands where a secret would, and gives nothing away.
+_NOT_SECRET = re.compile(r"(?:\$[{(]?\w+\}?|\$\(.*|null|true|false|\*+|\.\.\.|…)\s*", re.IGNORECASE)
+# A shorter secret is masked only as a whole word, or it would blot out ordinary text.
+_DISTINCTIVE = 8
+
+
+def is_secret_name(name: str) -> bool:
+    return re.search(f"(?:{_NAME}|authorization|cookie)$", name, re.IGNORECASE) is not None
+
+
+class Masker:
+    """Masks what stands in a secret's place, and values that it knows wherever they turn up."""
+
+    def __init__(self, secrets: Iterable[str] = ()) -> None:
+        self._forms: set[str] = set()
+        self._unread: list[str] = []
+        self._known = list(secrets)
+
+    def add(self, secret: str) -> None:
+        self._known.append(secret)
+
+    def learn(self, text: str) -> None:
+        """Remember the secrets in `text`. The search waits until there is something to mask."""
+        self._unread.append(text)
+
+    def mask(self, text: str) -> str:
+        self._catch_up()
+        for form in sorted((form for form in self._forms if form in text), key=len, reverse=True):
+            if len(form) >= _DISTINCTIVE:
+                text = text.replace(form, MASK)
+            else:
+                text = re.sub(rf"(?<![^\W_]){re.escape(form)}(?![^\W_])", MASK, text)
+        for place in _places():
+            text = place.sub(_blot, text)
+        return text
+
+    def mask_finding(self, finding: Finding) -> Finding:
+        return replace(
+            finding,
+            message=self.mask(finding.message),
+            fix=finding.fix and self.mask(finding.fix),
+            source=finding.source and self.mask(finding.source),
+            details=tuple(Detail(each.title, self.mask(each.text)) for each in finding.details),
+        )
+
+    def _catch_up(self) -> None:
+        while self._unread:
+            self._known += _secrets_in(self._unread.pop())
+        while self._known:
+            if secret := self._known.pop().strip():
+                self._forms.update(_encodings(secret))
+
+
+@cache
+def _places() -> list[re.Pattern[str]]:
+    return [re.compile(place, re.IGNORECASE) for place in _PLACES]
+
+
+def _blot(found: re.Match[str]) -> str:
+    group = found.lastindex or 0
+    if _NOT_SECRET.fullmatch(found[group]):
+        return found[0]
+    start, end = found.span(group)
+    return found.string[found.start() : start] + MASK + found.string[end : found.end()]
+
+
+def _secrets_in(text: str) -> Iterator[str]:
+    """Guessed secrets. Very short ones are left to be masked by their place alone."""
+    from base64 import b64decode
+    from urllib.parse import unquote_plus
+
+    for place in _places():
+        for found in place.finditer(text):
+            value = found[found.lastindex or 0]
+            values = [value, unquote_plus(value)]
+            if "cookie" in found[0][:8].lower():
+                values = re.findall(
+                    r'(?:^|; )(?!path|domain|same|expires|max)[^=;]+="?([^;"]+)', value, re.I
+                )
+            elif "basic " in found[0].lower():
+                with suppress(ValueError):
+                    values.append(b64decode(value).decode().partition(":")[2])
+            yield from (
+                each for each in values if len(each) > 3 and not _NOT_SECRET.fullmatch(each)
+            )
+
+
+def _encodings(secret: str) -> set[str]:
+    import json
+    from base64 import b64encode, urlsafe_b64encode
+    from html import escape
+    from urllib.parse import quote, quote_plus
+
+    raw = to_bytes(secret)
+    forms = {secret, quote(raw), quote(raw, safe=""), quote_plus(raw), escape(secret)}
+    forms |= {re.sub("%..", lambda code: code[0].lower(), form) for form in forms}
+    forms |= {json.dumps(secret)[1:-1], json.dumps(secret, ensure_ascii=False)[1:-1]}
+    forms |= {repr(secret)[1:-1], secret.replace("/", "\\/")}
+    if len(raw) >= _DISTINCTIVE:
+        forms.add(raw.hex())
+        # In longer base64 a value starts at one of three offsets; its edges mix with neighbours.
+        for encode in (b64encode, urlsafe_b64encode):
+            forms.add(encode(raw).decode())
+            for offset, skipped in ((0, 0), (1, 2), (2, 3)):
+                whole = (offset + len(raw)) * 8 // 6
+                forms.add(encode(bytes(offset) + raw).decode()[skipped:whole])
+    return forms

@@ -1,0 +1,113 @@
+"""A child interpreter that runs the project's code for us, one call at a time."""
+
+import marshal
+import socket
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from truegreen.core.findings import Refusal
+from truegreen.core.git import clean_environment
+from truegreen.core.process import Child, Log, describe_exit
+from truegreen.core.wording import last_lines
+
+PROBES = Path(__file__).parent.parent / "probes"
+
+
+class WorkerError(Exception):
+    """A call gave no result. `output` is the traceback, or the last that the worker printed."""
+
+    def __init__(self, message: str, output: str = "") -> None:
+        super().__init__(message)
+        self.output = output
+
+
+class WorkerLost(WorkerError):
+    """The worker died, or was ended for taking too long. It takes no more calls."""
+
+
+class Worker:
+    """Calls functions of `truegreen.probes`, named `module.function`, with plain values."""
+
+    def __init__(self, python: str, root: Path, env: Mapping[str, str] | None = None) -> None:
+        self.python = python
+        self.lost: WorkerLost | None = None
+        self._log = Log()
+        self._socket, theirs = socket.socketpair()
+        self._buffer = bytearray()
+        with theirs:
+            try:
+                self._child = Child(
+                    [python, "-u", str(PROBES / "worker.py"), str(theirs.fileno())],
+                    cwd=root,
+                    env=clean_environment() | dict(env or {}),
+                    stdout=self._log.file,
+                    pass_fds=[theirs.fileno()],
+                )
+            except OSError as error:
+                self._socket.close()
+                self._log.close()
+                raise Refusal("missing-tool", f"cannot start {python}: {error.strerror}") from None
+
+    def call(self, function: str, *arguments: object, timeout: float) -> Any:
+        self.begin(function, *arguments)
+        return self.result(timeout)
+
+    def begin(self, function: str, *arguments: Any) -> None:
+        """Start a call, and leave the caller free until it asks for the `result`."""
+        if self.lost:
+            raise self.lost
+        # Version 4 of the format is the same in every Python that the probes support.
+        message = marshal.dumps((function, arguments), 4)
+        try:
+            self._socket.sendall(len(message).to_bytes(8) + message)
+        except OSError:
+            raise self._lose(None) from None
+
+    def result(self, timeout: float) -> Any:
+        if self.lost:
+            raise self.lost
+        try:
+            succeeded, value = marshal.loads(self._message(timeout))
+        except TimeoutError:
+            raise self._lose(f"gave no answer within {timeout:g}s") from None
+        except (OSError, EOFError):
+            raise self._lose(None) from None
+        if not succeeded:
+            raise WorkerError(*value)
+        return value
+
+    def _message(self, timeout: float) -> bytearray:
+        deadline = time.monotonic() + timeout
+        buffer = self._buffer
+        while len(buffer) < 8 or len(buffer) < (end := 8 + int.from_bytes(buffer[:8])):
+            if timeout != self._socket.gettimeout():
+                self._socket.settimeout(timeout)
+            received = self._socket.recv(65536)
+            if not received:
+                raise EOFError
+            buffer += received
+            timeout = max(deadline - time.monotonic(), 0.001)
+        message = buffer[8:end]
+        del buffer[:end]
+        return message
+
+    def _lose(self, reason: str | None) -> WorkerLost:
+        if reason is None:
+            code = self._child.wait(1)
+            reason = "stopped answering" if code is None else describe_exit(code)
+        self._child.end()
+        self.lost = WorkerLost(f"the worker process {reason}", last_lines(self._log.tail()))
+        return self.lost
+
+    def close(self) -> None:
+        self._child.end()
+        self._socket.close()
+        self._log.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()

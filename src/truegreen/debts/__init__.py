@@ -1,0 +1,1 @@
+"""The rule for known failures, and the trackers that it consults."""

@@ -1,0 +1,61 @@
+"""Which pages a run reads."""
+
+import os
+from pathlib import Path
+
+from msgspec import Struct
+
+from truegreen.core.files import decode, read_bytes, relative
+from truegreen.core.findings import Refusal
+from truegreen.core.git import project_files
+from truegreen.core.globs import path_matcher
+from truegreen.docs.settings import DocsSettings
+
+SUFFIXES = (".md", ".markdown", ".mdx", ".rst")
+
+
+class Page(Struct, frozen=True):
+    # Relative to the project root, with `/`.
+    path: str
+    content: bytes
+
+    @property
+    def text(self) -> str:
+        return decode(self.content, self.path)
+
+
+def read_page(root: Path, path: str) -> Page:
+    page = Page(path, read_bytes(root / path, path))
+    # A page that cannot be decoded is refused before anything is sent.
+    decode(page.content, path)
+    return page
+
+
+def find_pages(root: Path, settings: DocsSettings) -> list[str]:
+    """Files, folders and globs in the order given; the pages of each in sorted order."""
+    is_excluded = path_matcher(settings.exclude)
+    candidates: list[str] | None = None
+    found: list[str] = []
+    for given in settings.paths or (".",):
+        name = relative(root / given, root)
+        if (root / given).is_file():
+            found.append(name)
+            continue
+        if candidates is None:
+            candidates = _doc_files(root)
+        matching = list(filter(path_matcher([name]), candidates))
+        if not matching and settings.paths:
+            matching = _outside_the_listing(root, name)
+        found += [path for path in matching if not is_excluded(path)]
+    return list(dict.fromkeys(found))
+
+
+def _doc_files(folder: Path) -> list[str]:
+    return [path for path in project_files(folder) if path.lower().endswith(SUFFIXES)]
+
+
+def _outside_the_listing(root: Path, name: str) -> list[str]:
+    """A folder that was asked for by name is read even if it is ignored or outside the project."""
+    if not os.path.isdir(root / name):
+        raise Refusal("unreadable-file", "no such file or folder, and no page matches", path=name)
+    return [relative(root / name / path, root) for path in _doc_files(root / name)]

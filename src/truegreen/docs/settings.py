@@ -1,0 +1,59 @@
+"""The `[docs]` table."""
+
+from typing import Literal
+
+from truegreen.core.config import Section
+from truegreen.core.durations import Duration
+from truegreen.http.settings import TargetSettings
+
+Kind = Literal["recipes", "anchors", "routes", "defaults", "counts"]
+Match = Literal["subset", "shape", "exact"]
+
+KINDS: tuple[Kind, ...] = ("recipes", "anchors", "routes", "defaults", "counts")
+
+
+class ServiceSettings(TargetSettings, frozen=True):
+    hosts: tuple[str, ...] = ()
+
+
+class PageSettings(Section, frozen=True):
+    """A marker's options, for every block of the pages that `glob` matches."""
+
+    glob: str | tuple[str, ...]
+    skip: str | None = None
+    retry: Duration | None = None
+    stream: int | None = None
+    match: Match | None = None
+    ignore: tuple[str, ...] = ()
+    unordered: bool | tuple[str, ...] = ()
+    carry: tuple[str, ...] = ()
+    response: Literal["none", "text"] | None = None
+
+
+class DocsSettings(ServiceSettings, frozen=True):
+    paths: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    only: tuple[Kind, ...] = ()
+    all: bool = False
+    allow_remote: bool = False
+    timeout: Duration = Duration(30)
+    services: dict[str, ServiceSettings] = {}
+    foreign_hosts: tuple[str, ...] = ()
+    deny: tuple[str, ...] = ()
+    vars: dict[str, str | int] = {}
+    env: tuple[str, ...] = ()
+    headers: tuple[str, ...] | dict[str, str] = ()
+    setup: tuple[str, ...] = ()
+    before_page: str | None = None
+    fresh: bool = False
+    match: Match = "subset"
+    ignore: tuple[str, ...] = ()
+    unordered: bool | tuple[str, ...] = ()
+    carry: tuple[str, ...] = ()
+    fail_if: str | None = None
+    pages: tuple[PageSettings, ...] = ()
+    slugs: Literal["github", "mkdocs"] = "github"
+    openapi: str | None = None
+    ledger: str | None = None
+    jobs: int = 1
+    shard: str | None = None

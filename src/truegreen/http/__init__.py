@@ -1,0 +1,1 @@
+"""One transport for sockets, WSGI and ASGI, and the targets behind it."""

@@ -1,0 +1,1 @@
+"""Markdown, MDX and reST text to blocks, links and headings with positions. No I/O."""

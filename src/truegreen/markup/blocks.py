@@ -1,0 +1,40 @@
+"""A page as the recipes see it: a flat run of code blocks, markers and what lies between."""
+
+from msgspec import Struct
+
+
+class CodeBlock(Struct, gc=False):
+    """`text` is what a reader would copy: `\\n` line ends, and no container's indent or `>`.
+
+    Its line `n`, counted from 0, stands on line `line + n` of the page.
+    """
+
+    line: int
+    text: str
+    # The first word of the info string, in lower case; empty where there is none.
+    language: str = ""
+    # The rest of the info string and any caption, such as `title="Response"`.
+    title: str = ""
+    # False for a fence that runs to the end of its container without closing.
+    closed: bool = True
+
+
+class Marker(Struct, gc=False):
+    """A comment that says `doccheck`, or nearly does. Inline default and count claims are not."""
+
+    line: int
+    # The name as written, such as `DocCheck` or `doc-check`.
+    name: str
+    # Whatever follows the name.
+    options: str
+
+
+class Prose(Struct, gc=False):
+    """A paragraph or a heading, as written; or another block that readers see, such as a table."""
+
+    line: int
+    text: str
+    is_heading: bool = False
+
+
+Block = CodeBlock | Marker | Prose

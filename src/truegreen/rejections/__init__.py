@@ -1,0 +1,1 @@
+"""The rejections gate: catalogue every error site, and prove each against a reference."""

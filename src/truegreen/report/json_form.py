@@ -1,0 +1,31 @@
+"""The report as one JSON object."""
+
+import json
+from typing import Any
+
+import msgspec
+
+from truegreen.core.findings import Report
+from truegreen.report import Style
+
+
+def as_object(report: Report) -> dict[str, Any]:
+    return {
+        "gate": report.gate,
+        "verdict": report.verdict,
+        "summary": report.summary,
+        "counts": report.counts,
+        "findings": report.findings,
+        **report.extra,
+    }
+
+
+def render(report: Report, style: Style) -> str:
+    # Escaping all but ASCII keeps undecodable bytes and terminal controls harmless.
+    return json.dumps(as_object(report), default=_plain) + "\n"
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, msgspec.Struct):
+        return msgspec.structs.asdict(value)
+    return msgspec.to_builtins(value)

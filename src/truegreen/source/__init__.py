@@ -1,0 +1,1 @@
+"""Python and Go text to functions, constants and calls. No I/O."""
