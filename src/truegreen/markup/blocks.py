@@ -6,7 +6,8 @@ from msgspec import Struct
 class CodeBlock(Struct, gc=False):
     """`text` is what a reader would copy: `\\n` line ends, and no container's indent or `>`.
 
-    Its line `n`, counted from 0, stands on line `line + n` of the page.
+    Its line `n`, counted from 0, stands on line `line + n` of the page, and is a suffix of that
+    line, unless the block is a `<pre>` with tags or entities on it.
     """
 
     line: int
@@ -35,6 +36,15 @@ class Prose(Struct, gc=False):
     line: int
     text: str
     is_heading: bool = False
+
+
+class InlineClaim(Struct, gc=False):
+    """A `doccheck default=...` or `doccheck count=...` comment."""
+
+    line: int
+    options: str
+    # The end of the text that the comment follows, where the claimed value stands.
+    before: str
 
 
 Block = CodeBlock | Marker | Prose

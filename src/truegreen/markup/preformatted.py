@@ -1,0 +1,30 @@
+"""Code in HTML's `<pre>`."""
+
+import re
+from collections.abc import Iterator
+
+from truegreen.markup.blocks import CodeBlock
+from truegreen.markup.commonmark import AS_TEXT
+
+_PRE = re.compile(
+    rf"(<pre\b(?! {AS_TEXT})[^<>]*+>(?:\s*+<code\b[^<>]*+>)?\n?)(.*?)(</pre>|\Z)", re.DOTALL
+)
+# Other angle brackets, such as those of `<token>`, were meant to be seen.
+_FORMATTING = re.compile(r"</?(?:code|span|b|i|u|a|em|strong|var|kbd|samp|mark)(?:\s[^<>]*+)?>")
+_ENTITY = re.compile(r"&#?\w+;")
+_LANGUAGE = re.compile(r"\blang(?:uage)?(?:-|=[\"']?)([\w+-]+)")
+
+
+def read_pre(line: int, html: str) -> Iterator[CodeBlock]:
+    """The code blocks in `html`, which starts on `line`."""
+    from html import unescape
+
+    counted_to = 0
+    for found in _PRE.finditer(html):
+        line += html.count("\n", counted_to, found.start(2))
+        counted_to = found.start(2)
+        text = _FORMATTING.sub(lambda tag: "\n" * tag[0].count("\n"), found[2])
+        # A browser leaves the `&copy=1` of a URL alone only in an attribute, but authors mean it.
+        text = _ENTITY.sub(lambda entity: unescape(entity[0]), text)
+        language = _LANGUAGE.search(found[1])
+        yield CodeBlock(line, text, language[1].lower() if language else "", closed=bool(found[3]))
