@@ -1,0 +1,71 @@
+"""What a scan finds."""
+
+from msgspec import Struct
+
+from truegreen.core.findings import Finding
+
+
+class Caller(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """One call of a site's function, or one use of it as a value."""
+
+    # As `path:function`.
+    function: str
+    guard: tuple[str, ...] = ()
+    as_value: bool = False
+    locals: dict[str, str] = {}
+
+
+class Evidence(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """How a site is reached. It holds no line numbers, and is stored in the catalogue as it is."""
+
+    # The conditions that lead to the site, outermost first.
+    guard: tuple[str, ...]
+    callers: tuple[Caller, ...]
+    # The functions that an entry's rationale names. A scan leaves this empty.
+    cited: tuple[str, ...] = ()
+    # What tells apart the locals in `guard`, other than their names.
+    locals: dict[str, str] = {}
+
+
+class Site(Struct, frozen=True):
+    """A place that builds an error."""
+
+    # `path:function#hash8`, with `-2`, `-3` for repeats.
+    key: str
+    path: str
+    # `name`, `Type.method`, `outer.inner`, or `<module>`; in Go also a package-level variable.
+    function: str
+    # The lines of the `raise` statement, or else of the call that builds the error.
+    line: int
+    end_line: int
+    # "python" or "go".
+    language: str
+    # "raise", "built" (and returned, kept or passed on), or "helper".
+    kind: str
+    # The error's type, or the function that builds it: `ValueError`, `fmt.Errorf`.
+    error: str
+    # What the key hashes: the template or format string, or `error` where there is none.
+    message: str
+    # The literal pieces that the error's text holds, in order. Empty if none is known.
+    fragments: tuple[str, ...]
+    evidence: Evidence
+
+
+class NoSite(Struct, frozen=True):
+    """A `raise`, or a call that builds an error, which is not a site."""
+
+    path: str
+    line: int
+    reason: str
+
+
+class Scan(Struct, frozen=True):
+    # By path, then in source order.
+    sites: list[Site]
+    left_out: list[NoSite]
+    # Every source file that was selected, also those that could not be parsed.
+    files: list[str]
+    # One `unmeasured` finding for each file that could not be read or parsed.
+    findings: list[Finding]
+    # Each function, as `name` or `Type.method`, and whether anything in the sources uses it.
+    functions: dict[str, bool]
