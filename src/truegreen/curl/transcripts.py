@@ -1,0 +1,29 @@
+"""Requests and responses as `-i` and `-v` print them."""
+
+from http import HTTPStatus
+
+from truegreen.core.messages import Request, Response, header, to_bytes
+from truegreen.curl.urls import Origin
+
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
+
+
+def response_head(response: Response, prefix: str = "") -> bytes:
+    # An ASGI app gives no phrase; the server in front of it would.
+    reason = response.reason or _PHRASES.get(response.status, "")
+    return _head(f"HTTP/1.1 {response.status} {reason}", response.headers, prefix)
+
+
+def verbose(origin: Origin, request: Request, response: Response) -> bytes:
+    headers = list(request.headers)
+    if header(headers, "host") is None:
+        headers.insert(0, ("Host", origin.authority))
+    if request.body is not None:
+        headers.append(("Content-Length", str(len(request.body))))
+    sent = _head(f"{request.method} {request.target} HTTP/1.1", headers, "> ")
+    return sent + response_head(response, "< ")
+
+
+def _head(first: str, headers: list[tuple[str, str]], prefix: str) -> bytes:
+    lines = [first, *(f"{name}: {value}" for name, value in headers), ""]
+    return to_bytes("".join(f"{prefix}{line}\r\n" for line in lines))
