@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from truegreen.core.config import Config
+from truegreen.core.git import clean_environment
 
 # Files that uv and pipx leave in an environment that holds one tool and nothing else.
 _TOOL_INSTALL_MARKS = ("uv-receipt.toml", "pipx_metadata.json")
@@ -26,6 +27,12 @@ def project_python(config: Config, folder: Path | None = None) -> str:
     if _is_isolated():
         return _on_path("python3") or sys.executable
     return sys.executable
+
+
+def project_environment(config: Config) -> dict[str, str]:
+    """The environment for a command from the config, as if the project's were activated."""
+    folders = [os.path.dirname(project_python(config)), *os.get_exec_path()]
+    return clean_environment() | {"PATH": os.pathsep.join(folders), "PYTHONUNBUFFERED": "1"}
 
 
 def _activated() -> str | None:

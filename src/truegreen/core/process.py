@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, Self
 
 from truegreen.core.git import clean_environment
+from truegreen.core.wording import last_lines
 
 Stream = int | IO[bytes]
 
@@ -88,6 +89,7 @@ class Log:
     """A nameless file for a child's output: unlike a pipe, it never fills or holds us up."""
 
     def __init__(self) -> None:
+        self._seen = 0
         if hasattr(os, "memfd_create"):
             self.file: IO[bytes] = open(os.memfd_create("log"), "r+b")  # noqa: SIM115
         else:
@@ -100,6 +102,16 @@ class Log:
         start = max(os.fstat(self.file.fileno()).st_size - size, 0)
         text = os.pread(self.file.fileno(), size, start).decode(errors="replace")
         return text.partition("\n")[2] if start else text
+
+    def last_lines(self) -> str:
+        return last_lines(self.tail())
+
+    def news(self) -> str:
+        """The last lines of what was written since this was last asked."""
+        seen, self._seen = self._seen, os.fstat(self.file.fileno()).st_size
+        start = max(seen, self._seen - 65536)
+        text = os.pread(self.file.fileno(), self._seen - start, start).decode(errors="replace")
+        return last_lines(text, 40)
 
     def close(self) -> None:
         self.file.close()

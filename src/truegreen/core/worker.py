@@ -1,6 +1,8 @@
 """A child interpreter that runs the project's code for us, one call at a time."""
 
 import marshal
+import select
+import signal
 import socket
 import time
 from collections.abc import Mapping
@@ -10,7 +12,6 @@ from typing import Any, Self
 from truegreen.core.findings import Refusal
 from truegreen.core.git import clean_environment
 from truegreen.core.process import Child, Log, describe_exit
-from truegreen.core.wording import last_lines
 
 PROBES = Path(__file__).parent.parent / "probes"
 
@@ -27,12 +28,17 @@ class WorkerLost(WorkerError):
     """The worker died, or was ended for taking too long. It takes no more calls."""
 
 
+class Interrupted(WorkerError):
+    """A call took too long and was abandoned. The worker takes further calls."""
+
+
 class Worker:
     """Calls functions of `truegreen.probes`, named `module.function`, with plain values."""
 
     def __init__(self, python: str, root: Path, env: Mapping[str, str] | None = None) -> None:
         self.python = python
         self.lost: WorkerLost | None = None
+        self.is_idle = True
         self._log = Log()
         self._socket, theirs = socket.socketpair()
         self._buffer = bytearray()
@@ -60,23 +66,41 @@ class Worker:
             raise self.lost
         # Version 4 of the format is the same in every Python that the probes support.
         message = marshal.dumps((function, arguments), 4)
+        self.is_idle = False
         try:
             self._socket.sendall(len(message).to_bytes(8) + message)
         except OSError:
             raise self._lose(None) from None
 
-    def result(self, timeout: float) -> Any:
+    def has_result(self) -> bool:
+        return bool(select.select([self._socket], [], [], 0)[0])
+
+    def result(self, timeout: float, *, interrupt: bool = False) -> Any:
+        """Past the timeout the worker is ended, or with `interrupt` first asked to give up."""
         if self.lost:
             raise self.lost
         try:
             succeeded, value = marshal.loads(self._message(timeout))
         except TimeoutError:
+            if interrupt and self._abandon_call():
+                raise Interrupted(f"no answer within {timeout:g}s") from None
             raise self._lose(f"gave no answer within {timeout:g}s") from None
         except (OSError, EOFError):
             raise self._lose(None) from None
         if not succeeded:
             raise WorkerError(*value)
         return value
+
+    def recent_output(self) -> str:
+        return self._log.news()
+
+    def _abandon_call(self) -> bool:
+        self._child.process.send_signal(signal.SIGVTALRM)
+        try:
+            self._message(1)
+        except (OSError, EOFError):
+            return False
+        return True
 
     def _message(self, timeout: float) -> bytearray:
         deadline = time.monotonic() + timeout
@@ -91,6 +115,7 @@ class Worker:
             timeout = max(deadline - time.monotonic(), 0.001)
         message = buffer[8:end]
         del buffer[:end]
+        self.is_idle = True
         return message
 
     def _lose(self, reason: str | None) -> WorkerLost:
@@ -98,7 +123,7 @@ class Worker:
             code = self._child.wait(1)
             reason = "stopped answering" if code is None else describe_exit(code)
         self._child.end()
-        self.lost = WorkerLost(f"the worker process {reason}", last_lines(self._log.tail()))
+        self.lost = WorkerLost(f"the worker process {reason}", self._log.last_lines())
         return self.lost
 
     def close(self) -> None:

@@ -1,5 +1,9 @@
 """How the config names a target."""
 
+from typing import Annotated
+
+from msgspec import Meta
+
 from truegreen.core.config import Section
 from truegreen.core.durations import Duration
 
@@ -14,6 +18,10 @@ class TargetSettings(Section, frozen=True):
     ready: str | None = None
     # How long a server may take to answer, or an app to import.
     start_timeout: Duration | None = None
+    # For a `serve` command that cannot be told which port to take.
+    port: Annotated[int, Meta(ge=1, le=65535)] | None = None
+    # Accept any certificate from an https `url`.
+    insecure: bool = False
 
     @property
     def kinds(self) -> list[str]:

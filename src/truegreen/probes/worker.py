@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import marshal
 import os
 import sys
 from importlib import import_module
@@ -16,20 +15,7 @@ def main() -> None:
     descriptor = int(sys.argv.pop())
     os.set_inheritable(descriptor, False)
     _enter_project()
-    functions = {}
-    with open(descriptor, "rb") as calls, open(descriptor, "wb", closefd=False) as answers:
-        while header := calls.read(8):
-            name, arguments = marshal.loads(calls.read(int.from_bytes(header, "big")))
-            try:
-                if name not in functions:
-                    module, _, function = name.rpartition(".")
-                    functions[name] = getattr(import_module(f"{PACKAGE}.{module}"), function)
-                answer = marshal.dumps((True, functions[name](*arguments)), 4)
-            except BaseException as error:
-                explain = import_module(f"{PACKAGE}.loading").explain
-                answer = marshal.dumps((False, explain(error)), 4)
-            answers.write(len(answer).to_bytes(8, "big") + answer)
-            answers.flush()
+    import_module(f"{PACKAGE}.calls").Calls(descriptor).serve()
 
 
 def _enter_project() -> None:

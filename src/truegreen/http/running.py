@@ -1,0 +1,82 @@
+"""A server that is already running, and waiting until a server is ready."""
+
+import re
+import time
+
+from truegreen.core.findings import Refusal
+from truegreen.core.messages import Request, Response
+from truegreen.http.addresses import is_loopback
+from truegreen.http.settings import TargetSettings
+from truegreen.http.sockets import Refused, SocketTransport
+from truegreen.http.target import Target
+from truegreen.http.transport import Meanwhile, NoAnswer, Unavailable
+
+_URL = r"(?:(https?)://)?((\[[0-9a-f:.]+\]|[\w.-]+)(?::(\d{1,5}))?)(/[^\s?#]*)?"
+
+
+class SocketTarget(Target):
+    transport: SocketTransport
+
+    def hang_up(self) -> None:
+        self.transport.close()
+
+    def _poll(self, path: str, patience: float, needs_success: bool) -> None:
+        began = time.monotonic()
+        request = Request("GET", "/" + path.lstrip("/"), [("Accept", "*/*")])
+        while True:
+            left = max(began + patience - time.monotonic(), 0.05)
+            try:
+                status = self.transport.send(request, left, None, None).status
+                if not needs_success or 200 <= status < 300:
+                    return self.confirm_alive()
+                last = f"{request.target} answered {status}"
+            except Unavailable:
+                raise
+            except NoAnswer as error:
+                last = str(error)
+            self.confirm_alive()
+            waited = time.monotonic() - began
+            if waited >= patience:
+                message = f"the server was not ready within {patience:g}s: {last}"
+                fix = "have it listen on {port} or $PORT, or raise start_timeout"
+                raise Unavailable(message, self.recent_output(), fix)
+            time.sleep(min(0.002 + waited / 100, 0.1))
+
+
+class RunningServer(SocketTarget):
+    def __init__(self, settings: TargetSettings, patience: float, allow_remote: bool) -> None:
+        url = re.fullmatch(_URL, (settings.url or "").strip(), re.IGNORECASE)
+        if url is None or int(url[4] or 0) > 65535:
+            fix = "write http://HOST:PORT/PREFIX, and put any credentials in headers"
+            raise Refusal("bad-config", "the target's url is not a plain http(s) URL", fix=fix)
+        scheme, host = (url[1] or "http").lower(), url[3].lower().strip("[]")
+        if not (allow_remote or is_loopback(host)):
+            message = f"{host} is not this machine, and the requests may write and delete"
+            raise Refusal("remote-target", message, fix="pass --allow-remote if that is meant")
+        super().__init__(scheme, url[2].lower(), (url[5] or "").rstrip("/"))
+        # As in curl, a localhost name never goes to a resolver.
+        is_local_name = f".{host.removesuffix('.')}".endswith(".localhost")
+        self.transport = SocketTransport(
+            self.authority,
+            ("127.0.0.1", "::1") if is_local_name else (host,),
+            int(url[4] or (443 if scheme == "https" else 80)),
+            tls_name=host if scheme == "https" else None,
+            insecure=settings.insecure,
+        )
+        self._ready = settings.ready
+        self._patience = patience
+
+    def _await_start(self) -> None:
+        if self._ready:
+            self._poll(self.prefix + "/" + self._ready.lstrip("/"), self._patience, True)
+
+    def _send(
+        self, request: Request, timeout: float, stream: int | None, meanwhile: Meanwhile
+    ) -> Response:
+        try:
+            return self.transport.send(request, timeout, stream, meanwhile)
+        except Refused as error:
+            if self.answered:
+                raise
+            fix = error.fix or "start the server, or let --serve start it"
+            raise Unavailable(str(error), fix=fix) from None

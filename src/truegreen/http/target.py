@@ -1,0 +1,104 @@
+"""What every kind of target shares."""
+
+from typing import TYPE_CHECKING, Self
+
+from msgspec.structs import replace
+
+from truegreen.core.findings import Refusal
+from truegreen.core.messages import Request, Response
+from truegreen.http.transport import Meanwhile, Transport, Unavailable
+
+if TYPE_CHECKING:
+    from truegreen.core.worker import Worker
+
+CONTROL_PATH = "/.truegreen-control"
+
+
+class Target:
+    """Something that answers requests. It starts when it is made; `wait` blocks until it is up."""
+
+    worker: "Worker | None" = None
+    transport: Transport
+
+    def __init__(self, scheme: str, authority: str, prefix: str = "") -> None:
+        self.scheme = scheme
+        self.authority = authority
+        self.prefix = prefix
+        # Answers received, counted here so that a gate's own count can be checked against it.
+        self.answered = 0
+        self._is_ready = False
+        self._failure: Unavailable | Refusal | None = None
+
+    @property
+    def base_url(self) -> str:
+        return f"{self.scheme}://{self.authority}{self.prefix}"
+
+    def wait(self) -> None:
+        """Raises `Unavailable`, or a `Refusal` if the config names nothing that could start."""
+        if self._failure:
+            raise self._failure.with_traceback(None)
+        if not self._is_ready:
+            try:
+                self._await_start()
+            except (Unavailable, Refusal) as failure:
+                self._failure = failure
+                raise
+            self._is_ready = True
+
+    def send(
+        self,
+        request: Request,
+        timeout: float,
+        *,
+        stream: int | None = None,
+        meanwhile: Meanwhile = None,
+        as_is: bool = False,
+    ) -> Response:
+        """Unless `as_is`, a request outside the target's path prefix is put under it."""
+        self.wait()
+        if self.prefix and not as_is:
+            path = request.target.partition("?")[0]
+            if not f"{path}/".startswith(f"{self.prefix}/"):
+                request = replace(request, target=self.prefix + request.target)
+        try:
+            response = self._send(request, timeout, stream, meanwhile)
+        except Unavailable as failure:
+            self._failure = failure
+            raise
+        self.answered += 1
+        return response
+
+    def restart(self) -> None:
+        self.close()
+        self._is_ready, self._failure = False, None
+        self._start()
+
+    def confirm_alive(self) -> None:
+        """Raises `Unavailable` if what answered cannot have been the target."""
+
+    def recent_output(self) -> str:
+        """What the target has printed since this was last asked."""
+        return ""
+
+    def hang_up(self) -> None:
+        """Free the server for another client."""
+
+    def close(self) -> None:
+        self.hang_up()
+
+    def _start(self) -> None:
+        pass
+
+    def _await_start(self) -> None:
+        pass
+
+    def _send(
+        self, request: Request, timeout: float, stream: int | None, meanwhile: Meanwhile
+    ) -> Response:
+        return self.transport.send(request, timeout, stream, meanwhile)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()

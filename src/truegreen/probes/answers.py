@@ -1,0 +1,65 @@
+"""An app's answer, as a client on a socket would have seen it."""
+
+from __future__ import annotations
+
+from .loading import explain
+from .streams import Body
+
+
+class Answer:
+    def __init__(self, method: str, limit: int, stream: int | None) -> None:
+        self.status = 0
+        self.headers: list[tuple[str, str]] = []
+        self.reason = ""
+        self.body = Body(limit, None, [])
+        self.is_complete = False
+        self.crash: str | None = None
+        self._is_head = method == "HEAD"
+        self._limit = limit
+        self._stream = stream
+
+    def start(self, status: int, headers: list[tuple[str, str]], reason: str = "") -> None:
+        self.status, self.headers, self.reason = status, headers, reason
+        if self._stream:
+            self.body = Body(self._limit, self._stream, headers)
+
+    @property
+    def wants_more(self) -> bool:
+        return not (self.body.is_full or self._is_head)
+
+    def fail(self, error: BaseException, has_started: bool) -> None:
+        self.crash = explain(error)[1]
+        if not has_started:
+            self.start(500, [("Content-Type", "text/plain; charset=utf-8")])
+            self.body.add(b"Internal Server Error")
+            self.is_complete = True
+
+    def pack(self) -> tuple[object, ...]:
+        """Any problem, then the fields of a `Response`."""
+        data = bytes(self.body.data)
+        problem = None
+        if self._is_head or self.status in (204, 304):
+            data = b""
+        elif self.body.is_too_large:
+            problem = "too-large"
+        elif not self.body.has_enough:
+            length = self._stated_length()
+            is_whole = self.is_complete if length is None else len(data) >= length
+            data, problem = data[:length], None if is_whole else "cut-off"
+        return problem, self.status, self.headers, data, self.reason, self.crash
+
+    def _stated_length(self) -> int | None:
+        for name, value in self.headers:
+            if name.lower() == "content-length" and value.isdecimal():
+                return int(value)
+        return None
+
+
+def split_target(target: str) -> tuple[bytes, bytes, bytes]:
+    """The raw path, the path with its escapes decoded, and the query."""
+    raw_path, _, query = target.encode("utf-8", "surrogateescape").partition(b"?")
+    if b"%" not in raw_path:
+        return raw_path, raw_path, query
+    from urllib.parse import unquote_to_bytes
+
+    return raw_path, unquote_to_bytes(raw_path), query

@@ -1,0 +1,141 @@
+"""The server's side of ASGI 3: HTTP and lifespan."""
+
+from __future__ import annotations
+
+import asyncio
+from typing import Any
+
+from . import background
+from .answers import Answer, split_target
+
+# Frameworks send their 500 first and raise afterwards; the traceback is worth this wait.
+_CRASH_WAIT_SECONDS = 0.25
+
+
+class AsgiHost:
+    def __init__(self, app: Any, port: int, limit: int) -> None:
+        self.app = app
+        self._port = port
+        self._limit = limit
+        self._state: dict[str, Any] = {}
+        # The loop holds its tasks only weakly.
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._loop = background.loop = asyncio.new_event_loop()
+        asyncio.set_event_loop(self._loop)
+        self._loop.run_until_complete(self._start_up())
+
+    def handle(
+        self,
+        method: str,
+        target: str,
+        headers: list[tuple[str, str]],
+        body: bytes,
+        stream: int | None,
+    ) -> asyncio.Future[tuple[object, ...]]:
+        raw_path, path, query = split_target(target)
+        scope = {
+            "type": "http",
+            "asgi": {"version": "3.0", "spec_version": "2.3"},
+            "http_version": "1.1",
+            "method": method,
+            "scheme": "http",
+            "path": path.decode("utf-8", "replace"),
+            "raw_path": raw_path,
+            "query_string": query,
+            "root_path": "",
+            "headers": [
+                (name.lower().encode(), value.encode("utf-8", "surrogateescape").strip())
+                for name, value in headers
+            ],
+            "client": ("127.0.0.1", 50000),
+            "server": ("127.0.0.1", self._port),
+            "state": self._state.copy(),
+        }
+        exchange = _Exchange(self._loop, body, Answer(method, self._limit, stream))
+        task = self._loop.create_task(exchange.run(self.app, scope))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return exchange.result
+
+    def shut_down(self) -> None:
+        self._loop.run_until_complete(self._shut_down())
+
+    async def _start_up(self) -> None:
+        self._events: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
+        self._replies: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
+        self._lifespan = asyncio.ensure_future(self._run_lifespan())
+        reply = await self._announce("lifespan.startup")
+        if reply.get("type") == "lifespan.startup.failed":
+            raise RuntimeError(f"its lifespan startup failed: {reply.get('message', '')}".strip())
+
+    async def _shut_down(self) -> None:
+        for task in list(self._tasks):
+            task.cancel()
+        if not self._lifespan.done():
+            await self._announce("lifespan.shutdown")
+
+    async def _announce(self, event: str) -> dict[str, Any]:
+        self._events.put_nowait({"type": event})
+        return await self._replies.get()
+
+    async def _run_lifespan(self) -> None:
+        asgi = {"version": "3.0", "spec_version": "2.0"}
+        scope = {"type": "lifespan", "asgi": asgi, "state": self._state}
+        try:
+            await self.app(scope, self._events.get, self._replies.put)
+        except Exception:
+            # By the spec, an app that raises here has no lifespan, and the server goes on.
+            pass
+        self._replies.put_nowait({})
+
+
+class _Exchange:
+    """One request. It is answered when its response is whole, while background tasks go on."""
+
+    def __init__(self, loop: asyncio.AbstractEventLoop, body: bytes, answer: Answer) -> None:
+        self.result: asyncio.Future[tuple[object, ...]] = loop.create_future()
+        self._loop = loop
+        self._body: bytes | None = body
+        self._answer = answer
+
+    async def run(self, app: Any, scope: dict[str, Any]) -> None:
+        try:
+            await app(scope, self._receive, self._send)
+            if not self._answer.status:
+                raise RuntimeError("the app returned without starting a response")
+        except BaseException as error:
+            if not self.result.done():
+                self._answer.fail(error, has_started=bool(self._answer.status))
+        self._finish()
+
+    async def _receive(self) -> dict[str, Any]:
+        if self._body is not None:
+            body, self._body = self._body, None
+            return {"type": "http.request", "body": body, "more_body": False}
+        await asyncio.wait([self.result])
+        return {"type": "http.disconnect"}
+
+    async def _send(self, message: dict[str, Any]) -> None:
+        answer = self._answer
+        if self.result.done():
+            # An endless stream that never waits would keep the loop to itself.
+            await asyncio.sleep(0.05 if message.get("more_body") else 0)
+        elif message["type"] == "http.response.start":
+            headers = [
+                (name.decode("latin-1"), value.decode("utf-8", "surrogateescape").strip())
+                for name, value in message.get("headers", ())
+            ]
+            answer.start(int(message["status"]), headers)
+        elif message["type"] != "http.response.body" or not answer.status:
+            raise RuntimeError(f"the app sent {message['type']!r} out of turn")
+        elif not answer.is_complete:
+            answer.body.add(message.get("body", b""))
+            answer.is_complete = not message.get("more_body")
+            if answer.is_complete and answer.status >= 500:
+                self._loop.call_later(_CRASH_WAIT_SECONDS, self._finish)
+            elif answer.is_complete or not answer.wants_more:
+                self._finish()
+
+    def _finish(self) -> None:
+        if not self.result.done():
+            self.result.set_result(self._answer.pack())
