@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from contextlib import suppress
 from typing import Any
 
 from . import background
@@ -81,11 +82,9 @@ class AsgiHost:
     async def _run_lifespan(self) -> None:
         asgi = {"version": "3.0", "spec_version": "2.0"}
         scope = {"type": "lifespan", "asgi": asgi, "state": self._state}
-        try:
+        # By the spec, an app that raises here has no lifespan, and the server goes on.
+        with suppress(Exception):
             await self.app(scope, self._events.get, self._replies.put)
-        except Exception:
-            # By the spec, an app that raises here has no lifespan, and the server goes on.
-            pass
         self._replies.put_nowait({})
 
 

@@ -90,7 +90,7 @@ class Calls:
         if self._owed is future:
             self._answer(True, future.result())
 
-    def _answer(self, succeeded: bool, value: object) -> None:
+    def _answer(self, succeeded: bool, value: Any) -> None:
         if self._owed is None:
             return
         answer = marshal.dumps((succeeded, value), 4)
