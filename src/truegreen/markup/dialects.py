@@ -24,6 +24,8 @@ _RAW = re.compile(r"<!--|\{/\*|<(pre|script|style|textarea)(?![\w-])")
 _RAW_ENDS = {"<!--": "-->", "{/*": "*/"}
 # The longest tag that is taken for a wrapper, in characters.
 _LONGEST_WRAPPER = 4000
+# Deeper quotes are left to the parser, since each level reads its content again.
+_DEEPEST_QUOTE = 8
 
 
 def unwrap(text: str, is_mdx: bool) -> str:
@@ -33,7 +35,8 @@ def unwrap(text: str, is_mdx: bool) -> str:
 class _Unwrapper:
     """Each method that takes a line's `index` rewrites from there, and returns the next index."""
 
-    def __init__(self, text: str, is_mdx: bool) -> None:
+    def __init__(self, text: str, is_mdx: bool, depth: int = 0) -> None:
+        self._depth = depth
         self._text = text
         self._is_mdx = is_mdx
         self._lines = text.split("\n")
@@ -104,6 +107,13 @@ class _Unwrapper:
             self._lines[index] = f"{lead}-   <?{content}?>"
             self._containers.append((len(lead.expandtabs(4)) + 4, True))
             return index + 1
+        if content.startswith(":   "):
+            # A definition's content is indented like an admonition's.
+            self._lines[index] = f"{lead}-{content[1:]}"
+            self._containers.append((len(lead.expandtabs(4)) + 4, True))
+            return index + 1
+        if first == ">":
+            return self._quote(index, lead, column, content)
         if first in "<{:/" and content:
             return self._markup(index, lead, column, content)
         if first in "ie" and self._is_mdx and not column and wrappers.MODULE_LINE.match(content):
@@ -111,6 +121,20 @@ class _Unwrapper:
         if self._open_names:
             self._follow_names(index, content)
         return index + 1
+
+    def _quote(self, index: int, lead: str, column: int, content: str) -> int:
+        """A quote holds a page of its own."""
+        lines, end = self._lines, index + 1
+        while end < len(lines) and lines[end].startswith(" " * column + ">"):
+            end += 1
+        quoted = [content, *(line[column:] for line in lines[index + 1 : end])]
+        inner = "\n".join(line[1:].removeprefix(" ") for line in quoted)
+        if self._depth < _DEEPEST_QUOTE:
+            inner = _Unwrapper(inner, self._is_mdx, self._depth + 1).run()
+        margin = " " * len(lead.expandtabs(4))
+        for offset, line in enumerate(inner.split("\n")):
+            lines[index + offset] = f"{margin if offset else lead}> {line}"
+        return end
 
     def _markup(self, index: int, lead: str, column: int, content: str) -> int:
         if raw := _RAW.match(content):

@@ -2,14 +2,12 @@
 
 import re
 from bisect import bisect_left
-from functools import lru_cache
 
 from truegreen.markup.blocks import Block, CodeBlock, InlineClaim, Prose
 from truegreen.markup.comments import LOOK_BACK, Comment, find_comments
 from truegreen.markup.commonmark import AS_TEXT, to_commonmark
+from truegreen.markup.fences import read_info
 from truegreen.markup.leaves import Span, leaves
-
-_INFO = re.compile(r"(?:\{(?:code|code-block|sourcecode)\})?[{ .]*([\w+#-]*+)(?!=)[ ,:]*(.*)|(.*)")
 
 
 def read_markdown(text: str, is_mdx: bool) -> list[Block | InlineClaim]:
@@ -57,7 +55,7 @@ class _Reader:
         closed = closed and page[end - 1] != ord("\n")
         while comments and comments[-1].start < end and comments[-1].line == line:
             self._place(comments.pop())
-        language, title = _read_info(info)
+        language, title = read_info(info)
         self._code(CodeBlock(line + 1, text, language, title, closed), end)
 
     def _code(self, block: CodeBlock, end: int) -> None:
@@ -122,15 +120,6 @@ class _Reader:
     def _is_in_code_span(self, comment: Comment) -> bool:
         index = bisect_left(self._code_spans, (comment.start, 0))
         return index > 0 and self._code_spans[index - 1][1] > comment.start
-
-
-@lru_cache(maxsize=256)
-def _read_info(info: str) -> tuple[str, str]:
-    """The language and the rest, from the likes of `sh title="x"`, `{.sh}` and `js{1,3}`."""
-    found = _INFO.match(info)
-    assert found is not None
-    rest = found[2] or found[3] or ""
-    return (found[1] or "").lower(), rest.strip("{} ") if info[:1] == "{" else rest
 
 
 def _is_invisible(text: str) -> bool:
