@@ -31,7 +31,7 @@ def analyse_files(
 
     `name` has to tell apart all else that the result depends on, such as options.
     """
-    location = _location(root, name)
+    location = cache_location(root, name)
     stored = _load(location)
     keys = {
         path: sha256(os.fsencode(path) + b"\0" + data).digest() for path, data in contents.items()
@@ -55,7 +55,7 @@ def analyse_files(
 _pack = msgspec.msgpack.Encoder().encode
 
 
-def _location(root: Path, name: str) -> Path | None:
+def cache_location(root: Path, name: str) -> Path | None:
     if os.environ.get("TRUEGREEN_NO_CACHE"):
         return None
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
