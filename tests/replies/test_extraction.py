@@ -1,0 +1,308 @@
+"""replies.jsonl and the cases below are model-written and model-labelled."""
+
+import json
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+import pydantic
+import pytest
+
+from truegreen.replies import (
+    Ambiguous,
+    EmptyPlan,
+    ExtractError,
+    Invalid,
+    Malformed,
+    NoJSON,
+    Truncated,
+    extract_json,
+)
+
+CASES = [
+    json.loads(line) for line in Path(__file__).with_name("replies.jsonl").read_text().splitlines()
+]
+ERROR_OF_KIND = {
+    "duplicate_keys": Malformed,
+    "nan": Malformed,
+    "no_json": NoJSON,
+    "truncated": Truncated,
+}
+
+
+def fenced(body, tag="json"):
+    return f"```{tag}\n{body}\n```\n"
+
+
+ANALYSIS = fenced('{"why": "low fuel"}')
+
+
+@pytest.mark.parametrize("strict", [False, True])
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+def test_labelled_replies(case, strict):
+    if case["expect"] is None or (strict and case["needs_repair"]):
+        error = Malformed if case["needs_repair"] else ERROR_OF_KIND.get(case["kind"], ExtractError)
+        with pytest.raises(error):
+            extract_json(case["reply"], case["keys"], strict=strict)
+    else:
+        value = extract_json(case["reply"], case["keys"], strict=strict)
+        assert json.dumps(value) == json.dumps(case["expect"])
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        # Reasoning
+        '<THINK>{"a": 0}</THINK>{"a": 1}',
+        '<think>{"a": 0}</think>So.<thinking>{"a": 2}</thinking>{"a": 1}',
+        '{"a": 1}\n<think>Or {"a": 0}?</think>',
+        '{"a": 1}\n<think>Or {"a": 0}, since',
+        '<think>I have {"a": "half a str</think>\n{"a": 1}',
+        '<think>```python\nx = [</think>{"a": 1}',
+        'Try {"a": 0}, or {"a": "half\n</think>\n{"a": 1}',
+        'Try {"a": 0} or {"a": [</think>{"a": 1}',
+        'Try {"a": 0}\n```python\nx = 1\n</think>\n```json\n{"a": 1}\n```',
+        'Try\n```json\n{"a": 0}\n```\n</think>\n{"a": 1}',
+        'Try\n```json\n{"a": 0}\nNo. </think> {"a": 1}',
+        'No `<think>` tag is needed: {"a": 1}. Nor is `</think>`.',
+        '{"a": 1}\n' + fenced("<think>\nhm\n</think>", "xml"),
+        '{"a": 1}\n' + fenced('text.split("</think>")', "python"),
+        # Fences
+        'I will use a ```json fence and ``` marks.\n```json\n{"a": 1}\n```',
+        'Wrap it in ``` marks? No: {"a": 1}',
+        '````json\n{"a": 1}\n````',
+        '```json title="plan.json"\n{"a": 1}\n```',
+        '```json\n{"b": 0}\n{"a": 1}\n```',
+        '```json\n{"a": 1}\nThat is all.',
+        '```json\n{"b": 0}\n```json\n{"a": 1}\n```',
+        '```json {"b": 0} ``` then\n```json\n{"a": 1}\n```',
+        '```json{"a": x}``` oops ```json{"a": 1}```',
+        '```\n// the plan\n{"a": 1}\n```',
+        '- ```json\n  {"a": 1}\n  ```',
+        'Result: `{"a": 1}`',
+        'Result: ```{"a": 1}```',
+        '{"a": 1}\n```',
+        '{"b": 0}\n```\nPlan:\n```json\n{"a": 1}\n```',
+        'Not ```python x = {"a": 0}``` but {"a": 1}',
+        'Code: ```python\nx = {"a": 0}\n```\nAnswer: {"a": 1}',
+        fenced('x = {"a": 0}', "") + '{"a": 1}',
+        '~~~python\nx = """\n```\n{"a": 0}\n"""\n~~~\n{"a": 1}',
+        "````markdown\n" + fenced('{"a": 0}') + '````\n{"a": 1}',
+        '```markdown\nFor example:\n```json\n{"a": 0}\n```\n{"a": 1}',
+        'It was {"a": 0}.\n' + fenced('{"a": 1}', ""),
+        fenced('{"b": 0}', "") + 'So: {"a": 1}',
+        # A second attempt
+        fenced('{"a": "half') + "Sorry.\n" + fenced('{"a": 1}'),
+        fenced('{"a": [1, 2') + "Sorry.\n" + fenced('{"a": 1}'),
+        '```json\n{"a": 0,\n```json\n{"a": 1}\n```',
+        '{"a": 0, ... no, wait.\n\nHere: {"a": 1}',
+        fenced('{"a": oops}', "") + 'I mean {"a": 1}',
+        fenced('{"a": 1}') + '```json\n{"words": 2',
+        'It was {"a": 0,\n' + fenced('{"a": 1}'),
+        # Prose
+        'Open with { and close later: {"a": 1}',
+        'The mark "{" opens it: {"a": 1}',
+        'In the range [0, 5) we get {"a": 1}',
+        "It's [here](docs.md), isn't it: {'a': 1}",
+        '\'Tis done.\n```\n {"a": 1}\n```',
+        '"Done", I say: {"a": 1}',
+        '{"a": 1 # the count\n}',
+        '{\u00a0"a": 1}',
+    ],
+)
+def test_the_answer_is_found(reply):
+    assert extract_json(reply, ["a"]) == {"a": 1}
+
+
+@pytest.mark.parametrize(
+    ("reply", "error"),
+    [
+        # A part of something broken
+        ('{"x": oops, "inner": {"a": 1}}', Malformed),
+        ('{"x": oops, "s": "}", "inner": {"a": 1}, "y": 2}', Malformed),
+        ('{x: 1, inner: {"a": 1}, y: 2}', Malformed),
+        ('[oops, {"a": 1}]', Malformed),
+        ('[\n{"x": oops},\n\n{"a": 1},\n2]', Malformed),
+        ('"first": {"a": 1}, "second": {"a": 2}, "third": 3}', Malformed),
+        ('{"a": {"b": 1}}, "c": 2}', Malformed),
+        (fenced('{"a": {"b": 1}}, "c": 2}'), Malformed),
+        (fenced('{"a": 1},\n{"a": 2}'), Malformed),
+        (fenced('"plan": {"a": 1}'), Malformed),
+        (fenced('{"x": oops,\n"y":\n\n{"a": 1}}'), Malformed),
+        (fenced('{"doc": "Use:\n```json\n{"a": 1}\n```\n"}'), ExtractError),
+        ('{"outer": {"a": 1}, "more": [', Truncated),
+        ('{"x": NaN, "outer": {"a": 1}, "more": [', Truncated),
+        ('{"tip": "drop </think> {\'a\': 1} and', Truncated),
+        # Something in place of the answer
+        (ANALYSIS + fenced('{"a": oops}'), Malformed),
+        (ANALYSIS + fenced("{a: 1}"), Malformed),
+        (fenced('{"a": oops}') + ANALYSIS, Malformed),
+        (ANALYSIS + fenced('{"a": [1, 2'), Truncated),
+        (ANALYSIS + '```json\n{"unrel', Truncated),
+        (ANALYSIS + 'Plan: {"a": [', Truncated),
+        (ANALYSIS + "```json\n", Truncated),
+        (ANALYSIS + "``", Truncated),
+        (ANALYSIS + "<think>Now for", Truncated),
+        ('It was {"a": 0}. Now:\n```json\n{"a": 1', Truncated),
+        ('It was {"a": 0}. Now:\n```\n{"a": 1', Truncated),
+        ('It was {"a": 0}. Now:\n```js', Truncated),
+        ('It was {"a": 0}. Now:\n' + fenced('{"a": oops}'), Malformed),
+        ('It was {"a": 0}. Now:\n' + fenced('{"a": oops}', ""), Malformed),
+        ('Try {"a": 0} or {"a": "half </think> {"a": 1}', ExtractError),
+        ('<think>{"x": "</think>"} or {"a": 0}, but', Truncated),
+        (fenced('{"a": 1}', "python"), NoJSON),
+        (fenced('{"a": 1}', "jsonnet"), NoJSON),
+        ("As [1] shows, rows[0] and rows['x'] differ.\n- [ ] Ask\n[2] A book", NoJSON),
+        # Repairs that would guess
+        ('{"a": 1, "\\u0061": 2}', Malformed),
+        ('{"a": 1, "a": "\\u003a"}', Malformed),
+        ('{"a": {"b": 1, "b": 1}}', Malformed),
+        ('{"a": 1e999}', Malformed),
+        ('{"a": 007}', Malformed),
+        ('{"a": 1 "b": 2}', Malformed),
+        ('{"a" 1}', Malformed),
+        ('{"a": [1,, 2]}', Malformed),
+        ('{"a": [,]}', Malformed),
+        ('{"a": [1}}', Malformed),
+        ('{"a": "C:\\dir"}', Malformed),
+        ('{"a": "say "hi" now"}', Malformed),
+        ("{“a”: 1}", Malformed),
+    ],
+)
+def test_no_value_is_better_than_a_wrong_one(reply, error):
+    with pytest.raises(error):
+        extract_json(reply, ["a"])
+
+
+@pytest.mark.parametrize(
+    ("reply", "value"),
+    [
+        (" 42\n", 42),
+        ('<think>Hm.</think> "a {} b"', "a {} b"),
+        ("Hm.</think>null", None),
+        (fenced("false"), False),
+        (fenced("-1.5", ""), -1.5),
+        ("The primes are [2, 3, 5].", [2, 3, 5]),
+        ("Matches: [7]", [7]),
+        ("Matches\n[7]\n", [7]),
+        ('As [1] shows, it is {"a": 1}.', {"a": 1}),
+        (r"""{'a': 'it\'s', "b": "it\'s \\'"}""", {"a": "it's", "b": "it's \\'"}),
+    ],
+)
+def test_without_keys_any_value_will_do(reply, value):
+    assert repr(extract_json(reply)) == repr(value)
+
+
+@pytest.mark.parametrize("reply", ["```json\n42", '"a [1, 2] b', ANALYSIS + '```json\n{"a'])
+def test_without_keys_any_cut_is_refused(reply):
+    with pytest.raises(Truncated):
+        extract_json(reply)
+
+
+def test_a_number_in_a_sentence_is_not_json():
+    with pytest.raises(NoJSON):
+        extract_json("42 is the answer")
+
+
+def test_prose_is_no_candidate_beside_a_json_fence():
+    assert extract_json(ANALYSIS + 'Not {"a": 1}.', ["a"]) == {"why": "low fuel"}
+
+
+def test_one_key_may_be_a_string():
+    assert extract_json('{"p": 0} {"plan": 1}', "plan") == {"plan": 1}
+
+
+def test_pick():
+    reply = fenced('{"a": 1}') + fenced('{"a": true}') + ANALYSIS
+    assert extract_json(reply, ["a"], pick="last")["a"] is True
+    assert extract_json(reply, pick="last") == {"why": "low fuel"}
+    assert extract_json(reply, ["z"], pick="only") == {"a": 1}
+    with pytest.raises(Ambiguous, match=r"line 5, .* at line 2"):
+        extract_json(reply, ["a"], pick="only")
+    with pytest.raises(ValueError, match="pick"):
+        extract_json("{}", pick="best")
+
+
+def test_last_prefers_a_fence_to_prose():
+    assert extract_json(fenced('{"a": 1}', "") + 'Not {"a": 0}', ["a"], pick="last") == {"a": 1}
+
+
+def test_only_allows_the_same_answer_twice():
+    assert extract_json('{"a": 1, "b": 2} {"b": 2, "a": 1}', ["a"], pick="only")["b"] == 2
+
+
+@pytest.mark.parametrize("pick", ["last", "only"])
+def test_a_cut_may_hide_the_last_answer(pick):
+    with pytest.raises(Truncated):
+        extract_json(fenced('{"a": 1}') + '```json\n{"', ["a"], pick=pick)
+
+
+@pytest.mark.parametrize(
+    ("reply", "message"),
+    [
+        (
+            'Plan:\n```json\n{"a": 1,\n "b": NaN}\n```',
+            "line 4, column 7: expected a JSON value, found 'NaN}'",
+        ),
+        ('{"a": 1, "a": 2}', "line 1, column 10: duplicate key 'a'"),
+        ('{"a": "x', "line 1, column 9: the reply is cut off: a string is never closed"),
+        (" \n", "the reply is empty"),
+        ('<think>{"a": 1}</think> No.', "the reply holds no JSON outside its reasoning"),
+        ("[" * 5000 + "]" * 5000, "line 1, column 513: nested deeper than the limit of 512 levels"),
+        (f"[{'9' * 4301}]", "line 1, column 2: an integer is past the limit of 4,300 digits"),
+    ],
+    ids=range(7),
+)
+def test_errors_say_what_and_where(reply, message):
+    with pytest.raises(ExtractError) as raised:
+        extract_json(reply)
+    assert str(raised.value) == message
+
+
+def test_values_at_the_limits_are_read():
+    assert extract_json(f"[{'9' * 4300},]") == [10**4300 - 1]
+    assert json.dumps(extract_json("[" * 512 + "1," + "]" * 512)) == "[" * 512 + "1" + "]" * 512
+
+
+@dataclass
+class DataPlan:
+    steps: list[int]
+    why: str = ""
+
+
+class StructPlan(msgspec.Struct):
+    steps: list[int]
+    why: str = ""
+
+
+class ModelPlan(pydantic.BaseModel):
+    steps: list[int]
+    why: str = ""
+
+
+@pytest.mark.parametrize("kind", [DataPlan, StructPlan, ModelPlan])
+def test_into(kind):
+    assert extract_json(ANALYSIS + fenced('{"steps": [1]}'), into=kind) == kind(steps=[1])
+    assert extract_json('[{"steps": []}]', into=list[kind]) == [kind(steps=[])]
+    with pytest.raises(Invalid, match=rf"(?s)line 2, column 1: not a valid {kind.__name__}.*steps"):
+        extract_json(fenced('{"steps": ["x"]}'), into=kind)
+
+
+def test_defaults_do_not_make_a_plan_of_the_analysis():
+    @dataclass
+    class Plan:
+        steps: list[int] = field(default_factory=list)
+
+    assert extract_json(ANALYSIS + fenced('{"steps": [1]}'), into=Plan) == Plan([1])
+    with pytest.raises(EmptyPlan):
+        extract_json(ANALYSIS, ["steps"], into=Plan)
+
+
+def test_extracting_loads_no_http_client():
+    program = (
+        "import sys; from truegreen.replies import extract_json; extract_json('So {}');"
+        "print({'httpx', 'http.client', 'ssl', 'socket', 'tenacity'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
