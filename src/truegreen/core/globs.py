@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
-def path_matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
-    """`*` stays in one folder, `**` spans any number, and a folder stands for all that it holds."""
+def path_matcher(patterns: Iterable[str], *, contents: bool = True) -> Callable[[str], bool]:
+    """`*` stays in one folder, `**` spans any. With `contents`, a folder matches all it holds."""
     choices = "|".join(map(_translate, patterns))
     if not choices:
         return lambda path: False
-    pattern = re.compile(f"(?:{choices})(?:/.*)?", re.DOTALL)
+    pattern = re.compile(f"(?:{choices})(?:/.*)?" if contents else choices, re.DOTALL)
     return lambda path: pattern.fullmatch(path) is not None
 
 
