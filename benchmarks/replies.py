@@ -11,6 +11,7 @@ from truegreen.replies import ExtractError, extract_json
 
 _KEYS = ["orders"]
 _ANALYSIS = 'Assessment:\n```json\n{"reasoning": "The reef is close."}\n```\n'
+_REASONING = "<think>The reef is close, so {} will not do.</think>\n"
 _UNBALANCED = {"braces": '{"a":[', "quotes": '{"a" "\n', "fences": "```json\n"}
 
 
@@ -36,7 +37,8 @@ def cases(scratch: Path) -> Iterator[Comparison]:
         for shape, reply, goal in (
             ("one fence", fenced, 0.5),
             ("bare JSON", json.dumps(plan), 0.5),
-            ("analysis first", _ANALYSIS + fenced, None),
+            ("analysis first", _ANALYSIS + fenced, 0.5),
+            ("after reasoning", _REASONING + fenced, None),
         ):
             yield Comparison(
                 f"`extract_json`, {size}, {shape}, {times:,} times",

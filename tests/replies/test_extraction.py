@@ -261,6 +261,11 @@ def test_errors_say_what_and_where(reply, message):
     assert str(raised.value) == message
 
 
+def test_endless_pieces_are_refused():
+    with pytest.raises(Malformed, match="limit of 100,000 pieces"):
+        extract_json("{} " * 100_001)
+
+
 def test_values_at_the_limits_are_read():
     assert extract_json(f"[{'9' * 4300},]") == [10**4300 - 1]
     assert json.dumps(extract_json("[" * 512 + "1," + "]" * 512)) == "[" * 512 + "1" + "]" * 512

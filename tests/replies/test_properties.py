@@ -15,6 +15,7 @@ MARKUP = [
     *("{'a': 0}", '{"a": 0}', "[0, 1]"),
 ]
 markup = st.lists(st.sampled_from(MARKUP), max_size=8).map("".join)
+prose = st.lists(st.sampled_from(MARKUP), max_size=2).map("".join)
 texts = st.text(max_size=8) | markup
 scalars = (
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False)
@@ -94,10 +95,10 @@ def test_python_literals_come_back_exactly_or_not_at_all(plan):
         assert same(extract_json(written, ["a"]), plan)
 
 
-@settings(max_examples=500)
-@given(markup, values, markup)
-def test_the_shortcut_agrees_with_the_scan(before, value, after):
-    reply = f"{before}```json\n{json.dumps(value)}\n```{after}"
+@settings(max_examples=300)
+@given(prose, st.lists(st.tuples(values | plans, prose), min_size=1, max_size=3))
+def test_the_shortcut_agrees_with_the_scan(before, blocks):
+    reply = before + "".join(f"```json\n{json.dumps(value)}\n```{after}" for value, after in blocks)
 
     def outcome(extract):
         try:

@@ -6,11 +6,16 @@ inside JSON strings. So values are read as they are met, and markup counts only 
 
 import re
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from truegreen.replies import extents
+from truegreen.replies.errors import Malformed
 from truegreen.replies.extents import CLOSING_TAG, FENCE, OPENING_TAG
 from truegreen.replies.values import Flaw, ValueReader
+
+MAX_CANDIDATES = 100_000
 
 # A bracket that JSON, or an attempt at it, follows: not `{name}` or `[a link]`.
 _OPENER = (
@@ -51,12 +56,14 @@ class Setting(IntEnum):
     PROSE = 2
 
 
-class Candidate(NamedTuple):
+class Candidate(Struct, frozen=True, gc=False):
     setting: Setting
     start: int
     end: int
     value: Any = None
-    flaw: Flaw | None = None
+    # Empty for a whole value.
+    problem: str = ""
+    flawed_at: int = 0
     cut_off: bool = False
 
 
@@ -140,7 +147,7 @@ class Scan:
         if _MORE_IN_PROSE.match(self._text, end):
             flaw_after = self._fragment()
             end, _ = extents.end_of_broken(self._text, end, end, depth=1)
-            return self._add(Candidate(Setting.PROSE, start, end, flaw=flaw_after))
+            return self._add_flawed(Setting.PROSE, start, end, flaw_after)
         return self._whole(Setting.PROSE, start, value)
 
     def _is_punctuation(self, start: int, end: int) -> bool:
@@ -219,8 +226,9 @@ class Scan:
         return Flaw(self._reader.position, "more follows the value, so it is only a fragment")
 
     def _whole(self, setting: Setting, start: int, value: Any) -> int:
-        flaw = self._reader.slip if self._strict else None
-        return self._add(Candidate(setting, start, self._reader.position, value, flaw))
+        if self._strict and self._reader.slip:
+            return self._add_flawed(setting, start, self._reader.position, self._reader.slip)
+        return self._add(Candidate(setting, start, self._reader.position, value))
 
     def _broken(self, setting: Setting, start: int, flaw: Flaw, marker: str = "") -> int:
         if flaw.position == len(self._text):
@@ -230,12 +238,19 @@ class Scan:
         # Broken quotes may hide the real end of reasoning, and what came before would be drafts.
         if extents.has_closing_tag(self._text, start, end):
             self._drop_as_reasoning()
-        return self._add(Candidate(setting, start, end, flaw=flaw, cut_off=cut_off))
+        return self._add_flawed(setting, start, end, flaw, cut_off)
 
     def _cut_off(self, setting: Setting, start: int, problem: str) -> int:
-        flaw = Flaw(start, problem)
-        return self._add(Candidate(setting, start, len(self._text), flaw=flaw, cut_off=True))
+        return self._add_flawed(setting, start, len(self._text), Flaw(start, problem), True)
+
+    def _add_flawed(
+        self, setting: Setting, start: int, end: int, flaw: Flaw, cut_off: bool = False
+    ) -> int:
+        return self._add(Candidate(setting, start, end, None, flaw.problem, flaw.position, cut_off))
 
     def _add(self, candidate: Candidate) -> int:
+        if len(self.candidates) == MAX_CANDIDATES:
+            problem = f"the reply is past the limit of {MAX_CANDIDATES:,} pieces of JSON"
+            raise Malformed.at(self._text, candidate.start, problem)
         self.candidates.append(candidate)
         return candidate.end

@@ -9,42 +9,32 @@ from typing import Any, Literal
 from truegreen.replies.candidates import Candidate, Scan, Setting
 from truegreen.replies.errors import (
     Ambiguous,
-    EmptyPlan,
     ExtractError,
     Malformed,
     NoJSON,
     Truncated,
     line_and_column,
 )
+from truegreen.replies.keys import has_key
 
 Pick = Literal["first", "last", "only"]
-
-
-def has_key(value: Any, keys: Collection[str]) -> bool:
-    return isinstance(value, dict) and any(key in value for key in keys)
-
-
-def require_key(value: Any, keys: Collection[str]) -> None:
-    if keys and not has_key(value, keys):
-        held = f"its keys are {list(value)[:8]}" if isinstance(value, dict) else "it is no object"
-        raise EmptyPlan(f"parsed plan is empty: it has none of {list(keys)}; {held[:200]}")
 
 
 def choose(reply: str, keys: Collection[str], pick: Pick, strict: bool) -> Candidate:
     scan = Scan(reply, strict)
     fenced = [each for each in scan.candidates if each.setting is Setting.JSON_FENCE]
     eligible = fenced or sorted(scan.candidates, key=lambda each: each.setting)
-    whole = [each for each in eligible if each.flaw is None]
+    whole = [each for each in eligible if not each.problem]
     wanted = [each for each in whole if has_key(each.value, keys)]
     names_key = _key_finder(reply, keys)
     if not wanted:
-        _refuse_if_broken(reply, [each for each in eligible if each.flaw and names_key(each)])
+        _refuse_if_broken(reply, [each for each in eligible if each.problem and names_key(each)])
     if not whole:
         _refuse_if_broken(reply, eligible)
         raise _nothing_found(reply, scan)
     chosen = _pick(reply, wanted or whole, pick if wanted or not keys else "first")
     # Something broken that comes later may have been the real answer.
-    later = [each for each in scan.candidates if each.flaw and each.start > chosen.start]
+    later = [each for each in scan.candidates if each.problem and each.start > chosen.start]
     outranking = [each for each in later if each.setting < chosen.setting]
     _refuse_if_broken(reply, [each for each in outranking if each.cut_off or names_key(each)])
     if not wanted or pick != "first":
@@ -89,11 +79,10 @@ def _refuse_if_broken(reply: str, broken: list[Candidate]) -> None:
     if not broken:
         return
     culprit = broken[-1] if broken[-1].cut_off else broken[0]
-    assert culprit.flaw
     if not culprit.cut_off:
-        raise Malformed.at(reply, culprit.flaw.position, culprit.flaw.problem)
-    problem = f"the reply is cut off: {culprit.flaw.problem}"
-    raise Truncated.at(reply, culprit.flaw.position, problem)
+        raise Malformed.at(reply, culprit.flawed_at, culprit.problem)
+    problem = f"the reply is cut off: {culprit.problem}"
+    raise Truncated.at(reply, culprit.flawed_at, problem)
 
 
 def _nothing_found(reply: str, scan: Scan) -> ExtractError:

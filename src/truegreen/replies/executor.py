@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from truegreen.replies.adapters import Adapter, reply_to
 from truegreen.replies.errors import EmptyPlan
-from truegreen.replies.extraction import extract_json, key_list
+from truegreen.replies.extraction import extract_json
+from truegreen.replies.keys import key_list, require_key
 
 if TYPE_CHECKING:
     from truegreen.replies.choosing import Pick
@@ -30,8 +31,6 @@ class Executor:
         self._options: dict[str, Any] = {"pick": pick, "strict": strict, "into": into}
 
     def run(self, prompt: str) -> Any:
-        from truegreen.replies.choosing import require_key
-
         plan = extract_json(reply_to(prompt, self.adapter), self._keys, **self._options)
         if self._options["into"] is None:
             require_key(plan, self._keys)

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from msgspec.json import Decoder, Encoder
 
+from truegreen.replies.keys import has_key, key_list
+
 if TYPE_CHECKING:
     from truegreen.replies.choosing import Pick
 
@@ -48,11 +50,15 @@ def extract_json(
     """
     if pick not in _PICKS:
         raise ValueError(f"pick is {pick!r}, and must be one of {_PICKS}")
-    if into is None and (value := _sole_value(reply)) is not None:
-        return value
+    keys = key_list(keys)
+    if into is None and (values := _plain_values(reply)):
+        if len(values) == 1:
+            return values[0]
+        if pick == "first":
+            return next((value for value in values if has_key(value, keys)), values[0])
     from truegreen.replies import choosing
 
-    reply, keys = reply.removeprefix("\ufeff"), key_list(keys)
+    reply = reply.removeprefix("\ufeff")
     if into is None:
         return choosing.choose(reply, keys, pick, strict).value
     from truegreen.replies import typed
@@ -60,30 +66,35 @@ def extract_json(
     return typed.convert(reply, keys, pick, strict, into)
 
 
-def key_list(keys: Collection[str]) -> list[str]:
-    """A string is one key, not its letters."""
-    return [keys] if isinstance(keys, str) else list(keys or ())
+def _plain_values(reply: str) -> list[Any]:
+    """The values of the usual reply: flawless JSON, alone or in fences with plain prose around.
+
+    Anything else gives none, and takes the scan, which finds the same at several times the cost.
+    """
+    prose, *blocks = reply.split(_FENCE)
+    if not blocks:
+        return _flawless([reply])
+    bodies = []
+    for block in blocks:
+        body, _, after = block.rpartition("\n```")
+        bodies.append(body)
+        prose += after
+    if "{" in prose or "[" in prose or "<" in prose or "~" in prose:
+        return []
+    if "`" in prose and ("``" in prose or prose[-1] == "`"):
+        return []
+    return _flawless(bodies)
 
 
-def _sole_value(reply: str) -> Any:
-    """The value of the usual reply, in which there is nothing to choose; otherwise `None`."""
-    before, fence, rest = reply.partition(_FENCE)
-    if fence:
-        body, _, after = rest.rpartition("\n```")
-        prose = before + after
-        if "{" in prose or "[" in prose or "<" in prose or "~" in prose:
-            return None
-        if "`" in prose and ("``" in prose or prose[-1] == "`"):
-            return None
-    else:
-        body = reply
-    try:
-        value = _decode(body)
-        # A repeated key loses a colon on the way back. Only an escaped colon could make up for it.
-        if body.count(":") == _encode(value).count(b":") and (
-            "\\" not in body or "\\u003" not in body
-        ):
-            return value
-    except (ValueError, RecursionError):
-        pass
-    return None
+def _flawless(bodies: list[str]) -> list[Any]:
+    values = []
+    for body in bodies:
+        try:
+            value = _decode(body)
+            # A repeated key loses a colon on the way back, unless an escaped one makes up for it.
+            if body.count(":") != _encode(value).count(b":") or ("\\" in body and "\\u003" in body):
+                return []
+        except (ValueError, RecursionError):
+            return []
+        values.append(value)
+    return values

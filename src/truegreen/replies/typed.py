@@ -6,8 +6,9 @@ from typing import Any
 import msgspec
 from msgspec.inspect import type_info
 
-from truegreen.replies.choosing import Pick, choose, require_key
+from truegreen.replies.choosing import Pick, choose
 from truegreen.replies.errors import Invalid
+from truegreen.replies.keys import require_key
 
 
 def convert(reply: str, keys: Collection[str], pick: Pick, strict: bool, into: Any) -> Any:
