@@ -3,8 +3,7 @@
 from msgspec.structs import replace
 
 from truegreen.core.messages import to_bytes
-from truegreen.core.wording import clipped
-from truegreen.curl.errors import Broken, Unsupported
+from truegreen.curl.errors import Broken, Unsupported, quoted
 from truegreen.curl.options import Options
 from truegreen.curl.urls import Url, normalised, origin_of, parse_url, refuse_blanks, scheme_of
 
@@ -18,7 +17,7 @@ def url_words(options: Options) -> list[str]:
     for word in words:
         if word[0] in _DASHES:
             raise Broken(
-                f"`{clipped(word, 40)}` starts with a typographic dash, so curl takes it for a URL",
+                f"{quoted(word)} starts with a typographic dash, so curl takes it for a URL",
                 "write plain hyphens",
             )
         if word[0] == "@" and len(words) == 1:
@@ -81,6 +80,6 @@ def _refuse_stray(word: str) -> None:
             "remove the backslash, or end the line right after it",
         )
     raise Broken(
-        f"curl takes the stray word `{clipped(word, 60)}` for another URL",
+        f"curl takes the stray word {quoted(word)} for another URL",
         "quote the argument that it belongs to, or add the option that is missing before it",
     )

@@ -1,6 +1,7 @@
 """Words to options and their values, split as curl splits them. Nothing here raises."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from truegreen.curl.catalogue import BY_LETTER, NAMES, NEGATABLE, WITH_VALUE
 
@@ -21,12 +22,20 @@ def split(words: Sequence[str]) -> list[Argument]:
         elif word == "--":
             arguments += [("url", each) for each in remaining]
         else:
-            arguments += _long(word) if word[1:2] == "-" else _bundle(word)
-            name, value = arguments[-1]
-            if value is True and (name in WITH_VALUE or name == EXPANDED):
+            given, name = _option(word)
+            arguments += given
+            if name:
                 following = next(remaining, None)
                 arguments[-1] = (LACKS_VALUE, word) if following is None else (name, following)
     return arguments
+
+
+@lru_cache(maxsize=256)
+def _option(word: str) -> tuple[list[Argument], str | None]:
+    """The options in a word, and the name of the last one if the next word is its value."""
+    given = _long(word) if word[1:2] == "-" else _bundle(word)
+    name, value = given[-1]
+    return given, name if value is True and (name in WITH_VALUE or name == EXPANDED) else None
 
 
 def _long(word: str) -> list[Argument]:

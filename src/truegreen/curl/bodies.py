@@ -13,6 +13,8 @@ class Body(Struct, frozen=True, gc=False):
     content: bytes
     # A form's, with its boundary.
     content_type: str = ""
+    # An upload from a pipe cannot be sent a second time.
+    is_piped: bool = False
 
 
 def joined_data(items: list[tuple[str, str]], inputs: Inputs) -> bytes:

@@ -27,7 +27,7 @@ _MAX_PER_REQUEST = 150
 class _Cookie(Struct):
     name: str
     value: str
-    # Empty for one from a file that names none, which goes to every host.
+    # Empty for one from a file that names none, which curl sends to IP addresses only.
     domain: str
     path: str
     subdomains: bool = False
@@ -35,6 +35,8 @@ class _Cookie(Struct):
     http_only: bool = False
     # 0 for a session cookie.
     expires: int = 0
+    # A file's cookie does not replace one that a server has just set.
+    is_from_server: bool = False
 
 
 class Jar:
@@ -50,6 +52,7 @@ class Jar:
                 cookie = _from_jar_line(line)
             if cookie and (cookie.expires or not without_session):
                 self._keep(cookie)
+        self._drop_expired()
 
     def learn(self, headers: Headers, url: Url, host: str) -> None:
         folder = url.path.rpartition("/")[0] or "/"
@@ -57,6 +60,7 @@ class Jar:
         for value in values[:_MAX_PER_RESPONSE]:
             cookie = _from_header(value, host, folder)
             if cookie and _is_for(cookie, host) and (_is_secure(url, host) or not cookie.secure):
+                self._drop_expired()
                 self._keep(cookie)
 
     def header(self, url: Url, host: str) -> str:
@@ -77,16 +81,18 @@ class Jar:
 
     def _keep(self, cookie: _Cookie) -> None:
         key = cookie.name, cookie.domain, cookie.path, cookie.subdomains
+        old = self._cookies.get(key)
+        if old and old.is_from_server and not cookie.is_from_server:
+            return
         self._cookies[key] = cookie
-        if _has_expired(cookie):
-            del self._cookies[key]
 
     def _live(self) -> list[_Cookie]:
-        return [cookie for cookie in self._cookies.values() if not _has_expired(cookie)]
+        self._drop_expired()
+        return list(self._cookies.values())
 
-
-def _has_expired(cookie: _Cookie) -> bool:
-    return 0 < cookie.expires < time.time()
+    def _drop_expired(self) -> None:
+        now = time.time()
+        self._cookies = {k: each for k, each in self._cookies.items() if not 0 < each.expires < now}
 
 
 def _is_address(host: str) -> bool:
@@ -98,7 +104,9 @@ def _is_secure(url: Url, host: str) -> bool:
 
 
 def _is_for(cookie: _Cookie, host: str) -> bool:
-    return cookie.domain in ("", host) or (cookie.subdomains and host.endswith(f".{cookie.domain}"))
+    if not cookie.domain:
+        return _is_address(host)
+    return cookie.domain == host or (cookie.subdomains and host.endswith(f".{cookie.domain}"))
 
 
 def _from_header(text: str, host: str, folder: str) -> _Cookie | None:
@@ -126,6 +134,7 @@ def _from_header(text: str, host: str, folder: str) -> _Cookie | None:
         secure="secure" in attributes,
         http_only="httponly" in attributes,
         expires=_expiry(attributes),
+        is_from_server=bool(host),
     )
     if name.startswith("__Host-") and (cookie.path != "/" or cookie.subdomains):
         return None

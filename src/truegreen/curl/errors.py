@@ -1,5 +1,12 @@
 """Why a curl command is not replayed."""
 
+_LONGEST_QUOTE = 200
+
+
+def quoted(text: str) -> str:
+    """A part of the command, for a message. It is never cut: half a secret would not be masked."""
+    return f"`{text}`" if len(text) <= _LONGEST_QUOTE else f"({len(text):,} characters)"
+
 
 class CurlProblem(Exception):
     def __init__(self, message: str, fix: str | None = None) -> None:

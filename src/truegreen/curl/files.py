@@ -18,11 +18,12 @@ class Files(Protocol):
 class Inputs:
     """The files and the standard input of one command."""
 
-    __slots__ = ("_files", "_stdin")
+    __slots__ = ("_files", "_stdin", "has_read_stdin")
 
     def __init__(self, files: Files, stdin: bytes | None) -> None:
         self._files = files
         self._stdin = stdin
+        self.has_read_stdin = False
 
     def read(self, name: str) -> bytes:
         if name not in STDIN_NAMES:
@@ -33,6 +34,7 @@ class Inputs:
                 "pipe the input in, or add a here-document",
             )
         data, self._stdin = self._stdin, b""
+        self.has_read_stdin = True
         return data
 
     def read_joined(self, name: str) -> bytes:

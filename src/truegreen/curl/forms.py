@@ -6,9 +6,8 @@ import re
 from msgspec import Struct
 
 from truegreen.core.messages import to_bytes
-from truegreen.core.wording import clipped
 from truegreen.curl.bodies import Body
-from truegreen.curl.errors import Broken, Unsupported
+from truegreen.curl.errors import Broken, Unsupported, quoted
 from truegreen.curl.files import Inputs
 
 # All that curl knows; it does not ask the system.
@@ -44,18 +43,18 @@ class _Part(Struct):
 
 
 def form_body(
-    items: list[tuple[str, str]], inputs: Inputs, content_type: str | None, backslashes: bool
+    items: list[tuple[str, str]], inputs: Inputs, content_type: str, backslashes: bool
 ) -> Body:
     parts = [_part(option, value, inputs) for option, value in items]
     escapes = _BACKSLASH_ESCAPES if backslashes else _PERCENT_ESCAPES
-    content, full_type = _multipart(parts, content_type or "multipart/form-data", escapes)
+    content, full_type = _multipart(parts, content_type, escapes)
     return Body("form", content, full_type)
 
 
 def _part(option: str, field: str, inputs: Inputs) -> _Part:
     name, equals, value = field.partition("=")
     if not equals:
-        raise Broken(f"curl refuses the form field `{clipped(field, 40)}`, which has no `=`")
+        raise Broken(f"curl refuses the form field {quoted(field)}, which has no `=`")
     if option == "form-string":
         return _Part(name, to_bytes(value))
     if value[:1] == "(" or field == "=)":
@@ -65,6 +64,8 @@ def _part(option: str, field: str, inputs: Inputs) -> _Part:
     elif value[:1] == "<":
         file, part = _Field(value, ";").next_part()
         part.content, part.filename = inputs.read(file), None
+        if _type_of(file) != "text/plain":
+            part.file_type = _type_of(file)
     else:
         text, part = _Field("=" + value, ";").next_part()
         part.content = to_bytes(text)
@@ -100,16 +101,21 @@ class _Field:
         """Step over one mark, then read a word and its attributes."""
         self._at += 1
         word, part = self._word(), _Part()
-        in_type = False
+        type_start = type_span = None
         while found := _ATTRIBUTE.match(self._text, self._at):
             attribute = (found[1] or "").lower()
             self._at = found.end()
-            if in_type and attribute in ("", "type"):
-                part.type = f"{part.type}{found[0]}{self._take(self._unseparated)[0]}".rstrip(" \t")
-            elif in_type := attribute == "type":
-                part.type = self._take(_MEDIA_TYPE)[1]
+            if type_start is not None and attribute in ("", "type"):
+                # A parameter of the type, such as its charset.
+                type_end = self._at + len(self._take(self._unseparated)[0].rstrip(" \t"))
+            elif attribute == "type":
+                type_start, type_end = self._take(_MEDIA_TYPE).span(1)
             else:
+                type_start = None
                 self._set(part, attribute)
+            if type_start is not None:
+                type_span = slice(type_start, type_end)
+        part.type = self._text[type_span] if type_span else None
         return word, part
 
     def _set(self, part: _Part, attribute: str) -> None:

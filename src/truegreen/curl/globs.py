@@ -4,8 +4,7 @@ import re
 from itertools import product
 from math import prod
 
-from truegreen.core.wording import clipped
-from truegreen.curl.errors import Broken, Unsupported
+from truegreen.curl.errors import Broken, Unsupported, quoted
 from truegreen.curl.urls import MAX_URLS, is_ipv6, too_many_urls
 
 _MAX_PIECES = 254
@@ -69,7 +68,7 @@ def _set(text: str) -> list[str]:
     # One item is a placeholder or a selector, and so is a list with quotes: nobody meant a glob.
     if len(items) < 2 or '"' in text or "'" in text or "%22" in text:
         raise Broken(
-            f"curl takes `{{{clipped(text, 60)}}}` for a glob, and strips its braces",
+            f"curl takes {quoted('{' + text + '}')} for a glob, and strips its braces",
             f"if it is a placeholder, give it a value in `vars`; otherwise {_GLOBOFF}",
         )
     return items
@@ -92,4 +91,4 @@ def _range(text: str) -> list[str]:
 
 
 def _bad_glob(text: str) -> Broken:
-    return Broken(f"curl takes `{clipped(text, 60)}` for a glob, and refuses it", _GLOBOFF)
+    return Broken(f"curl takes {quoted(text)} for a glob, and refuses it", _GLOBOFF)

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from truegreen.core.messages import to_text
-from truegreen.core.wording import clipped
-from truegreen.curl.errors import Broken
+from truegreen.curl.errors import Broken, quoted
 from truegreen.curl.files import Inputs
 from truegreen.curl.options import Options
 
@@ -82,5 +81,5 @@ def _line(text: str) -> Line:
     elif not name or not value.strip(" \t"):
         return key, None
     if not is_token(name):
-        raise Broken(f"`{clipped(name, 40)}` is not a header name that HTTP allows")
+        raise Broken(f"{quoted(name)} is not a header name that HTTP allows")
     return key, one_line(name, value)

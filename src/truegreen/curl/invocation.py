@@ -4,17 +4,16 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from truegreen.core.messages import Request, header, to_text
-from truegreen.core.wording import clipped
+from truegreen.core.messages import Request, to_text
 from truegreen.curl.addresses import expanded, requested_url, url_words
 from truegreen.curl.arguments import split
 from truegreen.curl.bodies import Body, joined_data, joined_query
-from truegreen.curl.errors import Broken, MissingFile
-from truegreen.curl.files import NOWHERE, Files, Inputs
+from truegreen.curl.errors import Broken, MissingFile, Unsupported, quoted
+from truegreen.curl.files import NOWHERE, STDIN_NAMES, Files, Inputs
 from truegreen.curl.headers import Line, default_lines, header_lines, is_token
-from truegreen.curl.options import Options, read_options
+from truegreen.curl.options import Options, read_options, seconds
 from truegreen.curl.requests import Hop, build_request
-from truegreen.curl.urls import MAX_URLS, Origin, Url, too_many_urls
+from truegreen.curl.urls import MAX_URLS, Origin, parse_url, too_many_urls
 
 STDOUT_NAMES = ("-", "/dev/stdout")
 STDERR_NAMES = ("%", "/dev/stderr")
@@ -44,7 +43,8 @@ class Transfer(Struct, gc=False):
 
     @property
     def max_time(self) -> float | None:
-        return float(self.job.options.values.get("max-time", 0)) or None
+        stated = self.job.options.values.get("max-time")
+        return (seconds(stated) or None) if stated else None
 
     @property
     def downloads(self) -> bool:
@@ -101,10 +101,12 @@ def _add_transfers(
     addresses = _addresses(options, len(transfers))
     method = options.values.get("request")
     if method and not is_token(method):
-        raise Broken(f"`{clipped(method, 40)}` is not a method name that HTTP allows")
+        raise Broken(f"{quoted(method)} is not a method name that HTTP allows")
     referer = options.values.get("referer", "").removesuffix(";auto")
     shared = _job(options, inputs)
     body, query = _body_and_query(shared, inputs)
+    if len(addresses) > 1 and "form" in options.lists and inputs.has_read_stdin:
+        raise Unsupported("a form that reads standard input is replayed for one URL only")
     for index, text, chosen, upload in addresses:
         url = requested_url(text, options, query, upload)
         job = shared
@@ -113,15 +115,18 @@ def _add_transfers(
             job = Job(options, lines, job.write_out, job.cookie_files)
         hop = Hop(url, _upload(upload, options, inputs) if upload else body, method, referer)
         request = build_request(hop, options, job.lines)
-        output = _output(options, index, url, chosen)
+        output = _output(options, index, text, chosen)
         transfers.append(Transfer(url.origin, request, output, hop, job))
 
 
 def _addresses(options: Options, planned: int) -> list[tuple[int, str, tuple[str, ...], str]]:
     """For each transfer: which URL word, its text, what its globs gave, and the file to upload."""
+    words = url_words(options)
     uploads = options.all("upload-file")
+    if len(uploads) > len(words):
+        raise Broken("there are more `-T` files than URLs, so curl does not upload them all")
     addresses = []
-    for index, word in enumerate(url_words(options)):
+    for index, word in enumerate(words):
         urls = expanded(word, options)
         for upload, _ in expanded(uploads[index], options) if index < len(uploads) else [("", ())]:
             addresses += [(index, text, chosen, upload) for text, chosen in urls]
@@ -160,7 +165,10 @@ def _body_and_query(job: Job, inputs: Inputs) -> tuple[Body | None, str | None]:
         from truegreen.curl.forms import form_body
 
         _refuse_beside("-F", options, ("data", "head"))
-        stated = header([sent for _, sent in job.lines if sent], "content-type")
+        types = (sent[1] if sent else "" for name, sent in job.lines if name == "content-type")
+        stated = next(types, "multipart/form-data")
+        if not stated:
+            raise Broken("`-F` with an empty `Content-Type` sends a form that no server can read")
         return form_body(lists["form"], inputs, stated, "form-escape" in flags), query
     if "data" not in lists:
         return None, query
@@ -173,7 +181,8 @@ def _body_and_query(job: Job, inputs: Inputs) -> tuple[Body | None, str | None]:
 
 def _upload(name: str, options: Options, inputs: Inputs) -> Body:
     _refuse_beside("-T", options, ("data", "form", "head"))
-    return Body("upload", inputs.read("-" if name == "." else name))
+    name = "-" if name == "." else name
+    return Body("upload", inputs.read(name), is_piped=name in STDIN_NAMES)
 
 
 def _refuse_beside(option: str, options: Options, others: tuple[str, ...]) -> None:
@@ -182,7 +191,7 @@ def _refuse_beside(option: str, options: Options, others: tuple[str, ...]) -> No
             raise Broken(f"curl refuses `{option}` with `--{other}`: each picks a different method")
 
 
-def _output(options: Options, index: int, url: Url, chosen: tuple[str, ...]) -> str:
+def _output(options: Options, index: int, url: str, chosen: tuple[str, ...]) -> str:
     outputs = options.lists.get("output", ())
     if index < len(outputs):
         option, name = outputs[index]
@@ -193,7 +202,8 @@ def _output(options: Options, index: int, url: Url, chosen: tuple[str, ...]) -> 
     if option == "out-null":
         return NOWHERE
     if option == "remote-name":
-        name = url.path.replace("\\", "/").rstrip("/").rpartition("/")[2] or "curl_response"
+        path = parse_url(url).path
+        name = path.replace("\\", "/").rstrip("/").rpartition("/")[2] or "curl_response"
     elif chosen:
         from truegreen.curl.globs import filled
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from truegreen.core.wording import clipped, nearest
+from truegreen.core.wording import nearest
 from truegreen.curl.arguments import EXPANDED, LACKS_VALUE, UNKNOWN, split
 from truegreen.curl.catalogue import NAMES, ONLY_PRINTING, REFUSALS
-from truegreen.curl.errors import Broken, Unsupported
+from truegreen.curl.errors import Broken, Unsupported, quoted
 
 # Options that add up, by the list that they add to. For any other, the last one given holds.
 _LISTS = {
@@ -64,7 +64,7 @@ def read_options(words: Sequence[str]) -> list[Options]:
                 return []
             _check(name, value)
             if name == "next":
-                sets.append(options := Options())
+                sets.append(options := _after(options))
         if name in _LISTS:
             options.lists.setdefault(_LISTS[name], []).append(_item(name, value))
         elif isinstance(value, str):
@@ -72,9 +72,16 @@ def read_options(words: Sequence[str]) -> list[Options]:
         else:
             _switch(options.flags, name, value)
     if len(sets) > 1:
+        shared = {flag for each in sets for flag in each.flags.intersection(_GLOBAL_FLAGS)}
         for each in sets:
-            each.flags.update(flag for flag in _GLOBAL_FLAGS for o in sets if flag in o.flags)
+            each.flags |= shared
     return sets
+
+
+def _after(options: Options) -> Options:
+    if len(options.all("output")) > len(options.all("url")):
+        raise Broken("there are more outputs than URLs before `--next`, so curl stops there")
+    return Options()
 
 
 def _item(name: str, value: str | bool) -> tuple[str, str]:
@@ -106,17 +113,31 @@ def _check(name: str, value: str | bool) -> None:
     if value == "" and name in _NEVER_BLANK:
         raise Broken("curl refuses an empty " + ("URL" if name == "url" else f"`--{name}`"))
     if (name in _SECONDS or name in _COUNTS) and not _is_number(name, str(value)):
-        raise Broken(f"`--{name}` takes a number, not `{clipped(str(value), 40)}`")
+        raise Broken(f"`--{name}` takes a number, not {quoted(str(value))}")
 
 
 def _is_number(name: str, value: str) -> bool:
     if name == "max-redirs" and value == "-1":
         return True
-    parts = value.split(".", 1) if name in _SECONDS else [value]
-    return value.isascii() and all(part.isdigit() and len(part) < 16 for part in parts)
+    digits = leading_digits(value)
+    if not 0 < len(digits) < 16:
+        return False
+    rest = value[len(digits) :]
+    # curl overlooks a unit after a time: `-m 5s` works.
+    return not rest or (name in _SECONDS and (rest[0] != "." or bool(leading_digits(rest[1:]))))
+
+
+def leading_digits(text: str) -> str:
+    return text[: len(text) - len(text.lstrip("0123456789"))]
+
+
+def seconds(text: str) -> float:
+    whole = leading_digits(text)
+    fraction = leading_digits(text[len(whole) + 1 :]) if text.startswith(".", len(whole)) else ""
+    return float(f"{whole}.{fraction}")
 
 
 def _unknown(word: str) -> Broken:
-    name = word.partition("=")[0][:60]
-    fix = f"did you mean `--{nearest(name[2:], sorted(NAMES))}`?" if name[:2] == "--" else None
-    return Broken(f"curl has no option `{name}`", fix)
+    name = word.partition("=")[0]
+    fix = f"did you mean `--{nearest(name[2:60], sorted(NAMES))}`?" if name[:2] == "--" else None
+    return Broken(f"curl has no option {quoted(name)}", fix)

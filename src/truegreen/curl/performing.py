@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from truegreen.core.content import decoded_body
 from truegreen.core.messages import Request, Response, header
-from truegreen.curl.errors import CurlProblem
+from truegreen.curl.errors import CurlProblem, Unsupported
 from truegreen.curl.files import NOWHERE, Files
 from truegreen.curl.invocation import STDERR_NAMES, STDOUT_NAMES, Invocation, Job, Transfer
 from truegreen.curl.outcomes import Exchange, Outcome
@@ -23,10 +23,12 @@ Send = Callable[[Origin, Request, Transfer, bool], Response]
 SameServer = Callable[[Origin, Origin], bool]
 
 # curl's exit codes.
+BAD_PROTOCOL = 1
 BAD_URL = 3
 HTTP_ERROR = 22
 TOO_MANY_REDIRECTS = 47
 BAD_ENCODING = 61
+CANNOT_REWIND = 65
 
 
 class Performed(Struct, gc=False):
@@ -67,7 +69,8 @@ class _Session:
         self._files = files
         self._same_server = same_server
         self._jar: Jar | None = None
-        self._dumped: dict[str, bytes] = {}
+        # The `-D` file grows with each URL, and starts anew after `--next`.
+        self._dumped: dict[int, bytes] = {}
         self.stdout: list[bytes] = []
         self.stderr: list[bytes] = []
 
@@ -127,10 +130,15 @@ class _Session:
         try:
             url = resolved(hop.url, outcome.location or "")
         except CurlProblem as problem:
-            outcome.fail(BAD_URL, f"The redirect cannot be followed: {problem}")
+            code = BAD_PROTOCOL if isinstance(problem, Unsupported) else BAD_URL
+            outcome.fail(code, f"The redirect cannot be followed: {problem}")
             return None
         status = outcome.response.status
-        return next_hop(hop, status, url, transfer.origin, options, self._same_server)
+        hop = next_hop(hop, status, url, transfer.origin, options, self._same_server)
+        if hop.body and hop.body.is_piped and hop.body.content:
+            outcome.fail(CANNOT_REWIND, "An upload from a pipe cannot be sent again")
+            return None
+        return hop
 
     def _print(self, transfer: Transfer, outcome: Outcome) -> None:
         job = transfer.job
@@ -166,8 +174,8 @@ class _Session:
         elif name in STDOUT_NAMES:
             self.stdout.append(heads)
         elif name:
-            self._dumped[name] = self._dumped.get(name, b"") + heads
-            self._write(name, self._dumped[name])
+            self._dumped[id(options)] = self._dumped.get(id(options), b"") + heads
+            self._write(name, self._dumped[id(options)])
         return heads + (outcome.body or b"") if is_shown else outcome.body
 
     def _write(self, name: str, content: bytes) -> None:

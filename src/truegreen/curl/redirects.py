@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from truegreen.curl.errors import Unsupported
 from truegreen.curl.options import Options
 from truegreen.curl.requests import Hop
 from truegreen.curl.urls import DEFAULT_PORTS, Origin, Url, normalised, parse_url
@@ -23,10 +24,11 @@ def resolved(base: Url, location: str) -> Url:
     """Raises `CurlProblem` for a location that curl cannot follow."""
     reference, mark, query = location.partition("#")[0].partition("?")
     query = mark + normalised(query.replace(" ", "+"))
-    reference = reference.replace(" ", "%20")
+    reference = normalised(reference)
     if re.match("[A-Za-z][A-Za-z0-9+.-]*:", reference):
-        scheme, _, rest = reference.partition(":")
-        return parse_url(reference + query if rest[:1] == "/" else f"{scheme}:////")
+        if not re.match("(?i)https?:/", reference):
+            raise Unsupported("it is not an HTTP address")
+        return parse_url(reference + query)
     if reference.startswith("//"):
         return parse_url(f"{base.origin.scheme}:{reference}{query}")
     if not reference:

@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from truegreen.core.messages import Headers, Request, to_bytes
 from truegreen.curl.bodies import Body
-from truegreen.curl.errors import Broken, Unsupported
+from truegreen.curl.errors import Broken, Unsupported, quoted
 from truegreen.curl.headers import Line, one_line
-from truegreen.curl.options import Options
+from truegreen.curl.options import Options, leading_digits
 from truegreen.curl.urls import Url
 
 USER_AGENT = "curl/8.23.0"
@@ -37,13 +37,13 @@ def build_request(hop: Hop, options: Options, lines: list[Line], cookies: str = 
     is_trusted = hop.is_first_server or "location-trusted" in flags
     headers = [each for each in _own(hop, options, is_trusted) if each[0].lower() not in named]
     if is_trusted and "cookie" in options.lists and "cookie" not in named:
-        given = [each for each in options.all("cookie") if "=" in each]
-        cookies = _joined([cookies, *given] if cookies else given)
+        given = _joined([each for each in options.all("cookie") if "=" in each])
+        cookies = "; ".join(filter(None, (cookies, given)))
     if cookies:
         headers.append(one_line("Cookie", cookies))
     content = body.content if body else None
     if not _SPECIAL.isdisjoint(named):
-        lines, content = _without_framing(lines, content, hop)
+        lines, content = _transportable(lines, content, hop)
     withheld = () if is_trusted else ("authorization", "cookie")
     if body and body.kind == "form":
         lines = [line for line in lines if line[0] != "content-type"]
@@ -59,7 +59,7 @@ def _own(hop: Hop, options: Options, is_trusted: bool) -> Headers:
     """The headers that curl makes up, unless a `-H` names them."""
     values = options.values
     headers = []
-    if authorization := _authorization(values if is_trusted else {}, hop.url):
+    if authorization := _authorization(options if is_trusted else Options(), hop.url):
         headers.append(one_line("Authorization", authorization))
     if "range" in values:
         headers += _range(values["range"], hop.body)
@@ -75,30 +75,34 @@ def _own(hop: Hop, options: Options, is_trusted: bool) -> Headers:
     return headers
 
 
-def _authorization(values: dict[str, str], url: Url) -> str | None:
+def _authorization(options: Options, url: Url) -> str | None:
+    values = options.values
     if "oauth2-bearer" in values:
+        if "basic" in options.flags:
+            raise Unsupported("`--basic` with `--oauth2-bearer` negotiates, which is not replayed")
         return f"Bearer {values['oauth2-bearer']}"
     if "user" in values and ":" not in values["user"]:
         raise Unsupported(
             "`-u` without a password makes curl ask the reader for one", "write `-u name:password`"
         )
     login = to_bytes(values.get("user", ":"))
-    if login == b":" and url.login:
+    if login[:1] == b":" and url.login is not None:
         from urllib.parse import unquote_to_bytes
 
-        login = unquote_to_bytes(to_bytes(url.login if ":" in url.login else url.login + ":"))
+        name, colon, password = map(unquote_to_bytes, to_bytes(url.login).partition(b":"))
+        login = name + b":" + (password if colon else login[1:])
     return None if login == b":" else "Basic " + b2a_base64(login, newline=False).decode()
 
 
 def _range(text: str, body: Body | None) -> Headers:
-    digits = text[: len(text) - len(text.lstrip("0123456789"))]
+    digits = leading_digits(text)
     if digits and not text.startswith("-", len(digits)):
         text = f"{digits.lstrip('0') or 0}-"
     if not body:
         return [one_line("Range", f"bytes={text}")]
     if body.kind == "form":
         return []
-    return [one_line("Content-Range", f"bytes {text}/{len(body.content)}")]
+    return [one_line("Content-Range", f"bytes {text}/{-1 if body.is_piped else len(body.content)}")]
 
 
 def _joined(cookies: list[str]) -> str:
@@ -106,7 +110,7 @@ def _joined(cookies: list[str]) -> str:
     return "".join(cookies[:1] + rest)
 
 
-def _without_framing(
+def _transportable(
     lines: list[Line], content: bytes | None, hop: Hop
 ) -> tuple[list[Line], bytes | None]:
     """The transport frames a request itself, so a command may only ask for what it would do."""
@@ -125,6 +129,7 @@ def _without_framing(
         elif name == "transfer-encoding":
             if sent and (content is None or sent[1].lower() != "chunked"):
                 raise Unsupported("`Transfer-Encoding` is replayed only as `chunked`, with a body")
+            kept.append(line)
         elif name != "host" and (name != "expect" or (sent and sent[1].lower() != "100-continue")):
             kept.append(line)
     return kept, content
@@ -136,6 +141,6 @@ def _check_length(stated: str | None, content: bytes | None) -> None:
             raise Unsupported("a body without a `Content-Length` header is not replayed")
     elif stated != str(size := len(content or b"")):
         raise Broken(
-            f"`Content-Length` says {stated[:20]}, but the body has {size} bytes",
+            f"`Content-Length` says {quoted(stated)}, but the body has {size} bytes",
             "leave the header out: curl sets it",
         )

@@ -5,7 +5,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from truegreen.core.messages import to_bytes
-from truegreen.curl.errors import Broken, CurlProblem, Unsupported
+from truegreen.curl.errors import Broken, CurlProblem, Unsupported, quoted
 
 MAX_URLS = 1000
 DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -41,7 +41,11 @@ class Url(Struct, frozen=True, gc=False):
 
     @property
     def target(self) -> str:
-        return self.path if self.query is None else f"{self.path}?{self.query}"
+        """curl encodes what a path needs, and sends the query as it stands."""
+        path = self.path
+        if "%" in path or not path.isascii():
+            path = normalised(path)
+        return path if self.query is None else f"{path}?{self.query}"
 
     def __str__(self) -> str:
         return f"{self.origin.scheme}://{self.origin.authority}{self.target}"
@@ -69,8 +73,6 @@ def parse_url(text: str, *, default_scheme: str = "", path_as_is: bool = False) 
         raise _not_http(origin.scheme)
     if not path_as_is and ("/." in path or "/%2" in path):
         path = _without_dot_segments(path)
-    if "%" in path or not path.isascii():
-        path = normalised(path)
     return Url(origin, path, query if mark else None, login)
 
 
@@ -105,15 +107,15 @@ def normalised(text: str) -> str:
     return re.sub("%[0-9a-fA-F]{2}|[^!-~]", escaped, text)
 
 
-@lru_cache(maxsize=64)
 def _is_scheme(text: str) -> bool:
     letters = text.replace("+", "").replace("-", "").replace(".", "")
     return text.isascii() and text[:1].isalpha() and letters.isalnum()
 
 
 def _parts(text: str) -> tuple[str, str, str]:
-    scheme = scheme_of(text)
-    if scheme:
+    if text.startswith("http://") and not text.startswith("/", 7):
+        scheme, text = "http", text[7:]
+    elif scheme := scheme_of(text):
         slashed = text[len(scheme) + 1 :]
         text = slashed.lstrip("/")
         if len(slashed) - len(text) > 3:
@@ -134,7 +136,7 @@ def _origin(scheme: str, authority: str, default_scheme: str) -> Origin:
     if not host:
         raise Broken("the URL has no host", "start it with the server's address, or `$BASE`")
     if not is_host:
-        raise Broken(f"curl refuses the host name in `{authority[:80]}`")
+        raise Broken(f"curl refuses the host name in {quoted(authority)}")
     host = host.lower()
     first_label, dot, _ = host.partition(".")
     guess = first_label if dot and first_label in _GUESSED_SCHEMES else "http"
