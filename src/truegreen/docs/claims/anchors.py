@@ -1,0 +1,175 @@
+"""Relative links and their fragments."""
+
+import posixpath
+import re
+from pathlib import Path
+
+from truegreen.core.files import read_bytes
+from truegreen.core.findings import Finding, Refusal, Tally
+from truegreen.core.globs import path_matcher
+from truegreen.core.wording import counted
+from truegreen.docs.claims.reading import Link, PageClaims, claims_of
+from truegreen.docs.claims.sites import Site, is_template, names_a_file
+from truegreen.docs.claims.tree import Tree
+from truegreen.docs.pages import SUFFIXES, Page
+from truegreen.docs.settings import DocsSettings
+
+_HAVE_ANCHORS = (*SUFFIXES, ".html", ".htm")
+_LINES = r"L(\d{1,9})(?:C\d+)?(?:-L?(\d{1,9})(?:C\d+)?)?"
+
+
+def check_anchors(
+    root: Path, settings: DocsSettings, pages: list[Page], claims: dict[str, PageClaims]
+) -> Tally:
+    checker = _Checker(Tree(root, claims), settings, claims)
+    for page in pages:
+        checker.check(page)
+    return checker.tally()
+
+
+class _Checker:
+    def __init__(self, tree: Tree, settings: DocsSettings, claims: dict[str, PageClaims]) -> None:
+        self._tree = tree
+        self._settings = settings
+        self._is_ignored = path_matcher(settings.ignore_links)
+        self._claims = dict(claims)
+        self._anchors: dict[str, frozenset[str]] = {}
+        self._loose_anchors: dict[str, dict[str, str]] = {}
+        self._line_counts: dict[str, int] = {}
+        self._findings: list[Finding] = []
+        self._held = 0
+        self._unchecked: list[tuple[str, Link]] = []
+
+    def check(self, page: Page) -> None:
+        site = None
+        for link in self._claims[page.path].links:
+            try:
+                if link.path[:1] != "/" and self._leads_to(link.target, link.fragment):
+                    self._held += 1
+                else:
+                    site = site or Site(self._tree, page)
+                    self._look_further(page, link, site)
+            except Refusal as refusal:
+                message = f"cannot look for `{link}`: {refusal}"
+                place = page.path, link.line or None
+                self._findings.append(Finding("unreadable-file", "unmeasured", message, *place))
+
+    def tally(self) -> Tally:
+        counts = {"anchors": self._held + len(self._findings)}
+        # Each use of a reference leads to the one line that defines it.
+        findings = list(dict.fromkeys(self._findings))
+        if not self._unchecked:
+            return Tally(findings, self._held, counts)
+        counts["anchors_unchecked"] = len(self._unchecked)
+        path, link = self._unchecked[0]
+        message = (
+            f"{counted(len(self._unchecked), 'link')} not checked, being ignored or for a site "
+            f"generator to resolve; the first is `{link}`"
+        )
+        note = Finding("anchors-unchecked", "note", message, path, link.line or None)
+        return Tally([*findings, note], self._held, counts)
+
+    def _leads_to(self, target: str, fragment: str) -> bool:
+        is_folder = self._tree.is_folder(target)
+        if is_folder is None:
+            return False
+        if not fragment or fragment.lower() == "top":
+            return True
+        if is_folder:
+            return fragment == "readme"
+        if target.lower().endswith(_HAVE_ANCHORS):
+            return self._has_anchor(target, fragment) or self._has_lines(target, fragment) is True
+        # What else a fragment means, as in a PDF or a schema, is up to the program that opens it.
+        return self._has_lines(target, fragment) is not False
+
+    def _has_anchor(self, page: str, fragment: str) -> bool:
+        anchors = self._anchors_of(page)
+        if fragment in anchors:
+            return True
+        # GitHub prefixes each id, and also tries a fragment in lower case.
+        is_github = self._settings.slugs != "mkdocs" and page.lower().endswith(SUFFIXES)
+        bare = fragment.removeprefix("user-content-")
+        return is_github and (bare in anchors or bare.lower() in anchors)
+
+    def _has_lines(self, file: str, fragment: str) -> bool | None:
+        lines = re.fullmatch(_LINES, fragment)
+        if lines is None:
+            return None
+        if file not in self._line_counts:
+            self._line_counts[file] = len(self._read(file).splitlines())
+        return all(0 < int(line) <= self._line_counts[file] for line in lines.groups() if line)
+
+    def _anchors_of(self, page: str) -> frozenset[str]:
+        if page not in self._anchors:
+            if page not in self._claims:
+                style = self._settings.slugs or "github"
+                self._claims[page] = claims_of(page, self._read(page), style)
+            self._anchors[page] = frozenset(self._claims[page].anchors.split("\n"))
+        return self._anchors[page]
+
+    def _read(self, file: str) -> bytes:
+        if self._tree.is_outside(file):
+            raise Refusal("unreadable-file", "it leads out of the repository", path=file)
+        return read_bytes(self._tree.root / file, file)
+
+    def _look_further(self, page: Page, link: Link, site: Site) -> None:
+        if is_template(link) or self._is_ignored(link.target.lstrip("/")):
+            self._unchecked.append((page.path, link))
+            return
+        candidates = site.candidates(link)
+        if any(self._leads_to(each, link.fragment) for each in candidates):
+            self._held += 1
+            return
+        if candidates:
+            problem = self._missing_fragment(link, candidates[0], site)
+        else:
+            problem = self._missing_file(link, site)
+        if problem is None:
+            self._unchecked.append((page.path, link))
+            return
+        line = link.line or _first_line_with(link, page)
+        message, fix = f"`{link}`: {problem[0]}", problem[1]
+        self._findings.append(Finding("broken-anchor", "fail", message, page.path, line, fix))
+
+    def _missing_fragment(self, link: Link, file: str, site: Site) -> tuple[str, str | None] | None:
+        """What is wrong and how to mend it, unless only a site generator can tell."""
+        if self._tree.is_folder(file):
+            return None if site.is_generated else (f"{file} is a folder with no README", None)
+        if self._has_lines(file, link.fragment) is False:
+            return f"{file} has {counted(self._line_counts[file], 'line')}", None
+        if file not in self._loose_anchors:
+            self._loose_anchors[file] = {_loose(each): each for each in sorted(self._anchors[file])}
+        similar = self._loose_anchors[file].get(_loose(link.fragment))
+        # Generators differ in what they make of a heading's punctuation.
+        may_differ = site.is_generated and not self._settings.slugs
+        if self._claims[file].has_includes or (similar and may_differ):
+            return None
+        return f"{file} has no such heading or id", f"link to `#{similar}`" if similar else None
+
+    def _missing_file(self, link: Link, site: Site) -> tuple[str, str | None] | None:
+        is_page = link.path.lower().endswith(SUFFIXES)
+        if link.path.startswith("/"):
+            first = posixpath.normpath(f"{self._tree.top}/{link.path.split('/')[1]}")
+            is_in_repository = names_a_file(link) and self._tree.is_folder(first)
+            if is_page or (is_in_repository and not site.is_generated):
+                return "there is no such file in the repository", None
+            return None
+        if "\0" not in link.target and self._tree.is_outside(link.target):
+            # On GitHub, the likes of `../../issues` lead to the repository's other tabs.
+            return ("it leads out of the repository", None) if names_a_file(link) else None
+        if (site.is_generated or self._settings.slugs == "mkdocs") and not names_a_file(link):
+            return None
+        folder, name = posixpath.split(link.target)
+        same = [each for each in self._tree.listing(folder or ".") if each.lower() == name.lower()]
+        return f"{link.target} does not exist", f"its name is `{same[0]}`" if same else None
+
+
+def _loose(anchor: str) -> str:
+    import unicodedata
+
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", anchor.lower()))
+
+
+def _first_line_with(link: Link, page: Page) -> int:
+    position = page.content.find((link.path or f"#{link.fragment}").encode())
+    return page.content.count(b"\n", 0, max(position, 0)) + 1

@@ -1,0 +1,78 @@
+"""A page's claims and anchors. They depend on the page alone, so they can be cached."""
+
+import posixpath
+import re
+from pathlib import Path
+
+from msgspec import Struct
+
+from truegreen.core.files import decode
+from truegreen.docs.claims.hints import may_cite_value
+from truegreen.docs.pages import Page
+from truegreen.markup.blocks import InlineClaim
+from truegreen.markup.outline import Placed, read_outline
+from truegreen.markup.reading import read_inline_claims, with_newlines
+from truegreen.markup.slugs import Style, slugs
+
+# Less text than this is read again sooner than a cache is opened.
+_WORTH_CACHING = 100_000
+# A scheme, or a host with none.
+_ELSEWHERE = r"[A-Za-z][A-Za-z0-9+.-]*:|//"
+
+
+class Link(Struct, array_like=True, gc=False):
+    line: int
+    # As the page has it, but percent-decoded and without the query and the fragment.
+    path: str
+    fragment: str
+    # Where `path` leads from the page's folder, relative to the project root.
+    target: str
+
+    def __str__(self) -> str:
+        return f"{self.path}#{self.fragment}" if self.fragment else self.path
+
+
+class PageClaims(Struct, array_like=True, gc=False):
+    links: list[Link]
+    requests: list[Placed]
+    values: list[InlineClaim]
+    # One to a line: most pages' anchors are never looked at.
+    anchors: str
+    has_includes: bool
+
+
+def read_claims(root: Path, pages: list[Page], style: Style) -> dict[str, PageClaims]:
+    def read(path: str, content: bytes) -> PageClaims:
+        return claims_of(path, content, style)
+
+    if sum(len(page.content) for page in pages) < _WORTH_CACHING:
+        return {page.path: read(page.path, page.content) for page in pages}
+    from truegreen.core.cache import analyse_files
+
+    contents = {page.path: page.content for page in pages}
+    return analyse_files(root, f"claims {style}", contents, read, PageClaims)
+
+
+def claims_of(path: str, content: bytes, style: Style) -> PageClaims:
+    text = with_newlines(decode(content, path))
+    outline = read_outline(text, path)
+    is_elsewhere = re.compile(_ELSEWHERE).match
+    return PageClaims(
+        [_link(path, *each) for each in outline.links if not is_elsewhere(each[1])],
+        outline.requests,
+        read_inline_claims(text, path) if may_cite_value(content) else [],
+        "\n".join(slugs(outline.headings, style) + outline.ids),
+        outline.has_includes,
+    )
+
+
+def _link(page: str, line: int, destination: str) -> Link:
+    path, _, fragment = destination.strip().partition("#")
+    path = path.partition("?")[0]
+    if "%" in destination:
+        from urllib.parse import unquote
+
+        path, fragment = unquote(path), unquote(fragment)
+    target = posixpath.normpath(posixpath.join(posixpath.dirname(page), path)) if path else page
+    # `:~:` starts a direction to the browser, such as text to highlight.
+    return Link(line, path, fragment.partition(":~:")[0], target)

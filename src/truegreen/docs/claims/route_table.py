@@ -1,0 +1,85 @@
+"""The routes that an API has, and which of them a method and a path name."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from msgspec import Struct
+
+ANY_METHOD = "*"
+# Stands for a placeholder in a path. It fits any of a route's parameters, and no literal text.
+PLACEHOLDER = "\0"
+_PARAMETER = r"\{[^{}]*\}"
+
+
+class Route(Struct, frozen=True):
+    method: str
+    # With each parameter written `{name}`.
+    path: str
+    # A regular expression for each parameter.
+    patterns: tuple[str, ...]
+    # "own" is what the project wrote, and "implied" what a framework adds, such as HEAD. Under a
+    # "mount" is an app whose routes cannot be listed.
+    role: str = "own"
+    # Whether a slash too many at the end is a 404.
+    is_strict: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.method} {self.path}"
+
+    def fits(self, path: str) -> bool:
+        fits = _compiled(self.path, self.patterns).fullmatch
+        if self.path.count("/") == 1 and fits("/any/path.at/all"):
+            # A route for every path is there to serve a front end or a 404, and proves no claim.
+            return path.rstrip("/") == f"/{PLACEHOLDER}"
+        if path.endswith("/"):
+            return bool(fits(path) or (not self.is_strict and fits(path[:-1])))
+        return bool(fits(path) or (self.path.endswith("/") and fits(f"{path}/")))
+
+
+class RouteTable:
+    """`prefixes` are what a path may start with besides, such as the base path of a server."""
+
+    def __init__(self, routes: Iterable[Route], prefixes: Iterable[str] = ()) -> None:
+        self.routes = list(dict.fromkeys(routes))
+        self._prefixes = [each for prefix in prefixes if (each := prefix.rstrip("/"))]
+        # By the whole segments before the first parameter, so that few are tried for a path.
+        self._by_start: dict[str, list[Route]] = {}
+        for route in self.routes:
+            literal, brace, _ = route.path.partition("{")
+            start = literal.rpartition("/")[0] if brace else literal.rstrip("/")
+            self._by_start.setdefault(start, []).append(route)
+
+    def at(self, path: str) -> list[Route]:
+        """The routes of any method that fit, the most literal first."""
+        return [route for form in self._forms(path) for route in self._fitting(form)]
+
+    def find(self, method: str, path: str) -> Route | None:
+        return next((each for each in self.at(path) if each.method in (method, ANY_METHOD)), None)
+
+    def has_below(self, method: str, start: str) -> bool:
+        forms = tuple(self._forms(start))
+        return any(
+            route.method in (method, ANY_METHOD)
+            and re.sub(_PARAMETER, PLACEHOLDER, route.path).startswith(forms)
+            for route in self.routes
+        )
+
+    def _forms(self, path: str) -> list[str]:
+        inside = [each for each in self._prefixes if f"{path}/".startswith(f"{each}/")]
+        return [path, *(path.removeprefix(each) or "/" for each in inside)]
+
+    def _fitting(self, path: str) -> list[Route]:
+        start, found = path, []
+        while True:
+            found += [route for route in self._by_start.get(start, ()) if route.fits(path)]
+            if not start:
+                return found
+            start = start.rpartition("/")[0]
+
+
+@cache
+def _compiled(path: str, patterns: tuple[str, ...]) -> re.Pattern[str]:
+    parts = [re.escape(part) for part in re.split(_PARAMETER, path)]
+    choices = [f"(?:{PLACEHOLDER}|{pattern})" for pattern in patterns]
+    return re.compile("".join(map(str.__add__, parts, [*choices, ""])))

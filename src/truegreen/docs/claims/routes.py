@@ -1,0 +1,123 @@
+"""Routes that pages name in inline code, and routes that no recipe exercises."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from truegreen.core.config import Config
+from truegreen.core.findings import Detail, Finding, Tally
+from truegreen.core.wording import counted, nearest
+from truegreen.docs.claims.known_routes import HOW_TO_KNOW, KnownRoutes, known_routes
+from truegreen.docs.claims.route_table import PLACEHOLDER, Route
+from truegreen.docs.settings import DocsSettings
+from truegreen.http.target import Target
+from truegreen.markup.outline import METHODS, Placed
+
+_METHOD = f"(?:{'|'.join(METHODS)})"
+_REQUEST = (
+    rf"({_METHOD}(?: ?[|/,] ?{_METHOD})*)\s+(?:\$\{{?BASE\}}?)?(/\S{{0,2000}})(?: HTTP/[\d.]+)?\s*"
+)
+_QUERY = r"(?:[\[{]?\?|#).*"
+_PLACEHOLDERS = r"\$?\{+[^{}]*\}+|<[^<>]*>|\[\w+\]|(?<=/):\w+|\$\w+"
+_WILDCARD = r"(?:\*+|\.\.\.|…)$"
+# How many routes a note names before it leaves the rest to its details.
+_SHOWN = 12
+# Looking for a similar route is slow, and few of a long list of fixes are read.
+_MOST_SUGGESTIONS = 50
+
+
+def check_routes(
+    config: Config,
+    settings: DocsSettings,
+    mentions: Mapping[str, list[Placed]],
+    targets: Sequence[Target],
+    exercised: Collection[tuple[str, str]] | None,
+) -> Tally:
+    """`exercised` is `None` in a run that leaves recipes out."""
+    known = known_routes(config, settings, targets)
+    tally = Tally(list(known.failures))
+    unchecked = []
+    for page, line, method, path in _claims(mentions):
+        holds = None if _is_ignored(f"{method} {path}", settings) else _holds(method, path, known)
+        if holds is None:
+            unchecked.append((page, line))
+        elif holds:
+            tally.held += 1
+        else:
+            fix = _fix(method, path, known) if len(tally.findings) < _MOST_SUGGESTIONS else None
+            message = f"there is no route `{method} {path}`"
+            tally.findings.append(Finding("unknown-route", "fail", message, page, line, fix))
+    tally.counts["routes"] = tally.held + len(tally.findings) - len(known.failures)
+    if unchecked:
+        tally.counts["routes_unchecked"] = len(unchecked)
+        message = f"{counted(len(unchecked), 'route claim')} not checked"
+        message += "" if known.is_complete else f"; {HOW_TO_KNOW}"
+        tally.findings.append(Finding("routes-unchecked", "note", message, *unchecked[0]))
+    if known.tables:
+        tally.add(_coverage(known, exercised))
+    return tally
+
+
+def _claims(mentions: Mapping[str, list[Placed]]) -> Iterator[tuple[str, int | None, str, str]]:
+    for page, spans in mentions.items():
+        for line, text in spans:
+            if request := re.fullmatch(_REQUEST, text):
+                for method in re.findall(r"\w+", request[1]):
+                    yield page, line or None, method, re.sub(_QUERY, "", request[2])
+
+
+def _is_ignored(claim: str, settings: DocsSettings) -> bool:
+    from fnmatch import fnmatchcase
+
+    return any(fnmatchcase(claim, pattern) for pattern in settings.ignore_routes)
+
+
+def _holds(method: str, written: str, known: KnownRoutes) -> bool | None:
+    """`None` where that cannot be known."""
+    path = re.sub(_PLACEHOLDERS, PLACEHOLDER, written)
+    start, wildcards = re.subn(_WILDCARD, "", path)
+    if wildcards and any(table.has_below(method, start) for table in known.tables):
+        return True
+    # A segment in capitals may be a placeholder too.
+    forms = {path, re.sub(r"(?<=/)[A-Z][A-Z_]+(?![^/])", PLACEHOLDER, path)}
+    routes = [table.find(method, form) for table in known.tables for form in forms]
+    roles = {route.role for route in routes if route}
+    if roles - {"mount"}:
+        return True
+    return False if known.is_complete and not roles else None
+
+
+def _fix(method: str, written: str, known: KnownRoutes) -> str | None:
+    path = re.sub(_PLACEHOLDERS, PLACEHOLDER, written)
+    methods = {
+        each.method for table in known.tables for each in table.at(path) if each.role == "own"
+    }
+    if methods:
+        return f"that path takes {', '.join(sorted(methods))}"
+    routes = {str(route).lower(): route for route in known.own}
+    similar = nearest(f"{method} {written}", routes)
+    return f"the nearest route is `{routes[similar]}`" if similar else None
+
+
+def _coverage(known: KnownRoutes, exercised: Collection[tuple[str, str]] | None) -> Tally:
+    reached = {
+        table.find(method, path.partition("?")[0])
+        for method, path in set(exercised or ())
+        for table in known.tables
+    }
+    routes = known.own
+    listed = [
+        {"method": each.method, "path": each.path, "exercised": each in reached} for each in routes
+    ]
+    missed = [route for route in routes if route not in reached]
+    notes = [_not_exercised(missed, len(routes))] if missed and exercised is not None else []
+    return Tally(notes, extra={"routes": listed})
+
+
+def _not_exercised(missed: list[Route], total: int) -> Finding:
+    names = [str(route) for route in missed]
+    lines = [f"no recipe exercises {len(names):,} of {counted(total, 'route')}:", *names[:_SHOWN]]
+    if len(names) <= _SHOWN:
+        return Finding("routes-not-exercised", "note", "\n".join(lines))
+    lines.append(f"and {len(names) - _SHOWN:,} more; -v shows all")
+    others = Detail("the others", "\n".join(names[_SHOWN:]))
+    return Finding("routes-not-exercised", "note", "\n".join(lines), details=(others,))

@@ -1,0 +1,91 @@
+"""Where a link might lead once a site generator has turned pages into addresses."""
+
+import os
+import posixpath
+import re
+
+from truegreen.core.files import relative
+from truegreen.docs.claims.reading import Link
+from truegreen.docs.claims.tree import Tree
+from truegreen.docs.pages import SUFFIXES, Page
+
+_GENERATOR_FILES = re.compile(
+    r"mkdocs\.ya?ml|zensical\.toml|(?:docusaurus|astro|next)\.config\.\w+|hugo\.\w+|archetypes"
+    r"|_config\.ya?ml|(?:docs|mint|docfx)\.json|book\.toml|conf\.py|\.vitepress|\.vuepress"
+    r"|_sidebar\.md|\.gitbook\.yaml|_quarto\.yml"
+)
+_INDEXES = ("README.md", "readme.md", "index.md", "index.mdx", "_index.md", "index.rst")
+_FILE_NAME = re.compile(r"\.(?!html?$)[A-Za-z]\w{0,7}$")
+
+
+def is_template(link: Link) -> bool:
+    """Whether it is filled in later, or starts at an alias such as `@site`."""
+    return re.search(r"\{[{%}]|\$\{|^[@~$]", str(link)) is not None
+
+
+def names_a_file(link: Link) -> bool:
+    """As opposed to an address, such as `../guide/` or `guide.html`."""
+    return _FILE_NAME.search(link.path) is not None
+
+
+class Site:
+    """A page's surroundings."""
+
+    def __init__(self, tree: Tree, page: Page) -> None:
+        self._tree = tree
+        self._page = page.path
+        self._folders = tree.folders_above(page.path)
+        self._generator_files = [
+            name
+            for folder in self._folders
+            for name in filter(_GENERATOR_FILES.fullmatch, tree.listing(folder))
+        ]
+        self.is_generated = (
+            bool(self._generator_files)
+            or page.path.lower().endswith(".mdx")
+            or re.match(rb"(?:\xef\xbb\xbf)?(?:---|\+\+\+)\s", page.content) is not None
+        )
+
+    def candidates(self, link: Link) -> list[str]:
+        """The files and folders that the link could mean."""
+        if not link.path:
+            return [self._page]
+        places = [posixpath.normpath(f"{base}/{link.path}") for base in self._bases(link)]
+        if self.is_generated and link.path[0] != "/" and not link.path.lower().endswith(SUFFIXES):
+            places += self._by_address(link)
+        if not names_a_file(link):
+            stems = [re.sub(r"\.html?$", "", place) for place in places]
+            places += [stem + suffix for stem in stems for suffix in SUFFIXES]
+        found = [
+            place for place in dict.fromkeys(places) if self._tree.is_folder(place) is not None
+        ]
+        return [index for place in found for index in self._indexes(place)] + found
+
+    def _bases(self, link: Link) -> list[str]:
+        if link.path.startswith("/"):
+            if not self.is_generated:
+                return [self._tree.top, "."]
+            return [
+                each + assets for each in self._folders for assets in ("", "/static", "/public")
+            ]
+        bases = self._folders[:1]
+        if os.path.islink(file := self._tree.root / self._page):
+            bases.append(relative(file.resolve().parent, self._tree.root))
+        if link.path[0] != "." and any("docusaurus" in name for name in self._generator_files):
+            bases += self._folders
+        return bases
+
+    def _by_address(self, link: Link) -> list[str]:
+        """Served as `guide/`, a page is a folder deeper than on disk, and `..` stops at the root."""
+        is_index = posixpath.basename(self._page) in _INDEXES
+        address = self._folders[0] if is_index else posixpath.splitext(self._page)[0]
+        places = [posixpath.normpath(f"{address}/{link.path}")]
+        for root in self._folders:
+            if posixpath.basename(root) in ("docs", "content"):
+                within = posixpath.normpath(f"{address.removeprefix(root)}/{link.path}")
+                places += [root + within, posixpath.normpath(f"{root}/../static{within}")]
+        return places
+
+    def _indexes(self, folder: str) -> list[str]:
+        names = self._tree.listing(folder)
+        return [posixpath.normpath(f"{folder}/{name}") for name in _INDEXES if name in names]

@@ -1,0 +1,91 @@
+"""The routes of a FastAPI, Starlette, Flask or Django app, through any middleware around it."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+from .app import loaded
+
+if TYPE_CHECKING:
+    from typing import Any, Iterable, Iterator, Tuple
+
+    # A method, a path with `{name}` parameters, a pattern for each, a role, and whether it is
+    # strict about a last slash.
+    Row = Tuple[str, str, Tuple[str, ...], str, bool]
+
+# Where middleware keeps the app that it wraps.
+_INNER = (
+    "app",
+    "application",
+    "wsgi_app",
+    "asgi_app",
+    "wsgi_application",
+    "other_asgi_app",
+    "_app",
+)
+_MOST_LAYERS = 50
+
+
+def of_loaded_app() -> list[Row] | None:
+    rows = routes_of(loaded())
+    return None if rows is None else list(rows)
+
+
+def routes_of(app: Any) -> Iterable[Row] | None:
+    """`None` if there is no router that we know."""
+    for _ in range(_MOST_LAYERS):
+        names = {f"{kind.__module__.split('.')[0]}.{kind.__name__}" for kind in type(app).__mro__}
+        if names & {"starlette.Starlette", "starlette.Router"}:
+            from .routes_starlette import starlette_routes
+
+            return starlette_routes(app)
+        if "werkzeug.DispatcherMiddleware" in names:
+            return _dispatched(app)
+        if names & {"flask.Flask", "quart.Quart"}:
+            return _flask_routes(app)
+        if "django.BaseHandler" in names:
+            from .routes_django import django_routes
+
+            return django_routes(sys.modules["django.urls"].get_resolver().url_patterns)
+        inner = (getattr(app, name, None) for name in (*_INNER, "__self__", "__wrapped__"))
+        app = next((each for each in inner if callable(each)), None)
+        if app is None:
+            break
+    return None
+
+
+def mounted(prefix: str, patterns: tuple[str, ...], app: Any) -> Iterator[Row]:
+    rows = routes_of(app)
+    if rows is None:
+        yield "*", prefix + "/{path}", (*patterns, ".*"), "mount", False
+    for method, path, inner_patterns, role, is_strict in rows or ():
+        yield method, prefix + path, patterns + inner_patterns, role, is_strict
+
+
+def _dispatched(dispatcher: Any) -> Iterator[Row]:
+    for prefix, app in {"": dispatcher.app, **dispatcher.mounts}.items():
+        yield from mounted(prefix, (), app)
+
+
+def _flask_routes(app: Any) -> Iterator[Row]:
+    import re
+
+    for rule in app.url_map.iter_rules():
+        parameter = r"<(?:(\w+)(?:\(.*?\))?:)?(\w+)>"
+        path = re.sub(parameter, r"{\2}", rule.rule)
+        # Werkzeug has no public way to the converters that it made for a rule.
+        patterns = tuple(
+            rule._converters[name].regex for _, name in re.findall(parameter, rule.rule)
+        )
+        methods = rule.methods or {"*"}
+        implied = {"HEAD"} if "GET" in methods else set()
+        if getattr(rule, "provide_automatic_options", False):
+            implied.add("OPTIONS")
+        is_static = rule.endpoint.rpartition(".")[2] == "static"
+        for method in sorted(methods):
+            role = "implied" if is_static or method in implied else "own"
+            yield method, path, patterns, role, bool(rule.strict_slashes)
+    # Flask's documented place for middleware is around this method.
+    for prefix, other in getattr(getattr(app, "wsgi_app", None), "mounts", {}).items():
+        yield from mounted(prefix, (), other)

@@ -1,0 +1,76 @@
+"""The routes of a Django project."""
+
+from __future__ import annotations
+
+import inspect
+import re
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from typing import Any, Iterator
+
+    from .routes import Row
+
+_CONVERTED = r"<(?:[^>:]+:)?([^>]+)>"
+_NAMED_GROUP = r"\(\?P<(\w+)>((?:[^()]|\(\?:[^()]*\))*)\)"
+
+
+def django_routes(
+    entries: list[Any], prefix: str = "/", outer: tuple[str, ...] = (), role: str = "own"
+) -> Iterator[Row]:
+    for entry in entries:
+        forms = _forms(entry.pattern)
+        if not forms:
+            yield "*", prefix + "{path}", (*outer, ".*"), "mount", False
+        for index, (path, patterns) in enumerate(forms):
+            # An optional part gives several forms of one route. The admin is not the project's.
+            is_implied = index or getattr(entry, "app_name", "") == "admin" or "{format}" in path
+            own = "implied" if is_implied else role
+            if hasattr(entry, "url_patterns"):
+                yield from django_routes(entry.url_patterns, prefix + path, outer + patterns, own)
+                continue
+            methods = _methods(entry.callback)
+            for method in methods:
+                is_added = method in ("HEAD", "OPTIONS") and len(methods) > 1
+                yield method, prefix + path, outer + patterns, "implied" if is_added else own, True
+
+
+def _forms(pattern: Any) -> list[tuple[str, tuple[str, ...]]]:
+    """The paths that a pattern stands for. None, if Django cannot reverse it either."""
+    written = str(pattern)
+    if type(pattern).__name__ != "RegexPattern":
+        names = re.findall(_CONVERTED, written)
+        patterns = tuple(pattern.converters[name].regex for name in names)
+        return [(re.sub(_CONVERTED, r"{\1}", written), patterns)]
+    from importlib import import_module
+
+    groups = dict(re.findall(_NAMED_GROUP, written))
+    # `normalize` would drop a last slash that is optional, and with it the longer form.
+    forms = import_module("django.utils.regex_helper").normalize(re.sub(r"/\?\$$", "/$", written))
+    if forms == [("", [])] and written.strip("^$"):
+        return []
+    return [
+        (
+            re.sub(r"%\((\w+)\)s", r"{\1}", form),
+            tuple(groups.get(name, "[^/]+") for name in re.findall(r"%\((\w+)\)s", form)),
+        )
+        for form, _ in forms
+    ]
+
+
+def _methods(view: Any) -> list[str]:
+    kind = getattr(view, "view_class", None) or getattr(view, "cls", None)
+    if kind is not None:
+        # A viewset of Django REST framework maps methods to actions.
+        actions = getattr(view, "actions", None) or {}
+        names = [name for name in kind.http_method_names if name in actions or hasattr(kind, name)]
+        if "get" in names and "head" in kind.http_method_names:
+            names.append("head")
+        return [name.upper() for name in dict.fromkeys(names)]
+    while inspect.isfunction(view):
+        # `require_http_methods` keeps its list only in a closure.
+        cells = dict(zip(view.__code__.co_freevars, view.__closure__ or ()))
+        if "request_method_list" in cells:
+            return list(cells["request_method_list"].cell_contents)
+        view = getattr(view, "__wrapped__", None)
+    return ["*"]
