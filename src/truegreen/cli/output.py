@@ -9,7 +9,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TextIO
 
-from truegreen.core.files import write_atomic
+from msgspec.structs import replace
+
+from truegreen.core.files import relative, write_atomic
 from truegreen.core.findings import Progress, Refusal, Report, no_progress
 from truegreen.report import FORMATS, Style, render
 from truegreen.report.progress import progress_line
@@ -37,25 +39,34 @@ def run_gate(gate: Callable[[Progress], Report], arguments: argparse.Namespace) 
 
 def emit(report: Report, arguments: argparse.Namespace) -> int:
     """Write the report as the options ask, and give its exit code."""
+    is_github = arguments.format == "github"
     verbosity = arguments.verbose - arguments.quiet
+    style = Style(verbosity=verbosity, project_folder=_project_folder() if is_github else "")
     if arguments.output in (None, "-"):
         refused = report.verdict == "refused" and arguments.format == "text"
-        _show(report, arguments.format, sys.stderr if refused else sys.stdout, verbosity)
+        _show(report, arguments.format, sys.stderr if refused else sys.stdout, style)
     else:
-        text = render(report, arguments.format, Style(verbosity=verbosity))
+        text = render(report, arguments.format, style)
         _save(Path(arguments.output), text.encode(errors="backslashreplace"))
-        _show(report, "text", sys.stderr, -1)
+        _show(report, "text", sys.stderr, Style(verbosity=-1))
+    if is_github:
+        _summarise(report)
     return report.exit_code
 
 
 def emit_refusal(report: Report, arguments: argparse.Namespace | None, argv: list[str]) -> int:
     """A refusal comes in the form that was asked for, even if the other arguments made no sense."""
-    with suppress(Refusal, OSError):
-        if arguments is not None and hasattr(arguments, "format"):
+    if arguments is not None and hasattr(arguments, "format"):
+        with suppress(Refusal, OSError):
             return emit(report, arguments)
-    wants_json = {"--json", "--format=json"} & set(argv) or ("--format", "json") in pairwise(argv)
+    asked = (
+        form
+        for form in FORMATS
+        if f"--format={form}" in argv or ("--format", form) in pairwise(argv)
+    )
+    form = "json" if "--json" in argv else next(asked, "text")
     with suppress(OSError):
-        _show(report, *(("json", sys.stdout) if wants_json else ("text", sys.stderr)), 0)
+        _show(report, form, sys.stderr if form == "text" else sys.stdout, Style())
     return report.exit_code
 
 
@@ -69,9 +80,29 @@ def write(stream: TextIO | None, text: str) -> None:
         stream.flush()
 
 
-def _show(report: Report, form: str, stream: TextIO | None, verbosity: int) -> None:
+def _show(report: Report, form: str, stream: TextIO | None, style: Style) -> None:
     colour = bool(stream and stream.isatty() and not os.environ.get("NO_COLOR"))
-    write(stream, render(report, form, Style(colour, verbosity)))
+    write(stream, render(report, form, replace(style, colour=colour)))
+
+
+def _project_folder() -> str:
+    from truegreen.core.config import load_config
+    from truegreen.core.git import find_git_root
+
+    try:
+        root = load_config().root
+    except Refusal:
+        root = Path.cwd()
+    return relative(root, find_git_root(root) or root)
+
+
+def _summarise(report: Report) -> None:
+    from truegreen.report.github import add_job_summary
+
+    try:
+        add_job_summary(report)
+    except OSError as error:
+        write(sys.stderr, f"truegreen: the job summary was not written: {error.strerror}\n")
 
 
 def _save(path: Path, data: bytes) -> None:

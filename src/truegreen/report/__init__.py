@@ -6,7 +6,13 @@ from msgspec import Struct
 
 from truegreen.core.findings import Report
 
-_MODULES = {"text": "terminal", "json": "json_form"}
+_MODULES = {
+    "text": "terminal",
+    "json": "json_form",
+    "junit": "junit",
+    "github": "github",
+    "html": "page",
+}
 FORMATS = tuple(_MODULES)
 
 
@@ -14,6 +20,8 @@ class Style(Struct, frozen=True):
     colour: bool = False
     # Below zero shows only what keeps the run from green; above zero shows every note in full.
     verbosity: int = 0
+    # The project root, from the top of its repository: annotations name files from there.
+    project_folder: str = ""
 
 
 def render(report: Report, form: str = "text", style: Style | None = None) -> str:

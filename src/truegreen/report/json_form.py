@@ -22,7 +22,9 @@ def as_object(report: Report) -> dict[str, Any]:
 
 def render(report: Report, style: Style) -> str:
     # Escaping all but ASCII keeps undecodable bytes and terminal controls harmless.
-    return json.dumps(as_object(report), default=_plain) + "\n"
+    text = json.dumps(as_object(report), default=_plain)
+    # A CI runner would find a command after `##` anywhere in a line of its log.
+    return text.replace("##", "\\u0023\\u0023") + "\n"
 
 
 def _plain(value: object) -> object:

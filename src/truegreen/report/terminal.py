@@ -1,9 +1,11 @@
 """The report as a compiler would print it."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import get_args
 
-from truegreen.core.findings import Detail, Finding, Report
+from truegreen.core.findings import Detail, Finding, Outcome, Report
 from truegreen.core.wording import counted
 from truegreen.report import Style
 from truegreen.report.printable import one_line, printable
@@ -18,6 +20,7 @@ _COLOURS = {
     "green-dirty": _YELLOW,
 }
 _NOTES_OF_A_KIND = 5
+_PLAIN = Style()
 
 
 def render(report: Report, style: Style) -> str:
@@ -29,8 +32,23 @@ def render(report: Report, style: Style) -> str:
     for finding in report.findings:
         if finding.outcome in ("fail", "unmeasured"):
             lines += _in_full(finding, style)
-    lines.append(_closing_line(report, style))
-    return "\n".join(lines) + "\n"
+    lines.append(closing_line(report, style))
+    return in_log("\n".join(lines)) + "\n"
+
+
+def finding_text(finding: Finding) -> str:
+    return "\n".join(_in_full(finding, _PLAIN)).rstrip()
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda each: get_args(Outcome).index(each.outcome))
+
+
+def in_log(text: str) -> str:
+    """CI runners obey a line that starts with `::`, and `##[` or `##vso[` anywhere in one."""
+    if "::" in text:
+        text = re.sub(r"(?m)^([^\S\n]*:):", r"\1\\x3a", text)
+    return text.replace("##[", "##\\x5b").replace("##vso[", "##vso\\x5b")
 
 
 def _asides(findings: list[Finding], style: Style) -> Iterator[str]:
@@ -85,7 +103,7 @@ def _detail(detail: Detail, style: Style) -> Iterator[str]:
         yield (_paint("    | ", _DIM, style) + _paint(line, colour, style)).rstrip()
 
 
-def _closing_line(report: Report, style: Style) -> str:
+def closing_line(report: Report, style: Style = _PLAIN) -> str:
     outcomes = Counter(finding.outcome for finding in report.findings)
     tallies = []
     if outcomes["fail"] and report.verdict != "refused":
