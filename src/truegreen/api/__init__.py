@@ -4,6 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from truegreen.api.rejections import check_parity as check_parity
+    from truegreen.api.rejections import check_rejections as check_rejections
+    from truegreen.api.rejections import classify_rejection as classify_rejection
+    from truegreen.api.rejections import harvest_rejections as harvest_rejections
+    from truegreen.api.rejections import scan_rejections as scan_rejections
+    from truegreen.api.rejections import update_rejections as update_rejections
     from truegreen.core.config import Config as Config
     from truegreen.core.config import load_config as load_config
     from truegreen.core.findings import Finding as Finding
@@ -15,6 +21,12 @@ _HOMES = {
     "Finding": "core.findings",
     "Refusal": "core.findings",
     "Report": "core.findings",
+    "check_parity": "api.rejections",
+    "check_rejections": "api.rejections",
+    "classify_rejection": "api.rejections",
+    "harvest_rejections": "api.rejections",
+    "scan_rejections": "api.rejections",
+    "update_rejections": "api.rejections",
     "load_config": "core.config",
 }
 __all__ = sorted(_HOMES)

@@ -1,0 +1,118 @@
+"""The rejections gate. Each function loads only the code that it needs."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from truegreen.api.refusals import reports_refusals
+from truegreen.core.config import Config
+from truegreen.core.findings import Progress, Report, no_progress
+
+
+@reports_refusals("rejections")
+def scan_rejections(
+    config: Config,
+    paths: Sequence[str | os.PathLike[str]] = (),
+    *,
+    errors: Sequence[str] = (),
+    prefix: str = "",
+    helpers: Sequence[str] = (),
+) -> Report:
+    """List the sites in `paths`, which are relative to the root, or else in every head."""
+    from truegreen.rejections.listing import list_sites, select
+
+    return list_sites(select(config, paths, tuple(errors), prefix, tuple(helpers)))
+
+
+@reports_refusals("rejections")
+def update_rejections(
+    config: Config, *, adopt: bool = False, progress: Progress = no_progress
+) -> Report:
+    """Regenerate the catalogue. `adopt` also writes the baseline."""
+    from truegreen.rejections.settings import load_settings
+    from truegreen.rejections.updating import update
+
+    return update(config, load_settings(config), adopt, progress)
+
+
+@reports_refusals("rejections")
+def check_rejections(
+    config: Config,
+    *,
+    timeout: str | None = None,
+    allow_remote: bool = False,
+    progress: Progress = no_progress,
+) -> Report:
+    """Check the catalogue against the source and the subject."""
+    from truegreen.rejections.catalogue.survey import Survey
+    from truegreen.rejections.checking import check
+    from truegreen.rejections.settings import load_settings
+
+    settings = load_settings(config, timeout=timeout, allow_remote=allow_remote)
+    return check(config, Survey(config.root, settings, progress), progress)
+
+
+@reports_refusals("rejections")
+def check_parity(
+    config: Config,
+    *,
+    timeout: str | None = None,
+    allow_remote: bool = False,
+    progress: Progress = no_progress,
+) -> Report:
+    """Put every trigger to the subject and to the reference."""
+    from truegreen.rejections.catalogue.survey import Survey
+    from truegreen.rejections.parity import parity
+    from truegreen.rejections.settings import load_settings
+
+    settings = load_settings(config, timeout=timeout, allow_remote=allow_remote)
+    return parity(config, Survey(config.root, settings, progress), progress)
+
+
+@reports_refusals("rejections")
+def classify_rejection(
+    config: Config,
+    site: str,
+    kind: str,
+    *,
+    trigger: str | None = None,
+    endpoint: str | None = None,
+    guard_values: Any = None,
+    rationale: str | None = None,
+    issue: int | str | None = None,
+    also: bool = False,
+    head: str | None = None,
+    timeout: str | None = None,
+    allow_remote: bool = False,
+) -> Report:
+    """Give a site its class. With `also`, the trigger is added to those that it has."""
+    from truegreen.rejections.catalogue.entries import Claim
+    from truegreen.rejections.classifying import classify, find_row
+    from truegreen.rejections.settings import load_settings
+    from truegreen.rejections.updating import edit_catalogue
+
+    claim = Claim(kind, trigger, endpoint, guard_values, rationale, issue)
+    return edit_catalogue(
+        config,
+        load_settings(config, timeout=timeout, allow_remote=allow_remote),
+        lambda survey: classify(
+            config, survey, find_row(survey.rows, site, head), claim, also=also
+        ),
+    )
+
+
+@reports_refusals("rejections")
+def harvest_rejections(
+    config: Config,
+    pytest_arguments: Sequence[str] = (),
+    *,
+    timeout: str | None = None,
+    allow_remote: bool = False,
+    progress: Progress = no_progress,
+) -> Report:
+    """Run the project's tests in its root, and classify the sites that their input reaches."""
+    from truegreen.rejections.harvest import harvest
+    from truegreen.rejections.settings import load_settings
+
+    settings = load_settings(config, timeout=timeout, allow_remote=allow_remote)
+    return harvest(config, settings, pytest_arguments, progress)

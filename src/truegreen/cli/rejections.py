@@ -1,0 +1,139 @@
+"""`truegreen rejections`."""
+
+import argparse
+import json
+import os
+from collections.abc import Callable
+from typing import Any
+
+from truegreen.api import rejections as api
+from truegreen.cli.output import add_report_options, run_gate
+from truegreen.core.config import Config, load_config
+from truegreen.core.findings import Progress, Report
+
+Action = Callable[[Config, argparse.Namespace, Progress], Report]
+
+_EXAMPLES = """\
+examples:
+  truegreen rejections scan src/
+  truegreen rejections update --adopt
+  truegreen rejections harvest -- tests/
+  truegreen rejections check && truegreen rejections parity"""
+
+_CLASSIFY_EXAMPLES = """\
+classify calc.py:42 --as rejection --trigger '1 +'
+classify calc.py:42 --as divergence --trigger '+1' --issue GAP-7 --also
+classify calc.py:apply --as internal --rationale 'tokenize yields no other operator'"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EXAMPLES
+    commands = parser.add_subparsers(title="subcommands", metavar="SUBCOMMAND", required=True)
+
+    def add(name: str, action: Action, summary: str, examples: str) -> argparse.ArgumentParser:
+        lines = "".join(f"\n  truegreen rejections {line}" for line in examples.splitlines())
+        command: argparse.ArgumentParser = commands.add_parser(
+            name, help=summary, description=summary, epilog=f"examples:{lines}"
+        )
+        command.set_defaults(action=action)
+        add_report_options(command)
+        return command
+
+    summary = "list the places that build an error; needs no config"
+    _scan_options(add("scan", _scan, summary, "scan\nscan internal/ --prefix 'query: ' --json"))
+    update = add("update", _update, "regenerate the catalogue", "update\nupdate --adopt")
+    update.add_argument(
+        "--adopt", action="store_true", help="excuse today's unclassified sites, once"
+    )
+    summary = "check that every site is classified, and that each class still stands"
+    _backend_options(add("check", _check, summary, "check"))
+    summary = "put every trigger to the subject and to the reference"
+    _backend_options(add("parity", _parity, summary, "parity\nparity --json"))
+    _classify_options(add("classify", _classify, "give a site its class", _CLASSIFY_EXAMPLES))
+    summary = "fill in triggers from the project's own pytest run"
+    harvest = add("harvest", _harvest, summary, "harvest\nharvest -- tests/ -k parser")
+    harvest.add_argument(
+        "pytest", nargs="*", metavar="-- PYTEST_ARGS", help="paths start at the root"
+    )
+    _backend_options(harvest)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    config = load_config()
+    return run_gate(lambda progress: arguments.action(config, arguments, progress), arguments)
+
+
+def _scan_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="*", metavar="PATH", help="default: every head, or else this folder")
+    add("--error", action="append", default=[], metavar="TYPE", help="only this and its subclasses")
+    add("--prefix", default="", metavar="TEXT", help="only messages that start so")
+    add("--helper", action="append", default=[], metavar="NAME", help="a call that builds an error")
+
+
+def _classify_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("site", metavar="SITE", help="its key, PATH:LINE or PATH:FUNCTION")
+    add("--as", dest="kind", required=True, choices=("rejection", "divergence", "internal"))
+    add("--trigger", metavar="INPUT", help="input that reaches it; write --trigger=-1 for a dash")
+    add("--endpoint", metavar="NAME", help="where to send the trigger, if not to the default")
+    add("--guard-values", type=_json, metavar="JSON", help="values that the guard must reject")
+    add("--rationale", metavar="TEXT", help="internal: why no well-formed input reaches it")
+    add("--issue", type=_issue, metavar="ID", help="divergence: an issue number or a board id")
+    add("--also", action="store_true", help="keep the site's other triggers")
+    add("--head", metavar="NAME", help="needed only if two heads share the file")
+    _backend_options(parser)
+
+
+def _backend_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--timeout", metavar="DURATION", help="for each answer; default: 30s")
+    add("--allow-remote", action="store_true", help="allow a url that is not on this machine")
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise argparse.ArgumentTypeError("not valid JSON") from None
+
+
+def _issue(text: str) -> int | str:
+    is_number = text.isascii() and text.isdecimal() and not text.startswith("0")
+    return int(text) if is_number else text.strip()
+
+
+def _backends(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {"timeout": arguments.timeout, "allow_remote": arguments.allow_remote}
+
+
+def _scan(config: Config, arguments: argparse.Namespace, progress: Progress) -> Report:
+    given = arguments.paths or ([] if config.table.get("rejections") else ["."])
+    paths = [os.path.abspath(path) for path in given]
+    return api.scan_rejections(
+        config, paths, errors=arguments.error, prefix=arguments.prefix, helpers=arguments.helper
+    )
+
+
+def _update(config: Config, arguments: argparse.Namespace, progress: Progress) -> Report:
+    return api.update_rejections(config, adopt=arguments.adopt, progress=progress)
+
+
+def _check(config: Config, arguments: argparse.Namespace, progress: Progress) -> Report:
+    return api.check_rejections(config, progress=progress, **_backends(arguments))
+
+
+def _parity(config: Config, arguments: argparse.Namespace, progress: Progress) -> Report:
+    return api.check_parity(config, progress=progress, **_backends(arguments))
+
+
+def _classify(config: Config, arguments: argparse.Namespace, progress: Progress) -> Report:
+    names = ("trigger", "endpoint", "guard_values", "rationale", "issue", "also", "head")
+    options = {name: getattr(arguments, name) for name in names} | _backends(arguments)
+    return api.classify_rejection(config, arguments.site, arguments.kind, **options)
+
+
+def _harvest(config: Config, arguments: argparse.Namespace, progress: Progress) -> Report:
+    return api.harvest_rejections(
+        config, arguments.pytest, progress=progress, **_backends(arguments)
+    )

@@ -1,0 +1,132 @@
+"""An HTTP API as a backend."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from truegreen.core.content import decoded_body
+from truegreen.core.findings import Refusal
+from truegreen.core.messages import Request, Response, header
+from truegreen.core.secrets import Masker
+from truegreen.core.worker import WorkerError
+from truegreen.http.target import Target
+from truegreen.http.transport import NoAnswer, Unavailable
+from truegreen.rejections.backends import Answer
+from truegreen.rejections.backends.requests import build_request
+from truegreen.rejections.settings import BackendSettings, HeadSettings
+
+_REJECTS = (400, 422)
+
+
+class HttpBackend:
+    def __init__(
+        self,
+        open_target: Callable[[], Target],
+        head: HeadSettings,
+        settings: BackendSettings,
+        timeout: float,
+        masker: Masker,
+    ) -> None:
+        self._endpoints = head.endpoints | settings.endpoints
+        self._fixed = head.params | settings.params
+        self._rejects = settings.rejects or _REJECTS
+        self._timeout = timeout
+        self._shared_headers = _expanded(settings.headers, masker)
+        self._headers = {
+            name: self._shared_headers | _expanded(endpoint.headers, masker)
+            for name, endpoint in self._endpoints.items()
+        }
+        self._target = open_target()
+
+    def ask(self, trigger: str, endpoint: str | None) -> Answer:
+        name = endpoint or ""
+        request = build_request(self._endpoints[name], trigger, self._fixed, self._headers[name])
+        self._in_app("triggers.begin")
+        answer = self._send(request)
+        if answer.verdict != "rejects":
+            return answer
+        found = self._in_app("triggers.attribute", answer.text)
+        return replace(answer, sites=found.sites, unwatched=found.unwatched)
+
+    def send(self, method: str, path: str) -> Answer:
+        return self._send(Request(method, path, list(self._shared_headers.items())))
+
+    def call_in_app(self, name: str) -> Answer:
+        return self._in_app("triggers.call", name, [], [])
+
+    def close(self) -> None:
+        self._target.close()
+
+    def _in_app(self, function: str, *arguments: object) -> Answer:
+        if self._target.worker is None:
+            return Answer("none")
+        try:
+            self._target.wait()
+            return Answer(*self._target.worker.call(function, *arguments, timeout=self._timeout))
+        except NoAnswer as error:
+            return _no_answer(error)
+        except WorkerError as error:
+            return Answer("none", str(error), error.output)
+
+    def _send(self, request: Request) -> Answer:
+        try:
+            response = self._target.send(request, self._timeout)
+            body = decoded_body(response).decode(errors="replace")
+        except NoAnswer as error:
+            return _no_answer(error)
+        except ValueError as error:
+            return Answer("none", str(error))
+        text = f"status {response.status}\n{_as_read(body, response)}"
+        if response.status in self._rejects and not response.crash:
+            return Answer("rejects", text)
+        if 200 <= response.status < 300:
+            return Answer("accepts", text)
+        return Answer("none", text, response.crash or "")
+
+
+def _no_answer(error: NoAnswer) -> Answer:
+    return Answer("none", str(error), error.output, is_lasting=isinstance(error, Unavailable))
+
+
+def _as_read(body: str, response: Response) -> str:
+    """With its escapes undone, since a message is looked for as the source spells it."""
+    if "html" in (header(response.headers, "content-type") or ""):
+        from html import unescape
+
+        return unescape(body)
+    if "\\" in body:
+        with suppress(ValueError, RecursionError):
+            return "\n".join(_leaves(json.loads(body)))
+    return body
+
+
+def _leaves(value: object, name: str = "") -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, each in value.items():
+            yield from _leaves(each, f"{key}: ")
+    elif isinstance(value, list):
+        for each in value:
+            yield from _leaves(each, name)
+    else:
+        yield f"{name}{value}"
+
+
+def _expanded(headers: dict[str, str], masker: Masker) -> dict[str, str]:
+    """`${NAME}` is taken from the environment, so that no token has to be committed."""
+
+    def value_of(variable: re.Match[str]) -> str:
+        if not (value := os.environ.get(variable[1], "").strip()):
+            raise Refusal("bad-config", f"a header needs {variable[1]}, which is not set")
+        masker.add(value)
+        return value
+
+    expanded = {name: re.sub(r"\$\{(\w+)\}", value_of, value) for name, value in headers.items()}
+    for name, value in expanded.items():
+        if not f"{name}{value}".isprintable():
+            raise Refusal("bad-config", f"the header {name!r} holds a control character")
+        masker.learn(f"{name}: {value}")
+    return expanded

@@ -1,0 +1,1 @@
+"""The committed record of what is claimed about each site."""

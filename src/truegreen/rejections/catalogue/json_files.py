@@ -1,0 +1,68 @@
+"""The catalogue's files: one spelling when written, and a place for every fault when read."""
+
+import json
+import re
+from typing import Any
+
+from truegreen.core.findings import Refusal
+
+_CONFLICT = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7})", re.MULTILINE)
+_UNTOUCHED = "put it right by hand; no command changes the catalogue until then"
+
+
+class _RepeatedKey(Exception):
+    """A parser would keep one of the two values and lose the other."""
+
+
+def render(value: object) -> bytes:
+    # A lone surrogate comes out as the JSON escape that stands for it.
+    text = json.dumps(value, indent=2, ensure_ascii=False)
+    return f"{text}\n".encode(errors="backslashreplace")
+
+
+def parse(text: str, path: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        if conflict := _CONFLICT.search(text):
+            line = line_at(text, conflict.start())
+            raise refusal("a merge conflict is unresolved", path, line) from None
+        message = f"not valid JSON: {error.msg} at column {error.colno}"
+        raise refusal(message, path, error.lineno) from None
+    except _RepeatedKey as repeated:
+        name = repeated.args[0]
+        raise refusal(f"`{name}` is set twice in one object", path, _repeat_line(text)) from None
+    except (RecursionError, ValueError):
+        raise refusal("a value is nested too deeply, or a number is too long", path) from None
+
+
+def refusal(message: str, path: str, line: int | None = None) -> Refusal:
+    return Refusal("bad-shard", message, path=path, line=line or 1, fix=_UNTOUCHED)
+
+
+def line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        seen: dict[str, Any] = {}
+        for name, value in pairs:
+            if seen.setdefault(name, value) != value:
+                raise _RepeatedKey(name)
+    return fields
+
+
+def _repeat_line(text: str) -> int | None:
+    objects: list[set[str]] = []
+    for token in re.finditer(r'("(?:[^"\\]|\\.)*")(\s*:)?|[{}]', text):
+        if token[0] == "{":
+            objects.append(set())
+        elif token[0] == "}":
+            objects.pop()
+        elif token[2] and token[1] in objects[-1]:
+            return line_at(text, token.start())
+        elif token[2]:
+            objects[-1].add(token[1])
+    return None

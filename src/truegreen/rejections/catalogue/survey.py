@@ -1,0 +1,98 @@
+"""The catalogue as `update` would write it from today's source."""
+
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from truegreen.core.findings import Finding, Progress, no_progress
+from truegreen.rejections.catalogue import shards
+from truegreen.rejections.catalogue.entries import Entry, in_order, is_unclassified
+from truegreen.rejections.catalogue.following import follow, stored_evidence
+from truegreen.rejections.catalogue.shards import Catalogue, Stored
+from truegreen.rejections.listing import scan_gaps
+from truegreen.rejections.settings import RejectionSettings
+from truegreen.rejections.sites import Scan, Site, citations, scan, widened
+
+
+class Row(msgspec.Struct, eq=False):
+    """A site with its regenerated entry."""
+
+    head: str
+    site: Site
+    entry: Entry
+    stored: Stored | None
+    # The facts for which an `internal` entry was demoted just now.
+    widening: list[str] = []
+    in_baseline: bool = False
+
+    @property
+    def is_excused(self) -> bool:
+        is_demoted = "previous_rationale" in self.entry
+        return self.in_baseline and is_unclassified(self.entry) and not is_demoted
+
+
+class Survey:
+    def __init__(
+        self, root: Path, settings: RejectionSettings, progress: Progress = no_progress
+    ) -> None:
+        self.settings = settings
+        self.catalogue = Catalogue(root, settings.catalogue)
+        self.scans: dict[str, Scan] = {}
+        for name, head in settings.heads.items():
+            progress(f"scanning {name}")
+            self.scans[name] = scan(root, head)
+        sites = [(name, site) for name, found in self.scans.items() for site in found.sites]
+        entries = follow(self.catalogue.entries, sites)
+        self.rows = [self._row(*each, entries.get(at)) for at, each in enumerate(sites)]
+        kept = set(entries.values())
+        self.dropped = [each for each in self.catalogue.entries if each not in kept]
+        self.has_baseline = self.catalogue.baseline is not None
+
+    @property
+    def gaps(self) -> list[Finding]:
+        """Why the sites may not be all that there are. Nothing is written while there is one."""
+        return [gap for name, found in self.scans.items() for gap in scan_gaps(name, found)]
+
+    def files(self) -> dict[str, bytes]:
+        """The shards and the baseline, by name."""
+        files = shards.render_shards(self.placed_entries())
+        if self.has_baseline:
+            files[shards.BASELINE] = shards.render_baseline(self.excused_keys())
+        return files
+
+    def placed_entries(self) -> list[tuple[str, Entry]]:
+        return [(shards.shard_name(row.site.path), in_order(row.entry)) for row in self.rows]
+
+    def excused_keys(self) -> set[str]:
+        return {row.site.key for row in self.rows if row.is_excused}
+
+    def cite(self, row: Row, remembered: tuple[str, ...]) -> None:
+        """Set the entry's evidence: the site's own, and the functions that its prose names."""
+        prose = row.entry.get("rationale") or row.entry.get("previous_rationale")
+        cited = citations(self.scans[row.head], prose, remembered) if isinstance(prose, str) else ()
+        row.entry["evidence"] = msgspec.to_builtins(replace(row.site.evidence, cited=cited))
+
+    def _row(self, head: str, site: Site, stored: Stored | None) -> Row:
+        entry = dict(stored.entry if stored else {})
+        entry.update(head=head, site=site.key, message=site.message)
+        row = Row(head, site, entry, stored)
+        row.in_baseline = stored is not None and stored.key in (self.catalogue.baseline or ())
+        before = stored_evidence(stored) if stored else None
+        if entry.get("class") == "internal":
+            missing = ["the entry has no evidence that can be read"]
+            row.widening = widened(before, site.evidence) if before else missing
+            _settle_rationale(entry, is_demoted=bool(row.widening))
+        if is_unclassified(entry):
+            entry["class"] = ""
+        self.cite(row, before.cited if before else ())
+        return row
+
+
+def _settle_rationale(entry: Entry, *, is_demoted: bool) -> None:
+    if is_demoted:
+        entry["class"] = ""
+        prose = entry.pop("rationale", None) or entry.get("previous_rationale", "")
+        entry["previous_rationale"] = prose
+    elif entry.get("rationale"):
+        entry.pop("previous_rationale", None)

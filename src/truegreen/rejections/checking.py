@@ -1,0 +1,119 @@
+"""The ratchet: every site is classified, and each classification still stands."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from truegreen.core.config import Config
+from truegreen.core.findings import Detail, Finding, Progress, Report, Tally, judge
+from truegreen.core.wording import counted
+from truegreen.rejections.catalogue.entries import is_unclassified, problems, triggered_claims
+from truegreen.rejections.catalogue.survey import Row, Survey
+from truegreen.rejections.describing import census, census_line, with_source_lines
+from truegreen.rejections.divergences import judge_divergences
+from truegreen.rejections.listing import scan_gaps
+from truegreen.rejections.reaching import Subject
+from truegreen.rejections.sites import broken_citation
+from truegreen.rejections.staleness import stale_files
+
+
+def check(config: Config, survey: Survey, progress: Progress) -> Report:
+    tally = census(survey.rows)
+    tally.counts.update(triggers=0, reached=0)
+    for head in survey.scans:
+        tally.add(_check_head(config, survey, head, progress))
+    if not survey.gaps:
+        stale = list(stale_files(survey))
+        # That the catalogue covers the source is itself a claim.
+        tally.add(Tally(stale, held=int(not stale)))
+    tally.add(judge_divergences(config, survey.catalogue))
+    counts = tally.counts
+    reached = f"{counts['reached']:,} of {counted(counts['triggers'], 'trigger')} reached"
+    return Report(
+        "rejections",
+        judge(tally.findings, tally.held),
+        with_source_lines(config.root, tally.findings),
+        counts,
+        f"{census_line(counts)}; {reached}",
+        extra=tally.extra,
+    )
+
+
+def entry_findings(survey: Survey, row: Row) -> Iterator[Finding]:
+    """What is wrong with the entry's own fields."""
+    for problem in problems(row.entry, survey.settings.heads[row.head]):
+        message = f"{row.site.key}: {problem}"
+        if row.stored:
+            yield row.stored.finding("bad-entry", "fail", message)
+        else:
+            yield Finding("bad-entry", "fail", message, row.site.path, row.site.line)
+
+
+def citation_findings(survey: Survey, row: Row) -> Iterator[Finding]:
+    for name in row.entry["evidence"].get("cited", ()):
+        if reason := broken_citation(survey.scans[row.head], name):
+            fix = "check that the claim still holds, and say why in a new rationale"
+            yield _failure(row, "citation-broken", f"relies on `{name}`, but {reason}", fix)
+
+
+def _check_head(config: Config, survey: Survey, head: str, progress: Progress) -> Tally:
+    gaps = list(scan_gaps(head, survey.scans[head]))
+    # A file that cannot be read may hold the constants and callers that the others depend on.
+    rows = [row for row in survey.rows if row.head == head and (row.stored or not gaps)]
+    findings = list(gaps)
+    if not rows and not gaps:
+        message, fix = f"no error site was found in {head}", "check `errors` and `prefix`"
+        findings.append(Finding("no-sites", "unmeasured", message, fix=fix))
+    for row in rows:
+        findings += entry_findings(survey, row)
+        findings += _class_findings(row)
+        if row.entry["class"] == "internal" and not gaps:
+            findings += citation_findings(survey, row)
+    tally = Tally(findings)
+    tally.add(_run_triggers(config, survey, head, rows, progress))
+    return tally
+
+
+def _class_findings(row: Row) -> Iterator[Finding]:
+    before = row.entry.get("previous_rationale")
+    details = (Detail("previous rationale", str(before)),) if before else ()
+    fix = f"truegreen rejections classify '{row.site.key}' --as CLASS"
+    if row.widening:
+        message = f"is `internal`, but its evidence has widened: {'; '.join(row.widening)}"
+        yield replace(_failure(row, "evidence-moved", message, fix), details=details)
+    elif is_unclassified(row.entry) and not row.is_excused:
+        state = "was demoted and is" if before is not None else "is"
+        yield replace(
+            _failure(row, "unclassified", f"{state} not classified", fix), details=details
+        )
+
+
+def _failure(row: Row, code: str, message: str, fix: str) -> Finding:
+    return Finding(code, "fail", f"{row.site.key} {message}", row.site.path, row.site.line, fix)
+
+
+def _run_triggers(
+    config: Config, survey: Survey, head: str, rows: Sequence[Row], progress: Progress
+) -> Tally:
+    settings = survey.settings.heads[head]
+    cases = [(row.site, claim) for row in rows for claim in triggered_claims(row.entry, settings)]
+    tally = Tally()
+    if not cases:
+        return tally
+    with Subject(config, survey, head) as subject:
+        for number, (site, claim) in enumerate(cases, 1):
+            progress(f"{head}: trigger {number} of {len(cases)}")
+            reach = subject.reach(site, claim)
+            if reach.result == "reached":
+                tally.held += 1
+                continue
+            finding = subject.finding(site, claim, reach)
+            if reach.answer.is_lasting:
+                left = counted(len(cases) - number + 1, "trigger")
+                tally.findings.append(
+                    replace(finding, message=f"{left} of {head} could not be run")
+                )
+                break
+            tally.findings.append(finding)
+    tally.counts.update(triggers=len(cases), reached=tally.held)
+    return tally

@@ -1,0 +1,131 @@
+"""Putting a claim into a site's entry."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from truegreen.core.config import Config
+from truegreen.core.findings import Finding, Refusal
+from truegreen.core.wording import nearest
+from truegreen.debts.rule import today
+from truegreen.rejections.catalogue.entries import (
+    CLAIM_FIELDS,
+    Claim,
+    Entry,
+    is_unclassified,
+    parts,
+    problems,
+)
+from truegreen.rejections.catalogue.survey import Row, Survey
+from truegreen.rejections.checking import citation_findings
+from truegreen.rejections.divergences import ceiling_of, count_divergences
+from truegreen.rejections.reaching import Subject
+
+_MOST_LISTED = 10
+
+
+def add_trigger(row: Row, trigger: str, endpoint: str | None = None) -> None:
+    """Claim that both sides reject `trigger`, at a site that has no class yet."""
+    _state(row.entry, Claim("rejection", trigger, endpoint))
+
+
+def is_open(row: Row) -> bool:
+    """Whether a tool may classify the site: nobody has begun to."""
+    return is_unclassified(row.entry) and not any(map(row.entry.get, CLAIM_FIELDS))
+
+
+def classify(
+    config: Config, survey: Survey, row: Row, claim: Claim, *, also: bool
+) -> list[Finding]:
+    """Refuses a claim that is malformed, or that is false on the subject."""
+    part = _part_for(row.entry, claim, also)
+    before = {name: part[name] for name in CLAIM_FIELDS if part.get(name)}
+    claim = _completed(claim, part)
+    _state(part, claim)
+    row.entry.pop("previous_rationale", None)
+    survey.cite(row, tuple(row.entry["evidence"].get("cited", ())))
+    for problem in problems(row.entry, survey.settings.heads[row.head]):
+        fix = "see `truegreen rejections classify --help`"
+        raise Refusal("bad-entry", f"{row.site.key}: {problem}", fix=fix)
+    notes = list(_doubts(config, survey, row, claim))
+    if before and before != claim.as_fields():
+        message = f"{row.site.key} was {json.dumps(before, ensure_ascii=False)}"
+        notes.append(Finding("entry-replaced", "note", message, row.site.path, row.site.line))
+    return notes
+
+
+def find_row(rows: Sequence[Row], name: str, head: str | None) -> Row:
+    """By its key, by `path:function`, or by `path:line`."""
+    name = name.strip().removeprefix("./")
+    rows = [row for row in rows if head in (None, row.head)]
+    path, _, line = name.rpartition(":")
+    found = [row for row in rows if name in (row.site.key, row.site.key.rpartition("#")[0])] or [
+        row
+        for row in rows
+        if row.site.path == path and line.isdecimal() and len(line) < 10
+        if row.site.line <= int(line) <= row.site.end_line
+    ]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        listed = [f"{row.site.key} (line {row.site.line}, --head {row.head})" for row in found]
+        fix = "name one of these:\n" + "\n".join(listed[:_MOST_LISTED])
+        raise Refusal("unknown-site", f"{name} fits {len(found):,} sites", fix=fix)
+    closest = nearest(name, [row.site.key for row in rows if row.site.path == path])
+    fix = f"the nearest is {closest}" if closest else "`truegreen rejections scan` lists them"
+    raise Refusal("unknown-site", f"there is no site {name}", fix=fix)
+
+
+def _part_for(entry: Entry, claim: Claim, also: bool) -> Entry:
+    """The part that has this trigger already, else a new one or the entry itself."""
+    wanted = (claim.trigger, claim.guard_values)
+    for part in parts(entry):
+        has_trigger = (part.get("trigger_query"), part.get("guard_values")) == wanted
+        if has_trigger and claim.endpoint in (None, part.get("endpoint")):
+            return part
+    further = entry.get("also") or []
+    if not also or is_unclassified(entry) or not isinstance(further, list):
+        return entry
+    entry["also"] = [*further, {}]
+    return parts(entry)[-1]
+
+
+def _completed(claim: Claim, part: Entry) -> Claim:
+    """A trigger that is only being reclassified need not be typed again, and keeps its date."""
+    if claim.kind != "internal" and claim.trigger in (None, part.get("trigger_query")):
+        values = part.get("guard_values") if claim.guard_values is None else claim.guard_values
+        endpoint = claim.endpoint or part.get("endpoint")
+        trigger = part.get("trigger_query")
+        claim = replace(claim, trigger=trigger, endpoint=endpoint, guard_values=values)
+    if claim.kind == "divergence":
+        return replace(claim, since=part.get("since") or today().isoformat())
+    return claim
+
+
+def _state(part: Entry, claim: Claim) -> None:
+    for name in CLAIM_FIELDS:
+        part.pop(name, None)
+    part.update(claim.as_fields())
+
+
+def _doubts(config: Config, survey: Survey, row: Row, claim: Claim) -> Iterator[Finding]:
+    """What could not be measured is only noted here; `check` will not pass it."""
+    for finding in _measured(config, survey, row, claim):
+        if finding.outcome == "fail":
+            refusal = Refusal(finding.code, finding.message)
+            refusal.finding = finding
+            raise refusal
+        yield replace(finding, outcome="note")
+    ceiling, count = ceiling_of(survey.catalogue), count_divergences(survey)
+    if claim.kind == "divergence" and count > ceiling.limit:
+        message = f'`check` is red until you write {{"max_entries": {count}}} here by hand'
+        yield Finding("ceiling-exceeded", "note", message, ceiling.path)
+
+
+def _measured(config: Config, survey: Survey, row: Row, claim: Claim) -> list[Finding]:
+    if claim.kind == "internal":
+        return list(citation_findings(survey, row))
+    with Subject(config, survey, row.head) as subject:
+        reach = subject.reach(row.site, claim)
+        return [] if reach.result == "reached" else [subject.finding(row.site, claim, reach)]

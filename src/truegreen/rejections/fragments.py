@@ -1,0 +1,48 @@
+"""Telling from an error's text alone which site wrote it."""
+
+from collections.abc import Sequence
+
+from truegreen.rejections.sites import Site
+
+
+def has_words(site: Site) -> bool:
+    """`"%s: %w"` fits nearly any text."""
+    return any(character.isalnum() for fragment in site.fragments for character in fragment)
+
+
+def fits(site: Site, text: str) -> bool:
+    return _covered(site.fragments, text) is not None
+
+
+def fitting(sites: Sequence[Site], text: str) -> list[Site]:
+    return [site for site in sites if fits(site, text) and has_words(site)]
+
+
+def rivals(site: Site, sites: Sequence[Site], text: str) -> list[Site]:
+    """Other sites that explain the same words at least as well. A wrapper explains other words."""
+    own = _covered(site.fragments, text) or set()
+    return [
+        other
+        for other in fitting(sites, text)
+        if other is not site and (fits(site, "\0".join(other.fragments)) or _vies(other, own, text))
+    ]
+
+
+def _vies(other: Site, own: set[int], text: str) -> bool:
+    theirs = _covered(other.fragments, text) or set()
+    return len(theirs) >= len(own) and any(text[at].isalnum() for at in theirs & own)
+
+
+def _covered(fragments: Sequence[str], text: str) -> set[int] | None:
+    """The positions of the fragments, if all appear in order."""
+    covered: set[int] = set()
+    end = 0
+    for fragment in fragments:
+        # A log line or a JSON field may have lost a message's final newline.
+        piece = fragment.rstrip("\n")
+        start = text.find(piece, end)
+        if start < 0:
+            return None
+        end = start + len(piece)
+        covered.update(range(start, end))
+    return covered

@@ -1,0 +1,219 @@
+"""Putting every trigger to the subject and to the reference."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from typing import Any
+
+from msgspec import Struct
+
+from truegreen.core.config import Config
+from truegreen.core.findings import Detail, Finding, Outcome, Progress, Report, Tally, judge
+from truegreen.core.wording import counted
+from truegreen.rejections.backends import Answer
+from truegreen.rejections.backends.side import Side
+from truegreen.rejections.catalogue.entries import Claim, problems, triggered_claims
+from truegreen.rejections.catalogue.shards import Stored
+from truegreen.rejections.catalogue.survey import Survey
+from truegreen.rejections.describing import census, shown, with_source_lines
+from truegreen.rejections.divergences import judge_divergences
+from truegreen.rejections.settings import HeadSettings
+from truegreen.rejections.sites import Site
+
+_NOT_ASKED = Answer("none")
+# For each verdict but `parity`: the outcome, what happened, and what to do.
+_MEANINGS: dict[str, tuple[Outcome, str, str | None]] = {
+    "wrong_rejection": (
+        "fail",
+        "is rejected, but the reference accepts it",
+        "accept it too, or track it with `classify --as divergence --issue ID`. If the answer is"
+        " empty, check that the reference holds data for it: with none, some never look closer",
+    ),
+    "stale_catalogue": (
+        "fail",
+        "is no longer rejected by the subject",
+        "find input that still reaches the site, or run `update` if the site is gone",
+    ),
+    "divergence_confirmed": (
+        "xfail",
+        "is rejected, and the reference accepts it, as tracked",
+        None,
+    ),
+    "divergence_resolved": ("fail", "is accepted now", "delete the divergence"),
+    "divergence_closed": ("fail", "is rejected by both now", "classify it as a rejection"),
+    "hard_error": ("unmeasured", "got no answer from one side", None),
+}
+
+
+class Case(Struct):
+    """A trigger of the catalogue on disk. Its site may be gone: that is how a fix looks."""
+
+    stored: Stored
+    site: Site | None
+    claim: Claim
+    endpoint: str | None
+    subject: Answer = _NOT_ASKED
+    reference: Answer = _NOT_ASKED
+
+    @property
+    def key(self) -> str:
+        return self.site.key if self.site else self.stored.key
+
+    @property
+    def place(self) -> tuple[str, int | None]:
+        if self.site:
+            return self.site.path, self.site.line
+        return self.stored.shard.path, self.stored.line
+
+    @property
+    def verdict(self) -> str:
+        is_divergence = self.claim.kind == "divergence"
+        if self.subject.verdict == "accepts":
+            return "divergence_resolved" if is_divergence else "stale_catalogue"
+        if "none" in (self.subject.verdict, self.reference.verdict):
+            return "hard_error"
+        if self.reference.verdict == "accepts":
+            return "divergence_confirmed" if is_divergence else "wrong_rejection"
+        return "divergence_closed" if is_divergence else "parity"
+
+
+def parity(config: Config, survey: Survey, progress: Progress) -> Report:
+    tally = census(survey.rows)
+    listed: list[dict[str, Any]] = []
+    entries = _entries_by_head(survey)
+    for name, head in survey.settings.heads.items():
+        cases = _cases(entries.pop(name, []), head, tally.findings)
+        if cases:
+            tally.findings += _run(config, survey, name, cases, progress)
+        elif head.reference:
+            tally.findings.append(_no_cases(f"the catalogue holds no trigger for {name}"))
+        listed += [_listed(name, case) for case in cases]
+    for name, orphans in entries.items():
+        message = f"there is no head `{name}`, so its entries cannot be run"
+        tally.findings.append(orphans[0][0].finding("bad-entry", "fail", message))
+    verdicts = Counter(case["verdict"] for case in listed)
+    if not verdicts["parity"] and all(each.outcome == "xfail" for each in tally.findings):
+        tally.findings.append(_no_cases("no trigger is claimed to be rejected by both sides"))
+    counts = {"cases": len(listed)} | {name: verdicts[name] for name in ("parity", *_MEANINGS)}
+    tally.add(Tally(held=verdicts["parity"], counts=counts, extra={"cases": listed}))
+    tally.add(judge_divergences(config, survey.catalogue))
+    summary = [counted(len(listed), "case"), *(f"{n:,} {name}" for name, n in verdicts.items())]
+    return Report(
+        "rejections",
+        judge(tally.findings, tally.held),
+        with_source_lines(config.root, tally.findings),
+        tally.counts,
+        ", ".join(summary),
+        extra=tally.extra,
+    )
+
+
+def _entries_by_head(survey: Survey) -> dict[str, list[tuple[Stored, Site | None]]]:
+    entries: dict[str, list[tuple[Stored, Site | None]]] = {}
+    for row in survey.rows:
+        if row.stored:
+            entries.setdefault(row.head, []).append((row.stored, row.site))
+    for stored in survey.dropped:
+        entries.setdefault(stored.head, []).append((stored, None))
+    return entries
+
+
+def _cases(
+    entries: Sequence[tuple[Stored, Site | None]], head: HeadSettings, findings: list[Finding]
+) -> list[Case]:
+    """An entry that yields no case because it is malformed adds to `findings`."""
+    cases = []
+    for stored, site in entries:
+        for problem in problems(stored.entry, head):
+            findings.append(stored.finding("bad-entry", "fail", f"{stored.key}: {problem}"))
+        for claim in triggered_claims(stored.entry, head):
+            cases.append(Case(stored, site, claim, claim.endpoint or head.default_endpoint))
+    return cases
+
+
+def _no_cases(message: str) -> Finding:
+    return Finding("no-cases", "unmeasured", message, fix="add one with `classify` or `harvest`")
+
+
+def _run(
+    config: Config, survey: Survey, name: str, cases: Sequence[Case], progress: Progress
+) -> Iterator[Finding]:
+    head = survey.settings.heads[name]
+    with (
+        closing(Side(config, survey.settings, name, "subject")) as subject,
+        closing(Side(config, survey.settings, name, "reference")) as reference,
+    ):
+        sides = subject, reference
+        for endpoint in dict.fromkeys(case.endpoint for case in cases):
+            own = [case for case in cases if case.endpoint == endpoint]
+            control = Claim("rejection", head.control_for(endpoint), endpoint)
+            if failure := _control_failure(name, control, sides, len(own), "before"):
+                yield failure
+                continue
+            for number, case in enumerate(own, 1):
+                progress(f"{name}: case {number} of {len(own)}")
+                _ask(case, subject, reference)
+            # A trigger can leave a backend rejecting everything, and that is no agreement.
+            if failure := _control_failure(name, control, sides, len(own), "after"):
+                yield failure
+                own = _without_rejections(own)
+            yield from (_finding(case, sides) for case in own if case.verdict != "parity")
+
+
+def _ask(case: Case, subject: Side, reference: Side) -> None:
+    case.subject = subject.ask(case.claim)
+    if case.claim.guard_values is not None and case.subject.verdict == "accepts":
+        case.subject = subject.ask_guard(case.claim)
+    case.reference = reference.ask(case.claim)
+
+
+def _without_rejections(cases: Sequence[Case]) -> list[Case]:
+    """Withdraw the agreements, and give the cases that still have something to report."""
+    kept = [case for case in cases if case.verdict not in ("parity", "divergence_closed")]
+    for case in cases:
+        if case.reference.verdict == "rejects":
+            case.reference = _NOT_ASKED
+    return kept
+
+
+def _control_failure(
+    head: str, control: Claim, sides: Sequence[Side], count: int, when: str
+) -> Finding | None:
+    where = f"{head} ({control.endpoint})" if control.endpoint else head
+    lost = f"so nothing is proved by {counted(count, 'case')} of {where}"
+    if control.trigger is None:
+        fix = "set `control` to an input that both sides accept"
+        return Finding("control-failed", "unmeasured", f"there is no control, {lost}", fix=fix)
+    for side in sides:
+        answer = side.ask(control)
+        if answer.verdict != "accepts":
+            did = "rejects" if answer.verdict == "rejects" else "gives no answer to"
+            message = f"the {side.role} {did} the control {shown(control)} {when} the run, {lost}"
+            details = answer.details(side.role, side.masker)
+            return Finding("control-failed", "unmeasured", message, details=details)
+    return None
+
+
+def _finding(case: Case, sides: Sequence[Side]) -> Finding:
+    outcome, meaning, fix = _MEANINGS[case.verdict]
+    details: tuple[Detail, ...] = ()
+    for side, answer in zip(sides, (case.subject, case.reference), strict=True):
+        details += answer.details(side.role, side.masker)
+    message = f"{shown(case.claim)} {meaning} ({case.key})"
+    code = case.verdict.replace("_", "-")
+    return Finding(code, outcome, message, *case.place, fix, details=details)
+
+
+def _listed(head: str, case: Case) -> dict[str, Any]:
+    path, line = case.place
+    return {
+        "head": head,
+        "site": case.key,
+        "verdict": case.verdict,
+        **case.claim.as_fields(),
+        "endpoint": case.endpoint,
+        "subject": case.subject.verdict,
+        "reference": case.reference.verdict,
+        "path": path,
+        "line": line,
+    }

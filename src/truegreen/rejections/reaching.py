@@ -1,0 +1,101 @@
+"""Whether a trigger reaches its own site."""
+
+from collections.abc import Sequence
+from typing import Literal, Self
+
+from msgspec import Struct
+
+from truegreen.core.config import Config
+from truegreen.core.findings import Finding, Outcome
+from truegreen.rejections import fragments
+from truegreen.rejections.backends import Answer
+from truegreen.rejections.backends.side import Side
+from truegreen.rejections.catalogue.entries import Claim
+from truegreen.rejections.catalogue.survey import Survey
+from truegreen.rejections.describing import shown
+from truegreen.rejections.sites import Site
+
+Result = Literal[
+    "reached", "trigger-missed", "trigger-malformed", "trigger-ambiguous", "hard-error"
+]
+
+_FIXES: dict[Result, str] = {
+    "trigger-missed": "find input that reaches this site, or classify the site again",
+    "trigger-malformed": "use well-formed input; if none reaches the site, it is `internal`",
+    "trigger-ambiguous": "give the site a message of its own",
+}
+_MOST_NAMED = 3
+
+
+class Reach(Struct, frozen=True):
+    result: Result
+    # What the trigger does instead, as the rest of a sentence.
+    reason: str
+    answer: Answer
+
+
+class Subject:
+    """A head's subject, started with its sites under watch."""
+
+    def __init__(self, config: Config, survey: Survey, head: str) -> None:
+        self._sites = survey.scans[head].sites
+        self._checks_parsing = bool(survey.settings.heads[head].parses)
+        self._side = Side(config, survey.settings, head, "subject", self._sites)
+
+    def reach(self, site: Site, claim: Claim) -> Reach:
+        if self._checks_parsing and (parsed := self._side.ask_parser(claim)).verdict != "accepts":
+            if parsed.verdict == "none":
+                return Reach("hard-error", "got no answer from `parses`", parsed)
+            return Reach("trigger-malformed", "is not well-formed, says `parses`", parsed)
+        answer = self._side.ask(claim)
+        if claim.guard_values is not None and answer.verdict == "rejects":
+            return Reach("trigger-missed", "is rejected before its guard_values are tried", answer)
+        if claim.guard_values is not None and answer.verdict == "accepts":
+            answer = self._side.ask_guard(claim)
+        if answer.verdict == "none":
+            return Reach("hard-error", "got no answer from the subject", answer)
+        if answer.verdict == "accepts":
+            return Reach("trigger-missed", "is accepted", answer)
+        return Reach(*self._attribute(site, answer), answer)
+
+    def finding(self, site: Site, claim: Claim, reach: Reach) -> Finding:
+        """For a trigger that did not reach its site."""
+        is_false = reach.result in ("trigger-missed", "trigger-malformed")
+        outcome: Outcome = "fail" if is_false else "unmeasured"
+        message = f"the trigger {shown(claim)} of {site.key} {reach.reason}"
+        fix = _FIXES.get(reach.result)
+        if claim.kind == "divergence" and reach.answer.verdict == "accepts":
+            fix = "the divergence is resolved: delete it from the catalogue"
+        details = reach.answer.details("subject", self._side.masker)
+        return Finding(reach.result, outcome, message, site.path, site.line, fix, details=details)
+
+    def _attribute(self, site: Site, answer: Answer) -> tuple[Result, str]:
+        if answer.sites is not None and site.language == "python":
+            if site.key in answer.sites:
+                return "reached", ""
+            if site.key not in answer.unwatched:
+                return "trigger-missed", _elsewhere(answer.sites)
+        if not fragments.has_words(site):
+            return "trigger-ambiguous", "is rejected, but the site has no words to know it by"
+        if not fragments.fits(site, answer.text):
+            others = fragments.fitting(self._sites, answer.text)
+            return "trigger-missed", _elsewhere([each.key for each in others])
+        if rivals := fragments.rivals(site, self._sites, answer.text):
+            named = _some([each.key for each in rivals])
+            return "trigger-ambiguous", f"is rejected in words that also fit {named}"
+        return "reached", ""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._side.close()
+
+
+def _elsewhere(keys: Sequence[str]) -> str:
+    return f"is rejected at {_some(keys)} instead" if keys else "is rejected, but at no known site"
+
+
+def _some(keys: Sequence[str]) -> str:
+    more = f" and {len(keys) - _MOST_NAMED:,} more" if len(keys) > _MOST_NAMED else ""
+    return ", ".join(keys[:_MOST_NAMED]) + more

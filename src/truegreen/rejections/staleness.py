@@ -1,0 +1,54 @@
+"""Where the catalogue on disk is not what `update` would write, and why."""
+
+import codecs
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+
+from truegreen.core.findings import Detail, Finding
+from truegreen.rejections.catalogue.shards import BASELINE, CEILING, shard_name
+from truegreen.rejections.catalogue.survey import Survey
+
+_FIX = "run `truegreen rejections update`, and commit the result"
+
+
+def stale_files(survey: Survey) -> Iterator[Finding]:
+    catalogue, wanted = survey.catalogue, survey.files()
+    names = sorted((wanted.keys() | catalogue.files.keys()) - {CEILING})
+    names = [name for name in names if wanted.get(name) != catalogue.files.get(name)]
+    changes = _changes(survey) if names else {}
+    for name in names:
+        lines = changes.get(name, [])
+        details = (Detail("diff", "\n".join(lines)),) if lines else ()
+        cause = "the source has changed" if lines else _cause(name, catalogue.files[name])
+        message = f"this is not what `update` would write: {cause}"
+        path = catalogue.path_of(name)
+        yield Finding("catalogue-stale", "fail", message, path, fix=_FIX, details=details)
+
+
+def _changes(survey: Survey) -> dict[str, list[str]]:
+    changes = defaultdict(list)
+    for each in survey.dropped:
+        changes[each.shard.name].append(f"- {each.key}")
+    for row in survey.rows:
+        name, stored = shard_name(row.site.path), row.stored
+        if stored and (stored.key, stored.shard.name) == (row.site.key, name):
+            if (stored.entry.get("evidence") or {}) != _as_json(row.entry["evidence"]):
+                changes[name].append(f"  {stored.key} has other evidence")
+            continue
+        if stored:
+            changes[stored.shard.name].append(f"- {stored.key}")
+        changes[name].append(f"+ {row.site.key}")
+    return changes
+
+
+def _as_json(value: object) -> object:
+    return json.loads(json.dumps(value))
+
+
+def _cause(name: str, data: bytes) -> str:
+    if b"\r\n" in data:
+        return "it has CRLF line endings (`eol=lf` in .gitattributes keeps git from adding them)"
+    if data.startswith(codecs.BOM_UTF8):
+        return "it starts with a byte order mark"
+    return "the baseline can shrink" if name == BASELINE else "it was laid out or edited by hand"

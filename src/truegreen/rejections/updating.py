@@ -1,0 +1,105 @@
+"""Writing the catalogue, and saying what that changed."""
+
+import json
+from collections.abc import Callable, Iterator
+
+from truegreen.core.config import Config
+from truegreen.core.files import write_atomic
+from truegreen.core.findings import Detail, Finding, Progress, Refusal, Report, no_progress
+from truegreen.core.wording import counted
+from truegreen.rejections.catalogue import shards
+from truegreen.rejections.catalogue.entries import written_fields
+from truegreen.rejections.catalogue.survey import Survey
+from truegreen.rejections.catalogue.writing import exclusively, write
+from truegreen.rejections.describing import census, census_line
+from truegreen.rejections.divergences import ceiling_of, count_divergences
+from truegreen.rejections.settings import RejectionSettings
+
+# Changes the survey's entries, and gives notes on that. A `Refusal` leaves every file as it was.
+Edit = Callable[[Survey], list[Finding]]
+
+
+def edit_catalogue(
+    config: Config, settings: RejectionSettings, edit: Edit, progress: Progress = no_progress
+) -> Report:
+    """Regenerate the catalogue, apply `edit`, and write the result."""
+    return _rewrite(config, settings, edit, progress, lowers_ceiling=False)
+
+
+def update(config: Config, settings: RejectionSettings, adopt: bool, progress: Progress) -> Report:
+    edit: Edit = _adopt if adopt else lambda survey: []
+    return _rewrite(config, settings, edit, progress, lowers_ceiling=True)
+
+
+def nothing_written(gaps: list[Finding]) -> Report:
+    return Report("rejections", "unmeasured", gaps, summary="nothing was written")
+
+
+def _rewrite(
+    config: Config,
+    settings: RejectionSettings,
+    edit: Edit,
+    progress: Progress,
+    *,
+    lowers_ceiling: bool,
+) -> Report:
+    with exclusively(config.root):
+        survey = Survey(config.root, settings, progress)
+        if survey.gaps:
+            return nothing_written(survey.gaps)
+        notes = edit(survey)
+        written = write(survey) + (lowers_ceiling and _lower_ceiling(survey))
+    tally = census(survey.rows)
+    added = sum(row.stored is None for row in survey.rows)
+    tally.counts.update(added=added, dropped=len(survey.dropped), written=written)
+    # In full and all of them: this may be the only copy of text that was never committed.
+    lost = [each for each in survey.dropped if written_fields(each.entry)]
+    listing = [f"dropped {each.key}: {_as_text(each)}" for each in lost]
+    return Report(
+        "rejections",
+        "done",
+        [*map(_dropped, lost), *_changes(survey), *notes],
+        tally.counts,
+        f"{census_line(tally.counts)}; {counted(written, 'file')} changed",
+        listing,
+        tally.extra,
+    )
+
+
+def _adopt(survey: Survey) -> list[Finding]:
+    if survey.has_baseline:
+        path = survey.catalogue.path_of(shards.BASELINE)
+        message, fix = "there is a baseline already, and it only shrinks", "classify the new sites"
+        raise Refusal("already-adopted", message, path=path, fix=fix)
+    survey.has_baseline = True
+    for row in survey.rows:
+        row.in_baseline = True
+    return []
+
+
+def _lower_ceiling(survey: Survey) -> bool:
+    ceiling = ceiling_of(survey.catalogue)
+    lowered = ceiling.lowered(count_divergences(survey))
+    if lowered < ceiling.limit:
+        write_atomic(survey.catalogue.folder / shards.CEILING, shards.render_ceiling(lowered))
+    return lowered < ceiling.limit
+
+
+def _as_text(stored: shards.Stored) -> str:
+    return json.dumps(written_fields(stored.entry), ensure_ascii=False)
+
+
+def _dropped(stored: shards.Stored) -> Finding:
+    message, details = f"{stored.key} is gone", (Detail("its entry", _as_text(stored)),)
+    return Finding("entry-dropped", "note", message, stored.shard.path, details=details)
+
+
+def _changes(survey: Survey) -> Iterator[Finding]:
+    for row in survey.rows:
+        site = row.site
+        if row.widening and "previous_rationale" in row.entry:
+            message = f"{site.key} is unclassified again: {'; '.join(row.widening)}"
+            yield Finding("entry-demoted", "note", message, site.path, site.line)
+        if row.stored and row.stored.key != site.key and written_fields(row.entry):
+            message = f"{row.stored.key} is now {site.key}"
+            yield Finding("entry-followed", "note", message, site.path, site.line)
