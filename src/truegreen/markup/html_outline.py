@@ -13,9 +13,10 @@ _METHOD = "|".join(METHODS)
 _STAMP = re.compile(r"Zq(\d{1,9})qZ")
 # A stamp goes after each of these. Apart they are found sooner, as each starts with a literal.
 _STAMPED = (
-    re.compile(r"\][(:][ \t]*+<?+(?!https?:|[\s)_*])(\{[{%][^\n}]{0,500}\}\}?[^\s)]{0,500})?"),
+    re.compile(r"\][(:][ \t]*+<?+(?!https?:|[\s)*])(\{[{%][^\n}]{0,500}\}\}?[^\s)]{0,500})?"),
     re.compile(r"=(?:(?<=\shref=)|(?<=\ssrc=))[\"'](?!https?:)()"),
-    re.compile(rf"`(?=(?:{_METHOD})[ |/,])()"),
+    re.compile(rf"` ?(?=(?:{_METHOD})[\s|/,])()"),
+    re.compile(rf"<code>(?={_METHOD})()"),
 )
 _ELEMENT = re.compile(
     r"<(?:a href=\"https?:[^\"]*+\">|pre><code[^<]*+"

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import timedelta
 from functools import cache, cached_property
 from typing import Any
@@ -16,6 +17,7 @@ from truegreen.core.worker import Worker, WorkerError
 from truegreen.docs.claims.documents import parse_document
 from truegreen.docs.settings import DocsSettings
 from truegreen.http.target import Target
+from truegreen.http.transport import NoAnswer
 
 _DOCUMENTS = (".toml", ".json", ".jsonc", ".json5", ".yaml", ".yml")
 _NAME = r"""(?:"([^"]*)"|'([^']*)'|([^.\[\]"']+))"""
@@ -157,8 +159,10 @@ class Cited:
         try:
             return self._worker.call("values.cited", *arguments, timeout=timeout)
         except WorkerError:
-            app = self._targets[0].worker if self._targets else None
-            if self._worker.lost or app is None or not app.is_idle:
-                raise
-        # Some modules, such as Django's models, import only once the app has been set up.
-        return app.call("values.cited", *arguments, timeout=timeout)
+            app = self._targets[0] if self._targets else None
+            if app and app.worker and not self._worker.lost:
+                # Some modules, such as Django's models, import only once the app is set up.
+                with suppress(NoAnswer):
+                    app.wait()
+                    return app.worker.call("values.cited", *arguments, timeout=timeout)
+            raise

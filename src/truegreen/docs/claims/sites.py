@@ -76,7 +76,7 @@ class Site:
         return bases
 
     def _by_address(self, link: Link) -> list[str]:
-        """Served as `guide/`, a page is a folder deeper than on disk, and `..` stops at the root."""
+        """At `guide/` a page is a folder deeper than on disk, and `..` stops at the root."""
         is_index = posixpath.basename(self._page) in _INDEXES
         address = self._folders[0] if is_index else posixpath.splitext(self._page)[0]
         places = [posixpath.normpath(f"{address}/{link.path}")]

@@ -1,0 +1,35 @@
+from contextlib import ExitStack
+
+import pytest
+
+from truegreen.core.config import load_config
+from truegreen.core.findings import no_progress
+from truegreen.docs.claims import check_claims
+from truegreen.docs.pages import find_pages, read_page
+from truegreen.docs.settings import KINDS, DocsSettings
+from truegreen.http.targets import open_target
+
+
+class Checked:
+    def __init__(self, tally):
+        self.held, self.counts, self.extra = tally.held, tally.counts, tally.extra
+        self.findings = [each for each in tally.findings if each.outcome != "note"]
+        self.notes = {each.code: each for each in tally.findings if each.outcome == "note"}
+        self.problems = [(each.outcome, each.code, each.line) for each in self.findings]
+
+
+@pytest.fixture
+def check(project):
+    """Checks the project's pages as a run does after its replay."""
+
+    def run(kinds=KINDS, exercised=(), cwd=".", **keys):
+        config = load_config(project.root / cwd)
+        settings = config.section("docs", DocsSettings, keys)
+        pages = [read_page(config.root, path) for path in find_pages(config.root, settings)]
+        with ExitStack() as stack:
+            wanted = [each for each in (settings, *settings.services.values()) if each.kinds]
+            targets = [stack.enter_context(open_target(config, each)) for each in wanted]
+            tally = check_claims(config, settings, pages, kinds, targets, exercised, no_progress)
+        return Checked(tally)
+
+    return run

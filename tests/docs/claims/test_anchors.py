@@ -1,0 +1,229 @@
+import os
+
+import pytest
+
+GUIDE = """
+# Getting started
+
+## Install & run
+## Options
+## Options
+## The `--all` flag, *really*
+## Größe हिन्दी
+## Custom {#own-id}
+
+Setext
+------
+
+<a name="by-name"></a> <span id='by-id'></span>
+
+```
+# Only code
+```
+
+<!-- <a id="commented"></a> -->
+"""
+BROKEN = [("fail", "broken-anchor", 3)]
+
+
+@pytest.fixture(autouse=True)
+def _files(project):
+    project.write("docs/guide.md", GUIDE)
+    project.write("docs/my file.md", "# Spaced\n")
+    project.write("docs/api/README.md", "# Overview\n")
+    project.write("docs/page.html", '<h2 id="part">Part</h2>')
+    project.write("src/main.go", "one\ntwo\nthree\n")
+    project.write("logo.png", b"\x89PNG\0")
+
+
+def link(project, destination, page="README.md"):
+    project.write(page, f"# Title\n\nSee [this]({destination}).\n")
+
+
+@pytest.mark.parametrize(
+    ("true", "false"),
+    [
+        ("docs/guide.md", "docs/gide.md"),
+        ("./docs/../docs/guide.md", "docs/Guide.md"),
+        ("/docs/guide.md", "/docs/gone.md"),
+        ("/src/main.go", "/src/gone.go"),
+        ("#title", "#titles"),
+        ("#top", "#bottom"),
+        ("#title:~:text=See", "#gone:~:text=See"),
+        ("docs/guide.md#install--run", "docs/guide.md#install-run"),
+        ("docs/guide.md#options-1", "docs/guide.md#options-2"),
+        ("docs/guide.md#the---all-flag-really", "docs/guide.md#the-all-flag-really"),
+        ("docs/guide.md#größe-हिन्दी", "docs/guide.md#grosse"),
+        ("docs/guide.md#own-id", "docs/guide.md#custom"),
+        ("docs/guide.md#setext", "docs/guide.md#only-code"),
+        ("docs/guide.md#by-name", "docs/guide.md#commented"),
+        ("docs/guide.md#by-id", "docs/guide.md#by"),
+        ("docs/guide.md#Options", "docs/guide.md#Option"),
+        ("docs/guide.md#user-content-options", "docs/guide.md#user-content-gone"),
+        ("docs/guide.md?plain=1#L2", "docs/guide.md?plain=1#L200"),
+        ("docs/guide#options", "docs/guide#gone"),
+        ("docs/my%20file.md#spaced", "docs/my%20files.md"),
+        ("<docs/my file.md>", "<docs/my files.md>"),
+        ("docs/api/", "docs/apis/"),
+        ("docs/api#overview", "docs/api#gone"),
+        ("docs/api#readme", "src#gone"),
+        ("docs/page.html#part", "docs/page.html#Part"),
+        ("src/main.go#L3", "src/main.go#L4"),
+        ("src/main.go#L1-L3", "src/main.go#L1-L4"),
+        ("src/main.go#L1", "src/main.go#L0"),
+        ("logo.png#dark", "logo.png/inside"),
+        (".", "../outside.md"),
+        ("docs", "do%00cs/a%00.md"),
+    ],
+)
+def test_a_link_holds_until_it_is_made_false(project, check, true, false):
+    link(project, true)
+    result = check()
+    assert (result.problems, result.held, result.counts["anchors"]) == ([], 1, 1)
+    link(project, false)
+    result = check()
+    assert (result.problems, result.held, result.counts["anchors"]) == (BROKEN, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ("a.md", "`[x](gone.md)`\n\n![image](gone.md)\n"),
+        ("a.md", "[one][r] and [two][r]\n\n[r]: gone.md\n"),
+        ("a.md", '<p>\n<img alt="a > b"\n src="gone.md">\n'),
+        ("a.md", "\n\n<A HREF=gone.md>x</A>\n"),
+        ("a.md", "| a |\n|---|\n| [x](gone.md 'title') |\n"),
+        ("a.md", "!!! note\n\n    [x](gone.md)\n"),
+        ("a.md", "<!-- [x](gone.md) -->\r\n\r\n> [x](gone.md)\r\n"),
+        ("a.md", "\ufeff# Title\n[x](#title) [far](https://example.com/#a)\n[x](gone.md)"),
+        ("a.md", "\n[x](\ngone.md)\n"),
+        ("a.mdx", '{/* [x](gone.md) */}\n<Card\n  href="gone.md"\n>\n</Card>\n'),
+        ("a.mdx", "<Tabs>\n  <Tab>\n      [x](gone.md)\n  </Tab>\n</Tabs>\n"),
+        ("a.rst", "``a <gone.md>`_ ``\n\nSee `this <gone.md>`_.\n"),
+        ("a.rst", "Text\n\n.. image:: gone.md\n"),
+        ("a.rst", "Text\n\n.. _name: gone.md\n\n::\n\n   .. _code: gone.md\n"),
+    ],
+)
+def test_each_way_to_write_a_link_is_found_on_its_line(project, check, page, text):
+    project.write(page, text.encode())
+    result = check()
+    assert result.problems == BROKEN
+    assert "gone.md" in result.findings[0].source
+    project.write("gone.md", "")
+    assert check().problems == []
+
+
+def test_the_headings_and_labels_of_rst_are_anchors(project, check):
+    project.write("a.rst", ".. _My label:\n\n=====\nV1.2 API\n=====\n\nMore\n----\n")
+    project.write("b.md", "[a](a.rst#my-label) [b](a.rst#v1-2-api) [c](a.rst#more)\n\n[d](a.rst#x)")
+    assert check().problems == BROKEN
+
+
+def test_mkdocs_has_slugs_of_its_own(project, check):
+    project.write("a.md", "[a](docs/guide.md#install-run) [b](docs/guide.md#options_1)\n")
+    project.write("b.md", "[a](docs/guide.md#groe) [b](docs/guide.md#own-id)\n")
+    assert check(slugs="mkdocs").problems == []
+    for fragment in ("install--run", "options-1", "Options", "custom-own-id"):
+        link(project, f"docs/guide.md#{fragment}")
+        assert check(slugs="mkdocs").problems == BROKEN
+
+
+@pytest.mark.parametrize(
+    "destination",
+    ['{{< ref "guide" >}}', "{{ site.url }}/a.md", "/pricing", "@site/a.md", "../../issues"],
+)
+def test_what_only_a_generator_resolves_is_counted_but_does_not_hold(project, check, destination):
+    link(project, destination)
+    result = check()
+    assert (result.problems, result.held, result.counts["anchors_unchecked"]) == ([], 0, 1)
+    assert result.notes["anchors-unchecked"].line == 3
+
+
+@pytest.mark.parametrize(
+    ("destination", "verdict"),
+    [
+        ("../guide/#options", "held"),
+        ("guide.html#options", "held"),
+        ("/guide#options", "held"),
+        ("../../../api/#overview", "held"),
+        ("../guide/#gone", "broken"),
+        ("../guide.md", "broken"),
+        ("gone.png", "broken"),
+        ("../reference/", "unchecked"),
+        ("/src/built.js", "unchecked"),
+        ("guide.md#install-run", "unchecked"),
+    ],
+)
+def test_in_a_site_a_link_may_be_an_address(project, check, destination, verdict):
+    project.write("mkdocs.yml", "")
+    link(project, destination, "docs/start.md")
+    result = check()
+    assert result.problems == (BROKEN if verdict == "broken" else [])
+    assert result.held == (verdict == "held")
+
+
+@pytest.mark.parametrize("include", ['--8<-- "b.md"', "::: app.models", "{% include b.md %}"])
+def test_a_page_with_includes_may_have_more_anchors(project, check, include):
+    project.write("a.md", f"{include}\n\n[x](#brought-in)\n")
+    assert (check().problems, check().held) == ([], 0)
+    project.write("a.md", f"`{include}`\n\n[x](#brought-in)\n")
+    assert check().problems == BROKEN
+
+
+def test_ignored_links_are_counted(project, check):
+    link(project, "build/report.pdf")
+    assert check(ignore_links=["build"]).counts["anchors_unchecked"] == 1
+    assert check(ignore_links=["other"]).problems == BROKEN
+
+
+def test_a_slip_gets_a_suggestion(project, check):
+    project.write("a.md", "[a](docs/Guide.md) [b](docs/guide.md#install-run)")
+    fixes = [each.fix for each in check().findings]
+    assert fixes == ["its name is `guide.md`", "link to `#install--run`"]
+
+
+def test_a_link_may_leave_the_project_for_its_repository(project, check):
+    project.commit()
+    project.write("docs/truegreen.toml", "")
+    link(project, "../src/main.go#L2", "docs/a.md")
+    assert check(cwd="docs").held == 1
+    link(project, "../src/gone.go", "docs/a.md")
+    assert check(cwd="docs").problems == BROKEN
+
+
+def test_a_page_outside_the_project_is_checked_where_it_is(project, check):
+    project.write("../other/b.md", "")
+    project.write("../other/a.md", "[a](b.md)\n\n[b](c.md)\n")
+    result = check(paths=["../other/a.md"])
+    assert (result.problems, result.held) == (BROKEN, 1)
+
+
+def test_a_file_outside_the_repository_is_not_read(project, check):
+    outside = project.write("../private.md", "# Secret\n")
+    os.symlink(outside, project.root / "linked.md")
+    link(project, "linked.md#secret")
+    assert check(paths=["README.md"]).problems == [("unmeasured", "unreadable-file", 3)]
+
+
+def test_a_dangling_symbolic_link_is_broken(project, check):
+    os.symlink("nowhere", project.root / "linked.txt")
+    link(project, "linked.txt")
+    assert check().problems == BROKEN
+
+
+def test_a_page_that_is_a_symbolic_link_keeps_its_own_links(project, check):
+    link(project, "docs/guide.md")
+    os.symlink("../README.md", project.root / "docs/index.md")
+    assert (check().problems, check().held) == ([], 2)
+
+
+def test_a_cached_page_is_still_judged_against_todays_files(project, check):
+    project.write("README.md", "# Title\n\n[x](docs/guide.md#options)\n" + "Filler.\n" * 20_000)
+    assert check().held == check().held == 1
+    project.write("docs/guide.md", "# Renamed\n")
+    assert check().problems == BROKEN
+
+
+def test_a_kind_that_was_left_out_is_not_checked(project, check):
+    link(project, "gone.md")
+    assert check(kinds=["recipes", "routes"]).problems == []

@@ -1,0 +1,243 @@
+import json
+
+import pytest
+
+from truegreen.core.findings import Refusal
+
+APPS = {
+    "fastapi": """
+        from fastapi import APIRouter, FastAPI
+        from fastapi.middleware.cors import CORSMiddleware
+
+        api, inner, notes = FastAPI(), FastAPI(), APIRouter()
+        notes.get("")(lambda: [])
+        notes.post("")(lambda: {})
+
+        @notes.delete("/{note_id}")
+        def remove(note_id: int): ...
+
+        inner.get("/files/{name:path}")(lambda name: name)
+        api.include_router(notes, prefix="/notes")
+        api.mount("/v2", inner)
+        app = CORSMiddleware(api)
+    """,
+    "starlette": """
+        from starlette.applications import Starlette
+        from starlette.endpoints import HTTPEndpoint
+        from starlette.routing import Mount, Route
+
+        class Notes(HTTPEndpoint):
+            def get(self, request): ...
+            def post(self, request): ...
+
+        def view(request): ...
+
+        app = Starlette(routes=[
+            Route("/notes", Notes),
+            Route("/notes/{note_id:int}", view, methods=["DELETE"]),
+            Mount("/v2", routes=[Route("/files/{name:path}", view)]),
+        ])
+    """,
+    "flask": """
+        from flask import Blueprint, Flask
+        from werkzeug.middleware.proxy_fix import ProxyFix
+
+        flask, files = Flask(__name__), Blueprint("files", __name__)
+        flask.add_url_rule("/notes", "notes", lambda: "", methods=["GET", "POST"])
+        flask.add_url_rule("/notes/<int:note_id>", "note", lambda: "", methods=["DELETE"])
+        files.add_url_rule("/files/<path:name>", "file", lambda: "")
+        flask.register_blueprint(files, url_prefix="/v2")
+        app = ProxyFix(flask)
+    """,
+    "django": """
+        from django.conf import settings
+        from django.core.wsgi import get_wsgi_application
+        from django.urls import include, path, re_path
+        from django.views import View
+        from django.views.decorators.csrf import csrf_exempt
+        from django.views.decorators.http import require_GET, require_http_methods
+
+        settings.configure(ROOT_URLCONF=__name__)
+
+        class Notes(View):
+            def get(self, request): ...
+            def post(self, request): ...
+
+        def view(request): ...
+
+        urlpatterns = [
+            path("notes", Notes.as_view()),
+            path("notes/<int:note_id>", csrf_exempt(require_http_methods(["DELETE"])(view))),
+            path("v2/", include([re_path(r"^files/(?P<name>.+)$", require_GET(view))])),
+        ]
+        app = get_wsgi_application()
+    """,
+}
+TRUE = [
+    "GET /notes",
+    "HEAD /notes",
+    "GET|POST /notes?limit=5",
+    "DELETE /notes/{id}",
+    "DELETE /notes/:id",
+    "DELETE /notes/<int:id>",
+    "DELETE /notes/NOTE_ID",
+    "DELETE $BASE/notes/42 HTTP/1.1",
+    "GET /v2/files/a/b.txt",
+    "GET /v2/*",
+]
+FALSE = [
+    "PUT /notes",
+    "GET /note",
+    "GET /notes/{id}",
+    "DELETE /notes/latest",
+    "DELETE /notes/{id}/tags",
+    "GET /{name}",
+    "GET /files/a",
+    "POST /v2/*",
+]
+DESCRIPTION = {
+    "servers": [{"url": "https://{host}/api/{v}", "variables": {"v": {"default": "v1"}}}],
+    "paths": {
+        "/notes": {"get": {}, "post": {}, "summary": "Notes"},
+        "/notes/{id}": {"$ref": "#/components/pathItems/note"},
+        "/notes/latest": {"delete": {}},
+        "/elsewhere": {"$ref": "other.yaml"},
+    },
+    "components": {
+        "pathItems": {
+            "note": {
+                "parameters": [{"name": "id", "in": "path", "schema": {"type": "integer"}}],
+                "delete": {},
+            }
+        }
+    },
+}
+
+
+def claim(project, *requests):
+    project.write("api.md", "".join(f"- `{request}`\n" for request in requests))
+
+
+def unknown(*lines):
+    return [("fail", "unknown-route", line) for line in lines]
+
+
+@pytest.mark.parametrize("framework", APPS)
+def test_claims_are_held_against_the_apps_own_router(project, check, framework):
+    project.write("service.py", APPS[framework])
+    claim(project, *FALSE, *TRUE)
+    result = check(app="service:app", exercised=[("GET", "/notes"), ("DELETE", "/notes/7")])
+    assert result.problems == unknown(*range(1, len(FALSE) + 1))
+    assert (result.held, result.counts["routes"]) == (len(TRUE) + 1, len(TRUE) + len(FALSE) + 1)
+    assert result.findings[0].fix == "that path takes GET, POST"
+    assert result.findings[1].fix == "the nearest route is `GET /notes`"
+    assert [tuple(route.values()) for route in result.extra["routes"]] == [
+        ("GET", "/notes", True),
+        ("POST", "/notes", False),
+        ("DELETE", "/notes/{note_id}", True),
+        ("GET", "/v2/files/{name}", False),
+    ]
+    assert result.notes["routes-not-exercised"].message.splitlines() == [
+        "no recipe exercises 2 of 4 routes:",
+        "POST /notes",
+        "GET /v2/files/{name}",
+    ]
+
+
+@pytest.mark.parametrize(("framework", "lines"), [("starlette", []), ("flask", [1])])
+def test_a_slash_too_many_holds_only_where_it_is_redirected(project, check, framework, lines):
+    project.write("service.py", APPS[framework])
+    claim(project, "GET /notes/")
+    assert check(app="service:app").problems == unknown(*lines)
+
+
+def test_neither_a_catch_all_nor_a_mounted_app_proves_a_claim(project, check):
+    more = """
+        app.mount("/old", lambda scope, receive, send: None)
+        app.add_route("/{rest:path}", view)
+    """
+    project.write("service.py", APPS["starlette"].rstrip() + more)
+    claim(project, "GET /removed", "GET /old/notes")
+    result = check(app="service:app")
+    assert (result.problems, result.held, result.counts["routes_unchecked"]) == (unknown(1), 0, 1)
+
+
+def test_claims_are_held_against_a_description(project, check):
+    project.write("openapi.json", json.dumps(DESCRIPTION))
+    true = ["GET /notes", "POST /api/v1/notes", "DELETE /notes/5", "DELETE /notes/latest"]
+    claim(project, "PUT /notes", "DELETE /notes/first", "GET /api/notes", "GET /elsewhere", *true)
+    result = check(openapi="openapi.json", exercised=[("DELETE", "/api/v1/notes/latest")])
+    assert (result.problems, result.held) == (unknown(1, 2, 3), len(true))
+    exercised = [route["path"] for route in result.extra["routes"] if route["exercised"]]
+    assert exercised == ["/notes/latest"]
+
+
+def test_a_description_may_be_swagger_in_yaml(project, check):
+    project.write("api.yaml", b"\xef\xbb\xbfbasePath: /v1\r\npaths:\r\n  /a/:\r\n    get: {}\r\n")
+    claim(project, "GET /v1/b", "GET /v1/a")
+    assert check(openapi="api.yaml").problems == unknown(1)
+
+
+def test_a_description_may_come_from_the_target(project, check):
+    project.write("service.py", APPS["fastapi"])
+    claim(project, "GET /gone", "GET /notes")
+    assert check(app="service:app", openapi="/openapi.json").problems == unknown(1)
+    for path in ("/missing.json", "/docs"):
+        result = check(app="service:app", openapi=path)
+        assert (result.problems, result.held) == ([("unmeasured", "routes-unknown", None)], 0)
+
+
+@pytest.mark.parametrize("name", ["missing.yaml", "/openapi.json", "empty.json", "broken.json"])
+def test_a_description_that_cannot_be_read_is_refused(project, check, name):
+    project.write("empty.json", "{}")
+    project.write("broken.json", "{")
+    with pytest.raises(Refusal, match=name):
+        check(openapi=name)
+
+
+@pytest.mark.parametrize("keys", [{}, {"app": "bare:app"}])
+def test_where_routes_are_not_known_a_claim_neither_holds_nor_fails(project, check, keys):
+    project.write("bare.py", "def app(environ, start_response): ...\n")
+    claim(project, "GET /notes")
+    result = check(**keys)
+    assert (result.problems, result.held, result.counts["routes_unchecked"]) == ([], 0, 1)
+    assert "openapi" in result.notes["routes-unchecked"].message
+    assert "routes" not in result.extra
+
+
+def test_an_app_that_does_not_start_leaves_routes_unmeasured(project, check):
+    project.write("service.py", "raise RuntimeError('no database')\n")
+    claim(project, "GET /notes")
+    assert check(app="service:app").problems == [("unmeasured", "routes-unknown", None)]
+
+
+def test_a_claim_may_be_another_services(project, check):
+    project.write("service.py", APPS["starlette"])
+    project.write("other.py", APPS["flask"].replace("/v2", "/admin"))
+    project.write("bare.py", "def app(environ, start_response): ...\n")
+    claim(project, "GET /gone", "GET /admin/files/a")
+    assert check(app="service:app", services={"b": {"app": "other:app"}}).problems == unknown(1)
+    assert check(app="service:app", services={"b": {"app": "bare:app"}}).problems == []
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ("a.md", "```\nGET /code\n```\n## `GET /gone`\n"),
+        ("a.md", "GET /prose `GETTING /a` `GET a`\n\n<!-- `GET /old` -->\n``GET /gone``\n"),
+        ("a.md", "`GET /repos/{owner}`\n\nText\n<code>GET /gone</code>\n"),
+        ("a.md", "\n\nText\n` GET /gone `\n"),
+        ("a.rst", "::\n\n   ``GET /code``\n``GET /gone``\n"),
+    ],
+)
+def test_only_inline_code_is_a_claim(project, check, page, text):
+    project.write("openapi.json", json.dumps(DESCRIPTION))
+    project.write(page, text.encode())
+    assert check(openapi="openapi.json", ignore_routes=["* /repos/*"]).problems == unknown(4)
+
+
+def test_routes_can_be_counted(project, check):
+    project.write("service.py", APPS["flask"])
+    project.write("a.md", "4 <!-- doccheck count=routes -->\n\n5 <!-- doccheck count=routes -->\n")
+    assert check(app="service:app").problems == [("fail", "count-mismatch", 3)]
+    assert {problem[:2] for problem in check().problems} == {("unmeasured", "value-unknown")}
