@@ -97,7 +97,10 @@ def parity(config: Config, survey: Survey, progress: Progress) -> Report:
     counts = {"cases": len(listed)} | {name: verdicts[name] for name in ("parity", *_MEANINGS)}
     tally.add(Tally(held=verdicts["parity"], counts=counts, extra={"cases": listed}))
     tally.add(judge_divergences(config, survey.catalogue))
-    summary = [counted(len(listed), "case"), *(f"{n:,} {name}" for name, n in verdicts.items())]
+    summary = [
+        counted(len(listed), "case"),
+        *(f"{n:,} {name}" for name, n in counts.items() if n and name != "cases"),
+    ]
     return Report(
         "rejections",
         judge(tally.findings, tally.held),
@@ -147,14 +150,14 @@ def _run(
         for endpoint in dict.fromkeys(case.endpoint for case in cases):
             own = [case for case in cases if case.endpoint == endpoint]
             control = Claim("rejection", head.control_for(endpoint), endpoint)
-            if failure := _control_failure(name, control, sides, len(own), "before"):
+            if failure := control_failure(name, control, sides, len(own), "before"):
                 yield failure
                 continue
             for number, case in enumerate(own, 1):
                 progress(f"{name}: case {number} of {len(own)}")
                 _ask(case, subject, reference)
             # A trigger can leave a backend rejecting everything, and that is no agreement.
-            if failure := _control_failure(name, control, sides, len(own), "after"):
+            if failure := control_failure(name, control, sides, len(own), "after"):
                 yield failure
                 own = _without_rejections(own)
             yield from (_finding(case, sides) for case in own if case.verdict != "parity")
@@ -176,7 +179,7 @@ def _without_rejections(cases: Sequence[Case]) -> list[Case]:
     return kept
 
 
-def _control_failure(
+def control_failure(
     head: str, control: Claim, sides: Sequence[Side], count: int, when: str
 ) -> Finding | None:
     where = f"{head} ({control.endpoint})" if control.endpoint else head
