@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from truegreen.api.rejections import check_parity as check_parity
     from truegreen.api.rejections import check_rejections as check_rejections
     from truegreen.api.rejections import classify_rejection as classify_rejection
+    from truegreen.api.rejections import draft_rejections as draft_rejections
     from truegreen.api.rejections import harvest_rejections as harvest_rejections
     from truegreen.api.rejections import scan_rejections as scan_rejections
     from truegreen.api.rejections import update_rejections as update_rejections
@@ -24,6 +25,7 @@ _HOMES = {
     "check_parity": "api.rejections",
     "check_rejections": "api.rejections",
     "classify_rejection": "api.rejections",
+    "draft_rejections": "api.rejections",
     "harvest_rejections": "api.rejections",
     "scan_rejections": "api.rejections",
     "update_rejections": "api.rejections",

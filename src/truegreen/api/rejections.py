@@ -1,12 +1,15 @@
 """The rejections gate. Each function loads only the code that it needs."""
 
 import os
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from truegreen.api.refusals import reports_refusals
 from truegreen.core.config import Config
 from truegreen.core.findings import Progress, Report, no_progress
+
+if TYPE_CHECKING:
+    from truegreen.replies import Adapter
 
 
 @reports_refusals("rejections")
@@ -116,3 +119,34 @@ def harvest_rejections(
 
     settings = load_settings(config, timeout=timeout, allow_remote=allow_remote)
     return harvest(config, settings, pytest_arguments, progress)
+
+
+@reports_refusals("rejections")
+def draft_rejections(
+    config: Config,
+    sites: Sequence[str] = (),
+    *,
+    adapter: "Adapter | None" = None,
+    rounds: int = 3,
+    timeout: str | None = None,
+    allow_remote: bool = False,
+    announce: Callable[[str], None] = no_progress,
+    progress: Progress = no_progress,
+) -> Report:
+    """Ask `adapter`, or else `[model]`, for triggers. `announce` is told where source will go."""
+    from msgspec.structs import replace
+
+    from truegreen.rejections.draft import Drafter, Proposal, draft
+    from truegreen.rejections.settings import load_settings
+    from truegreen.replies import Executor, Retrying
+    from truegreen.replies.settings import configured_model
+
+    # The config's own `allow_remote` was given for triggers that a person has read.
+    settings = replace(load_settings(config, timeout=timeout), allow_remote=allow_remote)
+    destination = None
+    if adapter is None:
+        model = configured_model(config)
+        adapter, destination = Retrying(model, retries=1), f"{model.model} at {model.endpoint}"
+    executor = Executor(adapter, keys=["triggers"], into=Proposal)
+    drafter = Drafter(executor.run, rounds, destination, announce)
+    return draft(config, settings, sites, drafter, progress)

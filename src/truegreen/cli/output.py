@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import pairwise
 from pathlib import Path
 from typing import TextIO
 
@@ -56,17 +55,17 @@ def emit(report: Report, arguments: argparse.Namespace) -> int:
 
 def emit_refusal(report: Report, arguments: argparse.Namespace | None, argv: list[str]) -> int:
     """A refusal comes in the form that was asked for, even if the other arguments made no sense."""
-    if arguments is not None and hasattr(arguments, "format"):
+    if arguments is None:
+        arguments = _report_options_in(argv)
+        # A gate's file is replaced, or an earlier green would stay in it. No other command has one.
+        if report.gate not in ("docs", "verify", "rejections"):
+            arguments.output = None
+    if hasattr(arguments, "format"):
         with suppress(Refusal, OSError):
             return emit(report, arguments)
-    asked = (
-        form
-        for form in FORMATS
-        if f"--format={form}" in argv or ("--format", form) in pairwise(argv)
-    )
-    form = "json" if "--json" in argv else next(asked, "text")
+    is_json = getattr(arguments, "format", None) == "json"
     with suppress(OSError):
-        _show(report, form, sys.stderr if form == "text" else sys.stdout, Style())
+        _show(report, *(("json", sys.stdout) if is_json else ("text", sys.stderr)), Style())
     return report.exit_code
 
 
@@ -83,6 +82,15 @@ def write(stream: TextIO | None, text: str) -> None:
 def _show(report: Report, form: str, stream: TextIO | None, style: Style) -> None:
     colour = bool(stream and stream.isatty() and not os.environ.get("NO_COLOR"))
     write(stream, render(report, form, replace(style, colour=colour)))
+
+
+def _report_options_in(argv: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    add_report_options(parser)
+    found = argparse.Namespace()
+    with suppress(argparse.ArgumentError):
+        parser.parse_known_args(argv, found)
+    return found
 
 
 def _project_folder() -> str:

@@ -3,12 +3,15 @@
 import argparse
 import json
 import os
+import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from truegreen.api import rejections as api
-from truegreen.cli.output import add_report_options, run_gate
+from truegreen.cli.output import add_report_options, run_gate, write
 from truegreen.core.config import Config, load_config
+from truegreen.core.files import read_text
 from truegreen.core.findings import Progress, Report
 
 Action = Callable[[Config, argparse.Namespace, Progress], Report]
@@ -56,6 +59,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "pytest", nargs="*", metavar="-- PYTEST_ARGS", help="paths start at the root"
     )
     _backend_options(harvest)
+    summary = "ask a model for triggers, and keep those that reach their site"
+    _draft_options(add("draft", _draft, summary, "draft\ndraft calc.py:42 --replies reply.md"))
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -82,6 +87,14 @@ def _classify_options(parser: argparse.ArgumentParser) -> None:
     add("--issue", type=_issue, metavar="ID", help="divergence: an issue number or a board id")
     add("--also", action="store_true", help="keep the site's other triggers")
     add("--head", metavar="NAME", help="needed only if two heads share the file")
+    _backend_options(parser)
+
+
+def _draft_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("sites", nargs="*", metavar="SITE", help="default: every unclassified site")
+    add("--replies", nargs="+", action="extend", metavar="FILE", help="play these, ask no model")
+    add("--rounds", type=int, default=3, metavar="N", help="tries for each site; default: 3")
     _backend_options(parser)
 
 
@@ -136,4 +149,24 @@ def _classify(config: Config, arguments: argparse.Namespace, progress: Progress)
 def _harvest(config: Config, arguments: argparse.Namespace, progress: Progress) -> Report:
     return api.harvest_rejections(
         config, arguments.pytest, progress=progress, **_backends(arguments)
+    )
+
+
+def _draft(config: Config, arguments: argparse.Namespace, progress: Progress) -> Report:
+    from truegreen.replies import DryRun
+    from truegreen.report.printable import one_line
+
+    def announce(notice: str) -> None:
+        progress("")
+        write(sys.stderr, f"truegreen: {one_line(notice)}\n")
+
+    canned = [read_text(Path(name), name) for name in arguments.replies or ()]
+    return api.draft_rejections(
+        config,
+        arguments.sites,
+        adapter=DryRun(*canned) if canned else None,
+        rounds=arguments.rounds,
+        announce=announce,
+        progress=progress,
+        **_backends(arguments),
     )

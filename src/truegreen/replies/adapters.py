@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Protocol
 
-from truegreen.replies.errors import EmptyResponse, ServiceError, TransportError
+from truegreen.replies.errors import EmptyResponse, OutOfReplies, ServiceError, TransportError
 
 MAX_RETRY_AFTER = 60
 FIRST_PAUSE = 0.5
@@ -48,7 +48,7 @@ class DryRun:
     def complete(self, prompt: str) -> str:
         self.prompts.append(prompt)
         if not self._replies:
-            raise EmptyResponse("the canned replies are used up")
+            raise OutOfReplies("the canned replies are used up")
         return self._replies.popleft()
 
 

@@ -57,6 +57,10 @@ class EmptyResponse(AdapterError):
     pass
 
 
+class OutOfReplies(EmptyResponse):
+    """A dry run has played all that it had."""
+
+
 class TransportError(AdapterError):
     pass
 

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from truegreen.replies.adapters import FIRST_PAUSE, retry
 
 OPENROUTER_URL = "https://openrouter.ai/api/v1"
+TIMEOUT = 300
 KEY_VARIABLE = "OPENROUTER_API_KEY"
 
 
@@ -20,7 +21,7 @@ class OpenRouter:
         api_key: str | None = None,
         base_url: str = OPENROUTER_URL,
         *,
-        timeout: float = 300,
+        timeout: float = TIMEOUT,
         backoff: float = FIRST_PAUSE,
         **parameters: Any,
     ) -> None:

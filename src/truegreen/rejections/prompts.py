@@ -1,0 +1,72 @@
+"""What a model is told about a site."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from truegreen.core.files import read_bytes
+from truegreen.core.wording import clipped
+from truegreen.rejections.catalogue.survey import Row, Survey
+from truegreen.rejections.sites import Site
+
+MOST_TRIGGERS = 8
+_LINES_BEFORE, _LINES_AFTER = 150, 50
+_LONGEST_LINE = 300
+_MOST_EXAMPLES = 5
+_MOST_CALLERS = 10
+
+_TASK = f"""\
+Give up to {MOST_TRIGGERS} short, varied inputs that make the program fail with exactly this error.
+Each is the whole text that the program is given, not code that calls it.
+Answer with one JSON object: {{"triggers": ["first input", "second input"]}}
+If no input can reach the error, answer {{"triggers": []}}."""
+
+
+def describe(root: Path, survey: Survey, row: Row) -> str:
+    site = row.site
+    return "\n\n".join(
+        [
+            f"This is part of {site.path}, from a program that rejects bad input:",
+            f"```{site.language}\n{_excerpt(root, site)}\n```",
+            f"At line {site.line}, in {site.function}, it builds the error {_quoted(site.message)}.",
+            "\n".join([*_evidence(site), *_examples(survey, row.head)]),
+        ]
+    )
+
+
+def prompt(description: str, misses: Sequence[str]) -> str:
+    feedback = "".join(f"\n- {miss}" for miss in misses)
+    earlier = f"These attempts failed, so try something else:{feedback}" if misses else ""
+    return "\n\n".join(filter(None, [description, earlier, _TASK]))
+
+
+def _excerpt(root: Path, site: Site) -> str:
+    lines = read_bytes(root / site.path, site.path).splitlines()
+    first = max(site.line - 1 - _LINES_BEFORE, 0)
+    return "\n".join(
+        f"{number:>4} {clipped(line.decode('utf-8-sig', 'replace'), _LONGEST_LINE)}"
+        for number, line in enumerate(lines[first : site.line + _LINES_AFTER], first + 1)
+    )
+
+
+def _evidence(site: Site) -> Iterator[str]:
+    if site.evidence.guard:
+        yield f"The conditions that lead there: {'; '.join(site.evidence.guard)}"
+    for caller in site.evidence.callers[:_MOST_CALLERS]:
+        under = f", under: {'; '.join(caller.guard)}" if caller.guard else ""
+        yield f"It is called from {caller.function}{under}"
+
+
+def _examples(survey: Survey, name: str) -> Iterator[str]:
+    """These show the form of the input, which the excerpt may not."""
+    head = survey.settings.heads[name]
+    if (control := head.control_for(head.default_endpoint)) is not None:
+        yield f"The input {_quoted(control)} is accepted."
+    known = [row for row in survey.rows if row.head == name and row.entry.get("trigger_query")]
+    for row in known[:_MOST_EXAMPLES]:
+        trigger, message = _quoted(row.entry["trigger_query"]), _quoted(row.site.message)
+        yield f"The input {trigger} gives another error, {message}."
+
+
+def _quoted(text: str) -> str:
+    return clipped(json.dumps(text, ensure_ascii=False), _LONGEST_LINE)
