@@ -41,7 +41,7 @@ class _Unwrapper:
         self._is_mdx = is_mdx
         self._lines = text.split("\n")
         # Where the line after each one starts.
-        self._ends = list(accumulate(len(line) + 1 for line in self._lines))
+        self._ends = list(accumulate([len(line) + 1 for line in self._lines]))
         # The column of the content of each open list item or admonition, and if it is the latter.
         self._containers = [(0, False)]
         self._open_names: list[str] = []

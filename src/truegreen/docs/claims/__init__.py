@@ -25,7 +25,11 @@ def check_claims(
     """`targets` are open, the main one first. `exercised` has each request's method and path."""
     tally = Tally(counts={kind: 0 for kind in KINDS if kind != "recipes"})
     claims = {}
-    if likely := [page for page in pages if may_claim(page, kinds)]:
+    likely = [page for page in pages if may_claim(page, kinds)]
+    if 2 * len(likely) > len(pages):
+        # Links will lead to many of the others, whose anchors are then cached too.
+        likely = pages
+    if likely:
         from truegreen.docs.claims.reading import read_claims
 
         progress("reading links and claims")

@@ -154,7 +154,7 @@ class _Checker:
             if is_page or (is_in_repository and not site.is_generated):
                 return "there is no such file in the repository", None
             return None
-        if "\0" not in link.target and self._tree.is_outside(link.target):
+        if self._tree.is_above(link.target):
             # On GitHub, the likes of `../../issues` lead to the repository's other tabs.
             return ("it leads out of the repository", None) if names_a_file(link) else None
         if (site.is_generated or self._settings.slugs == "mkdocs") and not names_a_file(link):

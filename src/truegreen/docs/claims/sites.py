@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+from pathlib import Path
 
 from truegreen.core.files import relative
 from truegreen.docs.claims.reading import Link
@@ -69,8 +70,8 @@ class Site:
                 each + assets for each in self._folders for assets in ("", "/static", "/public")
             ]
         bases = self._folders[:1]
-        if os.path.islink(file := self._tree.root / self._page):
-            bases.append(relative(file.resolve().parent, self._tree.root))
+        if os.path.islink(file := f"{self._tree.root}/{self._page}"):
+            bases.append(relative(Path(file).resolve().parent, self._tree.root))
         if link.path[0] != "." and any("docusaurus" in name for name in self._generator_files):
             bases += self._folders
         return bases

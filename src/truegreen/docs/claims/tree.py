@@ -32,7 +32,7 @@ class Tree:
         """`None` if there is nothing at `path`."""
         folder, _, name = path.rpartition("/")
         if name in (".", ".."):
-            return None if self.is_outside(path) else True
+            return None if self.is_above(path) else True
         return self.listing(folder or ".").get(name)
 
     def listing(self, folder: str) -> dict[str, bool]:
@@ -41,8 +41,12 @@ class Tree:
             self._listings[folder] = self._list(folder)
         return self._listings[folder]
 
+    def is_above(self, path: str) -> bool:
+        """Whether it climbs out of the repository."""
+        return path.split("/").count("..") > self.top.count("..")
+
     def is_outside(self, path: str) -> bool:
-        """Also if a symbolic link leads there."""
+        """Whether a symbolic link takes it out of the repository."""
         return not Path(os.path.realpath(self.root / path)).is_relative_to(self._top)
 
     def folders_above(self, page: str) -> list[str]:
@@ -53,14 +57,13 @@ class Tree:
         return folders
 
     def _list(self, folder: str) -> dict[str, bool]:
+        path = f"{self.root}/{folder}"
+        if folder.count("/") > _DEEPEST or not self.is_folder(folder):
+            return {}
+        if os.path.islink(path) and self.is_outside(folder):
+            return {}
         try:
-            if (
-                folder.count("/") > _DEEPEST
-                or not self.is_folder(folder)
-                or self.is_outside(folder)
-            ):
-                return {}
-            with os.scandir(self.root / folder) as entries:
+            with os.scandir(path) as entries:
                 return {
                     entry.name: entry.is_dir()
                     for entry in entries
