@@ -105,11 +105,17 @@ class _Handler(socketserver.StreamRequestHandler):
     def _body(self, headers):
         if header(headers, "transfer-encoding"):
             sizes = iter(lambda: int(self._line() or "0", 16), 0)
-            body = b"".join(self.rfile.read(size + 2)[:-2] for size in sizes)
+            body = b"".join(self._exactly(size + 2)[:-2] for size in sizes)
             self._line()
             return body
         length = header(headers, "content-length")
-        return None if length is None else self.rfile.read(int(length))
+        return None if length is None else self._exactly(int(length))
+
+    def _exactly(self, size):
+        data = self.rfile.read(size)
+        if len(data) < size:
+            raise ConnectionError("a request that the client gave up on is not kept")
+        return data
 
     def _line(self):
         return to_text(self.rfile.readline().removesuffix(b"\r\n"))

@@ -80,6 +80,9 @@ class Jar:
         return to_bytes(_HEADING + "".join(lines))
 
     def _keep(self, cookie: _Cookie) -> None:
+        pair = cookie.name + cookie.value
+        if len(pair) > _MAX_SIZE or re.search("[\0-\x1f\x7f]", pair):
+            return
         key = cookie.name, cookie.domain, cookie.path, cookie.subdomains
         old = self._cookies.get(key)
         if old and old.is_from_server and not cookie.is_from_server:
@@ -112,11 +115,7 @@ def _is_for(cookie: _Cookie, host: str) -> bool:
 def _from_header(text: str, host: str, folder: str) -> _Cookie | None:
     pair, *rest = text.split(";")
     name, equals, value = (each.strip(" \t") for each in pair.partition("="))
-    if (
-        not (name and equals)
-        or len(name + value) > _MAX_SIZE
-        or re.search("[\0-\x1f\x7f]", name + value)
-    ):
+    if not (name and equals):
         return None
     attributes = {
         key.strip(" \t").lower(): given.strip(" \t")

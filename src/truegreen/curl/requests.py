@@ -59,7 +59,7 @@ def _own(hop: Hop, options: Options, is_trusted: bool) -> Headers:
     """The headers that curl makes up, unless a `-H` names them."""
     values = options.values
     headers = []
-    if authorization := _authorization(options if is_trusted else Options(), hop.url):
+    if authorization := _authorization(options, hop.url, is_trusted):
         headers.append(one_line("Authorization", authorization))
     if "range" in values:
         headers += _range(values["range"], hop.body)
@@ -75,17 +75,17 @@ def _own(hop: Hop, options: Options, is_trusted: bool) -> Headers:
     return headers
 
 
-def _authorization(options: Options, url: Url) -> str | None:
+def _authorization(options: Options, url: Url, is_trusted: bool) -> str | None:
     values = options.values
     if "oauth2-bearer" in values:
         if "basic" in options.flags:
             raise Unsupported("`--basic` with `--oauth2-bearer` negotiates, which is not replayed")
-        return f"Bearer {values['oauth2-bearer']}"
+        return f"Bearer {values['oauth2-bearer']}" if is_trusted else None
     if "user" in values and ":" not in values["user"]:
         raise Unsupported(
             "`-u` without a password makes curl ask the reader for one", "write `-u name:password`"
         )
-    login = to_bytes(values.get("user", ":"))
+    login = to_bytes(values.get("user", ":") if is_trusted else ":")
     if login[:1] == b":" and url.login is not None:
         from urllib.parse import unquote_to_bytes
 
