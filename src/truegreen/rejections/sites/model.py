@@ -1,5 +1,7 @@
 """What a scan finds."""
 
+from typing import Protocol
+
 from msgspec import Struct
 
 from truegreen.core.findings import Finding
@@ -12,7 +14,7 @@ class Caller(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     function: str
     guard: tuple[str, ...] = ()
     as_value: bool = False
-    locals: dict[str, str] = {}
+    names: dict[str, str] = {}
 
 
 class Evidence(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -23,8 +25,8 @@ class Evidence(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tr
     callers: tuple[Caller, ...]
     # The functions that an entry's rationale names. A scan leaves this empty.
     cited: tuple[str, ...] = ()
-    # What tells apart the locals in `guard`, other than their names.
-    locals: dict[str, str] = {}
+    # Where each local or function in `guard` comes from, which tells a rename from a change.
+    names: dict[str, str] = {}
 
 
 class Site(Struct, frozen=True):
@@ -33,7 +35,7 @@ class Site(Struct, frozen=True):
     # `path:function#hash8`, with `-2`, `-3` for repeats.
     key: str
     path: str
-    # `name`, `Type.method`, `outer.inner`, or `<module>`; in Go also a package-level variable.
+    # `name`, `Type.method`, `outer.inner`, a top-level variable, or `<module>`.
     function: str
     # The lines of the `raise` statement, or else of the call that builds the error.
     line: int
@@ -59,6 +61,16 @@ class NoSite(Struct, frozen=True):
     reason: str
 
 
+class Functions(Protocol):
+    """The functions in the scanned sources."""
+
+    def exists(self, function: str) -> bool:
+        """Whether there is a `path:function`."""
+
+    def uses(self, name: str) -> list[bool]:
+        """For each function called `name` or `Type.name`, whether another one uses it."""
+
+
 class Scan(Struct, frozen=True):
     # By path, then in source order.
     sites: list[Site]
@@ -67,5 +79,4 @@ class Scan(Struct, frozen=True):
     files: list[str]
     # One `unmeasured` finding for each file that could not be read or parsed.
     findings: list[Finding]
-    # Each function, as `name` or `Type.method`, and whether anything in the sources uses it.
-    functions: dict[str, bool]
+    functions: Functions

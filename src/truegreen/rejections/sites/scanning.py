@@ -1,11 +1,42 @@
 """From a head's settings to its sites."""
 
+import gc
+from collections import defaultdict
 from pathlib import Path
 
-from truegreen.rejections.sites.model import Scan
+from truegreen.rejections.sites.files import SourceFiles, select_files
+from truegreen.rejections.sites.finding import SiteFinder
+from truegreen.rejections.sites.model import NoSite, Scan, Site
+from truegreen.rejections.sites.program import Program, ProgramFunctions
 from truegreen.rejections.sites.settings import ScanSettings
+from truegreen.source.language import language_name
 
 
 def scan(root: Path, settings: ScanSettings) -> Scan:
     """The sites in `settings.sources`. A source that matches nothing adds no files."""
-    raise NotImplementedError
+    was_collecting = gc.isenabled()
+    # Syntax trees hold no cycles, and looking for some in them takes a third of the time.
+    gc.disable()
+    try:
+        return _scan(root, settings)
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+def _scan(root: Path, settings: ScanSettings) -> Scan:
+    paths = select_files(root, settings.sources)
+    files = SourceFiles(root, paths, [each.strip() for each in settings.helpers])
+    by_language = defaultdict(list)
+    for path in paths:
+        by_language[language_name(path) or ""].append(path)
+    programs = [Program(name, each, files) for name, each in by_language.items()]
+    finders = {program.language: SiteFinder(program, settings) for program in programs}
+    found = [each for path in paths for each in finders[language_name(path) or ""].in_file(path)]
+    return Scan(
+        [each for each in found if isinstance(each, Site)],
+        [each for each in found if isinstance(each, NoSite)],
+        paths,
+        sorted(files.findings, key=lambda finding: finding.place),
+        ProgramFunctions(programs),
+    )

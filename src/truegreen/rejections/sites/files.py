@@ -1,0 +1,109 @@
+"""Which files a scan reads, and what it keeps of each."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+
+from msgspec import Struct
+
+from truegreen.core.cache import analyse_files
+from truegreen.core.files import read_bytes, relative
+from truegreen.core.findings import Finding, Refusal
+from truegreen.core.git import project_files
+from truegreen.core.globs import path_matcher
+from truegreen.source.language import language, language_name
+from truegreen.source.model import Module, TooComplex, Unparsable
+
+
+class _Reading(Struct, array_like=True):
+    module: Module
+    problem: Finding | None = None
+
+
+def select_files(root: Path, sources: Sequence[str]) -> list[str]:
+    found: set[str] = set()
+    listing = cache(project_files)
+    for source in sources:
+        name = relative(root / source.strip(), root)
+        if (root / name).is_file():
+            found.update(_without_tests([name], name))
+        elif (root / name).is_dir():
+            # A folder that is asked for by name is read even if git ignores it.
+            folder = "" if name == "." else f"{name}/"
+            found.update(_without_tests((folder + each for each in listing(root / name)), folder))
+        else:
+            found.update(_without_tests(filter(path_matcher([name]), listing(root)), name))
+    return sorted(found)
+
+
+def _without_tests(paths: Iterable[str], asked_for: str) -> Iterator[str]:
+    named = set(asked_for.split("/"))
+    for path in paths:
+        if name := language_name(path):
+            *folders, file_name = path.split("/")
+            skipped = language(name).SKIPPED_FOLDERS.intersection(folders) - named
+            if not skipped and not language(name).is_test(file_name):
+                yield path
+
+
+class SourceFiles:
+    """The scanned files, and any other file of the project that they turn out to rely on."""
+
+    def __init__(self, root: Path, paths: Sequence[str], helpers: Sequence[str]) -> None:
+        self._root = root
+        self._helpers = helpers
+        self._modules: dict[str, Module] = {}
+        self._folders: dict[str, frozenset[str]] = {}
+        self.findings: list[Finding] = []
+        contents = {path: self.content(path) for path in paths}
+        name = f"sites {sorted(helpers)}"
+        readings = analyse_files(root, name, contents, partial(_read, helpers), _Reading)
+        for path, reading in readings.items():
+            self._keep(path, reading)
+
+    def names_in(self, folder: str) -> frozenset[str]:
+        if folder not in self._folders:
+            self._folders[folder] = frozenset()
+            with suppress(OSError, ValueError):
+                self._folders[folder] = frozenset(os.listdir(os.path.join(self._root, folder)))
+        return self._folders[folder]
+
+    def content(self, path: str) -> bytes:
+        try:
+            return read_bytes(self._root / path, path)
+        except Refusal as refusal:
+            cause = refusal.finding
+            self.findings.append(Finding(cause.code, "unmeasured", cause.message, path))
+            return b""
+
+    def module(self, path: str) -> Module:
+        if path not in self._modules:
+            folder, file_name = os.path.split(path)
+            content = self.content(path) if file_name in self.names_in(folder) else b""
+            self._keep(path, _read(self._helpers, path, content))
+        return self._modules[path]
+
+    def _keep(self, path: str, reading: _Reading) -> None:
+        self._modules[path] = reading.module
+        if reading.problem:
+            self.findings.append(reading.problem)
+
+
+def _read(helpers: Sequence[str], path: str, content: bytes) -> _Reading:
+    name = language_name(path) or ""
+    try:
+        return _Reading(language(name).read(content, helpers) if content else Module())
+    except Unparsable as error:
+        version = ".".join(map(str, sys.version_info[:2]))
+        newer = f"; if its syntax is newer than Python {version}, run truegreen on a newer one"
+        fix = f"correct the file{newer if name == 'python' else ''}"
+        message = f"cannot be parsed, so its sites are unknown: {error}"
+        problem = Finding("unparsable-source", "unmeasured", message, path, error.line, fix)
+    except (TooComplex, RecursionError) as error:
+        reason = error if isinstance(error, TooComplex) else "it is nested too deeply"
+        fix = "split it up, or leave it out of the sources"
+        problem = Finding("limit-exceeded", "unmeasured", f"not scanned: {reason}", path, None, fix)
+    return _Reading(Module(), problem)

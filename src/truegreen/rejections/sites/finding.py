@@ -1,0 +1,103 @@
+"""Deciding which of the places that may build an error are sites."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from hashlib import sha256
+
+from truegreen.rejections.sites.model import NoSite, Site
+from truegreen.rejections.sites.program import Program
+from truegreen.rejections.sites.settings import ScanSettings
+from truegreen.source.model import Build, Symbol, last_name
+from truegreen.source.templates import Template, fragments, is_known, shown
+
+_KINDS = {"call": "built", "built": "built", "helper": "helper"}
+_BUILT_ELSEWHERE = "it raises an error that was built elsewhere"
+
+
+class SiteFinder:
+    def __init__(self, program: Program, settings: ScanSettings) -> None:
+        self._program = program
+        self._prefix = settings.prefix
+        self._errors = {last_name(each.strip()) for each in settings.errors}
+        self._lineage = cache(program.linker.lineage)
+        self._builds = {
+            path: [each for each in module.builds if self._may_be_a_site(path, each)]
+            for path, module in program.modules.items()
+        }
+        self._factories = {
+            Symbol(path, program.modules[path].places[build.place].function)
+            for path, builds in self._builds.items()
+            for build in builds
+            if build.form in _KINDS
+        }
+
+    def in_file(self, path: str) -> Iterator[Site | NoSite]:
+        repeats: Counter[str] = Counter()
+        for build in sorted(self._builds[path], key=lambda each: (each.line, each.column)):
+            lineage, templates = self._type_of(path, build), self._messages(path, build)
+            if reason := self._why_not(path, build, lineage, templates):
+                yield NoSite(path, build.line, reason)
+                continue
+            error = lineage[0] if lineage else _error_name(build)
+            message = " | ".join(sorted(map(shown, filter(is_known, templates))))
+            message = message if templates else error
+            function = self._program.modules[path].places[build.place].function
+            key = f"{path}:{function}#{sha256(message.encode()).hexdigest()[:8]}"
+            repeats[key] += 1
+            yield Site(
+                key if repeats[key] == 1 else f"{key}-{repeats[key]}",
+                path,
+                function,
+                build.line,
+                build.end_line,
+                self._program.language,
+                _KINDS.get(build.form, "raise"),
+                error,
+                message,
+                fragments(templates[0]) if len(templates) == 1 else (),
+                self._program.evidence(path, build.place),
+            )
+
+    def _may_be_a_site(self, path: str, build: Build) -> bool:
+        return build.form != "call" or self._is_error(self._lineage(path, build.callee))
+
+    def _is_error(self, lineage: Sequence[str]) -> bool:
+        if not self._errors.isdisjoint(lineage):
+            return True
+        is_named_so = any(name.endswith(("Error", "Exception", "error")) for name in lineage)
+        return is_named_so and "Warning" not in lineage
+
+    def _type_of(self, path: str, build: Build) -> Sequence[str]:
+        if build.form == "helper" or not build.callee:
+            return ()
+        # A function that makes errors is often told which type to make.
+        given = (self._lineage(path, each.value) for each in build.arguments if each.kind == "name")
+        return self._lineage(path, build.callee) or next(filter(self._is_error, given), ())
+
+    def _messages(self, path: str, build: Build) -> Sequence[Template]:
+        choices = (self._program.templates.of(path, each) for each in build.arguments)
+        return next((each for each in choices if any(map(is_known, each))), ())
+
+    def _why_not(
+        self, path: str, build: Build, lineage: Sequence[str], templates: Sequence[Template]
+    ) -> str | None:
+        if build.form == "helper":
+            return None
+        if build.form == "reraise" or (build.form == "raise-name" and not lineage):
+            return _BUILT_ELSEWHERE
+        if build.form == "raise-result" and self._is_error(lineage):
+            return _BUILT_ELSEWHERE
+        if build.form != "built" and not lineage and not templates:
+            makers = self._program.linker.targets(path, build.callee) if build.callee else ()
+            if makers and self._factories.issuperset(makers):
+                return f"it raises an error that `{makers[0].name}` builds"
+        if self._errors and lineage and self._errors.isdisjoint(lineage):
+            return f"`{lineage[0]}` is not one of the listed error types"
+        if self._prefix and not any(shown(each).startswith(self._prefix) for each in templates):
+            return f"its message is not known to start with `{self._prefix}`"
+        return None
+
+
+def _error_name(build: Build) -> str:
+    return build.callee if build.form == "built" else last_name(build.callee) or "Exception"

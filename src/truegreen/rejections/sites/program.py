@@ -1,0 +1,107 @@
+"""The scanned files of one language, linked: who uses each function, and under which guards."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, cached_property
+
+from truegreen.rejections.sites.model import Caller, Evidence
+from truegreen.source.language import Project, language
+from truegreen.source.model import CALLED, Module, Symbol, last_name
+from truegreen.source.templates import Templates
+
+# A file, a reference in it, whether that takes a function as a value, and the places that do.
+_Use = tuple[str, str, bool, list[int]]
+
+
+class Program:
+    def __init__(self, name: str, paths: Iterable[str], project: Project) -> None:
+        self.language = name
+        self.modules: Mapping[str, Module] = {path: project.module(path) for path in paths}
+        self.linker = language(name).link(self.modules, project)
+        self.templates = Templates(self.linker, project)
+        self.callers = cache(self._find_callers)
+        self._uses_by_target = cache(self._resolve)
+        self._caller = cache(self._describe_caller)
+
+    def evidence(self, path: str, place: int) -> Evidence:
+        function = Symbol(path, self.modules[path].places[place].function)
+        guard, names = self._guard(path, place)
+        return Evidence(guard, self.callers(function), names=names)
+
+    @cached_property
+    def functions(self) -> dict[str, list[Symbol]]:
+        """By last name."""
+        found = defaultdict(list)
+        for path, module in self.modules.items():
+            for name in module.functions:
+                found[name.rpartition(".")[2]].append(Symbol(path, name))
+        return dict(found)
+
+    def _find_callers(self, function: Symbol) -> tuple[Caller, ...]:
+        found = [
+            self._caller(path, place, as_value)
+            for name in sorted(self.linker.aliases(function))
+            for path, _, as_value, places in self._uses_by_target(name).get(function, ())
+            for place in places
+        ]
+        return tuple(sorted(found, key=lambda each: (each.function, each.as_value, each.guard)))
+
+    def _resolve(self, name: str) -> dict[Symbol, list[_Use]]:
+        found = defaultdict(list)
+        for use in self._uses.get(name, ()):
+            for target in self.linker.targets(use[0], use[1]):
+                found[target].append(use)
+        return found
+
+    @cached_property
+    def _uses(self) -> dict[str, list[_Use]]:
+        found = defaultdict(list)
+        name_of = cache(last_name)
+        for path, module in self.modules.items():
+            for as_value, table in ((False, module.calls), (True, module.mentions)):
+                for reference, places in table.items():
+                    found[name_of(reference)].append((path, reference, as_value, places))
+        return found
+
+    def _describe_caller(self, path: str, place: int, as_value: bool) -> Caller:
+        guard, names = self._guard(path, place)
+        return Caller(f"{path}:{self.modules[path].places[place].function}", guard, as_value, names)
+
+    def _guard(self, path: str, place: int) -> tuple[tuple[str, ...], dict[str, str]]:
+        module = self.modules[path]
+        conditions = [module.conditions[index] for index in module.places[place].guard]
+        names: dict[str, str] = {}
+        for name, origin in sorted({pair for each in conditions for pair in each.names}):
+            if origin != CALLED or name in self.functions:
+                names[name] = f"{names[name]}, {origin}" if name in names else origin
+        return tuple([each.text for each in conditions]), names
+
+
+class ProgramFunctions:
+    def __init__(self, programs: Sequence[Program]) -> None:
+        self._programs = programs
+
+    def exists(self, function: str) -> bool:
+        path, _, name = function.rpartition(":")
+        modules = [each.modules[path] for each in self._programs if path in each.modules]
+        # The top level of a file is there for as long as the file.
+        return any(
+            name[0] == "<" or name in each.functions or name in each.types or name in each.constants
+            for each in modules
+        )
+
+    def uses(self, name: str) -> list[bool]:
+        return [
+            any(each.function != ":".join(function) for each in program.callers(function))
+            for program in self._programs
+            for function in program.functions.get(last_name(name), ())
+            if _is_named(function, name)
+        ]
+
+
+def _is_named(function: Symbol, name: str) -> bool:
+    """A name may start with the function's type, file or folder, or with a variable."""
+    owner = name.rpartition(".")[0].rpartition(".")[2]
+    is_of_a_variable = owner[:1].islower() and "." in function.name
+    around = function.path.replace("/", ".").split(".") + function.name.split(".")[:-1]
+    return not owner or owner in around or is_of_a_variable

@@ -1,0 +1,56 @@
+"""What a source language has to provide."""
+
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from typing import Protocol, cast
+
+from truegreen.source.model import Module, Symbol
+from truegreen.source.texts import Text
+
+LANGUAGES = {".py": "python", ".go": "go"}
+
+
+class Project(Protocol):
+    """The files around the scanned ones, where constants and base types may be."""
+
+    def names_in(self, folder: str) -> frozenset[str]: ...
+
+    def content(self, path: str) -> bytes: ...
+
+    def module(self, path: str) -> Module: ...
+
+
+class Linker(Protocol):
+    """Resolves the references that the file at `path` makes."""
+
+    def targets(self, path: str, reference: str) -> Sequence[Symbol]:
+        """The functions that may run, or the variable that is read, where this is used."""
+
+    def aliases(self, function: Symbol) -> set[str]:
+        """Every name in which a reference to a function may end."""
+
+    def values(self, path: str, reference: str) -> Sequence[tuple[str, Text]]:
+        """The texts that a constant may hold, each with the file that defines it."""
+
+    def lineage(self, path: str, reference: str) -> Sequence[str]:
+        """The names of a type and of its ancestors; none if this is not known to be a type."""
+
+
+class Language(Protocol):
+    # Folders that hold only tests or other people's code.
+    SKIPPED_FOLDERS: frozenset[str]
+
+    def is_test(self, file_name: str) -> bool: ...
+
+    def read(self, content: bytes, helpers: Sequence[str]) -> Module:
+        """Raises `Unparsable` or `TooComplex`."""
+
+    def link(self, modules: Mapping[str, Module], project: Project) -> Linker: ...
+
+
+def language_name(path: str) -> str | None:
+    return LANGUAGES.get(path[path.rfind(".") :].lower())
+
+
+def language(name: str) -> Language:
+    return cast(Language, import_module(f"truegreen.source.{name}"))

@@ -1,0 +1,85 @@
+"""What is kept of a source file, in any language.
+
+A *reference* is how code names a function, type or constant: `a.b.c` from the top of the file,
+`Type:member` on an instance of a type, `:member` on a value of unknown type, and `Type^member`
+through `super()`.
+"""
+
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from truegreen.source.texts import Text
+
+# The origin of a name that a condition calls.
+CALLED = "function"
+# Joins the conditions of a nested exit.
+THEN = ", then "
+
+# "raise" calls what it raises, "raise-name" names it, and "raise-result" raises a local that holds
+# the result of a call. A "call" builds an error if it calls an error type; "built" is known to.
+Form = Literal["raise", "raise-name", "raise-result", "reraise", "call", "built", "helper"]
+
+
+class Unparsable(Exception):
+    def __init__(self, reason: str, line: int | None) -> None:
+        super().__init__(reason)
+        self.line = line
+
+
+class TooComplex(Exception):
+    """The file is past a limit, which the message names."""
+
+
+class Symbol(NamedTuple):
+    """Something that a file defines. `path` is empty for what lies outside the project."""
+
+    path: str
+    name: str
+
+
+class Condition(Struct, frozen=True, array_like=True, gc=False):
+    text: str
+    # Each local or called name in `text`, with its origin.
+    names: tuple[tuple[str, str], ...]
+
+
+class Place(Struct, frozen=True, array_like=True, gc=False):
+    """A stretch of code, and the conditions that lead to it as indexes into the module's."""
+
+    function: str
+    guard: tuple[int, ...]
+
+
+class Build(Struct, frozen=True, array_like=True, gc=False):
+    """A `raise`, or a call that may build an error."""
+
+    form: Form
+    callee: str
+    # Those that may be the message.
+    arguments: tuple[Text, ...]
+    place: int
+    line: int
+    column: int
+    end_line: int
+
+
+class Module(Struct, array_like=True, gc=False):
+    # Each function, with the text that it returns.
+    functions: dict[str, Text | None] = {}
+    # Each type, with its bases.
+    types: dict[str, tuple[str, ...]] = {}
+    constants: dict[str, Text] = {}
+    # Each imported name, with its module and its name there, which is empty for the module itself.
+    imports: dict[str, tuple[str, str]] = {}
+    wildcard_imports: list[str] = []
+    conditions: list[Condition] = []
+    places: list[Place] = []
+    # Each reference, with the indexes of the places that call it or take its value.
+    calls: dict[str, list[int]] = {}
+    mentions: dict[str, list[int]] = {}
+    builds: list[Build] = []
+
+
+def last_name(reference: str) -> str:
+    return reference.rpartition(".")[2].rpartition(":")[2].rpartition("^")[2]
