@@ -19,7 +19,7 @@ _STAMPED = (
     re.compile(rf"<code>(?={_METHOD})()"),
 )
 _ELEMENT = re.compile(
-    r"<(?:a href=\"https?:[^\"]*+\">|pre><code[^<]*+"
+    r"<(?:a href=\"https?:[^\"]*+\">|pre><code[^<]*+|sup class=\"footnote-reference\"><a "
     r"|!--.*?(?:-->|\Z)|(?:script|style)\b.*?(?:</s(?:cript|tyle)>|\Z)"
     rf"|code>((?:Zq\d++qZ)?(?:{_METHOD})\b[^<]*+)</code>"
     r"|h[1-6](\s[^<>]*+)?>(?=((?:[^<]++|<(?!/?h[1-6]))*+)</h)"

@@ -130,7 +130,7 @@ def test_mkdocs_has_slugs_of_its_own(project, check):
 
 @pytest.mark.parametrize(
     "destination",
-    ['{{< ref "guide" >}}', "{{ site.url }}/a.md", "/pricing", "@site/a.md", "../../issues"],
+    ['{{< ref "guide" >}}', "{{ site.url }}/a.md", "/pricing", "@site/a.md", "../../raw/a.md"],
 )
 def test_what_only_a_generator_resolves_is_counted_but_does_not_hold(project, check, destination):
     link(project, destination)
@@ -168,6 +168,11 @@ def test_a_page_with_includes_may_have_more_anchors(project, check, include):
     assert (check().problems, check().held) == ([], 0)
     project.write("a.md", f"`{include}`\n\n[x](#brought-in)\n")
     assert check().problems == BROKEN
+
+
+def test_a_footnote_is_not_a_link(project, check):
+    project.write("a.md", "Text.[^note]\n\n[^Note]: More.\n")
+    assert (check().problems, check().held) == ([], 0)
 
 
 def test_ignored_links_are_counted(project, check):

@@ -207,6 +207,7 @@ def test_where_routes_are_not_known_a_claim_neither_holds_nor_fails(project, che
 
 def test_an_app_that_does_not_start_leaves_routes_unmeasured(project, check):
     project.write("service.py", "raise RuntimeError('no database')\n")
+    assert check(app="service:app").problems == []
     claim(project, "GET /notes")
     assert check(app="service:app").problems == [("unmeasured", "routes-unknown", None)]
 

@@ -11,6 +11,7 @@ PYTHON = """
     FOLDER = pathlib.PurePosixPath("/var/lib/app")
     HOSTS, FORMATS, POOL = ["a", "b, c"], {"json", "xml"}, {"size": 5, "names": ["x"]}
     API_KEY, REGION = "hunter2-hunter2", os.environ.get("APP_REGION")
+    WORKERS = os.environ.get("APP_WORKERS", "4")
     __version__ = "1.10"
 
     class Level(enum.Enum):
@@ -56,6 +57,8 @@ DEFAULTS = [
     ("app.config:TIMEOUT", "was `10`, is now `30`", "was `30`, is now `10`"),
     ("app.config:TIMEOUT", "<code>30</code>", "`30` and then some words and more"),
     ("app/config.py:TIMEOUT", "| `timeout` | 30 |", "| 30 | unlimited |"),
+    ("app.config:TIMEOUT", "0.5 minutes", "`30` became `none`"),
+    ("app.config:WORKERS", "`4` workers", "`40` workers"),
     ("app.config:RATIO", "0.50", "5"),
     ("app.config:LIMIT", "10,000", "10k"),
     ("app.config:ONE", "`1`", "`true`"),

@@ -16,6 +16,8 @@ from truegreen.docs.settings import DocsSettings
 
 _HAVE_ANCHORS = (*SUFFIXES, ".html", ".htm")
 _LINES = r"L(\d{1,9})(?:C\d+)?(?:-L?(\d{1,9})(?:C\d+)?)?"
+# On GitHub, the likes of `../../actions` lead from a page to the repository's other tabs.
+_GITHUB_TABS = r"\.\./(?:actions|workflows|blob|raw|tree|releases|archive|wiki|compare)/"
 
 
 def check_anchors(
@@ -155,8 +157,8 @@ class _Checker:
                 return "there is no such file in the repository", None
             return None
         if self._tree.is_above(link.target):
-            # On GitHub, the likes of `../../issues` lead to the repository's other tabs.
-            return ("it leads out of the repository", None) if names_a_file(link) else None
+            is_file = names_a_file(link) and not re.search(_GITHUB_TABS, link.target)
+            return ("it leads out of the repository", None) if is_file else None
         if (site.is_generated or self._settings.slugs == "mkdocs") and not names_a_file(link):
             return None
         folder, name = posixpath.split(link.target)

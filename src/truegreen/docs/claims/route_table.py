@@ -27,11 +27,12 @@ class Route(Struct, frozen=True):
     def __str__(self) -> str:
         return f"{self.method} {self.path}"
 
+    @property
+    def catches_all(self) -> bool:
+        return self.path.count("/") == 1 and self.fits("/any/path.at/all")
+
     def fits(self, path: str) -> bool:
         fits = _compiled(self.path, self.patterns).fullmatch
-        if self.path.count("/") == 1 and fits("/any/path.at/all"):
-            # A route for every path is there to serve a front end or a 404, and proves no claim.
-            return path.rstrip("/") == f"/{PLACEHOLDER}"
         if path.endswith("/"):
             return bool(fits(path) or (not self.is_strict and fits(path[:-1])))
         return bool(fits(path) or (self.path.endswith("/") and fits(f"{path}/")))
@@ -50,12 +51,10 @@ class RouteTable:
             start = literal.rpartition("/")[0] if brace else literal.rstrip("/")
             self._by_start.setdefault(start, []).append(route)
 
-    def at(self, path: str) -> list[Route]:
-        """The routes of any method that fit, the most literal first."""
-        return [route for form in self._forms(path) for route in self._fitting(form)]
-
-    def find(self, method: str, path: str) -> Route | None:
-        return next((each for each in self.at(path) if each.method in (method, ANY_METHOD)), None)
+    def at(self, path: str, method: str | None = None) -> list[Route]:
+        """The routes that fit, the most literal first."""
+        routes = (route for form in self._forms(path) for route in self._fitting(form))
+        return [route for route in routes if not method or route.method in (method, ANY_METHOD)]
 
     def has_below(self, method: str, start: str) -> bool:
         forms = tuple(self._forms(start))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from urllib.parse import unquote
 
 from truegreen.core.config import Config
 from truegreen.core.findings import Detail, Finding, Tally
@@ -34,9 +35,10 @@ def check_routes(
 ) -> Tally:
     """`exercised` is `None` in a run that leaves recipes out."""
     known = known_routes(config, settings, targets)
-    tally = Tally(list(known.failures))
+    claims = list(_claims(mentions))
+    tally = Tally()
     unchecked = []
-    for page, line, method, path in _claims(mentions):
+    for page, line, method, path in claims:
         holds = None if _is_ignored(f"{method} {path}", settings) else _holds(method, path, known)
         if holds is None:
             unchecked.append((page, line))
@@ -46,7 +48,9 @@ def check_routes(
             fix = _fix(method, path, known) if len(tally.findings) < _MOST_SUGGESTIONS else None
             message = f"there is no route `{method} {path}`"
             tally.findings.append(Finding("unknown-route", "fail", message, page, line, fix))
-    tally.counts["routes"] = tally.held + len(tally.findings) - len(known.failures)
+    tally.counts["routes"] = tally.held + len(tally.findings)
+    if claims or settings.openapi:
+        tally.findings += known.failures
     if unchecked:
         tally.counts["routes_unchecked"] = len(unchecked)
         message = f"{counted(len(unchecked), 'route claim')} not checked"
@@ -71,26 +75,33 @@ def _is_ignored(claim: str, settings: DocsSettings) -> bool:
     return any(fnmatchcase(claim, pattern) for pattern in settings.ignore_routes)
 
 
+def _path_of(written: str) -> str:
+    return unquote(re.sub(_PLACEHOLDERS, PLACEHOLDER, written))
+
+
 def _holds(method: str, written: str, known: KnownRoutes) -> bool | None:
     """`None` where that cannot be known."""
-    path = re.sub(_PLACEHOLDERS, PLACEHOLDER, written)
+    path = _path_of(written)
     start, wildcards = re.subn(_WILDCARD, "", path)
     if wildcards and any(table.has_below(method, start) for table in known.tables):
         return True
     # A segment in capitals may be a placeholder too.
     forms = {path, re.sub(r"(?<=/)[A-Z][A-Z_]+(?![^/])", PLACEHOLDER, path)}
-    routes = [table.find(method, form) for table in known.tables for form in forms]
-    roles = {route.role for route in routes if route}
+    roles = {route.role for form in forms for route in _proving(form, method, known)}
     if roles - {"mount"}:
         return True
     return False if known.is_complete and not roles else None
 
 
+def _proving(path: str, method: str | None, known: KnownRoutes) -> list[Route]:
+    """A route for every path is there to serve a front end or a 404, and proves only itself."""
+    routes = (route for table in known.tables for route in table.at(path, method))
+    return [route for route in routes if path == f"/{PLACEHOLDER}" or not route.catches_all]
+
+
 def _fix(method: str, written: str, known: KnownRoutes) -> str | None:
-    path = re.sub(_PLACEHOLDERS, PLACEHOLDER, written)
-    methods = {
-        each.method for table in known.tables for each in table.at(path) if each.role == "own"
-    }
+    path = _path_of(written)
+    methods = {route.method for route in _proving(path, None, known) if route.role == "own"}
     if methods:
         return f"that path takes {', '.join(sorted(methods))}"
     routes = {str(route).lower(): route for route in known.own}
@@ -100,9 +111,10 @@ def _fix(method: str, written: str, known: KnownRoutes) -> str | None:
 
 def _coverage(known: KnownRoutes, exercised: Collection[tuple[str, str]] | None) -> Tally:
     reached = {
-        table.find(method, path.partition("?")[0])
+        route
         for method, path in set(exercised or ())
         for table in known.tables
+        for route in table.at(unquote(path.partition("?")[0]), method)[:1]
     }
     routes = known.own
     listed = [

@@ -83,11 +83,13 @@ def _check(page: str, claim: InlineClaim, option: str, cited: Cited) -> Finding 
         return finding("value-unknown", f"{reference}: {error}", output=error.output)
     except Refusal as error:
         return finding("value-unknown", f"{reference}: {error}")
-    written = written_before(claim.before, real)
+    # A default that the environment can override is often a number kept as text.
+    meant = int(real) if isinstance(real, str) and re.fullmatch(r"[1-9][0-9]{0,17}", real) else real
+    written = written_before(claim.before, meant)
     if written is None:
         fix = "put the comment straight after the value that it vouches for"
         return finding("bad-marker", f"no value stands before this {option} claim", fix)
-    if is_same(written, real):
+    if is_same(written, meant):
         return None
     message = f"claimed {written}, observed {_observed(reference, real)} in {reference}"
     return finding(f"{option}-mismatch", message)

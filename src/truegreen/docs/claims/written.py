@@ -46,6 +46,8 @@ def written_before(before: str, real: object) -> str | None:
     if words and words[-1][0] == "|":
         words.pop()
     texts = [_text_of(word) for word in words]
+    if words and words[-1][0].endswith(("`", "</code>")):
+        return texts[-1]
     for index in reversed(range(len(words))[-1 - _MOST_WORDS :] if is_amount else ()):
         if words[index][0] == "|":
             break
@@ -63,9 +65,9 @@ def is_same(written: str, real: object) -> bool:
         words = ("true", "yes", "on", "enabled") if real else ("false", "no", "off", "disabled")
         return bare.lower() in words
     if isinstance(real, int | float):
-        # A plain number does not know its unit, so that goes unchecked.
+        # A plain number does not know its unit: it is the amount as written, or else seconds.
         amount = re.fullmatch(rf"(.*\d|\w+(?= )) ?{_UNIT}", bare, re.IGNORECASE)
-        return real in (_number(bare), _number(amount[1]) if amount else None)
+        return real in (_number(bare), _seconds(bare), _number(amount[1]) if amount else None)
     if isinstance(real, timedelta):
         seconds = _seconds(bare)
         return seconds is not None and abs(seconds - real.total_seconds()) < 1e-6
