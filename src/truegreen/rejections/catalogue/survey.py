@@ -81,7 +81,7 @@ class Survey:
         before = stored_evidence(stored) if stored else None
         if entry.get("class") == "internal":
             missing = ["the entry has no evidence that can be read"]
-            row.widening = widened(before, site.evidence) if before else missing
+            row.widening = widened(before, site.evidence, self.scans[head]) if before else missing
             _settle_rationale(entry, is_demoted=bool(row.widening))
         if is_unclassified(entry):
             entry["class"] = ""

@@ -1,0 +1,257 @@
+import datetime as dt
+import json
+
+import pytest
+
+from tests.support.catalogue import CALC, HEAD, Gate, adopted, classified, codes
+from truegreen.debts.rule import today
+
+SOURCE = "calc/__init__.py"
+SECOND_CALLER = '\n\ndef as_float(text):\n    return convert(text, "float")\n'
+
+
+@pytest.fixture
+def gate(project):
+    return classified(project)
+
+
+def test_a_classified_catalogue_is_green_and_check_writes_nothing(gate, project):
+    project.commit()
+    result = project.json("rejections", "check", env={"PYTHONDONTWRITEBYTECODE": ""})
+    assert (result.exit_code, result.report["counts"]["reached"]) == (0, 3)
+    classes = {"rejection": 2, "divergence": 1, "internal": 1, "unclassified": 0}
+    assert result.report["classes"] == classes
+    assert result.report["debts"][0]["days_left"] == 90
+    assert [site["line"] for site in result.report["sites"]] == [7, 9, 15, 17]
+    assert project.git("status", "--porcelain", "--ignored") == ""
+
+
+def test_check_needs_no_reference(gate):
+    gate.replace("builtins:int", "gone:away", "truegreen.toml")
+    assert gate.check().verdict == "green"
+
+
+def test_a_new_site_is_red_before_and_after_update(gate):
+    gate.replace(
+        "    return int", '    if len(text) > 9:\n        raise CalcError("long")\n    return int'
+    )
+    assert codes(gate.check()) == ["unclassified", "catalogue-stale"]
+    gate.update()
+    (finding,) = gate.check().findings
+    assert (finding.code, finding.place) == ("unclassified", f"{SOURCE}:19")
+    assert finding.source.strip() == 'raise CalcError("long")'
+
+
+def test_moving_lines_changes_nothing(gate):
+    gate.replace("def evaluate", "# A comment.\n\n\ndef evaluate")
+    assert gate.check().verdict == "green"
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda data: data.replace(b"\n", b"\r\n"), "CRLF"),
+        (lambda data: b"\xef\xbb\xbf" + data, "byte order mark"),
+        (lambda data: data.rstrip(), "by hand"),
+    ],
+)
+def test_a_shard_saved_another_way_is_stale_until_update_restores_it(gate, change, cause):
+    before = gate.files()
+    (shard,) = gate.shards()
+    shard.write_bytes(change(shard.read_bytes()))
+    (finding,) = gate.check().findings
+    assert (finding.code, cause in finding.message) == ("catalogue-stale", True)
+    gate.update()
+    assert gate.files() == before
+
+
+def test_a_shard_with_no_source_is_stale(gate, project):
+    project.write("rejections/gone.py.json", '{"entries": []}')
+    assert codes(gate.check()) == ["catalogue-stale"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "fields", "problem"),
+    [
+        ("rejection", {}, "needs `trigger_query`"),
+        ("rejection", {"trigger": "x", "rationale": "why"}, "forbids `rationale`"),
+        ("rejection", {"trigger": "x", "tracking_issue": 3}, "forbids `tracking_issue`"),
+        ("rejection", {"trigger": "x", "endpoint": "other"}, "no endpoint `other`"),
+        ("rejection", {"trigger": "x", "guard_values": [1]}, "needs the head's `guard`"),
+        ("rejection", {"trigger": 5}, "Expected `str"),
+        ("rejection", {"trigger": "x", "rationnale": "?"}, "nearest known one is `rationale`"),
+        ("rejection", {"trigger": "x", "also": "y"}, "list of objects"),
+        ("rejection", {"trigger": "x", "also": [{"trigger_query": "y"}]}, "item 1 of `also`"),
+        ("rejection", {"trigger": "x", "also": [{"class": "internal"}]}, "cannot be `internal`"),
+        ("divergence", {"trigger": "x", "since": "2020-01-01"}, "needs `tracking_issue`"),
+        ("divergence", {"trigger": "x", "tracking_issue": "GAP-1"}, "needs `since`"),
+        ("divergence", {"trigger": "x", "rationale": "why"}, "forbids `rationale`"),
+        ("divergence", {"trigger": "x", "guard_values": [1]}, "forbids `guard_values`"),
+        ("internal", {"rationale": " "}, "needs `rationale`"),
+        ("internal", {"rationale": "why", "trigger": "x"}, "forbids `trigger_query`"),
+        ("internal", {"rationale": "why", "endpoint": "a"}, "forbids `endpoint`"),
+        ("internal", {"rationale": "why", "tracking_issue": 1}, "forbids `tracking_issue`"),
+        ("Rejection", {"trigger": "x"}, "not one of"),
+        (["internal"], {}, "not one of"),
+    ],
+)
+def test_a_malformed_entry_is_red_at_its_line(project, kind, fields, problem):
+    gate = adopted(project, CALC)
+    gate.edit("not a number", kind, **fields)
+    report = gate.check()
+    (finding,) = [each for each in report.findings if problem in each.message]
+    assert (report.verdict, finding.code) == ("red", "bad-entry")
+    line = project.read(finding.path).splitlines()[finding.line - 1]
+    assert gate.entry("not a number")["site"] in line
+
+
+def test_each_further_trigger_is_run(gate):
+    gate.edit("not a number", "rejection", "x", also=[{"class": "rejection", "trigger_query": "1"}])
+    assert codes(gate.check()) == ["trigger-missed"]
+
+
+def test_widened_evidence_demotes_and_regenerating_never_clears_it(gate, project):
+    project.write(SOURCE, CALC + SECOND_CALLER)
+    report = gate.check()
+    assert codes(report) == ["evidence-moved", "catalogue-stale"]
+    assert "as_float" in report.findings[0].message
+    assert codes(gate.update(), "note") == ["entry-demoted"]
+    for step in (gate.update, lambda: gate.update(adopt=True), lambda: project.write(SOURCE, CALC)):
+        step()
+        gate.update()
+        assert codes(gate.check()) == ["unclassified"]
+    entry = gate.entry("unknown kind")
+    assert (entry["class"], entry["previous_rationale"]) == ("", "evaluate() passes only int")
+    gate.classify("unknown kind", "internal", rationale="stated again")
+    assert "previous_rationale" not in gate.entry("unknown kind")
+    assert gate.check().verdict == "green"
+
+
+@pytest.mark.parametrize("evidence", [None, {}, "none", {"guard": 1}])
+def test_an_internal_entry_with_no_evidence_is_demoted(gate, evidence):
+    (shard,) = gate.shards()
+    entries = [each | {"evidence": evidence} for each in gate.entries()]
+    shard.write_text(json.dumps({"entries": entries}))
+    assert codes(gate.check()) == ["evidence-moved", "catalogue-stale"]
+    gate.update()
+    assert codes(gate.check()) == ["unclassified"]
+
+
+def test_a_harmless_edit_demotes_nothing(gate):
+    gate.replace("    if kind !=", "    if text is None:\n        return 0\n    if kind !=")
+    assert codes(gate.check()) == ["catalogue-stale"]
+    gate.update()
+    assert gate.check().verdict == "green"
+
+
+def test_a_cited_function_must_exist_until_the_prose_drops_it(project):
+    used = "\n\ndef vet_kind():\n    pass\n\n\nvet_kind()\n"
+    gate = adopted(project, CALC + used)
+    gate.classify("unknown kind", "internal", rationale="`vet_kind` sees to it")
+    assert gate.check().verdict == "green"
+    for source in (CALC + used.removesuffix("vet_kind()\n"), CALC):
+        project.write(SOURCE, source)
+        gate.update()
+        assert codes(gate.check()) == ["citation-broken"]
+    assert gate.classify("unknown kind", "internal", rationale="`vet_kind`").verdict == "refused"
+    gate.classify("unknown kind", "internal", rationale="there is one kind")
+    assert gate.check().verdict == "green"
+
+
+def test_a_divergence_follows_the_debt_rule_in_check_and_in_parity(gate):
+    def both():
+        assert codes(gate.check()) == codes(gate.parity())
+        return codes(gate.check())
+
+    gate.ceiling(0)
+    gate.update()
+    assert both() == ["ceiling-exceeded"]
+    gate.diverge("plus", "+1", tracking_issue="GAP-2")
+    assert both() == ["debt-closed"]
+    gate.diverge("plus", "+1", since=str(today() - dt.timedelta(91)))
+    assert both() == ["debt-expired"]
+    gate.diverge("plus", "+1")
+    gate.replace('board = "BOARD.md"', "", "truegreen.toml")
+    assert both() == ["no-tracker"]
+
+
+def test_a_divergence_in_also_counts_towards_the_ceiling(gate):
+    debt = {"class": "divergence", "tracking_issue": "GAP-1", "since": str(today())}
+    gate.edit("not a number", "rejection", "x", also=[debt | {"trigger_query": "-1"}])
+    assert codes(gate.check()) == ["ceiling-exceeded"]
+    gate.ceiling(5)
+    gate.update()
+    assert json.loads(gate.files()["divergence-ceiling.json"]) == {"max_entries": 2}
+
+
+def test_a_source_that_cannot_be_parsed_is_unmeasured(gate, project):
+    project.write("calc/broken.py", "def (:\n")
+    report = gate.check()
+    assert (report.verdict, [each.place for each in report.findings]) == (
+        "unmeasured",
+        ["calc/broken.py:1"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "code"),
+    [('"calc/"', '"clac/"', "no-sources"), ('"CalcError"', '"ClacError"', "no-sites")],
+)
+def test_a_head_in_which_nothing_is_found_is_not_green(project, old, new, code):
+    gate = Gate(project, head=HEAD.replace(old, new))
+    gate.update()
+    assert (gate.check().verdict, codes(gate.check())) == ("unmeasured", [code])
+
+
+def test_the_baseline_is_written_once_and_only_shrinks(project):
+    def baseline():
+        return json.loads(gate.files()["baseline.json"])["sites"]
+
+    gate = adopted(project, CALC)
+    assert (gate.check().verdict, len(baseline())) == ("green", 4)
+    gate.classify("empty", "rejection", trigger="")
+    gate.edit("empty", "")
+    assert (codes(gate.check()), len(baseline())) == (["unclassified"], 3)
+    project.write("calc/more.py", 'from . import CalcError\ndef f():\n    raise CalcError("new")\n')
+    assert codes(gate.update(adopt=True)) == ["already-adopted"]
+    gate.update()
+    assert (codes(gate.check()), len(baseline())) == (["unclassified"] * 2, 3)
+
+
+def test_the_baseline_follows_a_rename_and_takes_no_look_alike(project):
+    gate = adopted(project, CALC)
+    gate.replace("convert", "to_number")
+    gate.update()
+    assert gate.check().verdict == "green"
+    twin = '    if text == " ":\n        raise CalcError("empty input")\n'
+    gate.replace("    if not text:", twin + "    if not text:")
+    gate.update()
+    assert [each.place for each in gate.check().findings] == [f"{SOURCE}:7"]
+
+
+@pytest.mark.parametrize(
+    ("head", "problem"),
+    [
+        ("", "needs `sources`"),
+        ('sources = ["a"]\nsubject = { call = "a:b" }', "say what a rejection is"),
+        ('sources = ["a"]\nreference = { call = "a:b" }', "needs `rejects`"),
+        ('sources = ["a"]\nsubject = { command = "a" }', "exit codes"),
+        ('sources = ["a"]\nsubject = { command = "a", rejects = [0] }', "exit codes"),
+        ('sources = ["a"]\nsubject = { command = "a", call = "a:b" }', "exactly one"),
+        ('sources = ["a"]\nsubject = { app = "a:b", rejects = [200] }', "statuses"),
+        ('sources = ["a"]\nsubject = { app = "a:b" }', "needs `endpoints`"),
+        ('sources = ["a"]\nsubject = { app = "a:b" }\nendpoints.q = {}', "holds {trigger}"),
+        ('sources = ["a"]\nendpoints = { q = {}, r = {} }', "name the default"),
+        ('sources = ["a"]\nendpoint = "q"', "not in `endpoints`"),
+        ('sources = ["a"]\nguard = "a:b"', "how the guard rejects"),
+        ('sources = ["a"]\ncontorl = "1"', "`control`"),
+    ],
+)
+def test_a_head_that_cannot_work_is_refused(project, head, problem):
+    report = Gate(project, head=head).check()
+    assert report.verdict == "refused"
+    assert problem in report.findings[0].message
+
+
+def test_without_a_head_there_is_nothing_to_call_green(project):
+    assert project.json("rejections", "check").exit_code == 2

@@ -1,0 +1,205 @@
+import os
+import subprocess
+
+import pytest
+
+from tests.support.catalogue import CALC, HEAD, adopted, codes
+from tests.support.tools import require
+
+ERROR = "class CalcError(Exception):\n    pass\n"
+INNER = 'def inner(text):\n    raise CalcError("the inner message")\n'
+
+
+def outcome(gate, site, trigger="x", check=None, **fields):
+    gate.edit(site, "rejection", trigger, **fields)
+    report = gate.check(**check or {})
+    assert report.counts["triggers"] >= 1
+    return codes(report)
+
+
+def test_a_trigger_must_reach_its_own_site(project):
+    gate = adopted(project, CALC)
+    assert outcome(gate, "not a number", "x") == []
+    assert outcome(gate, "not a number", "1") == ["trigger-missed"]
+    assert outcome(gate, "not a number", "+1") == ["trigger-missed"]
+    assert gate.entry("plus")["site"] in gate.check().findings[0].message
+
+
+def test_sites_that_share_a_message_are_told_apart(project):
+    arms = "".join(f'    if text == "{w}": raise CalcError("syntax error")\n' for w in "ab")
+    gate = adopted(project, f"{ERROR}def evaluate(text):\n{arms}")
+    assert outcome(gate, "-2", "b") == []
+    assert outcome(gate, "-2", "a") == ["trigger-missed"]
+
+
+CAUGHT = "    try:\n        inner(text)\n    except CalcError as error:\n"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f'{CAUGHT}        raise CalcError("outer") from error',
+        f'{CAUGHT}        raise CalcError("outer") from None',
+        f'{CAUGHT}        kept = str(error)\n    raise CalcError(f"outer: {{kept}}")',
+        f'{CAUGHT}        kept = [error]\n    raise CalcError("outer", kept)',
+        f"{CAUGHT}        kept = str(error)[4:]\n    import client; client.fail(CalcError, kept)",
+        "    from concurrent.futures import ThreadPoolExecutor\n"
+        "    ThreadPoolExecutor().submit(inner, text).result()",
+    ],
+)
+def test_an_error_that_is_caught_and_passed_on_still_counts(project, body):
+    project.write("client.py", "def fail(kind, text):\n    raise kind(text)\n")
+    gate = adopted(project, f"{ERROR}{INNER}def evaluate(text):\n{body}\n")
+    assert outcome(gate, "inner") == []
+
+
+@pytest.mark.parametrize(
+    "ending",
+    ['raise CalcError("other")', 'raise CalcError("the inner message")', "int(text)", "return 1"],
+)
+def test_an_error_that_was_swallowed_does_not_count(project, ending):
+    source = f"{ERROR}{INNER}def evaluate(text):\n{CAUGHT}        pass\n    {ending}\n"
+    head = HEAD.replace('"calc:evaluate"', '"calc:evaluate", rejects = ["CalcError", "ValueError"]')
+    gate = adopted(project, source, head)
+    own = next(each["site"] for each in gate.entries() if ":inner#" in each["site"])
+    assert outcome(gate, own) == ["trigger-missed"]
+
+
+@pytest.mark.parametrize(
+    ("source", "site"),
+    [
+        ("def evaluate(text):\n    raise CalcError", "evaluate"),
+        ('def make():\n    return CalcError("made")\ndef evaluate(t):\n    raise make()', "make"),
+        ('KEPT = CalcError("kept")\ndef evaluate(text):\n    raise KEPT', "<module>"),
+        ('def fail(m):\n    raise CalcError(m)\ndef evaluate(t):\n    fail("helped")', "helped"),
+        ('async def evaluate(text):\n    raise CalcError(\n        "late"\n    )', "late"),
+        ('def evaluate(t):\n    raise CalcError("one") if t == "y" else CalcError("two")', "two"),
+        (
+            'class P:\n    @staticmethod\n    def go(t): raise CalcError("go")\nevaluate = P.go',
+            "go",
+        ),
+    ],
+)
+def test_each_way_to_build_an_error_is_watched(project, source, site):
+    gate = adopted(project, f"{ERROR}{source}\n", HEAD + 'helpers = ["fail"]')
+    assert outcome(gate, site) == []
+
+
+def test_two_sites_on_one_line_are_told_apart(project):
+    source = 'def evaluate(t):\n    raise CalcError("one") if t == "y" else CalcError("two")\n'
+    assert outcome(adopted(project, ERROR + source), "one") == ["trigger-missed"]
+
+
+@pytest.mark.parametrize("fault", ["1 / 0", "__import__('os')._exit(0)", "while True: pass"])
+def test_a_crash_or_a_hang_is_unmeasured_and_hides_nothing(project, fault):
+    broken = f'    if text == "?":\n        {fault}\n    if not text:'
+    gate = adopted(project, CALC.replace("    if not text:", broken))
+    gate.edit("empty", "rejection", "?")
+    found = outcome(gate, "not a number", "1", check={"timeout": "1s"})
+    assert found == ["hard-error", "trigger-missed"]
+
+
+@pytest.mark.parametrize("subject", ['subject = { call = "gone:evaluate" }', ""])
+def test_a_subject_that_is_absent_is_reported_once(project, subject):
+    gate = adopted(project, CALC, HEAD.replace('subject = { call = "calc:evaluate" }', subject))
+    gate.edit("empty", "rejection", "")
+    assert outcome(gate, "not a number") == ["hard-error"]
+    assert gate.check().verdict == "unmeasured"
+
+
+@pytest.mark.parametrize("parameters", ["values", "trigger, values"])
+def test_guard_values_need_an_accepted_trigger_and_a_guard_that_rejects(project, parameters):
+    guard = f'def guard({parameters}):\n    if 0 in values:\n        raise CalcError("zero")\n'
+    gate = adopted(project, CALC + guard, HEAD + 'guard = "calc:guard"')
+    assert outcome(gate, "zero", "1", guard_values=[0]) == []
+    assert gate.parity().extra["cases"][0]["subject"] == "rejects"
+    assert outcome(gate, "zero", "1", guard_values=[2]) == ["trigger-missed"]
+    assert codes(gate.parity()) == ["stale-catalogue"]
+    gate.edit("zero", "")
+    assert "trigger-missed" in outcome(gate, "not a number", "x", guard_values=[0])
+
+
+@pytest.mark.parametrize(
+    ("parses", "found"),
+    [
+        ("builtins:str.isalpha", []),
+        ("builtins:str.isdigit", ["trigger-malformed"]),
+        ("builtins:float", ["trigger-malformed"]),
+        ("gone:parse", ["hard-error"]),
+    ],
+)
+def test_parses_proves_that_a_trigger_is_well_formed(project, parses, found):
+    assert outcome(adopted(project, CALC, HEAD + f'parses = "{parses}"'), "not a number") == found
+
+
+def test_an_edit_is_never_hidden_by_cached_code(project):
+    gate = adopted(project, CALC)
+    assert outcome(gate, "not a number") == []
+    status = (project.root / "calc/__init__.py").stat()
+    gate.replace('(text, "int")', '("11", "int")')
+    os.utime(project.root / "calc/__init__.py", ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert "trigger-missed" in codes(gate.check())
+
+
+GO = """
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+)
+
+func parse(text string) error {
+	switch text {
+	case "a":
+		return fmt.Errorf("invalid number %q at %d", text, 1)
+	case "b":
+		return fmt.Errorf("invalid %s", text)
+	case "c":
+		return errors.New("same words")
+	case "d":
+		return errors.New("same words")
+	case "e":
+		return fmt.Errorf("%s: %d", text, 1)
+	}
+	return nil
+}
+
+func run(text string) error {
+	if err := parse(text); err != nil {
+		return fmt.Errorf("cannot parse: %w", err)
+	}
+	return nil
+}
+
+func main() {
+	text, _ := io.ReadAll(os.Stdin)
+	if err := run(string(text)); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(3)
+	}
+}
+"""
+
+
+def test_a_command_is_attributed_by_the_fragments_of_its_message(project):
+    project.write("calc/main.go", GO)
+    subprocess.run([require("go"), "build", "-o", "calc.bin", "calc/main.go"], cwd=project.root)
+    head = 'sources = ["calc/"]\nsubject = { command = ["./calc.bin"], rejects = [3] }'
+    gate = adopted(project, "", head)
+    for site, trigger, found in [
+        ("invalid number", "a", []),
+        ("cannot parse", "a", []),
+        ("invalid %s", "b", []),
+        ("invalid %s", "a", ["trigger-ambiguous"]),
+        ("invalid number", "b", ["trigger-missed"]),
+        ("-2", "d", ["trigger-ambiguous"]),
+        ("%s: %d", "e", ["trigger-ambiguous"]),
+        ("invalid number", "fine", ["trigger-missed"]),
+    ]:
+        before = gate.files()
+        assert outcome(gate, site, trigger) == found, (site, trigger)
+        for name, data in before.items():
+            project.write(f"rejections/{name}", data)

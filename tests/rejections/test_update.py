@@ -1,0 +1,256 @@
+import json
+import os
+import random
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.catalogue import CALC, Gate, classified, codes
+from tests.support.project import COMMAND
+from truegreen.core import files
+from truegreen.rejections.catalogue import writing
+from truegreen.rejections.catalogue.shards import shard_name
+
+SOURCE = "calc/__init__.py"
+CONVERT = CALC[CALC.index("def convert") :]
+
+
+@pytest.fixture
+def gate(project):
+    return classified(project)
+
+
+def test_shards_are_sorted_indented_and_stable(gate):
+    (shard,) = gate.shards()
+    entries = gate.entries()
+    assert [each["site"] for each in entries] == sorted(each["site"] for each in entries)
+    assert shard.read_text() == json.dumps({"entries": entries}, indent=2) + "\n"
+    assert gate.update().counts["written"] == 0
+
+
+@given(st.lists(st.text("a_+%/.2B", min_size=1, max_size=5).map("{}.py".format), unique=True))
+def test_no_two_sources_share_a_shard(paths):
+    paths += [f"{'é' * 150}/{'x' * 60}{path}" for path in paths]
+    names = set(map(shard_name, paths))
+    assert len(names) == len(paths)
+    assert all(len(name.encode()) < 255 and "/" not in name and name[0] != "." for name in names)
+
+
+def test_a_vanished_site_is_dropped_and_its_text_is_printed(gate, project):
+    project.write(SOURCE, "")
+    project.write("rejections/README.md", "Mine.")
+    result = project.run("rejections", "update")
+    assert result.exit_code == 0
+    assert "evaluate() passes only int" in result.stdout and "GAP-1" in result.stdout
+    assert sorted(gate.files()) == ["README.md", "divergence-ceiling.json"]
+
+
+def test_a_renamed_function_keeps_its_entries(gate):
+    gate.replace("convert", "to_number")
+    assert codes(gate.update(), "note") == ["entry-followed"] * 2
+    assert gate.check().verdict == "green"
+
+
+def test_a_reworded_site_keeps_its_entry(gate):
+    gate.replace("not a number", "no digits")
+    gate.replace("unknown kind", "odd kind")
+    gate.update()
+    assert gate.check().verdict == "green"
+
+
+def test_a_moved_function_keeps_its_entries(gate, project):
+    project.write("calc/numbers.py", "from calc import CalcError\n\n\n" + CONVERT)
+    gate.replace(CONVERT, "from calc.numbers import convert\n")
+    gate.update()
+    assert (gate.check().verdict, len(gate.shards())) == ("green", 2)
+
+
+def test_a_renamed_head_keeps_its_entries(gate):
+    gate.replace("heads.calc", "heads.sums", "truegreen.toml")
+    assert codes(gate.parity()) == []
+    gate.update()
+    assert gate.check().verdict == "green"
+
+
+def test_a_different_site_in_the_same_function_inherits_nothing(gate):
+    gate.replace('text.startswith("+")', "len(text) > 9")
+    gate.replace("leading plus", "too long")
+    gate.update()
+    assert gate.entry("too long")["class"] == ""
+
+
+def repeats(words, local="text"):
+    arms = "".join(f'    if {local} == "{w}":\n        raise CalcError("syntax")\n' for w in words)
+    return f"class CalcError(Exception): ...\ndef evaluate(raw):\n    {local} = raw\n{arms}"
+
+
+@pytest.mark.parametrize("local", ["text", "renamed"])
+@pytest.mark.parametrize("after", ["zabc", "bc", "cab", "azc"])
+def test_renumbered_repeats_keep_their_own_triggers(project, after, local):
+    gate = Gate(project, repeats("abc"))
+    gate.update()
+    for word, entry in zip("abc", gate.entries(), strict=True):
+        gate.edit(entry["site"], "rejection", word)
+    project.write(SOURCE, repeats(after, local))
+    gate.update()
+    triggers = [each.get("trigger_query") for each in gate.entries()]
+    kept = [pair for pair in zip(triggers, after, strict=True) if pair[1] != "z"]
+    assert all(trigger == word for trigger, word in kept)
+
+
+def test_an_entry_that_fits_two_new_sites_goes_to_neither(gate):
+    gate.replace(CONVERT, CONVERT.replace("convert", "one") + CONVERT.replace("convert", "two"))
+    assert codes(gate.update(), "note") == ["entry-dropped"] * 2
+
+
+@pytest.mark.parametrize("path", [SOURCE, "truegreen.toml"])
+def test_nothing_is_written_while_the_sites_are_unknown(gate, project, path):
+    before = gate.files()
+    gate.replace(*(("def convert", "def (") if path == SOURCE else ("calc/", "gone/")), path)
+    assert project.run("rejections", "update").exit_code == 3
+    assert gate.files() == before
+
+
+def test_whatever_was_written_by_hand_survives(gate):
+    odd = {"trigger_query": "é\ud800\n", "note": {"by": "me"}, "also": [{"x": 1}, 2]}
+    gate.edit("empty", "rejektion", **odd)
+    gate.replace("evaluate", "run")
+    gate.update()
+    assert gate.entry("empty").items() >= (odd | {"class": "rejektion"}).items()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "problem"),
+    [
+        ('"trigger_query": "x",', '"trigger_query": "x",,', "not valid JSON"),
+        ('"trigger_query": "x",', '"trigger_query": "x", "trigger_query": "y",', "set twice"),
+        ('"trigger_query": "x",', '"trigger_query": "\udcff",', "not UTF-8"),
+        ('{\n  "entries"', '{"note": 1,\n"entries"', "unknown field `note`"),
+        ('{\n  "entries": [', '{"entries": [{"class": "internal"},', "entry 1 has no `site`"),
+        ('{\n  "entries": [', '{"entries": ' + "[" * 100_000, "too deeply"),
+    ],
+    ids=lambda value: ascii(value[:30]),
+)
+def test_a_damaged_shard_is_named_with_its_line_and_left_alone(gate, old, new, problem):
+    (shard,) = gate.shards()
+    text = shard.read_text()
+    shard.write_text(text.replace(old, new), errors="surrogateescape")
+    before = gate.files()
+    for report in (gate.update(), gate.check(), gate.parity()):
+        (finding,) = report.findings
+        assert (report.verdict, problem in finding.message) == ("refused", True)
+        line = text[: text.index(old)].count("\n") + 1
+        assert finding.place == f"rejections/{shard.name}:{line}"
+    assert gate.files() == before
+
+
+def test_a_merge_conflict_is_named_and_both_sides_are_kept(gate, project):
+    project.commit()
+    project.git("checkout", "-qb", "other")
+    gate.edit("not a number", "rejection", "theirs")
+    project.commit()
+    project.git("checkout", "-q", "main")
+    gate.edit("not a number", "rejection", "ours")
+    project.commit()
+    assert subprocess.run(["git", "merge", "other"], cwd=project.root).returncode == 1
+    before = gate.files()
+    (finding,) = gate.update().findings
+    assert "merge conflict" in finding.message
+    assert project.read(finding.path).splitlines()[finding.line - 1].startswith("<<<<<<<")
+    assert gate.files() == before
+
+
+def test_repeated_entries_are_joined_unless_they_disagree(gate):
+    before, entries = gate.files(), gate.entries()
+    (shard,) = gate.shards()
+    blanks = [{"head": "calc", "site": each["site"], "class": ""} for each in entries]
+    shard.write_text(json.dumps({"entries": blanks + entries + entries + blanks}))
+    gate.update()
+    assert gate.files() == before
+    shard.write_text(json.dumps({"entries": [*entries, entries[0] | {"since": "then"}]}))
+    assert codes(gate.update()) == ["bad-shard"]
+
+
+def test_commands_that_run_at_once_lose_no_change(project):
+    gate = Gate(project)
+    gate.update()
+
+    def classify(entry):
+        project.run("rejections", "classify", entry["site"], "--as=internal", "--rationale=so")
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(classify, gate.entries()))
+    assert [each["class"] for each in gate.entries()] == ["internal"] * 4
+
+
+def rotated(project, modules):
+    """Each module's functions have moved to the next, so each shard both gains and loses."""
+
+    def write(shift):
+        for number in range(modules):
+            body = "".join(
+                f'def {name}{number}(x):\n    if x:\n        raise ValueError("{name} {number}")\n'
+                for name in ("kept", "excused")
+            )
+            project.write(f"calc/m{(number + shift) % modules}.py", body)
+
+    gate = Gate(project, "", 'sources = ["calc/"]')
+    write(0)
+    gate.update(adopt=True)
+    for path in gate.shards():
+        excused, kept = json.loads(path.read_text())["entries"]
+        kept |= {"class": "internal", "rationale": f"about {kept['message']}"}
+        path.write_text(json.dumps({"entries": [excused, kept]}))
+    gate.update()
+    write(1)
+    before = gate.files()
+    gate.update()
+    assert gate.check().verdict == "green"
+    return gate, before, gate.files()
+
+
+def restore(project, before):
+    for name, data in before.items():
+        project.write(f"rejections/{name}", data)
+
+
+def test_an_update_that_stops_at_any_write_can_be_finished(project, monkeypatch):
+    gate, before, after = rotated(project, 3)
+    for allowed in range(8):
+        restore(project, before)
+        budget = iter(range(allowed))
+
+        def write_or_stop(path, data, budget=budget):
+            if next(budget, None) is None:
+                raise KeyboardInterrupt
+            files.write_atomic(path, data)
+
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(writing, "write_atomic", write_or_stop)
+            gate.update()
+        assert gate.check().verdict == "red"
+        gate.update()
+        assert gate.files() == after
+
+
+def test_a_killed_update_can_be_finished(project):
+    gate, before, after = rotated(project, 30)
+    chance = random.Random(5)
+    folder = project.root / "rejections"
+    for number in [signal.SIGINT, signal.SIGTERM, signal.SIGKILL] * int(os.getenv("KILLS", 1)):
+        restore(project, before)
+        untouched = folder.stat().st_mtime_ns
+        command = [*COMMAND, "rejections", "update"]
+        with subprocess.Popen(command, cwd=project.root, stdout=subprocess.DEVNULL) as process:
+            while folder.stat().st_mtime_ns == untouched and process.poll() is None:
+                time.sleep(0.001)
+            time.sleep(chance.random() / 20)
+            process.send_signal(number)
+        assert number == signal.SIGKILL or gate.files().keys() == after.keys()
+        gate.update()
+        assert gate.files() == after
