@@ -28,7 +28,7 @@ def describe(root: Path, survey: Survey, row: Row) -> str:
         [
             f"This is part of {site.path}, from a program that rejects bad input:",
             f"```{site.language}\n{_excerpt(root, site)}\n```",
-            f"At line {site.line}, in {site.function}, it builds the error {_quoted(site.message)}.",
+            f"Line {site.line}, in {site.function}, builds the error {_quoted(site.message)}.",
             "\n".join([*_evidence(site), *_examples(survey, row.head)]),
         ]
     )

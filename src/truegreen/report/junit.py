@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal
 
-import msgspec
+from msgspec import Struct
 
 from truegreen.core.findings import Report
 from truegreen.core.wording import clipped
@@ -18,7 +18,7 @@ _RESULTS: dict[str, Result] = {"fail": "failure", "unmeasured": "error", "xfail"
 _LONGEST_NAME = 200
 
 
-class _Case(msgspec.Struct):
+class _Case(Struct):
     name: str
     path: str | None = None
     line: int | None = None
@@ -32,6 +32,8 @@ class _Case(msgspec.Struct):
 
 def render(report: Report, style: Style) -> str:
     cases = [*_from_findings(report), *_without_findings(report)]
+    # In the order of the pages, so that recipes with one name are numbered alike in every run.
+    cases.sort(key=lambda case: (case.path or "", case.line or 0))
     cases += _verdict_if_untold(report, cases)
     results = Counter(case.result for case in cases)
     totals = {
@@ -67,17 +69,16 @@ def _from_findings(report: Report) -> Iterator[_Case]:
 
 
 def _without_findings(report: Report) -> Iterator[_Case]:
-    extra = msgspec.to_builtins({key: report.extra.get(key, ()) for key in ("steps", "cases")})
     for recipe in report.extra.get("recipes", ()):
         if recipe["outcome"] in ("pass", "skipped"):
             result: Result | None = None if recipe["outcome"] == "pass" else "skipped"
             yield _Case(recipe["command"], recipe["path"], recipe["line"], result)
-    for step in extra["steps"]:
+    for step in report.extra.get("steps", ()):
         if step["status"] in ("pass", "not-configured"):
-            name = " ".join(filter(None, [step["name"], step["toolchain"], step.get("folder")]))
+            name = f"{step['name']} {step['toolchain']} {step['module']}".removesuffix(" .")
             result = None if step["status"] == "pass" else "skipped"
             yield _Case(name, result=result, message=step["status"], seconds=step["seconds"])
-    for case in extra["cases"]:
+    for case in report.extra.get("cases", ()):
         if case["verdict"] == "parity":
             yield _Case(f"{case['site']}: {case['trigger_query']}", case["path"], case["line"])
 

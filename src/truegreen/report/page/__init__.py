@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import msgspec
-
 from truegreen import __version__
 from truegreen.core.findings import Report
 from truegreen.report import Style
@@ -71,7 +69,7 @@ def _header(report: Report, verdict: str) -> Markup:
 
 
 def _sections(report: Report) -> Iterator[tuple[str, object]]:
-    extra = msgspec.to_builtins(report.extra)
+    extra = report.extra
     yield "Findings", findings.listed(report.findings)
     drawn = [(title, draw(extra)) for title, key, draw in sections.ALL if extra.get(key)]
     yield from drawn

@@ -11,7 +11,7 @@ from truegreen.report.page.parts import code, evidence, folded, label, shares, t
 
 Fields = dict[str, Any]
 
-_RECORD = ("stream", "head", "tree", "base", "tests_executed", "reason")
+_RECORD = ("stream", "head", "tree", "base", "time", "reason")
 _DUE_SOON = 14
 
 
@@ -57,13 +57,14 @@ def _steps(extra: Fields) -> object:
             label(each["status"]),
             each["name"],
             each["toolchain"],
-            code(each.get("folder")),
+            None if each["module"] == "." else code(each["module"]),
             f"{each['seconds']:.1f}s",
-            each.get("summary"),
+            each["tests_executed"] or None,
+            code("\n".join(each["commands"])),
         )
         for each in extra["steps"]
     ]
-    headings = ("Status", "Step", "Toolchain", "Folder", "Time", "Result")
+    headings = ("Status", "Step", "Toolchain", "Module", "Time", "Tests", "Commands")
     return element("dl", record, class_="record"), table(headings, rows)
 
 
