@@ -70,7 +70,7 @@ def test_an_error_that_was_swallowed_does_not_count(project, ending):
     [
         ("def evaluate(text):\n    raise CalcError", "evaluate"),
         ('def make():\n    return CalcError("made")\ndef evaluate(t):\n    raise make()', "make"),
-        ('KEPT = CalcError("kept")\ndef evaluate(text):\n    raise KEPT', "<module>"),
+        ('KEPT = CalcError("kept")\ndef evaluate(text):\n    raise KEPT', "kept"),
         ('def fail(m):\n    raise CalcError(m)\ndef evaluate(t):\n    fail("helped")', "helped"),
         ('async def evaluate(text):\n    raise CalcError(\n        "late"\n    )', "late"),
         ('def evaluate(t):\n    raise CalcError("one") if t == "y" else CalcError("two")', "two"),

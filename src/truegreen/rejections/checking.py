@@ -50,8 +50,12 @@ def entry_findings(survey: Survey, row: Row) -> Iterator[Finding]:
 
 
 def citation_findings(survey: Survey, row: Row) -> Iterator[Finding]:
+    found = survey.scans[row.head]
     for name in row.entry["evidence"].get("cited", ()):
-        if reason := broken_citation(survey.scans[row.head], name):
+        # The config is a caller too.
+        if survey.settings.heads[row.head].calls(name) and found.functions.uses(name):
+            continue
+        if reason := broken_citation(found, name):
             fix = "check that the claim still holds, and say why in a new rationale"
             yield _failure(row, "citation-broken", f"relies on `{name}`, but {reason}", fix)
 

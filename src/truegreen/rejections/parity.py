@@ -26,8 +26,8 @@ _MEANINGS: dict[str, tuple[Outcome, str, str | None]] = {
     "wrong_rejection": (
         "fail",
         "is rejected, but the reference accepts it",
-        "accept it too, or track it with `classify --as divergence --issue ID`. If the answer is"
-        " empty, check that the reference holds data for it: with none, some never look closer",
+        "accept it too, or track it with `classify --as divergence --issue ID`\n"
+        "(an empty answer may only mean that the reference holds no data for this trigger)",
     ),
     "stale_catalogue": (
         "fail",

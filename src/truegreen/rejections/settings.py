@@ -130,6 +130,14 @@ class HeadSettings(ScanSettings, frozen=True):
     def parses_function(self) -> FunctionSettings:
         return _function(self.parses, ("Exception",))
 
+    def calls(self, function: str) -> bool:
+        named = (
+            self.subject and self.subject.call,
+            self.guard_function.call,
+            self.parses_function.call,
+        )
+        return any(f".{each}".replace(":", ".").endswith(f".{function}") for each in named if each)
+
     def control_for(self, endpoint: str | None) -> str | None:
         tables = [side.endpoints for side in (self.subject, self.reference) if side]
         own = [table[endpoint].control for table in (*tables, self.endpoints) if endpoint in table]
