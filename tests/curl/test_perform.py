@@ -101,6 +101,13 @@ def test_a_jar_carries_cookies_to_a_later_command(cookie, sent):
     assert header(request.headers, "cookie") == sent
 
 
+@pytest.mark.parametrize(("domain", "sent"), [("api.test", "s=1"), ("test", None)])
+def test_a_cookie_reaches_sibling_hosts_but_no_whole_suffix(domain, sent):
+    url = answered(200, ("Set-Cookie", f"s=1; Path=/; Domain={domain}"))
+    words = ["-b", "", url.replace("localhost", "a.api.test"), "http://b.api.test/"]
+    assert header(replay(words).finals[1][0].headers, "cookie") == sent
+
+
 def test_a_body_that_cannot_be_decompressed_is_an_error():
     performed = replay(["--compressed", answered(200, ("Content-Encoding", "gzip"))])
     assert (performed.exit_code, performed.stdout) == (61, b"")

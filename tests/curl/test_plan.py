@@ -28,6 +28,7 @@ def transfers(command, defaults=()):
         ("http://localhost:PORT/x", "port"),
         ("http://localhost:65536/x", "port"),
         ("'http://<host>/x'", "host name"),
+        ("http:////localhost/x", "slashes"),
         ("htp://localhost/x", "no protocol `htp`"),
         ("'URL?q=a b'", "space"),
         ("'URL\n'", "line break"),
