@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from truegreen.core.findings import Refusal
@@ -72,11 +73,14 @@ def project_files(root: Path) -> list[str]:
 
 def _walk(root: Path) -> list[str]:
     """With no git to ask, leave out hidden folders and installed packages."""
-    found = []
-    for folder, folders, names in os.walk(root):
-        folders[:] = [
-            each for each in folders if each[0] != "." and each not in _NEVER_PROJECT_FILES
-        ]
-        prefix = f"{Path(folder).relative_to(root).as_posix()}/".removeprefix("./")
-        found += [prefix + name for name in names]
+    found, waiting = [], [""]
+    while waiting:
+        prefix = waiting.pop()
+        with suppress(OSError), os.scandir(f"{root}/{prefix}") as entries:
+            for entry in entries:
+                name = entry.name
+                if not entry.is_dir():
+                    found.append(prefix + name)
+                elif name[0] != "." and name not in _NEVER_PROJECT_FILES and not entry.is_symlink():
+                    waiting.append(f"{prefix}{name}/")
     return found
