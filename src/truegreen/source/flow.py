@@ -9,6 +9,7 @@ from truegreen.source.model import THEN, Condition, Module, Place, TooComplex
 from truegreen.source.scope import Scope, merge
 
 T = TypeVar("T")
+How = Literal["leave", "break", "continue"]
 
 # Each check in a function is part of the guard of all that follows it, so this grows as a square.
 MAX_GUARD_WORK = 2_000_000
@@ -16,7 +17,7 @@ MAX_GUARD_WORK = 2_000_000
 
 class Test(Struct, frozen=True, gc=False):
     text: str
-    names: tuple[tuple[str, str], ...] = ()
+    names: str = ""
     # Set where the test compares one subject with constants, as an arm of a switch does.
     subject: str = ""
     values: frozenset[str] = frozenset()
@@ -29,7 +30,7 @@ class Test(Struct, frozen=True, gc=False):
 class Exit(Struct, frozen=True, gc=False):
     """A way out of a statement other than its end. With no `path` it is always taken."""
 
-    how: Literal["leave", "break", "continue"]
+    how: How
     path: tuple[Test, ...] = ()
 
 
@@ -44,6 +45,13 @@ class Arm(Struct, gc=False):
     header: Callable[[], object] | None = None
     # The single values of an arm that lists several.
     choices: Sequence[Test] = ()
+
+
+class _Outcome(Struct, gc=False):
+    scope: Scope
+    exits: Exits = ()
+    # Not empty if the branch never runs to its end.
+    ways_out: Sequence[How] = ()
 
 
 class Flow:
@@ -66,18 +74,27 @@ class Flow:
         return len(self.module.places) - 1
 
     def use(self, table: dict[str, list[int]], reference: str) -> None:
-        table.setdefault(reference, []).append(self.place())
+        if reference in table:
+            table[reference].append(self.place())
+        else:
+            table[reference] = [self.place()]
 
     def block(self, statements: Iterable[T], visit: Callable[[T], Exits]) -> Exits:
+        """Walk statements. The guard that this leaves behind is not to be relied on."""
         found: list[Exit] = []
+        exits: Exits = ()
         for statement in statements:
-            if exits := visit(statement):
-                found += exits
+            if exits:
                 self.rule_out(exits)
+            exits = visit(statement)
+            found += exits
         return found
 
     def rule_out(self, exits: Exits) -> None:
         """What follows runs only if none of these exits was taken."""
+        if len(exits) == 1 and exits[0].path:
+            self._add("unless", [_nested(exits[0].path)])
+            return
         paths = {tuple([test.text for test in each.path]): each.path for each in exits}
         if () in paths:
             self._add("never", [Test("reached")])
@@ -97,55 +114,56 @@ class Flow:
     def choose(self, arms: Sequence[Arm], default: Callable[[], Exits] | None = None) -> Exits:
         """Walk the arms of an `if` chain or of a switch."""
         guard, scope = self.guard, self.scope
-        is_switch = _are_disjoint(arms)
+        is_switch = len(arms) < 2 or _are_disjoint(arms)
         outcomes = []
         for index, arm in enumerate(arms):
-            self.guard, self.scope = guard, scope
             if not is_switch:
                 self._add("unless", _rivals(arm, arms[:index]))
                 self._add("ahead of", _rivals(arm, arms[index + 1 :]))
             if arm.header:
                 arm.header()
             self.assume(arm.test)
-            outcomes.append((arm.choices or [arm.test], *self._branch(arm.body)))
+            outcomes.append(self._branch(arm.choices or [arm.test], arm.body))
+            self.guard = guard
         if default:
-            self.guard, self.scope = guard, scope
             siblings = _tests(arms)
             self._add("unless", siblings)
-            others = [Test(f"in the else of {test.text}", test.names) for test in siblings]
-            outcomes.append((others, *self._branch(default)))
-        self.guard, self.scope = guard, scope
-        going_on = [inner for _, exits, inner in outcomes if not always(exits)]
-        merge(scope, going_on, is_exhaustive=default is not None)
-        self._spend(sum(len(tests) * len(exits) for tests, exits, _ in outcomes))
-        found = [each for tests, exits, _ in outcomes for each in under(tests, exits)]
+            outcomes.append(self._branch([_else_of(test) for test in siblings], default))
+            self.guard = guard
+        going_on = [each.scope for each in outcomes if not each.ways_out]
+        if going_on:
+            merge(scope, going_on, is_exhaustive=default is not None)
+        found = [each for outcome in outcomes for each in outcome.exits]
         if default and not going_on:
-            ways = {each.how for _, exits, _ in outcomes for each in exits if not each.path}
-            found.append(Exit(min(ways)))
+            found.append(Exit(min(how for each in outcomes for how in each.ways_out)))
         return found
 
     def repeat(
         self, test: Test, body: Callable[[], Exits], otherwise: Callable[[], Exits] | None = None
     ) -> Exits:
         """Walk a loop. `otherwise` runs when it ends without a `break`."""
-        guard, scope = self.guard, self.scope
+        guard = self.guard
         self.assume(test, "inside")
-        exits, inner = self._branch(body)
-        self.guard, self.scope = guard, scope
-        merge(scope, [inner], is_exhaustive=False)
-        found = under([test], [each for each in exits if each.how == "leave"])
+        rounds = self._branch([test], body)
+        self.guard = guard
+        merge(self.scope, [rounds.scope], is_exhaustive=False)
+        found = [each for each in rounds.exits if each.how == "leave"]
         if otherwise:
-            if stops := under([test], [each for each in exits if each.how != "continue"]):
-                self.rule_out(stops)
-            exits, inner = self._branch(otherwise)
-            found += under([Test(f"in the else of {test.text}", test.names)], exits)
-            self.guard, self.scope = guard, scope
-            merge(scope, [inner], is_exhaustive=False)
+            self.rule_out([each for each in rounds.exits if each.how != "continue"])
+            end = self._branch([_else_of(test)], otherwise)
+            self.guard = guard
+            merge(self.scope, [end.scope], is_exhaustive=False)
+            found += end.exits
         return found
 
-    def _branch(self, body: Callable[[], Exits]) -> tuple[Exits, Scope]:
-        self.scope = self.scope.copy()
-        return body(), self.scope
+    def _branch(self, tests: Sequence[Test], body: Callable[[], Exits]) -> _Outcome:
+        outer, self.scope = self.scope, self.scope.copy()
+        exits = body()
+        inner, self.scope = self.scope, outer
+        if not exits:
+            return _Outcome(inner)
+        self._spend(len(tests) * len(exits))
+        return _Outcome(inner, under(tests, exits), [x.how for x in exits if not x.path])
 
     def _forget_excluded(self, test: Test) -> None:
         """Inside `op == "b"`, an earlier exit on `op == "a"` keeps nothing out."""
@@ -157,12 +175,12 @@ class Flow:
             )
 
     def _add(self, word: str, tests: Sequence[Test]) -> None:
-        conditions = self.module.conditions
-        start = len(conditions)
+        conditions, added = self.module.conditions, []
         for test in tests:
+            added.append(len(conditions))
             conditions.append(Condition(f"{word} {test.text}", test.names))
             self._ruled_out.append(test if word == "unless" else None)
-        self.guard += tuple(range(start, len(conditions)))
+        self.guard = (*self.guard, *added)
         self._spend(len(self.guard))
 
     def _spend(self, work: int) -> None:
@@ -184,10 +202,14 @@ def may_leave(helper: str) -> Exits:
     return [Exit("leave", (Test(f"{helper}() stops"),))]
 
 
+def _else_of(test: Test) -> Test:
+    return Test(f"in the else of {test.text}", test.names)
+
+
 def _nested(path: tuple[Test, ...]) -> Test:
     if len(path) == 1:
         return path[0]
-    names = tuple(pair for test in path for pair in test.names)
+    names = "".join([test.names for test in path])
     return Test(THEN.join(test.text for test in path), names, path[0].subject, path[0].values)
 
 
@@ -201,8 +223,6 @@ def _rivals(arm: Arm, others: Sequence[Arm]) -> list[Test]:
 
 
 def _are_disjoint(arms: Sequence[Arm]) -> bool:
-    if len(arms) < 2:
-        return True
     subjects = {arm.test.subject for arm in arms}
     values = [value for arm in arms for value in arm.test.values]
     return len(subjects) == 1 and "" not in subjects and len(values) == len(set(values))

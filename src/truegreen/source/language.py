@@ -1,6 +1,7 @@
 """What a source language has to provide."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from importlib import import_module
 from typing import Protocol, cast
 
@@ -52,5 +53,6 @@ def language_name(path: str) -> str | None:
     return LANGUAGES.get(path[path.rfind(".") :].lower())
 
 
+@cache
 def language(name: str) -> Language:
     return cast(Language, import_module(f"truegreen.source.{name}"))

@@ -5,7 +5,7 @@ A *reference* is how code names a function, type or constant: `a.b.c` from the t
 through `super()`.
 """
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from msgspec import Struct
 
@@ -31,7 +31,7 @@ class TooComplex(Exception):
     """The file is past a limit, which the message names."""
 
 
-class Symbol(NamedTuple):
+class Symbol(Struct, frozen=True, order=True, gc=False):
     """Something that a file defines. `path` is empty for what lies outside the project."""
 
     path: str
@@ -40,8 +40,8 @@ class Symbol(NamedTuple):
 
 class Condition(Struct, frozen=True, array_like=True, gc=False):
     text: str
-    # Each local or called name in `text`, with its origin.
-    names: tuple[tuple[str, str], ...]
+    # A line for each local or called name in `text`: the name, a space, and its origin.
+    names: str
 
 
 class Place(Struct, frozen=True, array_like=True, gc=False):

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from truegreen.source.model import CALLED
 from truegreen.source.texts import UNKNOWN, Text, either
 
 
@@ -18,17 +19,22 @@ class Local(Struct, frozen=True, gc=False):
 Scope = dict[str, Local]
 
 
-def origins(scope: Scope, names: Iterable[str]) -> list[tuple[str, str]]:
-    """The locals among `names`. Those of one origin are numbered in the order of their binding."""
-    found = []
-    for name in names:
+def origins(scope: Scope, read: Iterable[str], called: Iterable[str]) -> str:
+    """The names of a condition. Locals of one origin are numbered in the order of their binding."""
+    found = ""
+    for name in read:
         if local := scope.get(name):
-            rank = 1
+            origin, rank = local.origin, 1
             for other, each in scope.items():
                 if other == name:
                     break
-                rank += each.origin == local.origin
-            found.append((name, local.origin if rank == 1 else f"{local.origin} #{rank}"))
+                rank += each.origin == origin
+            found += f"{name} {origin}\n" if rank == 1 else f"{name} {origin} #{rank}\n"
+            if origin.endswith("()"):
+                found += f"{origin[:-2]} {CALLED}\n"
+    for name in called:
+        if name not in scope:
+            found += f"{name} {CALLED}\n"
     return found
 
 
@@ -50,5 +56,5 @@ def merge(outer: Scope, branches: list[Scope], *, is_exhaustive: bool) -> None:
         scopes = branches if is_exhaustive else [outer, *branches]
         held = [scope[name] for scope in scopes if name in scope]
         kind = held[0].type if all(each.type == held[0].type for each in held) else ""
-        value = either(each.value for each in held)
+        value = either([each.value for each in held])
         outer[name] = Local(before.origin if before else "a branch", value, kind)

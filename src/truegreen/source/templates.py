@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import chain, groupby, product
 from math import prod
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from truegreen.source.language import Linker, Project
 from truegreen.source.texts import Text
@@ -20,7 +21,7 @@ _FIELDS: Mapping[str, re.Pattern[str]] = {
 }
 
 
-class Piece(NamedTuple):
+class Piece(Struct, frozen=True, gc=False):
     shown: str
     # What the piece puts in the finished text, if that is known.
     literal: str | None
@@ -85,7 +86,7 @@ class Templates:
         targets = self._linker.targets(path, reference)
         if len(targets) != 1 or not targets[0].path:
             return ()
-        origin, name = targets[0]
+        origin, name = targets[0].path, targets[0].name
         returned = self._project.module(origin).functions.get(name)
         return self.of(origin, returned) if returned else ()
 

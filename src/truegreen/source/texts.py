@@ -24,14 +24,14 @@ UNKNOWN = Text("unknown")
 
 def combined(kind: Kind, parts: Iterable[Text], value: str = "") -> Text:
     parts = tuple(parts)
-    if all(part is UNKNOWN for part in parts):
+    if parts.count(UNKNOWN) == len(parts):
         return UNKNOWN
-    size = 1 + sum(part.size for part in parts)
+    size = 1 + sum([part.size for part in parts])
     return Text(kind, value, parts, size) if size <= _MAX_SIZE else UNKNOWN
 
 
-def either(choices: Iterable[Text]) -> Text:
-    distinct: dict[Text, None] = {}
-    for choice in choices:
-        distinct.update(dict.fromkeys(choice.parts if choice.kind == "either" else (choice,)))
+def either(choices: list[Text]) -> Text:
+    if len(choices) < 2:
+        return choices[0] if choices else UNKNOWN
+    distinct = {x: None for y in choices for x in (y.parts if y.kind == "either" else (y,))}
     return next(iter(distinct)) if len(distinct) == 1 else combined("either", distinct)

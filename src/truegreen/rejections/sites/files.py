@@ -23,20 +23,23 @@ class _Reading(Struct, array_like=True):
     problem: Finding | None = None
 
 
-def select_files(root: Path, sources: Sequence[str]) -> list[str]:
+def select_files(root: Path, sources: Sequence[str]) -> tuple[list[str], list[Finding]]:
+    """The source files, and a finding for each source that names nothing at all."""
     found: set[str] = set()
+    missing = []
     listing = cache(project_files)
     for source in sources:
         name = relative(root / source.strip(), root)
-        if (root / name).is_file():
-            found.update(_without_tests([name], name))
-        elif (root / name).is_dir():
+        if os.path.isfile(root / name):
+            paths = [name]
+        elif os.path.isdir(root / name):
             # A folder that is asked for by name is read even if git ignores it.
-            folder = "" if name == "." else f"{name}/"
-            found.update(_without_tests((folder + each for each in listing(root / name)), folder))
-        else:
-            found.update(_without_tests(filter(path_matcher([name]), listing(root)), name))
-    return sorted(found)
+            paths = [f"{name}/{each}".removeprefix("./") for each in listing(root / name)]
+        elif not (paths := list(filter(path_matcher([name]), listing(root)))):
+            message = "no such file or folder, and no file matches"
+            missing.append(Finding("missing-source", "unmeasured", message, name))
+        found.update(_without_tests(paths, name))
+    return sorted(found), missing
 
 
 def _without_tests(paths: Iterable[str], asked_for: str) -> Iterator[str]:
@@ -68,7 +71,7 @@ class SourceFiles:
         if folder not in self._folders:
             self._folders[folder] = frozenset()
             with suppress(OSError, ValueError):
-                self._folders[folder] = frozenset(os.listdir(os.path.join(self._root, folder)))
+                self._folders[folder] = frozenset(os.listdir(f"{self._root}/{folder}"))
         return self._folders[folder]
 
     def content(self, path: str) -> bytes:

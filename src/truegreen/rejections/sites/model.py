@@ -77,6 +77,6 @@ class Scan(Struct, frozen=True):
     left_out: list[NoSite]
     # Every source file that was selected, also those that could not be parsed.
     files: list[str]
-    # One `unmeasured` finding for each file that could not be read or parsed.
+    # One `unmeasured` finding for each source that is missing, or cannot be read or parsed.
     findings: list[Finding]
     functions: Functions

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
+from operator import attrgetter
 
 from truegreen.rejections.sites.model import Caller, Evidence
 from truegreen.source.language import Project, language
@@ -21,6 +22,7 @@ class Program:
         self.templates = Templates(self.linker, project)
         self.callers = cache(self._find_callers)
         self._uses_by_target = cache(self._resolve)
+        self._names = cache(self._read_names)
         self._caller = cache(self._describe_caller)
 
     def evidence(self, path: str, place: int) -> Evidence:
@@ -44,7 +46,7 @@ class Program:
             for path, _, as_value, places in self._uses_by_target(name).get(function, ())
             for place in places
         ]
-        return tuple(sorted(found, key=lambda each: (each.function, each.as_value, each.guard)))
+        return tuple(sorted(found, key=attrgetter("function", "as_value", "guard")))
 
     def _resolve(self, name: str) -> dict[Symbol, list[_Use]]:
         found = defaultdict(list)
@@ -56,11 +58,10 @@ class Program:
     @cached_property
     def _uses(self) -> dict[str, list[_Use]]:
         found = defaultdict(list)
-        name_of = cache(last_name)
         for path, module in self.modules.items():
             for as_value, table in ((False, module.calls), (True, module.mentions)):
                 for reference, places in table.items():
-                    found[name_of(reference)].append((path, reference, as_value, places))
+                    found[last_name(reference)].append((path, reference, as_value, places))
         return found
 
     def _describe_caller(self, path: str, place: int, as_value: bool) -> Caller:
@@ -70,11 +71,16 @@ class Program:
     def _guard(self, path: str, place: int) -> tuple[tuple[str, ...], dict[str, str]]:
         module = self.modules[path]
         conditions = [module.conditions[index] for index in module.places[place].guard]
+        names = self._names("".join([each.names for each in conditions]))
+        return tuple([each.text for each in conditions]), names
+
+    def _read_names(self, lines: str) -> dict[str, str]:
         names: dict[str, str] = {}
-        for name, origin in sorted({pair for each in conditions for pair in each.names}):
+        for line in sorted(set(lines.splitlines())):
+            name, _, origin = line.partition(" ")
             if origin != CALLED or name in self.functions:
                 names[name] = f"{names[name]}, {origin}" if name in names else origin
-        return tuple([each.text for each in conditions]), names
+        return names
 
 
 class ProgramFunctions:
@@ -92,7 +98,10 @@ class ProgramFunctions:
 
     def uses(self, name: str) -> list[bool]:
         return [
-            any(each.function != ":".join(function) for each in program.callers(function))
+            any(
+                each.function != f"{function.path}:{function.name}"
+                for each in program.callers(function)
+            )
             for program in self._programs
             for function in program.functions.get(last_name(name), ())
             if _is_named(function, name)

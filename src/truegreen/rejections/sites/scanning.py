@@ -13,7 +13,7 @@ from truegreen.source.language import language_name
 
 
 def scan(root: Path, settings: ScanSettings) -> Scan:
-    """The sites in `settings.sources`. A source that matches nothing adds no files."""
+    """The sites in `settings.sources`. Whether to object to no files at all is left open."""
     was_collecting = gc.isenabled()
     # Syntax trees hold no cycles, and looking for some in them takes a third of the time.
     gc.disable()
@@ -21,11 +21,14 @@ def scan(root: Path, settings: ScanSettings) -> Scan:
         return _scan(root, settings)
     finally:
         if was_collecting:
+            # This ages what was made, which the next collection would otherwise go through.
+            gc.freeze()
+            gc.unfreeze()
             gc.enable()
 
 
 def _scan(root: Path, settings: ScanSettings) -> Scan:
-    paths = select_files(root, settings.sources)
+    paths, missing = select_files(root, settings.sources)
     files = SourceFiles(root, paths, [each.strip() for each in settings.helpers])
     by_language = defaultdict(list)
     for path in paths:
@@ -37,6 +40,6 @@ def _scan(root: Path, settings: ScanSettings) -> Scan:
         [each for each in found if isinstance(each, Site)],
         [each for each in found if isinstance(each, NoSite)],
         paths,
-        sorted(files.findings, key=lambda finding: finding.place),
+        sorted(files.findings + (missing if paths else []), key=lambda finding: finding.place),
         ProgramFunctions(programs),
     )

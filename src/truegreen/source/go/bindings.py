@@ -53,8 +53,8 @@ class Bindings:
                 scope[name] = Local(origin, text, local.type)
 
     def bind_unknown(self, targets: list[Node], origin: str) -> None:
-        self._flow.scope.update((self._syntax.text(each), Local(origin)) for each in targets)
-        self._flow.scope.pop("_", None)
+        named = (name for name in map(self._syntax.text, targets) if name != "_")
+        self._flow.scope.update(dict.fromkeys(named, Local(origin)))
 
     def type_name(self, node: Node | None) -> str:
         """A named type, less its pointer and its arguments."""

@@ -4,7 +4,6 @@ from tree_sitter import Node
 
 from truegreen.source.flow import Test
 from truegreen.source.go.syntax import Syntax, field, unwrapped
-from truegreen.source.model import CALLED
 from truegreen.source.scope import Scope, origins, sourced
 
 _STRINGS = ("interpreted_string_literal", "raw_string_literal")
@@ -41,11 +40,8 @@ class Conditions:
         shown = sorted(map(self._show, values))
         return Test(f"{start} {verb} {', '.join(shown)}", self._names(), start, frozenset(shown))
 
-    def _names(self) -> tuple[tuple[str, str], ...]:
-        names = origins(self._scope, self._read)
-        sources = [origin[:-2] for _, origin in names if origin.endswith("()")]
-        called = [name for name in (*self._called, *sources) if name not in self._scope]
-        return (*names, *[(name, CALLED) for name in called])
+    def _names(self) -> str:
+        return origins(self._scope, self._read, self._called)
 
     def _tested_name(self, node: Node) -> str | None:
         """The name in `x`, `!x`, `x == nil` or `x != nil`."""

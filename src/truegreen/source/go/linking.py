@@ -45,7 +45,7 @@ class GoLinker:
 
     def values(self, path: str, reference: str) -> Sequence[tuple[str, Text]]:
         found = self._find(path, reference, is_scanned=False)
-        texts = [(each, self._project.module(each).constants.get(name)) for each, name in found]
+        texts = [(x.path, self._project.module(x.path).constants.get(x.name)) for x in found]
         return [(each, text) for each, text in texts if text]
 
     def lineage(self, path: str, reference: str) -> Sequence[str]:

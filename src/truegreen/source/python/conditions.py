@@ -3,7 +3,6 @@
 import ast
 
 from truegreen.source.flow import Test
-from truegreen.source.model import CALLED
 from truegreen.source.python.rendering import Rendering
 from truegreen.source.scope import Scope, origins, sourced
 
@@ -36,15 +35,11 @@ def case(subject: ast.expr, pattern: ast.pattern, guard: ast.expr | None, scope:
     return Test(test.text, test.names, show(subject), frozenset(map(show, choices)))
 
 
-def _names(rendering: Rendering, scope: Scope) -> tuple[tuple[str, str], ...]:
-    names = origins(scope, rendering.read)
-    if rendering.bound:
-        names += [(name, f"bound #{rank}") for rank, name in enumerate(rendering.bound, 1)]
-    for name, origin in tuple(names):
-        if origin.endswith("()"):
-            rendering.called[origin[:-2]] = None
-        rendering.called.pop(name, None)
-    return (*names, *[(name, CALLED) for name in rendering.called])
+def _names(rendering: Rendering, scope: Scope) -> str:
+    names = origins(scope, rendering.read, rendering.called)
+    for rank, name in enumerate(rendering.bound, 1):
+        names += f"{name} bound #{rank}\n"
+    return names
 
 
 def _tested_name(node: ast.expr) -> str | None:

@@ -63,13 +63,13 @@ class Definitions:
         bases = tuple(filter(None, map(expressions.reference, node.bases)))
         name = self._define(node.name)
         self._module.types[name] = bases
-        outer = (flow.function, flow.scope, self._is_in_function, self._around_class)
+        outer = (flow.function, flow.guard, flow.scope, self._is_in_function, self._around_class)
         owner, expressions.owner = expressions.owner, name
         if self._around_class is None:
             self._around_class = flow.scope
         flow.function, flow.scope, self._is_in_function = name, flow.scope.copy(), False
         self._block(node.body)
-        flow.function, flow.scope, self._is_in_function, self._around_class = outer
+        flow.function, flow.guard, flow.scope, self._is_in_function, self._around_class = outer
         expressions.owner = owner
 
     def import_(self, node: ast.Import) -> None:

@@ -66,7 +66,7 @@ class Expressions:
     def call(self, node: ast.Call, raised: ast.AST | None = None) -> list[ast.expr | None]:
         """Note a call, and give what is left to walk. `raised` spans it if it is raised."""
         callee = self.reference(node.func)
-        name = last_name(callee)
+        name = getattr(node.func, "attr", None) or last_name(callee)
         if self.is_helper(node.func):
             self.build("helper", callee, raised or node, node)
         elif raised or (name and _MAY_BE_A_CLASS(name)) or callee in self.module.types:

@@ -44,9 +44,10 @@ class Names:
         return self._ancestors[symbol]
 
     def inherited(self, classes: list[Symbol], member: str) -> Symbol | None:
-        for path, owner in classes:
-            if path and _defines(self._project.module(path), f"{owner}.{member}"):
-                return self.find(path, f"{owner}.{member}")
+        for owner in classes:
+            name = f"{owner.name}.{member}"
+            if owner.path and _defines(self._project.module(owner.path), name):
+                return self.find(owner.path, name)
         return None
 
     def _base(self, derived: Symbol, name: str) -> Symbol:

@@ -9,7 +9,7 @@ from typing import Any
 
 from truegreen.source.flow import LEAVE, Arm, Exit, Exits, Test, always, may_leave, under
 from truegreen.source.helpers import Helpers
-from truegreen.source.model import Module, Unparsable, last_name
+from truegreen.source.model import Module, Unparsable
 from truegreen.source.python.conditions import case, condition, phrase
 from truegreen.source.python.definitions import Definitions
 from truegreen.source.python.expressions import Expressions, dotted
@@ -72,7 +72,8 @@ class _Statements:
         }
 
     def block(self, statements: Sequence[ast.stmt]) -> Exits:
-        return self._flow.block(_grouped(statements), self._visit)
+        grouped = _grouped(statements) if len(statements) > 1 else statements
+        return self._flow.block(grouped, self._visit)
 
     def _visit(self, node: object) -> Exits:
         visitor = self._visitors.get(type(node))
@@ -82,15 +83,16 @@ class _Statements:
         return partial(self.block, statements) if statements else None
 
     def _expression(self, node: ast.Expr) -> Exits | None:
+        if type(node.value) is ast.Constant:
+            return None
         self._walk(node.value)
         call = node.value.value if type(node.value) is ast.Await else node.value
         if type(call) is not ast.Call:
             return None
-        written = dotted(call.func)
-        if last_name(written) in _NEVER_RETURNING.last_names and _NEVER_RETURNING.include(written):
+        name = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+        if name in _NEVER_RETURNING.last_names and _NEVER_RETURNING.include(dotted(call.func)):
             return LEAVE
-        is_helper = self.expressions.is_helper(call.func)
-        return may_leave(last_name(written)) if is_helper else None
+        return may_leave(name) if self.expressions.is_helper(call.func) else None
 
     def _return(self, node: ast.Return) -> Exits:
         if node.value:
@@ -204,7 +206,9 @@ class _Statements:
 
         exits = [*flow.choose(arms, succeeded if node.orelse else None)]
         exits += under([Test("the try block leaves")], tried) if always(tried) else tried
-        return [*exits, *self.block(node.finalbody)]
+        exits += self.block(node.finalbody)
+        flow.guard = guard
+        return exits
 
     def _handler(self, node: ast.ExceptHandler) -> Exits:
         if node.name:

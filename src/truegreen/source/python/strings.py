@@ -51,7 +51,7 @@ class Strings:
             case ast.IfExp(_, first, second):
                 return either([self.text(first), self.text(second)])
             case ast.BoolOp(ast.Or(), choices):
-                return either(map(self.text, choices))
+                return either([self.text(each) for each in choices])
         return UNKNOWN
 
     def _interpolated(self, node: ast.expr) -> Text:
