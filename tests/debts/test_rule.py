@@ -75,7 +75,7 @@ def test_a_board_is_read_as_markdown():
     board = """
 - [ ] **A-1**: bold
   - [ ] [B_2](b.md) nested, see C-3
-* [ ] #4 numbered
+*\xa0[ ]\xa0#4 numbered
 - [ ] `E.5`.
 - [ ] twice
 - [x] twice

@@ -44,8 +44,10 @@ def board_items(text: str) -> dict[str, bool]:
     """
     tasks: list[tuple[bool, list[str]]] = []
     words: list[str] = []
+    # Pasted from a web page, a task has no-break spaces, and Markdown then sees no task.
+    spaced = text.replace("\xa0", " ")
     event: Any
-    for event in pyromark.events(text, options=pyromark.Options.ENABLE_TASKLISTS):
+    for event in pyromark.events(spaced, options=pyromark.Options.ENABLE_TASKLISTS):
         match event:
             case {"TaskListMarker": ticked}:
                 words = []
