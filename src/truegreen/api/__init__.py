@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from truegreen.api.rejections import harvest_rejections as harvest_rejections
     from truegreen.api.rejections import scan_rejections as scan_rejections
     from truegreen.api.rejections import update_rejections as update_rejections
+    from truegreen.api.verify import find_toolchains as find_toolchains
+    from truegreen.api.verify import load_stream as load_stream
+    from truegreen.api.verify import verify_status as verify_status
+    from truegreen.api.verify import verify_worktree as verify_worktree
     from truegreen.core.config import Config as Config
     from truegreen.core.config import load_config as load_config
     from truegreen.core.findings import Finding as Finding
@@ -29,6 +33,10 @@ _HOMES = {
     "harvest_rejections": "api.rejections",
     "scan_rejections": "api.rejections",
     "update_rejections": "api.rejections",
+    "find_toolchains": "api.verify",
+    "load_stream": "api.verify",
+    "verify_status": "api.verify",
+    "verify_worktree": "api.verify",
     "load_config": "core.config",
 }
 __all__ = sorted(_HOMES)

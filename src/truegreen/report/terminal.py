@@ -18,6 +18,7 @@ _COLOURS = {
     "green": _GREEN,
     "unmeasured": _YELLOW,
     "green-dirty": _YELLOW,
+    "stale": _YELLOW,
 }
 _NOTES_OF_A_KIND = 5
 _PLAIN = Style()
@@ -110,7 +111,9 @@ def closing_line(report: Report, style: Style = _PLAIN) -> str:
         tallies.append(counted(outcomes["fail"], "failure"))
     tallies += [f"{outcomes[each]:,} {each}" for each in ("unmeasured", "xfail") if outcomes[each]]
     rest = "; ".join(filter(None, [", ".join(tallies), one_line(report.summary)]))
-    verdict = _paint(report.verdict, f"{_BOLD};{_COLOURS.get(report.verdict, _BLUE)}", style)
+    # The verdict of a stale record is about another tree, and must not read as this one's.
+    word = "stale" if report.extra.get("stale") and "head" in report.extra else report.verdict
+    verdict = _paint(word, f"{_BOLD};{_COLOURS.get(word, _BLUE)}", style)
     return f"{report.gate}: {verdict}" + (f" ({rest})" if rest else "")
 
 

@@ -1,0 +1,49 @@
+"""`truegreen hook stop`."""
+
+import argparse
+import json
+import sys
+
+import msgspec
+
+from truegreen.api.verify import verify_worktree
+from truegreen.cli.output import write
+from truegreen.core.config import load_config
+from truegreen.core.findings import Refusal
+from truegreen.verify.stop_hook import Question, answer, not_verified
+
+_EXAMPLES = """\
+example, for .claude/settings.json or .codex/hooks.json:
+  {"hooks": {"Stop": [{"hooks": [
+    {"type": "command", "command": "truegreen hook stop", "timeout": 1800}]}]}}
+
+It reads the agent's JSON on stdin, runs `verify --if-stale --allow-dirty`, and exits 0."""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EXAMPLES
+    parser.add_argument("event", choices=["stop"], help="the agent's event")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    # To both agents, exit code 2 means "go on working": a refusal must not leave that way.
+    try:
+        question = _read_question()
+        config = load_config(question.cwd)
+        report = verify_worktree(config, if_stale=True, allow_dirty=True)
+        reply = answer(question, report, config.root)
+    except Refusal as refusal:
+        reply = not_verified(f"[{refusal.finding.code}] {refusal}")
+    except OSError as error:
+        reply = not_verified(f"[system-error] {error}")
+    write(sys.stdout, json.dumps(reply) + "\n")
+    return 0
+
+
+def _read_question() -> Question:
+    data = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
+    try:
+        # Only the standard library takes the lone surrogates of a message that was cut short.
+        return msgspec.convert(json.loads(data.strip() or b"{}"), Question)
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise Refusal("bad-usage", f"stdin is not a stop hook's JSON: {error}") from None

@@ -1,0 +1,35 @@
+// Writes down what a test runner planned and what happened, a line at a time.
+"use strict";
+const { appendFileSync } = require("node:fs");
+const { constants } = require("node:os");
+const { relative } = require("node:path");
+
+const file = process.env.TRUEGREEN_EVENTS;
+const home = process.cwd();
+const uses = new Map();
+
+exports.write = (kind, value) => {
+  if (file) appendFileSync(file, `${JSON.stringify([kind, value])}\n`);
+};
+
+exports.shown = (path) => relative(home, path);
+
+// Runners allow two tests one name.
+exports.testName = (path, titles) => {
+  const name = [exports.shown(path), ...titles].join(" > ");
+  uses.set(name, (uses.get(name) ?? 0) + 1);
+  return uses.get(name) === 1 ? name : `${name} #${uses.get(name)}`;
+};
+
+exports.signalNumber = (name) => constants.signals[name] ?? 0;
+
+// A script may start several runners, and each has to reach its end.
+exports.beginRun = (runner) => {
+  const name = `${runner} (process ${process.pid})`;
+  exports.write("tools", { node: process.versions.node });
+  exports.write("planned", [name]);
+  return () => {
+    exports.write("ended", name);
+    exports.write("ended", null);
+  };
+};

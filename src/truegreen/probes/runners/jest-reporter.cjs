@@ -1,0 +1,41 @@
+// A reporter for jest.
+"use strict";
+const { stripVTControlCharacters: plain } = require("node:util");
+const events = require("./events.cjs");
+
+const RESULTS = { passed: "passed", failed: "failed" };
+
+module.exports = class {
+  onRunStart() {
+    this.endRun = events.beginRun("jest");
+  }
+
+  onTestFileStart({ path }) {
+    events.write("file", path);
+    events.write("planned", [events.shown(path)]);
+  }
+
+  onTestFileResult({ path: file }, { testResults, testExecError, failureMessage }) {
+    for (const test of testResults) {
+      events.write("test", {
+        name: events.testName(file, [...test.ancestorTitles, test.title]),
+        result: RESULTS[test.status] ?? "skipped",
+        file,
+        line: test.location?.line,
+        output: plain(test.failureMessages.join("\n")).replace(/\n\s+at .*node(_modules|:).*/g, ""),
+        flaky: test.invocations > 1,
+      });
+    }
+    if (testExecError) {
+      const output = plain(failureMessage ?? testExecError.message ?? "");
+      const signal = /terminated by another process: signal=(\w+)/.exec(output)?.[1];
+      const name = events.shown(file);
+      events.write("crash", { name, file, output, signal: events.signalNumber(signal) });
+    }
+    events.write("ended", events.shown(file));
+  }
+
+  onRunComplete(_, { wasInterrupted }) {
+    if (!wasInterrupted) this.endRun();
+  }
+};

@@ -1,0 +1,200 @@
+"""One step for one module: its commands, its time budget and what it found."""
+
+import os
+import re
+import shlex
+import signal
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from truegreen.core.durations import Duration
+from truegreen.core.files import relative
+from truegreen.core.findings import Detail, Finding, Outcome
+from truegreen.core.git import clean_environment
+from truegreen.core.process import Child, Log, describe_exit
+from truegreen.verify.project import Module, Project
+from truegreen.verify.record import Status
+from truegreen.verify.settings import StepSettings
+
+MAX_OUTPUT_BYTES = 2**30
+MAX_LOG_BYTES = 2**18
+# Signals that people, supervisors and the kernel's memory killer send. Any other is a crash.
+FROM_OUTSIDE = frozenset({signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP})
+SHELL = "/bin/sh"
+
+_ADVICE: dict[Status, str] = {
+    "timeout": "if it needs longer, raise --timeout, or `timeout` under [verify.{step}]",
+    "killed": "see what sent the signal, often a limit on memory, then run it again",
+    "unrunnable": "make the command work in this environment, then run it again",
+    "no-test-files": "add a test, or set `command` and `junit` under [verify.test]",
+}
+_PLACE = re.compile(r"^\s*(?:--> |vet: )?([^\s:]+\.\w+):(\d+)", re.MULTILINE)
+
+
+class Output(Struct):
+    """What a command printed, on both streams. `code` is `None` if it did not run to its end."""
+
+    code: int | None
+    log: Log
+
+    def lines(self) -> Iterator[str]:
+        self.log.file.seek(0)
+        return (line.decode("utf-8", "surrogateescape").rstrip("\r\n") for line in self.log.file)
+
+    @property
+    def tail(self) -> str:
+        return self.log.tail(MAX_LOG_BYTES)
+
+
+class Step:
+    def __init__(self, name: str, module: Module, project: Project, settings: StepSettings) -> None:
+        self.name = name
+        self.module = module
+        self.project = project
+        self.settings = settings
+        self.arguments = settings.arguments_for(module.toolchain)
+        self.budget: Duration = settings.timeout or project.settings.timeout
+        self.environment = clean_environment() | {"PWD": str(module.path)}
+        self.findings: list[Finding] = []
+        self.commands: list[str] = []
+        self.transcript: list[str] = []
+        self.summary = ""
+        self.is_measured = False
+        self.stopped: Status | None = None
+        self._began = time.monotonic()
+        self._logs: list[Log] = []
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.module.label})"
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._began
+
+    @property
+    def status(self) -> Status:
+        if any(finding.outcome == "fail" for finding in self.findings):
+            return "fail"
+        return self.stopped or ("pass" if self.is_measured else "not-configured")
+
+    def report(
+        self,
+        code: str,
+        outcome: Outcome,
+        message: str,
+        *,
+        path: str | None = None,
+        line: int | None = None,
+        fix: str | None = None,
+        output: str = "",
+    ) -> None:
+        details = (Detail("output", output.strip("\n")),) if output.strip() else ()
+        self.findings.append(Finding(code, outcome, message, path, line, fix, details=details))
+
+    def stop(self, status: Status, why: str, fix: str | None = None, output: str = "") -> None:
+        """The step gave no measurement, through no fault of the code."""
+        self.stopped = self.stopped or status
+        fix = fix or _ADVICE[status].format(step=self.name)
+        self.report(status, "unmeasured", f"{self.label}: {why}", fix=fix, output=output)
+
+    def lacks(self, tool: str, fix: str) -> None:
+        self.stopped = self.stopped or "unrunnable"
+        self.report("missing-tool", "unmeasured", f"{self.label}: {tool} is missing", fix=fix)
+
+    def scrub(self, *names: str) -> None:
+        """Take variables that narrow a test run out of the inherited environment."""
+        for name in names:
+            if value := self.environment.pop(name, ""):
+                self.note_scrubbed(name, value)
+
+    def note_scrubbed(self, name: str, value: str) -> None:
+        self.report(
+            "env-scrubbed",
+            "note",
+            f"`{value}` in {name} was left out; `args` under [verify.test] would be recorded",
+        )
+
+    def run(self, command: Sequence[str], env: Mapping[str, str] | None = None) -> Output:
+        """Run one of the step's own commands, which the record lists."""
+        shown = command[2] if command[0] == SHELL else shlex.join(command)
+        self.commands.append(shown if len(shown) < 2000 else f"{shown[:2000].rpartition(' ')[0]} …")
+        output = self.ask(command, env)
+        self.transcript += [f"$ {self.commands[-1]}", output.tail]
+        self.is_measured = True
+        return output
+
+    def ask(self, command: Sequence[str], env: Mapping[str, str] | None = None) -> Output:
+        """Run a command within what is left of the budget. `env` outranks the configured one."""
+        log = Log()
+        self._logs.append(log)
+        if self.stopped == "timeout":
+            return Output(None, log)
+        environment = self.environment | self.settings.env | dict(env or {})
+        try:
+            child = Child(command, cwd=self.module.path, env=environment, stdout=log.file)
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", error)
+            self.stop("unrunnable", f"`{command[0]}` could not be started: {reason}")
+            return Output(None, log)
+        with child:
+            output = Output(self._wait(child, log), log)
+        return self._without_mishaps(output, command[0] == SHELL)
+
+    def check(self, command: Sequence[str], env: Mapping[str, str] | None = None) -> None:
+        self.judge(self.run(command, env))
+
+    def judge(self, output: Output) -> None:
+        """For a command whose exit code is the whole result."""
+        if output.code:
+            path, line = self.place_in(output.tail)
+            message = f"{self.label} {describe_exit(output.code)}"
+            self.report("step-failed", "fail", message, path=path, line=line, output=output.tail)
+
+    def place_in(self, text: str, folder: Path | None = None) -> tuple[str | None, int | None]:
+        """The first `file:line` of the project that a tool's output points at."""
+        for found in _PLACE.finditer(text):
+            path = self.from_root((folder or self.module.path) / found[1])
+            if path in self.project.files:
+                return path, int(found[2])
+        return None, None
+
+    def from_root(self, path: Path | str) -> str:
+        return relative(self.module.path / path, self.project.config.root)
+
+    def close(self) -> None:
+        for log in self._logs:
+            log.close()
+
+    def _wait(self, child: Child, log: Log) -> int | None:
+        # Waiting with a timeout polls, and would add up to 50 ms to every command.
+        waiter = threading.Thread(target=child.process.wait, daemon=True)
+        waiter.start()
+        while True:
+            self.project.progress(f"{self.label} {self.seconds:.0f}s")
+            waiter.join(min(0.25, max(self.budget - self.seconds, 0)))
+            if not waiter.is_alive():
+                return child.process.returncode
+            if self.seconds >= self.budget:
+                self.stop("timeout", f"it did not finish within {self.budget}")
+                return None
+            if os.fstat(log.file.fileno()).st_size > MAX_OUTPUT_BYTES:
+                why = f"it was ended at the limit of {MAX_OUTPUT_BYTES >> 30} GiB of output"
+                self.stop("killed", why, "have it print less")
+                return None
+
+    def _without_mishaps(self, output: Output, is_shell: bool) -> Output:
+        code = output.code or 0
+        # A shell exits with 128 plus the signal that ended its command.
+        number = code - 128 if is_shell and code > 0 else -code
+        if number in FROM_OUTSIDE:
+            self.stop("killed", f"it {describe_exit(-number)}")
+        elif is_shell and code in (126, 127):
+            self.stop("unrunnable", "a program in it could not be started", output=output.tail)
+        else:
+            return output
+        return Output(None, output.log)

@@ -1,0 +1,66 @@
+"""Streams: the worktrees of a repository, found by path or by branch."""
+
+import os
+from pathlib import Path
+
+from msgspec import Struct
+
+from truegreen.core.findings import Refusal
+from truegreen.core.git import git, git_output
+
+
+class Stream(Struct, frozen=True):
+    top: Path
+    git_folder: Path
+    common_folder: Path
+
+    @property
+    def folder(self) -> Path:
+        """Where its record lives. git gives each linked worktree a name of its own."""
+        is_main = self.git_folder == self.common_folder
+        name = "main" if is_main else f"linked-{self.git_folder.name}"
+        return self.common_folder / "truegreen/verify" / name
+
+
+def stream_at(folder: Path) -> Stream:
+    questions = ["--show-toplevel", "--git-dir", "--git-common-dir"]
+    answer = git(folder, "rev-parse", *questions)
+    if answer.returncode:
+        reason = os.fsdecode(answer.stderr).strip().removeprefix("fatal: ")
+        raise Refusal(
+            "not-a-git-worktree",
+            f"{folder} is not in a git worktree: {reason}",
+            fix="run it in a checkout, or name one: truegreen verify PATH",
+        )
+    paths = os.fsdecode(answer.stdout)[:-1].split("\n")
+    if len(paths) != len(questions):  # A folder's name holds a newline.
+        paths = [git_output(folder, "rev-parse", question)[:-1] for question in questions]
+    return Stream(*((folder / path).resolve() for path in paths))
+
+
+def worktrees(folder: Path) -> dict[Path, str | None]:
+    """The branch of each worktree that is still on disk."""
+    found = {}
+    for entry in git_output(folder, "worktree", "list", "--porcelain").split("\n\n"):
+        facts = dict(line.partition(" ")[::2] for line in entry.split("\n"))
+        if "worktree" in facts and os.path.exists(f"{facts['worktree']}/.git"):
+            branch = facts.get("branch", "").removeprefix("refs/heads/")
+            found[Path(facts["worktree"]).resolve()] = branch or None
+    return found
+
+
+def folder_named(name: str, here: Path) -> Path:
+    """A branch outranks a folder of the same name, which `./name` still reaches."""
+    is_repository = git(here, "rev-parse", "--git-dir").returncode == 0
+    known = worktrees(here) if is_repository else {}
+    for top, branch in known.items():
+        if branch == name.removeprefix("refs/heads/"):
+            return top
+    if name and os.path.isdir(here / name):
+        return (here / name).resolve()
+    names = ", ".join(branch or str(top) for top, branch in known.items())
+    raise Refusal(
+        "unknown-stream",
+        f"`{name}` is neither a folder nor a branch that a worktree has checked out",
+        fix=f"name one of: {names}" if names else "give the path of a worktree",
+    )

@@ -1,0 +1,110 @@
+"""Finding a project's modules. Each toolchain is a class here, behind one Protocol."""
+
+import re
+from collections.abc import Collection, Iterable
+from importlib import import_module
+from pathlib import Path
+from posixpath import dirname, split
+from typing import ClassVar, Protocol
+
+from truegreen.core.globs import path_matcher
+from truegreen.verify.counting.ledger import Ledger
+from truegreen.verify.drift import Drift
+from truegreen.verify.project import Module, ancestors
+from truegreen.verify.settings import VerifySettings
+from truegreen.verify.step import Step
+
+MANIFESTS = {
+    "go": ("go.mod",),
+    "python": ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "pytest.toml"),
+    "rust": ("Cargo.toml",),
+    "node": ("package.json",),
+}
+# Other people's code, and samples that tests read, which are often broken on purpose.
+_NOT_OURS = re.compile(
+    r"(?:^|/)(?:testdata|vendor|node_modules|site-packages|__fixtures__"
+    r"|(?:tests?|__tests__)/(?:.*/)?(?:fixtures|data))/"
+)
+
+
+class Toolchain(Protocol):
+    """The steps for one module. One that runs nothing is `not-configured`."""
+
+    # Without this program no step can run.
+    program: ClassVar[str | None]
+
+    def __init__(self, module: Module) -> None: ...
+
+    @staticmethod
+    def stands_alone(root: Path, folder: str, outer: list[str]) -> bool:
+        """Whether a manifest makes a module, given the modules around it, nearest first."""
+
+    def build(self, step: Step) -> None: ...
+
+    def vet(self, step: Step) -> None: ...
+
+    def test(self, step: Step) -> Ledger | None:
+        """`None` if an outer module has already run all of its tests."""
+
+    def format(self, step: Step) -> Drift: ...
+
+
+def toolchain_class(name: str) -> type[Toolchain]:
+    found: type[Toolchain] = getattr(import_module(f"{__name__}.{name}"), name.title())
+    return found
+
+
+def own_files(paths: Iterable[str], settings: VerifySettings) -> list[str]:
+    is_excluded = path_matcher(settings.exclude)
+    return [path for path in paths if not _NOT_OURS.search(path) and not is_excluded(path)]
+
+
+def find_modules(root: Path, files: Collection[str], settings: VerifySettings) -> list[Module]:
+    """By toolchain, and outer modules before inner ones."""
+    names = tuple(name for each in MANIFESTS.values() for name in each)
+    manifests = [split(path) for path in files if path.endswith(names)]
+    if "requirements.txt" in files:
+        manifests.append(("", "pyproject.toml"))
+    modules = []
+    for toolchain, own_names in MANIFESTS.items():
+        if settings.toolchains is None or toolchain in settings.toolchains:
+            folders = {folder or "." for folder, name in manifests if name in own_names}
+            modules += _modules(toolchain, root, _standing(toolchain, root, folders), files)
+    # Projects in other languages keep tools' settings in pyproject.toml too.
+    with_code = [
+        module
+        for module in modules
+        if module.toolchain != "python" or any(name.endswith(".py") for name in module.files)
+    ]
+    return with_code or modules
+
+
+def _standing(toolchain: str, root: Path, folders: set[str]) -> list[str]:
+    standing: dict[str, None] = {}
+    for folder in sorted(folders, key=lambda folder: (folder != ".", folder)):
+        outer = [each for each in ancestors(folder) if each in standing]
+        if toolchain_class(toolchain).stands_alone(root, folder, outer):
+            standing[folder] = None
+    return list(standing)
+
+
+def _modules(toolchain: str, root: Path, folders: list[str], files: Iterable[str]) -> list[Module]:
+    modules = {folder: Module(toolchain, folder, root / folder, [], []) for folder in folders}
+    owners: dict[str, Module | None] = {}
+
+    def owner_of(path: str) -> tuple[Module | None, str]:
+        folder = dirname(path)
+        if folder not in owners:
+            owners[folder] = next((modules[f] for f in ancestors(path) if f in modules), None)
+        owner = owners[folder]
+        return owner, path.removeprefix(f"{owner.folder}/") if owner else path
+
+    for path in files if modules else ():
+        owner, name = owner_of(path)
+        if owner:
+            owner.files.append(name)
+    for folder in folders:
+        owner, name = owner_of(folder)
+        if owner:
+            owner.nested.append(name)
+    return list(modules.values())

@@ -1,0 +1,162 @@
+"""Go: `go build`, `go vet`, `go test -json` and gofmt."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+from typing import Any, ClassVar
+
+from truegreen.verify.counting.go_events import declared_in, read_go_events
+from truegreen.verify.counting.ledger import Ledger
+from truegreen.verify.counting.rule import judge_tests
+from truegreen.verify.drift import Drift, drift_named
+from truegreen.verify.project import Module
+from truegreen.verify.step import Output, Step
+
+# Flags that narrow a test run, fake it, swap its sources, or let go rewrite go.mod.
+_SCRUBBED = re.compile(
+    r"['\"]?--?(?:test\.)?(?:(?:run|skip|list|short|failfast|count|timeout|bench|fuzz|exec|overlay"
+    r"|n|c|o)(?:=|$)|mod=mod$)"
+)
+_FILTER = re.compile(r"(?:^|\s)--?(?:test\.)?(?:run|skip)\b")
+_BUILD_TAGS = re.compile(r"--?(?:tags=.*|race|msan|asan)$")
+_FILES_AT_ONCE = 2000
+
+
+class Go:
+    program: ClassVar[str | None] = "go"
+
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._facts: dict[str, str] = {}
+        self._overrides: dict[str, str] = {}
+
+    @staticmethod
+    def stands_alone(root: Path, folder: str, outer: list[str]) -> bool:
+        """`./...` stops at every go.mod, in a workspace too."""
+        return True
+
+    def build(self, step: Step) -> None:
+        # Without `-o`, a module with one main package gets a binary dropped in it.
+        self._check(step, ["go", "build", "-o", "/dev/null", *step.arguments, "./..."])
+
+    def vet(self, step: Step) -> None:
+        self._check(step, ["go", "vet", *step.arguments, "./..."])
+
+    def test(self, step: Step) -> Ledger:
+        for flag in self._prepare(step):
+            step.note_scrubbed("GOFLAGS", flag)
+        packages = self._packages(step)
+        if not packages:
+            return judge_tests(step, Ledger())
+        folders = {each["ImportPath"]: Path(each["Dir"]) for each in packages}
+        declared = {
+            each["ImportPath"]: declared_in(
+                Path(each["Dir"], name).read_text("utf-8", "replace")
+                for name in each.get("TestGoFiles", []) + each.get("XTestGoFiles", [])
+            )
+            for each in packages
+        }
+
+        def locate(package: str, text: str) -> tuple[str | None, int | None]:
+            place = step.place_in(text, folders.get(package))
+            return place if place[0] else step.place_in(text)
+
+        # go's own timeout would end a slow run with a panic, which reads as a failure.
+        output = step.run(
+            ["go", "test", "-json", "-count=1", "-timeout=0", "./...", *step.arguments]
+        )
+        flags = " ".join([*step.arguments, step.settings.env.get("GOFLAGS", "")])
+        ledger, built, tested = read_go_events(
+            output.lines(), declared, bool(_FILTER.search(flags)), locate
+        )
+        printed = step.transcript[-1] = built + tested
+        # Only what go itself printed counts here: a test may print anything.
+        if _set_aside_mishap(step, output, built):
+            ledger.errors.clear()
+        ledger.has_test_files = any(name.endswith("_test.go") for name in self._module.files)
+        ledger.deselected += [
+            step.from_root(Path(each["Dir"], name))
+            for each in packages
+            for name in each.get("IgnoredGoFiles", [])
+            if name.endswith("_test.go")
+        ]
+        return judge_tests(step, ledger, output.code, printed)
+
+    def format(self, step: Step) -> Drift:
+        self._prepare(step)
+        # The gofmt that came with this go, whatever else is on PATH.
+        gofmt = shutil.which(f"{self._facts.get('GOROOT')}/bin/gofmt") or shutil.which("gofmt")
+        if gofmt is None:
+            step.lacks("gofmt", "install the gofmt that comes with go")
+            return Drift()
+        # gofmt would walk into vendor and testdata, so it is handed the files.
+        names = [f"./{name}" for name in self._module.files if name.endswith(".go")]
+        files = []
+        for start in range(0, len(names), _FILES_AT_ONCE):
+            output = step.run(
+                [gofmt, "-l", *step.arguments, *names[start : start + _FILES_AT_ONCE]]
+            )
+            files += drift_named(step, output, r"(\./.*?)(?::\d+:\d+: .*)?$", "").files
+        return Drift(files, "gofmt -w")
+
+    def _check(self, step: Step, command: list[str]) -> None:
+        self._prepare(step)
+        output = step.run(command)
+        if re.search(r"\Ago: warning: .* matched no packages", output.tail):
+            step.is_measured = False
+        elif not _set_aside_mishap(step, output, output.tail):
+            step.judge(output)
+
+    def _prepare(self, step: Step) -> list[str]:
+        """Set the step's environment, and give the flags that were taken out of it."""
+        if not self._facts:
+            self._learn(step)
+        flags = re.findall(r"'[^']*'|\"[^\"]*\"|\S+", self._facts.get("GOFLAGS", ""))
+        # An empty variable would fall back to what `go env -w` has stored.
+        kept = " ".join(flag for flag in flags if not _SCRUBBED.match(flag)) or " "
+        step.environment |= {"GOFLAGS": kept, **self._overrides}
+        return [flag for flag in flags if _SCRUBBED.match(flag)]
+
+    def _learn(self, step: Step) -> None:
+        inherited = {"GOFLAGS": step.environment.get("GOFLAGS", "")}
+        asked = step.ask(
+            ["go", "env", "-json", "GOFLAGS", "GOROOT", "GOVERSION", "GOWORK"], inherited
+        )
+        self._facts = next(iter(_objects(asked)), inherited)
+        step.project.tools["go"] = self._facts.get("GOVERSION", "").removeprefix("go")
+        if workspace := self._facts.get("GOWORK", "").removeprefix("off"):
+            members = step.ask(["go", "list", "-m", "-f", "{{.Dir}}"], {"GOFLAGS": " "})
+            is_member = members.code or str(self._module.path) in members.lines()
+            # go refuses to work in a module that the go.work above it leaves out.
+            if not is_member or not Path(workspace).resolve().is_relative_to(step.project.top):
+                self._overrides["GOWORK"] = "off"
+
+    def _packages(self, step: Step) -> list[dict[str, Any]]:
+        words = re.sub(r"(-tags)\0", r"\1=", "\0".join(step.arguments)).split("\0")
+        fields = "-json=Dir,ImportPath,TestGoFiles,XTestGoFiles,IgnoredGoFiles"
+        output = step.ask(
+            ["go", "list", "-e", "-find", fields, *filter(_BUILD_TAGS.match, words), "./..."]
+        )
+        if not _set_aside_mishap(step, output, output.tail):
+            step.judge(output)
+        return [each for each in _objects(output) if "Dir" in each]
+
+
+def _objects(output: Output) -> list[dict[str, Any]]:
+    """The JSON objects that go prints, among its warnings."""
+    text = "\n".join(output.lines())
+    return [json.loads(each) for each in re.findall(r"^\{$.*?^\}$", text, re.MULTILINE | re.DOTALL)]
+
+
+def _set_aside_mishap(step: Step, output: Output, text: str) -> bool:
+    """go exits with 1 whether the code is wrong or its compiler was killed."""
+    if not output.code:
+        return False
+    if re.search(r"^\S+: \S+/(?:compile|link|vet): signal: (?:killed|terminated)$", text, re.M):
+        step.stop("killed", "the compiler was killed by a signal", output=text)
+    elif re.search(r'Get "https?://\S+": |module lookup disabled|toolchain not available', text):
+        step.stop("unrunnable", "a download failed", "run `go mod download`", text)
+    elif found := re.search(r'^cgo: C compiler "(.*?)" not found', text, re.M):
+        step.lacks(found[1], "install it, name another in CC, or set CGO_ENABLED=0")
+    return step.stopped is not None

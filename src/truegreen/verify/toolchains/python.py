@@ -1,0 +1,163 @@
+"""Python: compiling every file, ruff and mypy, pytest, and ruff's formatter or black."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+from posixpath import dirname, relpath
+from typing import ClassVar
+
+from truegreen.core.interpreter import project_python
+from truegreen.verify.counting.events import RUNNER_PROBES, events_file, read_events
+from truegreen.verify.counting.ledger import Ledger
+from truegreen.verify.counting.rule import judge_tests
+from truegreen.verify.drift import Drift, drift_named
+from truegreen.verify.project import Module
+from truegreen.verify.record import Store, digest
+from truegreen.verify.step import Step
+from truegreen.verify.toolchains.python_config import PythonConfig, pytest_config
+
+_TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$")
+# ruff before and after it gave its formatter diagnostics, and black.
+_UNFORMATTED = (
+    r"[Ww]ould reformat:? (.*)|error: Failed to parse (.*?):(?:\d+|cell)|error: cannot \w+:? (.*?):"
+    r"|(.*?):(?:cell \d+:)?\d+:\d+: (?:unformatted|invalid-syntax)"
+)
+_PLAIN_TEXT = {"NO_COLOR": "1", "FORCE_COLOR": "", "CLICOLOR_FORCE": ""}
+
+
+class Python:
+    # The interpreter is the project's own, and there always is one.
+    program: ClassVar[str | None] = None
+
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._config = PythonConfig(module)
+        self._sources = [name for name in module.files if name.endswith(".py")]
+
+    @staticmethod
+    def stands_alone(root: Path, folder: str, outer: list[str]) -> bool:
+        """Inside a package `setup.py` is only a name, and among tests a manifest is a sample."""
+        if not outer:
+            return True
+        is_sample = {"test", "tests"} & set(relpath(folder, outer[0]).split("/"))
+        return not is_sample and not (root / folder / "__init__.py").exists()
+
+    def build(self, step: Step) -> None:
+        python, cache = self._python(step), Store(step.project.cache)
+        memory = f"compiled-{digest([self._module.folder, os.path.realpath(python)])[:16]}.json"
+        compiled = cache.load(memory, dict[str, int]) or {}
+        times = {name: step.project.files[self._module.from_root(name)] for name in self._sources}
+        pending = [name for name, time in times.items() if compiled.get(name) != time]
+        step.is_measured = True
+        if pending:
+            names = step.project.scratch / "sources"
+            names.write_bytes(os.fsencode("\0".join(pending)))
+            step.check([python, "-I", str(RUNNER_PROBES / "_truegreen_compile.py"), str(names)])
+            if step.status == "pass":
+                cache.save(memory, times)
+
+    def vet(self, step: Step) -> None:
+        arguments = step.arguments
+        if self._config.ruff is not None:
+            excluded = [*step.project.settings.exclude, "testdata", "vendor"]
+            skips = [f"--extend-exclude={self._from_module(each)}" for each in excluded]
+            if ruff := self._tool(step, "ruff"):
+                command = [ruff, "check", "--no-fix", "--no-fix-only", *skips, *arguments, "."]
+                step.check(command, self._ruff_environment(step))
+            arguments = []
+        targets = self._config.mypy_targets
+        if targets is not None and (mypy := self._tool(step, "mypy")):
+            python, cache = self._python(step), step.project.cache / "mypy" / self._module.folder
+            if dirname(mypy) != dirname(python):
+                arguments = [f"--python-executable={python}", *arguments]
+            step.check([mypy, f"--cache-dir={cache}", *arguments, *targets], _PLAIN_TEXT)
+
+    def test(self, step: Step) -> Ledger | None:
+        files = [self._module.from_root(name) for name in self._sources if _TEST_FILE.search(name)]
+        ini = pytest_config(self._module.path, step.project.top)
+        if files and step.project.tested.issuperset(files):
+            return None
+        if not (files or step.arguments or (ini and ini.parent == self._module.path)):
+            return judge_tests(step, Ledger())
+        step.scrub("PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTHONOPTIMIZE")
+        python, events = self._python(step), events_file(step)
+        command = [python, "-m", "pytest", *self._pytest_options(step, ini), *step.arguments]
+        output = step.run(command, self._pytest_environment(step, events))
+        ledger = read_events(step, events)
+        if output.code == 1 and re.search(r"\A.*: No module named pytest$", output.tail, re.M):
+            step.lacks("pytest", f"install it for {python}")
+        elif output.code == 4 and re.search("unrecognized arguments|required plugins", output.tail):
+            step.stop("unrunnable", "pytest lacks a plugin or an option", output=output.tail)
+        if not ledger.unfinished and not ledger.errors:
+            ledger.deselected += [name for name in files if name not in step.project.tested]
+        ledger.has_test_files |= bool(files)
+        # pytest's 5 only says that it collected nothing, which the ledger shows.
+        code = 0 if output.code == 5 and not ledger.cases else output.code
+        return judge_tests(step, ledger, code, output.tail)
+
+    def format(self, step: Step) -> Drift:
+        name = self._config.formatter
+        tool = name and self._tool(step, name)
+        if not tool:
+            return Drift()
+        task = ["format"] if name == "ruff" else []
+        environment = self._ruff_environment(step)
+        environment["BLACK_CACHE_DIR"] = str(step.project.cache / "black")
+        output = step.run([tool, *task, "--check", *step.arguments, "."], environment)
+        return drift_named(step, output, _UNFORMATTED, "ruff format" if task else "black")
+
+    def _python(self, step: Step) -> str:
+        return project_python(step.project.config, self._module.path)
+
+    def _tool(self, step: Step, name: str) -> str | None:
+        python = self._python(step)
+        found = shutil.which(name, path=dirname(python)) or shutil.which(name)
+        if found is None:
+            step.lacks(name, f"the project configures {name}: install it for {python}")
+        return found
+
+    def _from_module(self, pattern: str) -> str:
+        return pattern.removeprefix("./").removeprefix(f"{self._module.folder}/")
+
+    def _ruff_environment(self, step: Step) -> dict[str, str]:
+        cache = str(step.project.cache / "ruff")
+        return {**_PLAIN_TEXT, "RUFF_CACHE_DIR": cache, "RUFF_OUTPUT_FORMAT": "concise"}
+
+    def _pytest_options(self, step: Step, ini: Path | None) -> list[str]:
+        """Pinned, or pytest would take an ini file or a conftest.py from above the worktree."""
+        root = ini.parent if ini else self._module.path
+        outermost = root if ini else step.project.config.root
+        return [
+            *("-p", "_truegreen_pytest", "-c", str(ini or os.devnull)),
+            *(f"--rootdir={root}", f"--confcutdir={outermost}"),
+            # An empty cache gives `--last-failed` and its kin nothing to narrow the run by.
+            *("-o", f"cache_dir={step.project.scratch / 'pytest' / self._module.folder}"),
+            *(f"--ignore={folder}" for folder in self._module.nested),
+        ]
+
+    def _pytest_environment(self, step: Step, events: Path) -> dict[str, str]:
+        inherited = step.environment | step.settings.env
+        python_path = filter(None, [inherited.get("PYTHONPATH"), str(RUNNER_PROBES)])
+        # Tests find the environment's own programs, as they would with it activated.
+        path = inherited.get("PATH", os.defpath).split(os.pathsep)
+        programs = dirname(self._python(step))
+        return {
+            "PATH": os.pathsep.join(path if programs in path else [programs, *path]),
+            "PYTHONPATH": os.pathsep.join(python_path),
+            "TRUEGREEN_EVENTS": str(events),
+            **self._bytecode_settings(step),
+        }
+
+    def _bytecode_settings(self, step: Step) -> dict[str, str]:
+        """Bytecode in the tree may be stale, so it is never read, and none is written there.
+
+        A cache of our own has to compile every library once more: it is used only where needed.
+        """
+        folders = {dirname(name) for name in step.project.files if name.endswith(".py")}
+        root = step.project.config.root
+        is_needed = any(os.path.isdir(f"{root}/{folder}/__pycache__") for folder in folders)
+        return {
+            "PYTHONPYCACHEPREFIX": str(step.project.cache / "bytecode") if is_needed else "",
+            "PYTHONDONTWRITEBYTECODE": "" if is_needed else "1",
+        }

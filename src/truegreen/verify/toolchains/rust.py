@@ -1,0 +1,98 @@
+"""Rust: `cargo build`, clippy, `cargo test` and rustfmt."""
+
+import re
+from pathlib import Path
+from posixpath import relpath
+from typing import Any, ClassVar
+
+from truegreen.core.globs import path_matcher
+from truegreen.verify.counting.cargo_output import read_cargo_output
+from truegreen.verify.counting.ledger import Ledger
+from truegreen.verify.counting.rule import judge_tests
+from truegreen.verify.drift import Drift, drift_named
+from truegreen.verify.project import Module
+from truegreen.verify.step import Output, Step
+from truegreen.verify.toolchains.manifests import read_toml
+
+_PLAIN_TEXT = {
+    "CARGO_TERM_COLOR": "never",
+    "CARGO_TERM_QUIET": "false",
+    "CARGO_TERM_VERBOSE": "false",
+    "CARGO_TERM_PROGRESS_WHEN": "never",
+    # Outranks `[env]` in cargo's config. Tests' output would break into the lines that we read.
+    "RUST_TEST_NOCAPTURE": "0",
+}
+_TEST_ATTRIBUTE = re.compile(rb"^\s*#\[(?:\w+::)*test\b", re.MULTILINE)
+_UNFORMATTED = r"(/.*\.rs)$|\s*--> (/.*\.rs):\d+"
+
+
+class Rust:
+    program: ClassVar[str | None] = "cargo"
+
+    def __init__(self, module: Module) -> None:
+        self._module = module
+
+    @staticmethod
+    def stands_alone(root: Path, folder: str, outer: list[str]) -> bool:
+        """`--workspace` covers every crate below a workspace, unless that excludes it."""
+        if not outer or _workspace(root / folder) is not None:
+            return True
+        for above in outer:
+            if (workspace := _workspace(root / above)) is not None:
+                inside = relpath(folder, above)
+                is_excluded = path_matcher(map(str, workspace.get("exclude", [])))(inside)
+                return is_excluded and inside not in workspace.get("members", [])
+        return True
+
+    def build(self, step: Step) -> None:
+        step.judge(self._cargo(step, "build", "--workspace", *self._locked(step), *step.arguments))
+
+    def vet(self, step: Step) -> None:
+        step.judge(self._cargo(step, "clippy", "--workspace", *self._locked(step), *step.arguments))
+
+    def test(self, step: Step) -> Ledger:
+        step.project.tools["cargo"] = "".join(step.ask(["cargo", "--version"]).tail.split()[1:2])
+        options = ["--workspace", "--no-fail-fast", *self._locked(step), *step.arguments]
+        output = self._cargo(step, "test", *options)
+        ledger = read_cargo_output(
+            output.lines(), lambda text: step.place_in(text.replace(" panicked at ", "\n"))
+        )
+        ledger.has_test_files = bool(ledger.cases) or any(
+            name.startswith("tests/")
+            or _TEST_ATTRIBUTE.search((self._module.path / name).read_bytes())
+            for name in self._module.files
+            if name.endswith(".rs") and (self._module.path / name).is_file()
+        )
+        return judge_tests(step, ledger, output.code, output.tail)
+
+    def format(self, step: Step) -> Drift:
+        output = self._cargo(step, "fmt", "--all", "--", "--check", "-l", *step.arguments)
+        return drift_named(step, output, _UNFORMATTED, "cargo fmt")
+
+    def _locked(self, step: Step) -> list[str]:
+        """cargo rewrites a lock file that is out of date, unless it is told not to."""
+        lock = self._module.from_root("Cargo.lock")
+        is_tracked = lock in step.project.files and lock not in step.project.untracked
+        return ["--locked"] if is_tracked else []
+
+    def _cargo(self, step: Step, task: str, *arguments: str) -> Output:
+        # cargo goes by file times, so it would run what another checkout built in a shared folder.
+        target = str(step.project.cache / "cargo" / self._module.folder / "target")
+        step.environment |= {"CARGO_TARGET_DIR": target, "CARGO_BUILD_BUILD_DIR": target}
+        output = step.run(["cargo", task, *arguments], _PLAIN_TEXT)
+        text = output.tail
+        if not output.code or re.search(r"^running \d+ test", text, re.MULTILINE):
+            return output
+        if re.search(r"^error: (?:no such command|'\S+' is not installed)", text, re.MULTILINE):
+            component = "rustfmt" if task == "fmt" else task
+            step.lacks(component, f"run `rustup component add {component}`")
+        elif re.search(r"\(signal: \d+, SIG(?:KILL|TERM)", text):
+            step.stop("killed", "the compiler was killed by a signal", output=text)
+        elif re.search(r"failed to download|download of \S+ failed|rustup could not choose", text):
+            step.stop("unrunnable", "a download failed", "run `cargo fetch`", text)
+        return Output(None, output.log) if step.stopped else output
+
+
+def _workspace(folder: Path) -> dict[str, Any] | None:
+    workspace = read_toml(folder / "Cargo.toml").get("workspace")
+    return workspace if isinstance(workspace, dict) else None

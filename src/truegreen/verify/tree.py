@@ -1,0 +1,170 @@
+"""How a worktree differs from its commit, including what `git status` can be told to hide."""
+
+import hashlib
+import os
+import re
+import stat
+from pathlib import Path
+
+from msgspec import Struct
+
+from truegreen.core.git import git, git_output
+
+# Settings by which git would take a monitor's word, or part of a file's status, for its contents.
+_LOOK_AT_EVERYTHING = (
+    *("-c", "core.fsmonitor=", "-c", "core.trustctime=true", "-c", "core.checkStat=default"),
+    "--no-replace-objects",
+)
+_STATUS = (
+    *("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"),
+    *("--untracked-files=no", "--ignore-submodules=dirty"),
+)
+# In `ls-files -v`, a lower-case tag is assume-unchanged and `S` is skip-worktree.
+_UNWATCHED = re.compile(r"\0[a-zS] (1[02]\d+) (\w+) \d\t([^\0]+)")
+_SUBMODULE = re.compile(r"\0. 160000 (\w+) \d\t([^\0]+)")
+_UNTRACKED = re.compile(r"\0\? ([^\0]+)")
+_TRACKED = re.compile(r"\0[^?][^\t\0]+\t([^\0]+)")
+_FILE, _PROGRAM, _LINK = "100644", "100755", "120000"
+_SOURCE_SUFFIXES = (
+    ".go",
+    ".py",
+    ".rs",
+    ".js",
+    ".cjs",
+    ".mjs",
+    ".jsx",
+    ".ts",
+    ".cts",
+    ".mts",
+    ".tsx",
+)
+
+
+class Snapshot(Struct, frozen=True):
+    """Paths are relative to the top of the worktree."""
+
+    head: str | None
+    branch: str | None
+    # What each path that differs from HEAD holds now.
+    changes: dict[str, str]
+    untracked: frozenset[str]
+    listing: str
+
+    def paths(self) -> list[str]:
+        return sorted({*_TRACKED.findall(self.listing), *self.untracked})
+
+
+def is_source(path: str) -> bool:
+    return path.endswith(_SOURCE_SUFFIXES)
+
+
+def take_snapshot(top: Path) -> Snapshot:
+    status = git_output(top, *_LOOK_AT_EVERYTHING, *_STATUS)
+    listing = "\0" + git_output(top, *_LOOK_AT_EVERYTHING, *_list_files(top))
+    headers, changed, suspects = _read_status(status)
+    for mode, blob, path in _UNWATCHED.findall(listing):
+        suspects.setdefault(path, (mode, blob))
+    untracked = frozenset(
+        path.rstrip("/") for path in _UNTRACKED.findall(listing) if not _is_stream(top, path)
+    )
+    changed |= untracked | _differing(top, suspects)
+    changes = {path: _contents(top / path) for path in changed}
+    for commit, path in _SUBMODULE.findall(listing):
+        if path not in changes and (top / path / ".git").exists():
+            inner = take_snapshot(top / path)
+            if inner.changes or inner.head != commit:
+                changes[path] = _summary(inner)
+    head, branch = headers["branch.oid"], headers["branch.head"]
+    return Snapshot(
+        None if head == "(initial)" else head,
+        None if branch == "(detached)" else branch,
+        dict(sorted(changes.items())),
+        untracked,
+        listing,
+    )
+
+
+def _list_files(top: Path) -> list[str]:
+    """`--exclude-standard` without `.git/info/exclude`."""
+    configured = os.fsdecode(git(top, "config", "--path", "core.excludesFile").stdout)[:-1]
+    home = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    rules = (top / (configured or f"{home}/git/ignore"), Path(__file__).with_name("ignore-rules"))
+    return [
+        *("ls-files", "-z", "-v", "--stage", "--cached", "--others"),
+        "--exclude-per-directory=.gitignore",
+        *(f"--exclude-from={path}" for path in rules if os.path.isfile(path)),
+    ]
+
+
+def _read_status(status: str) -> tuple[dict[str, str], set[str], dict[str, tuple[str, str]]]:
+    """Its headers, the paths that surely changed, and the mode and blob of those that may have."""
+    headers, changed, suspects = {}, set(), {}
+    for entry in status.split("\0"):
+        if entry.startswith("# "):
+            name, _, value = entry[2:].partition(" ")
+            headers[name] = value
+        elif entry.startswith("u "):
+            changed.add(entry.split(" ", 10)[10])
+        elif entry.startswith("1 "):
+            _, state, submodule, _, mode, mode_now, _, blob, path = entry.split(" ", 8)
+            # git calls a file modified for its size alone, which an `eol` attribute changes.
+            if state == ".M" and submodule[0] == "N" and mode == mode_now:
+                suspects[path] = (mode, blob)
+            else:
+                changed.add(path)
+    return headers, changed, suspects
+
+
+def _differing(top: Path, suspects: dict[str, tuple[str, str]]) -> set[str]:
+    """The paths that do not hold their blob, either byte for byte or after git's filters."""
+    differing, unsure = set(), []
+    for path, (mode, blob) in suspects.items():
+        found = _contents(top / path, "sha1" if len(blob) == 40 else "sha256")
+        mode_now, _, blob_now = found.partition(" ")
+        if mode_now not in ((_LINK,) if mode == _LINK else (_FILE, _PROGRAM)) or (
+            blob_now != blob and mode == _LINK
+        ):
+            differing.add(path)
+        elif blob_now != blob:
+            unsure.append(path)
+    if unsure:
+        names = b"".join(_quoted(path) + b"\n" for path in unsure)
+        blobs = git_output(top, "hash-object", "--stdin-paths", stdin=names).split()
+        filtered = dict(zip(unsure, blobs, strict=True))
+        differing |= {path for path in unsure if filtered[path] != suspects[path][1]}
+    return differing
+
+
+def _quoted(path: str) -> bytes:
+    escaped = re.sub(rb'[\x00-\x1f"\\]', lambda byte: b"\\%03o" % byte[0][0], os.fsencode(path))
+    return b'"%s"' % escaped
+
+
+def _contents(path: Path, algorithm: str = "sha256") -> str:
+    """A mode and a blob's name as git would write them, or a word for what has neither."""
+    try:
+        status = os.lstat(path)
+        header = hashlib.new(algorithm, b"blob %d\0" % status.st_size)
+        if stat.S_ISLNK(status.st_mode):
+            header.update(os.readlink(os.fsencode(path)))
+            return f"{_LINK} {header.hexdigest()}"
+        if not stat.S_ISREG(status.st_mode):
+            return _summary(take_snapshot(path)) if (path / ".git").exists() else "not-a-file"
+        with open(path, "rb") as file:
+            digest = hashlib.file_digest(file, lambda: header).hexdigest()
+        return f"{_PROGRAM if status.st_mode & stat.S_IXUSR else _FILE} {digest}"
+    except (FileNotFoundError, NotADirectoryError):
+        return "deleted"
+    except PermissionError:
+        return "unreadable"
+
+
+def _summary(repository: Snapshot) -> str:
+    facts = ascii((repository.head, repository.changes)).encode()
+    return f"repository {hashlib.sha256(facts).hexdigest()}"
+
+
+def _is_stream(top: Path, path: str) -> bool:
+    """A linked worktree that is kept inside this one is verified by itself."""
+    link = Path(top, path, ".git") if path.endswith("/") else None
+    return link is not None and link.is_file() and b"/worktrees/" in link.read_bytes()
