@@ -191,6 +191,7 @@ def test_a_source_that_cannot_be_parsed_is_unmeasured(gate, project):
         "unmeasured",
         ["calc/broken.py:1"],
     )
+    assert gate.parity().findings[0] == report.findings[0]
 
 
 @pytest.mark.parametrize(
@@ -226,7 +227,10 @@ def test_the_baseline_follows_a_rename_and_takes_no_look_alike(project):
     twin = '    if text == " ":\n        raise CalcError("empty input")\n'
     gate.replace("    if not text:", twin + "    if not text:")
     gate.update()
-    assert [each.place for each in gate.check().findings] == [f"{SOURCE}:7"]
+    assert [each.place for each in gate.check().findings] == [
+        f"{SOURCE}:7",
+        "rejections/baseline.json",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -142,6 +142,14 @@ def test_a_harvest_that_saw_no_call_is_unmeasured(project, tests):
     )
 
 
+def test_harvest_watches_a_class_without_changing_what_it_is(project):
+    source = CALC + "class Number:\n    def __init__(self, text):\n        evaluate(text)\n"
+    gate = Gate(project, source, HEAD.replace("calc:evaluate", "calc:Number"))
+    test = "from calc import Number\ndef test():\n    assert isinstance(Number('1'), Number)\n"
+    project.write("test_number.py", test + "    Number('x')\n")
+    assert gate.call(api.harvest_rejections).counts["harvested"] == 1
+
+
 STORE = """
 class CalcError(Exception): ...
 

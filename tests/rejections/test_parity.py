@@ -113,6 +113,21 @@ def test_a_reference_that_a_trigger_breaks_needs_a_reset(project, reset, verdict
     assert report.verdict == ("green" if reset else "unmeasured")
 
 
+def test_an_outage_in_the_middle_ends_the_run_and_withdraws_its_agreements(project):
+    gate = classified(project)
+    command = (
+        "echo >> asked; test -e down && exit 9; read t;"
+        " case $t in 1) ;; x) exit 4;; *) touch down; exit 9;; esac"
+    )
+    gate.replace(
+        REFERENCE, f'reference = {{ command = "{command}", rejects = [4] }}', "truegreen.toml"
+    )
+    gate.edit("empty", "rejection", "x", also=[{"class": "rejection", "trigger_query": ""}])
+    report = gate.parity()
+    assert codes(report) == ["control-failed", "hard-error"]
+    assert (report.counts["hard_error"], project.read("asked").count("\n")) == (4, 4)
+
+
 @pytest.mark.parametrize(
     ("rejects", "verdict"),
     [

@@ -72,6 +72,7 @@ def test_an_error_that_was_swallowed_does_not_count(project, ending):
         ('def make():\n    return CalcError("made")\ndef evaluate(t):\n    raise make()', "make"),
         ('KEPT = CalcError("kept")\ndef evaluate(text):\n    raise KEPT', "kept"),
         ('def fail(m):\n    raise CalcError(m)\ndef evaluate(t):\n    fail("helped")', "helped"),
+        ('def evaluate(text):\n    yield 1\n    raise CalcError("lazy")', "lazy"),
         ('async def evaluate(text):\n    raise CalcError(\n        "late"\n    )', "late"),
         ('def evaluate(t):\n    raise CalcError("one") if t == "y" else CalcError("two")', "two"),
         (
@@ -105,6 +106,12 @@ def test_a_subject_that_is_absent_is_reported_once(project, subject):
     gate.edit("empty", "rejection", "")
     assert outcome(gate, "not a number") == ["hard-error"]
     assert gate.check().verdict == "unmeasured"
+
+
+def test_an_interpreter_that_does_not_work_is_unmeasured(project):
+    gate = adopted(project, CALC)
+    gate.replace("[debts]", 'python = "false"\n[debts]', "truegreen.toml")
+    assert outcome(gate, "not a number") == ["hard-error"]
 
 
 @pytest.mark.parametrize("parameters", ["values", "trigger, values"])
@@ -163,6 +170,8 @@ func parse(text string) error {
 		return errors.New("same words")
 	case "e":
 		return fmt.Errorf("%s: %d", text, 1)
+	case "invalid word":
+		return fmt.Errorf("no such name as %s", text)
 	}
 	return nil
 }
@@ -197,6 +206,7 @@ def test_a_command_is_attributed_by_the_fragments_of_its_message(project):
         ("invalid number", "b", ["trigger-missed"]),
         ("-2", "d", ["trigger-ambiguous"]),
         ("%s: %d", "e", ["trigger-ambiguous"]),
+        ("invalid %s", "invalid word", ["trigger-missed"]),
         ("invalid number", "fine", ["trigger-missed"]),
     ]:
         before = gate.files()

@@ -1,5 +1,4 @@
 import json
-import os
 import random
 import signal
 import subprocess
@@ -242,7 +241,7 @@ def test_a_killed_update_can_be_finished(project):
     gate, before, after = rotated(project, 30)
     chance = random.Random(5)
     folder = project.root / "rejections"
-    for number in [signal.SIGINT, signal.SIGTERM, signal.SIGKILL] * int(os.getenv("KILLS", 1)):
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
         restore(project, before)
         untouched = folder.stat().st_mtime_ns
         command = [*COMMAND, "rejections", "update"]

@@ -111,6 +111,9 @@ def _replace(name: str, watcher: _Watcher) -> None:
     owner_path, _, attribute = path.strip().rpartition(".")
     owner = resolve(f"{module}:{owner_path}")
     original = getattr_static(owner, attribute)
+    if isinstance(original, type):
+        _replace(f"{name}.__init__", watcher)
+        return
     if isinstance(owner, type) and isinstance(original, (staticmethod, classmethod)):
         setattr(owner, attribute, type(original)(watcher.wrap(original.__func__)))
         return

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from types import GeneratorType
 
 from . import built, marking
 from .loading import resolve
@@ -49,7 +50,7 @@ def call(
     load(name)
     built.begin()
     try:
-        result = _awaited(_functions[name](*arguments))
+        result = _finished(_functions[name](*arguments))
     except BaseException as error:
         if not any(_is_a(error, each) for each in rejects):
             raise
@@ -84,7 +85,10 @@ def _is_a(error: BaseException, name: str) -> bool:
     )
 
 
-def _awaited(result: Any) -> object:
+def _finished(result: Any) -> object:
+    """A generator or a coroutine has not looked at its input yet."""
+    if isinstance(result, GeneratorType):
+        return list(result)
     if not hasattr(type(result), "__await__"):
         return result
     import asyncio

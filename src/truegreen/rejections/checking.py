@@ -8,6 +8,7 @@ from truegreen.core.config import Config
 from truegreen.core.findings import Detail, Finding, Progress, Report, Tally, judge
 from truegreen.core.wording import counted
 from truegreen.rejections.catalogue.entries import is_unclassified, problems, triggered_claims
+from truegreen.rejections.catalogue.shards import BASELINE
 from truegreen.rejections.catalogue.survey import Row, Survey
 from truegreen.rejections.describing import census, census_line, with_source_lines
 from truegreen.rejections.divergences import judge_divergences
@@ -28,6 +29,10 @@ def check(config: Config, survey: Survey, progress: Progress) -> Report:
         tally.add(Tally(stale, held=int(not stale)))
     tally.add(judge_divergences(config, survey.catalogue))
     counts = tally.counts
+    if counts["baseline"]:
+        message = f"nothing is claimed yet of {counted(counts['baseline'], 'site')} listed here"
+        path = survey.catalogue.path_of(BASELINE)
+        tally.findings.append(Finding("baselined", "note", message, path))
     reached = f"{counts['reached']:,} of {counted(counts['triggers'], 'trigger')} reached"
     return Report(
         "rejections",

@@ -14,6 +14,11 @@ def fits(site: Site, text: str) -> bool:
     return _covered(site.fragments, text) is not None
 
 
+def without_echo(site: Site, text: str, trigger: str) -> str:
+    """A trigger that holds the site's message would reach it through any error that quotes it."""
+    return text.replace(trigger, "\0") if fits(site, trigger) else text
+
+
 def fitting(sites: Sequence[Site], text: str) -> list[Site]:
     return [site for site in sites if fits(site, text) and has_words(site)]
 

@@ -79,6 +79,7 @@ class Case(Struct):
 
 def parity(config: Config, survey: Survey, progress: Progress) -> Report:
     tally = census(survey.rows)
+    tally.findings += survey.gaps
     listed: list[dict[str, Any]] = []
     entries = _entries_by_head(survey)
     for name, head in survey.settings.heads.items():
@@ -150,17 +151,28 @@ def _run(
         for endpoint in dict.fromkeys(case.endpoint for case in cases):
             own = [case for case in cases if case.endpoint == endpoint]
             control = Claim("rejection", head.control_for(endpoint), endpoint)
-            if failure := control_failure(name, control, sides, len(own), "before"):
-                yield failure
-                continue
-            for number, case in enumerate(own, 1):
-                progress(f"{name}: case {number} of {len(own)}")
-                _ask(case, subject, reference)
-            # A trigger can leave a backend rejecting everything, and that is no agreement.
-            if failure := control_failure(name, control, sides, len(own), "after"):
-                yield failure
-                own = _without_rejections(own)
-            yield from (_finding(case, sides) for case in own if case.verdict != "parity")
+            yield from _run_endpoint(name, control, own, sides, progress)
+
+
+def _run_endpoint(
+    head: str, control: Claim, cases: Sequence[Case], sides: Sequence[Side], progress: Progress
+) -> Iterator[Finding]:
+    if failure := control_failure(head, control, sides, len(cases), "before"):
+        yield failure
+        return
+    asked: list[Case] = []
+    for case in cases:
+        progress(f"{head}: case {len(asked) + 1} of {len(cases)}")
+        _ask(case, *sides)
+        asked.append(case)
+        # A trigger can leave a backend rejecting everything, and that is no agreement. And in an
+        # outage, each further case would wait out its timeout.
+        is_in_doubt = case is cases[-1] or case.verdict == "hard_error"
+        if is_in_doubt and (failure := control_failure(head, control, sides, len(cases), "after")):
+            yield failure
+            asked = _without_rejections(asked)
+            break
+    yield from (_finding(case, sides) for case in asked if case.verdict != "parity")
 
 
 def _ask(case: Case, subject: Side, reference: Side) -> None:

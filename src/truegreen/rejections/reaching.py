@@ -56,7 +56,7 @@ class Subject:
             return Reach("hard-error", "got no answer from the subject", answer)
         if answer.verdict == "accepts":
             return Reach("trigger-missed", "is accepted", answer)
-        return Reach(*self._attribute(site, answer), answer)
+        return Reach(*self._attribute(site, claim, answer), answer)
 
     def finding(self, site: Site, claim: Claim, reach: Reach) -> Finding:
         """For a trigger that did not reach its site."""
@@ -69,7 +69,7 @@ class Subject:
         details = reach.answer.details("subject", self._side.masker)
         return Finding(reach.result, outcome, message, site.path, site.line, fix, details=details)
 
-    def _attribute(self, site: Site, answer: Answer) -> tuple[Result, str]:
+    def _attribute(self, site: Site, claim: Claim, answer: Answer) -> tuple[Result, str]:
         if answer.sites is not None and site.language == "python":
             if site.key in answer.sites:
                 return "reached", ""
@@ -77,10 +77,11 @@ class Subject:
                 return "trigger-missed", _elsewhere(answer.sites)
         if not fragments.has_words(site):
             return "trigger-ambiguous", "is rejected, but the site has no words to know it by"
-        if not fragments.fits(site, answer.text):
-            others = fragments.fitting(self._sites, answer.text)
+        text = fragments.without_echo(site, answer.text, claim.trigger or "")
+        if not fragments.fits(site, text):
+            others = fragments.fitting(self._sites, text)
             return "trigger-missed", _elsewhere([each.key for each in others])
-        if rivals := fragments.rivals(site, self._sites, answer.text):
+        if rivals := fragments.rivals(site, self._sites, text):
             named = _some([each.key for each in rivals])
             return "trigger-ambiguous", f"is rejected in words that also fit {named}"
         return "reached", ""

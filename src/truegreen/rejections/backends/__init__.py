@@ -9,6 +9,8 @@ from truegreen.core.secrets import Masker
 from truegreen.core.wording import clipped
 
 _LONGEST_SHOWN = 2000
+# Far enough past what is shown that no secret there is cut in two.
+_LONGEST_MASKED = 100_000
 
 
 class Answer(Struct, frozen=True):
@@ -27,7 +29,7 @@ class Answer(Struct, frozen=True):
     def details(self, side: str, masker: Masker) -> tuple[Detail, ...]:
         titled = ((f"{side}'s answer", self.text), (f"{side}'s output", self.output))
         return tuple(
-            Detail(title, clipped(masker.mask(text.strip()), _LONGEST_SHOWN))
+            Detail(title, clipped(masker.mask(text.strip()[:_LONGEST_MASKED]), _LONGEST_SHOWN))
             for title, text in titled
             if text.strip()
         )

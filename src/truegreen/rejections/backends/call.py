@@ -1,6 +1,7 @@
 """A Python function as a backend."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from truegreen.core.worker import Worker, WorkerError, WorkerLost
 from truegreen.rejections.backends import Answer
@@ -22,7 +23,9 @@ class Functions:
 
     def preload(self, name: str) -> None:
         """Start importing, so that several workers do so at once."""
-        self._running().begin("triggers.load", name)
+        # A worker that is lost says so again when it is asked for the result.
+        with suppress(WorkerLost):
+            self._running().begin("triggers.load", name)
         self._loading = name
 
     def call(

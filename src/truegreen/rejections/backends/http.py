@@ -80,9 +80,9 @@ class HttpBackend:
             return _no_answer(error)
         except ValueError as error:
             return Answer("none", str(error))
-        text = f"status {response.status}\n{_as_read(body, response)}"
         if response.status in self._rejects and not response.crash:
-            return Answer("rejects", text)
+            return Answer("rejects", _as_read(body, response))
+        text = f"status {response.status}\n{body}"
         if 200 <= response.status < 300:
             return Answer("accepts", text)
         return Answer("none", text, response.crash or "")

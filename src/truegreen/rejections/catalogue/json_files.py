@@ -15,8 +15,11 @@ class _RepeatedKey(Exception):
 
 
 def render(value: object) -> bytes:
+    try:
+        text = json.dumps(value, indent=2, ensure_ascii=False)
+    except RecursionError:
+        raise Refusal("limit-exceeded", "a value in the catalogue is nested too deeply") from None
     # A lone surrogate comes out as the JSON escape that stands for it.
-    text = json.dumps(value, indent=2, ensure_ascii=False)
     return f"{text}\n".encode(errors="backslashreplace")
 
 
