@@ -38,6 +38,13 @@ class Ceiling(Struct, frozen=True):
         """What a tool may write in its place."""
         return min(self.limit, count)
 
+    def findings(self, count: int) -> list[Finding]:
+        if count <= self.limit:
+            return []
+        message = f"{counted(count, 'known failure')}, but the ceiling is {self.limit}"
+        fix = "fix one, or raise the ceiling by hand, where a review will see it"
+        return [Finding("ceiling-exceeded", "fail", message, self.path, self.line, fix)]
+
 
 def today() -> dt.date:
     """In UTC, so that a laptop and CI agree on a debt's age."""
@@ -52,7 +59,7 @@ def judge_debts(
     Whether a debt still happens is for its gate to measure. None counts as a claim that held.
     """
     settings = config.section("debts", DebtSettings)
-    findings = list(_ceiling_findings(len(debts), ceiling))
+    findings = ceiling.findings(len(debts)) if ceiling else []
     listed = []
     for debt in debts:
         start = _start(debt.since)
@@ -71,13 +78,6 @@ def judge_debts(
             for debt in debts
         ]
     return Tally(findings, extra={"debts": listed})
-
-
-def _ceiling_findings(count: int, ceiling: Ceiling | None) -> Iterator[Finding]:
-    if ceiling and count > ceiling.limit:
-        message = f"{counted(count, 'known failure')}, but the ceiling is {ceiling.limit}"
-        fix = "fix one, or raise the ceiling by hand, where a review will see it"
-        yield Finding("ceiling-exceeded", "fail", message, ceiling.path, ceiling.line, fix)
 
 
 def _start(since: str | None) -> dt.date | None:

@@ -1,6 +1,7 @@
 """Which pages a run reads."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import Struct
@@ -29,6 +30,30 @@ def read_page(root: Path, path: str) -> Page:
     # A page that cannot be decoded is refused before anything is sent.
     decode(page.content, path)
     return page
+
+
+class Selection(Struct, frozen=True):
+    pages: list[Page]
+    # Whether a path is one of them, or would be if the page existed.
+    covers: Callable[[str], bool]
+
+
+def select_pages(root: Path, settings: DocsSettings) -> Selection:
+    found = find_pages(root, settings)
+    index, count = map(int, (settings.shard or "1/1").split("/"))
+    chosen = found[index - 1 :: count]
+    names = frozenset(chosen)
+
+    def covers(path: str) -> bool:
+        if path in names or os.path.lexists(root / path):
+            return path in names
+        return path_matcher(relative(root / each, root) for each in settings.paths or ".")(path)
+
+    return Selection([read_page(root, path) for path in chosen], covers)
+
+
+def read_setup(root: Path, settings: DocsSettings) -> list[Page]:
+    return [read_page(root, relative(root / path, root)) for path in settings.setup]
 
 
 def find_pages(root: Path, settings: DocsSettings) -> list[str]:

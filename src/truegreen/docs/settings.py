@@ -1,6 +1,8 @@
 """The `[docs]` table."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from truegreen.core.config import Section
 from truegreen.core.durations import Duration
@@ -22,7 +24,7 @@ class PageSettings(Section, frozen=True):
     glob: str | tuple[str, ...]
     skip: str | None = None
     retry: Duration | None = None
-    stream: int | None = None
+    stream: Annotated[int, Meta(ge=1)] | None = None
     match: Match | None = None
     ignore: tuple[str, ...] = ()
     unordered: bool | tuple[str, ...] = ()
@@ -57,5 +59,19 @@ class DocsSettings(ServiceSettings, frozen=True):
     ignore_routes: tuple[str, ...] = ()
     openapi: str | None = None
     ledger: str | None = None
-    jobs: int = 1
-    shard: str | None = None
+    jobs: Annotated[int, Meta(ge=1, le=256)] = 1
+    shard: Annotated[str, Meta(pattern=r"^[1-9]\d{0,5}/[1-9]\d{0,5}$")] | None = None
+
+    def __post_init__(self) -> None:
+        for line in self.header_lines:
+            name, colon, value = line.partition(":")
+            if not (colon and name.strip()) or " " in name.strip() or not value.isprintable():
+                raise ValueError("each of `headers` is one line, of the form `Name: value`")
+        if self.shard and int(self.shard.split("/")[0]) > int(self.shard.split("/")[1]):
+            raise ValueError("in `shard`, I/N, I counts from 1 to N")
+
+    @property
+    def header_lines(self) -> tuple[str, ...]:
+        if isinstance(self.headers, dict):
+            return tuple(f"{name}: {value}" for name, value in self.headers.items())
+        return self.headers

@@ -61,6 +61,11 @@ class DirectApp(Target):
         with suppress(WorkerError):
             self.worker.begin("app.load", self._reference, self._port, MAX_RESPONSE_BYTES)
 
+    def is_starting(self) -> bool:
+        return not (
+            self._is_ready or self.has_failed or self.worker.lost or self.worker.has_result()
+        )
+
     def _await_start(self) -> None:
         under = f"under {self.worker.python}"
         fix = "if its dependencies are in another environment, name that with the `python` key"

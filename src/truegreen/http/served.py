@@ -49,6 +49,10 @@ class ServedCommand(SocketTarget):
         )
         self._resources.callback(self._child.end, _GRACE_SECONDS)
 
+    def is_starting(self) -> bool:
+        # Few servers start before the pages are read, and asking would take as long.
+        return not (self._is_ready or self.has_failed)
+
     def _await_start(self) -> None:
         self.confirm_alive()
         ready = self._settings.ready

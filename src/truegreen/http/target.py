@@ -6,12 +6,13 @@ from msgspec.structs import replace
 
 from truegreen.core.findings import Refusal
 from truegreen.core.messages import Request, Response
-from truegreen.http.transport import Meanwhile, Transport, Unavailable
+from truegreen.http.transport import Meanwhile, NoAnswer, TimedOut, Transport, Unavailable
 
 if TYPE_CHECKING:
     from truegreen.core.worker import Worker
 
 CONTROL_PATH = "/.truegreen-control"
+_TIMEOUTS_IN_A_ROW = 3
 
 
 class Target:
@@ -26,12 +27,21 @@ class Target:
         self.prefix = prefix
         # Answers received, counted here so that a gate's own count can be checked against it.
         self.answered = 0
+        self._timeouts = 0
         self._is_ready = False
         self._failure: Unavailable | Refusal | None = None
 
     @property
     def base_url(self) -> str:
         return f"{self.scheme}://{self.authority}{self.prefix}"
+
+    @property
+    def has_failed(self) -> bool:
+        return self._failure is not None
+
+    def is_starting(self) -> bool:
+        """Whether `wait` is sure to block, so that other work had better be done first."""
+        return False
 
     def wait(self) -> None:
         """Raises `Unavailable`, or a `Refusal` if the config names nothing that could start."""
@@ -65,8 +75,22 @@ class Target:
         except Unavailable as failure:
             self._failure = failure
             raise
+        except TimedOut:
+            self._notice_hang(timeout)
+            raise
+        self._timeouts = 0
         self.answered += 1
         return response
+
+    def _notice_hang(self, timeout: float) -> None:
+        """A target that is stuck would otherwise take the whole timeout for each step left."""
+        self._timeouts += 1
+        if self._timeouts >= _TIMEOUTS_IN_A_ROW:
+            try:
+                self._send(Request("GET", self.prefix + CONTROL_PATH), timeout, None, None)
+            except NoAnswer:
+                message = f"the target is stuck: {self._timeouts + 1} requests in a row got nothing"
+                self._failure = Unavailable(message, self.recent_output())
 
     def restart(self) -> None:
         self.close()

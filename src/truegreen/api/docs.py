@@ -1,0 +1,85 @@
+"""The docs gate, wired."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, Any
+
+from truegreen.api.refusals import reports_refusals
+from truegreen.core.config import Config, load_config
+from truegreen.core.findings import Progress, Report, no_progress
+from truegreen.docs.pages import read_setup, select_pages
+from truegreen.docs.replay.fleet import Fleet
+from truegreen.docs.settings import DocsSettings
+
+if TYPE_CHECKING:
+    from truegreen.docs.gate import DocsGate
+    from truegreen.http.target import Target
+
+_TARGET_KEYS = ("app", "serve", "url")
+
+
+@reports_refusals("docs")
+def check_docs(
+    config: Config | None = None,
+    *,
+    update: bool = False,
+    baseline: str | None = None,
+    transcript: bool = False,
+    progress: Progress = no_progress,
+    **overrides: Any,
+) -> Report:
+    """Replay the recipes and check the other claims. `overrides` are keys of `[docs]`."""
+    config = config or load_config()
+    settings = docs_settings(config, overrides)
+    with open_docs(
+        config, settings, update=update, baseline=baseline, transcript=transcript
+    ) as gate:
+        selection = select_pages(config.root, settings)
+        return gate.check(selection.pages, selection.covers, progress)
+
+
+@reports_refusals("docs")
+def list_docs(
+    config: Config | None = None, *, progress: Progress = no_progress, **overrides: Any
+) -> Report:
+    """Say what would become of each step, and send nothing."""
+    from truegreen.docs.listing import list_steps
+
+    config = config or load_config()
+    settings = docs_settings(config, overrides)
+    setup = read_setup(config.root, settings)
+    pages = [page for page in select_pages(config.root, settings).pages if page not in setup]
+    return list_steps(config, settings, setup, pages, progress)
+
+
+def docs_settings(config: Config, overrides: dict[str, Any]) -> DocsSettings:
+    """A target replaces the config's, whatever its kind. Variables, headers and keys add to it."""
+    given = {key: value for key, value in overrides.items() if value is not None}
+    if any(key in given for key in _TARGET_KEYS):
+        given = dict.fromkeys(_TARGET_KEYS, "") | given
+    if given.keys() & {"vars", "headers", "ignore"}:
+        own, added = (
+            config.section("docs", DocsSettings),
+            config.section("docs", DocsSettings, given),
+        )
+        names = {line.partition(":")[0].strip().lower() for line in added.header_lines}
+        kept = [
+            line for line in own.header_lines if line.partition(":")[0].strip().lower() not in names
+        ]
+        given["vars"] = own.vars | added.vars
+        given["headers"] = [*kept, *added.header_lines]
+        given["ignore"] = [*own.ignore, *added.ignore]
+    return config.section("docs", DocsSettings, given)
+
+
+@contextmanager
+def open_docs(
+    config: Config, settings: DocsSettings, main: "Target | None" = None, **wishes: Any
+) -> Iterator["DocsGate"]:
+    """The gate with its targets started. `main` stands in for the configured main target."""
+    with closing(Fleet(config, settings, main)) as fleet:
+        # The targets start while the engine is imported.
+        from truegreen.docs.gate import DocsGate, Wishes
+
+        with closing(DocsGate(config, settings, fleet.targets, Wishes(**wishes))) as gate:
+            yield gate

@@ -1,0 +1,112 @@
+"""`truegreen docs`."""
+
+import argparse
+import os
+from typing import Any
+
+from truegreen.api.docs import check_docs, list_docs
+from truegreen.cli.output import add_report_options, run_gate
+from truegreen.core.config import load_config
+from truegreen.core.findings import Refusal
+from truegreen.docs.settings import KINDS
+
+_EXAMPLES = """\
+examples:
+  truegreen docs --all --list                     see what is there; nothing is sent
+  truegreen docs --app myapp.main:app             replay the marked blocks on a WSGI or ASGI app
+  truegreen docs README.md --all --serve './api --port {port}'
+  truegreen docs --url http://localhost:8000 --var TOKEN=dev-token
+  truegreen docs --update                         rewrite shown responses from the live ones
+  truegreen docs --all --baseline GAP-1           accept today's drift, and no more
+
+Each option has a key of the same name under [docs] in truegreen.toml."""
+_SETTINGS = (
+    "app",
+    "serve",
+    "url",
+    "ready",
+    "all",
+    "allow_remote",
+    "fresh",
+    "match",
+    "timeout",
+    "jobs",
+    "shard",
+)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EXAMPLES
+    parser.add_argument(
+        "paths", nargs="*", metavar="PATH", help="pages, folders or globs; default: all pages"
+    )
+    _add_target_options(parser)
+    option = parser.add_argument_group("what is checked").add_argument
+    option("--all", action="store_true", default=None, help="replay unmarked blocks too")
+    option("--only", action="append", metavar="KIND,...", help=", ".join(KINDS))
+    option("--exclude", action="append", metavar="GLOB", help="leave these pages out")
+    option("--var", action="append", metavar="K=V", help="give a variable or placeholder a value")
+    option("--header", action="append", metavar="H", help="send this unless a command sets it")
+    option("--ignore", action="append", metavar="KEY", help="hold this key only to its type")
+    option("--match", choices=("subset", "shape", "exact"), help="default: subset")
+    option("--timeout", metavar="30s", help="for each request")
+    option("--jobs", type=int, metavar="N", help="replay N independent pages at a time")
+    option("--shard", metavar="I/N", help="check only every Nth page, from the Ith")
+    mode = parser.add_argument_group("instead of only checking").add_mutually_exclusive_group()
+    mode.add_argument("--list", action="store_true", help="list the steps and send nothing")
+    mode.add_argument("--update", action="store_true", help="rewrite claims from the live answers")
+    mode.add_argument("--baseline", metavar="ID", help="write today's failures to the ledger")
+    add_report_options(parser)
+
+
+def _add_target_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("target")
+    kind = group.add_mutually_exclusive_group()
+    kind.add_argument("--app", metavar="MODULE:ATTR", help="a WSGI or ASGI app, called directly")
+    kind.add_argument("--serve", metavar="CMD", help="a command that serves on {port} or $PORT")
+    kind.add_argument("--url", help="a server that is running")
+    group.add_argument("--ready", metavar="PATH", help="wait until this path answers 2xx")
+    group.add_argument(
+        "--fresh", action="store_true", default=None, help="restart the target for each page"
+    )
+    group.add_argument(
+        "--allow-remote", action="store_true", default=None, help="allow a --url on another machine"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    config, overrides = load_config(), _overrides(arguments)
+    if arguments.list:
+        return run_gate(
+            lambda progress: list_docs(config, progress=progress, **overrides), arguments
+        )
+    overrides |= {
+        "update": arguments.update,
+        "baseline": arguments.baseline,
+        "transcript": arguments.format in ("html", "junit"),
+    }
+    return run_gate(lambda progress: check_docs(config, progress=progress, **overrides), arguments)
+
+
+def _overrides(arguments: argparse.Namespace) -> dict[str, Any]:
+    overrides = {name: getattr(arguments, name) for name in _SETTINGS}
+    if not all("=" in each[1:] for each in arguments.var or ()):
+        raise Refusal("bad-usage", "--var takes NAME=VALUE")
+    kinds = _items(arguments.only)
+    if arguments.only and not (kinds and set(kinds) <= set(KINDS)):
+        raise Refusal("bad-usage", f"--only takes some of {', '.join(KINDS)}")
+    return overrides | {
+        # On the command line, paths start at the working directory.
+        "paths": [os.path.abspath(path) for path in arguments.paths] or None,
+        "exclude": arguments.exclude,
+        "only": kinds,
+        "ignore": _items(arguments.ignore),
+        "headers": arguments.header,
+        "vars": arguments.var and dict(each.split("=", 1) for each in arguments.var),
+    }
+
+
+def _items(lists: list[str] | None) -> list[str] | None:
+    return [
+        item.strip() for each in lists or () for item in each.split(",") if item.strip()
+    ] or None

@@ -1,0 +1,1 @@
+"""The commands that curl's output may be piped into."""

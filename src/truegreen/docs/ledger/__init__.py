@@ -1,0 +1,1 @@
+"""The xfail ledger: drift that is known and tracked."""

@@ -1,0 +1,61 @@
+"""The ledger's rows as debts."""
+
+import re
+
+from truegreen.core.config import Config
+from truegreen.core.files import read_bytes, write_atomic
+from truegreen.core.findings import Tally
+from truegreen.core.git import find_git_root, git
+from truegreen.debts.rule import Ceiling, Debt, judge_debts, today
+from truegreen.docs.ledger.rows import Ledger, Row
+
+
+def judge_rows(config: Config, ledger: Ledger, rows: list[Row]) -> Tally:
+    """The ceiling is for the whole ledger, whichever rows this run judges."""
+    pending = [row for row in rows if row.board.lower() == "pending"]
+    committed = (
+        _commit_dates(config, ledger.path) if any(row.since is None for row in pending) else {}
+    )
+    debts = [
+        Debt(
+            row.id,
+            committed.get(row.line, str(today())) if row.since is None else row.since,
+            ledger.path,
+            row.line,
+        )
+        for row in pending
+    ]
+    tally = judge_debts(config, debts, None, needs_tracker=False)
+    if ledger.ceiling is not None:
+        tally.findings += Ceiling(ledger.ceiling, ledger.path, ledger.ceiling_line).findings(
+            len(ledger.rows)
+        )
+    return tally
+
+
+def lower_ceiling(config: Config, ledger: Ledger) -> bool:
+    if ledger.ceiling is None or ledger.ceiling <= len(ledger.rows):
+        return False
+    content = read_bytes(config.root / ledger.path, ledger.path)
+    lines = content.splitlines(keepends=True)
+    index = ledger.ceiling_line - 1
+    lines[index] = re.sub(
+        rb"""(ceiling["']?\s*:\s*["']?)\d+""", rb"\g<1>%d" % len(ledger.rows), lines[index]
+    )
+    write_atomic(config.root / ledger.path, b"".join(lines))
+    return True
+
+
+def _commit_dates(config: Config, path: str) -> dict[int, str]:
+    """By line. git gives the present time for a line that is not committed yet."""
+    import datetime as dt
+
+    file = config.root / path
+    if find_git_root(file.parent) is None:
+        return {}
+    blame = git(file.parent, "blame", "-w", "--line-porcelain", "--", file.name).stdout
+    times = re.findall(rb"(?m)^author-time (\d+)$", blame)
+    return {
+        line: dt.datetime.fromtimestamp(int(time), dt.UTC).isoformat()
+        for line, time in enumerate(times, 1)
+    }

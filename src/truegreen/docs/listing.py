@@ -1,0 +1,136 @@
+"""`--list`: what would become of each step, with nothing sent."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from typing import Any
+
+from msgspec.structs import replace
+
+from truegreen.core.config import Config
+from truegreen.core.findings import Finding, Progress, Report
+from truegreen.core.messages import Request, Response
+from truegreen.core.wording import counted
+from truegreen.curl.errors import CurlProblem
+from truegreen.curl.performing import perform
+from truegreen.docs.pages import Page
+from truegreen.docs.recipes.model import Recipe, Sleep, Step
+from truegreen.docs.recipes.reading import read_recipes
+from truegreen.docs.replay.preparing import Prepared
+from truegreen.docs.replay.problems import finding_for, state_of
+from truegreen.docs.replay.setting import Setting
+from truegreen.docs.replay.skipping import skip
+from truegreen.docs.replay.stage import Stage
+from truegreen.docs.settings import DocsSettings
+
+STATES = ("ready", "needs-value", "foreign", "unsupported", "broken", "skipped")
+# Stands for whatever a capture will give.
+_CAPTURED = b"captured.invalid"
+
+
+def list_steps(
+    config: Config,
+    settings: DocsSettings,
+    setup: Sequence[Page],
+    pages: Sequence[Page],
+    progress: Progress,
+) -> Report:
+    setting = Setting(config, settings, {})
+    listing = _Listing(setting)
+    with closing(setting.sandbox):
+        for index, page in enumerate([*setup, *pages]):
+            progress(f"reading {page.path}")
+            stage = listing.read(page)
+            setting.after_setup = stage if index < len(setup) else setting.after_setup
+    return listing.report()
+
+
+class _Listing:
+    def __init__(self, setting: Setting) -> None:
+        self._setting = setting
+        self._steps: list[dict[str, Any]] = []
+        self._findings: list[Finding] = []
+        self._markers = 0
+
+    def read(self, page: Page) -> Stage:
+        stage = self._setting.stage(page.path)
+        for recipe in read_recipes(page, self._setting.settings):
+            self._markers += recipe.is_marked
+            self._findings += recipe.findings
+            if recipe.options.skip:
+                for result in skip(recipe, stage)[0]:
+                    self._add(page.path, result.line, "skipped", recipe.options.skip)
+                continue
+            for action in recipe.actions:
+                if isinstance(action, Step):
+                    self._read_step(page, recipe, action, stage)
+                elif not isinstance(action, Sleep):
+                    stage.run(action)
+        return stage
+
+    def report(self) -> Report:
+        mask = self._setting.evidence
+        findings = [mask.mask_finding(finding) for finding in self._findings]
+        for step in self._steps:
+            step["detail"] = mask.shown(step["detail"], 160)
+        states = Counter(step["state"] for step in self._steps)
+        summary = ", ".join(
+            [
+                counted(len(self._steps), "step"),
+                *(f"{states[each]:,} {each}" for each in STATES if states[each]),
+            ]
+        )
+        return Report(
+            "docs",
+            "red" if any(finding.outcome == "fail" for finding in findings) else "done",
+            findings,
+            {"markers": self._markers, "steps": len(self._steps), "requests": 0}
+            | {each: states[each] for each in STATES},
+            f"{summary}; nothing was sent",
+            [
+                f"{each['path']}:{each['line']}: {each['state']}: {each['detail']}"
+                for each in self._steps
+            ],
+            {"steps": self._steps},
+        )
+
+    def _read_step(self, page: Page, recipe: Recipe, step: Step, stage: Stage) -> None:
+        setting = self._setting
+        try:
+            prepared = setting.preparer.prepare(
+                step, recipe.is_marked, stage, lambda: setting.usual_port(page)
+            )
+        except CurlProblem as problem:
+            self._add_problem(problem, recipe, step)
+        else:
+            requests = [transfer.request for transfer in prepared.invocation.transfers]
+            for request in requests:
+                setting.evidence.remember(request)
+            if requests:
+                self._add(page.path, step.line, "ready", _described(requests[-1]))
+            _pretend(prepared, stage)
+        if step.capture:
+            stage.capture(step.capture, _CAPTURED, step.line)
+
+    def _add_problem(self, problem: CurlProblem, recipe: Recipe, step: Step) -> None:
+        state = state_of(problem)
+        self._add(recipe.path, step.line, state, str(problem))
+        if state in ("unsupported", "broken", "ready"):
+            finding = finding_for(problem, recipe.is_marked, recipe.path, step.line)
+            finding = replace(finding, outcome="note" if state == "ready" else "fail")
+            self._findings.append(self._setting.evidence.finding(finding, step.source))
+
+    def _add(self, path: str, line: int, state: str, detail: str) -> None:
+        self._steps.append({"path": path, "line": line, "state": state, "detail": detail})
+
+
+def _described(request: Request) -> str:
+    return f"{request.method} {request.target}".replace(_CAPTURED.decode(), "…")
+
+
+def _pretend(prepared: Prepared, stage: Stage) -> None:
+    """The files that the step would write are there for later steps."""
+    with suppress(CurlProblem):
+        perform(prepared.invocation, lambda *_: Response(200), stage.files)
+    for streams in [prepared.streams, *(streams for _, streams in prepared.filters)]:
+        stage.deliver(streams, b"")

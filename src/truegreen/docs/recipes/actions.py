@@ -1,0 +1,140 @@
+"""A shell statement to the actions that replay it. Whatever runs curl becomes a step."""
+
+import re
+from collections.abc import Iterator
+
+from truegreen.curl.errors import CurlProblem, Unsupported
+from truegreen.docs.recipes.model import Action, Assign, Forget, Local, Sleep, Step
+from truegreen.shell.syntax import Command, Pipeline, Substitution, Word
+from truegreen.shell.transcript import Statement, runs_curl
+
+PRODUCERS = ("echo", "printf", "cat")
+_DECLARING = ("export", "local", "declare", "readonly")
+# They change nothing that goes on the wire.
+_TRANSPARENT = ("time", "command", "sudo", "exec", "env")
+_REWRITE = 'rewrite it as a plain curl command, or give the block\'s marker skip="reason"'
+
+
+def name_of(command: Command) -> str:
+    return command.words[0] if command.words and isinstance(command.words[0], str) else ""
+
+
+def actions_of(statement: Statement, first_line: int) -> list[tuple[int, Action]]:
+    """Each action with its offset in the statement's text."""
+    if not statement.pipelines:
+        source = "\n".join(statement.lines)
+        if not (runs_curl(source) or (statement.problem and re.match(r"\W*curl\b", source))):
+            return []
+        problem = statement.problem or _indirect("")
+        return [(0, Step(first_line + statement.line, source, problem=problem))]
+    found: list[tuple[int, Action]] = []
+    ends = [pipeline.start for pipeline in statement.pipelines[1:]]
+    for index, pipeline in enumerate(statement.pipelines):
+        first = statement.line_at(pipeline.start) - statement.line
+        last = statement.line_at(ends[index]) - statement.line if index < len(ends) else None
+        source = "\n".join(statement.lines[first : last and max(last, first + 1)])
+        step = Step(first_line + statement.line + first, source)
+        found += [(pipeline.start, action) for action in _actions(pipeline, step)]
+    return found
+
+
+def _actions(pipeline: Pipeline, step: Step) -> Iterator[Action]:
+    """`step` has the place, and is filled in if the pipeline turns out to run curl."""
+    commands = pipeline.commands
+    first = commands[0]
+    name = name_of(first)
+    if _take_curl(commands, step):
+        yield _checked(step, pipeline)
+    elif len(commands) == 1 and first.assignments and (not first.words or name in _DECLARING):
+        for variable, value in first.assignments:
+            yield from _assignment(variable, value, pipeline, Step(step.line, step.source))
+    elif _hides_curl(commands):
+        step.problem = _indirect(name)
+        yield step
+    elif name == "sleep" and len(first.words) == 2 and not pipeline.within:
+        yield Sleep(step.line, first.words[1])
+    elif name in ("read", "unset", "for"):
+        yield from (
+            Forget(step.line, word) for word in first.words[1 : 2 if name == "for" else None]
+        )
+    elif written := [each.word for each in commands[-1].redirects if each.operator in (">", ">>")]:
+        is_replayed = name in PRODUCERS and not (pipeline.within or pipeline.problem)
+        yield Local(step.line, commands) if is_replayed else Forget(step.line, written[-1], True)
+
+
+def _assignment(name: str, value: Word, pipeline: Pipeline, step: Step) -> Iterator[Action]:
+    parts = [] if isinstance(value, str) else [part for part in value if part != ""]
+    inner = parts[0].pipelines if len(parts) == 1 and isinstance(parts[0], Substitution) else []
+    is_certain = not (pipeline.within or pipeline.condition == "||")
+    if len(inner) == 1 and _take_curl(inner[0].commands, step):
+        step.capture = name
+        step.problem = step.problem or inner[0].problem
+        yield _checked(step, pipeline)
+    elif _runs_curl_in(value):
+        step.capture, step.problem = name, _indirect("")
+        yield step
+    elif len(inner) == 1 and is_certain and name_of(inner[0].commands[-1]) == "jq":
+        yield Local(step.line, inner[0].commands, name)
+    elif (
+        is_certain
+        and not pipeline.problem
+        and not any(type(each) is Substitution for each in parts)
+    ):
+        yield Assign(step.line, name, value)
+    else:
+        yield Forget(step.line, name)
+
+
+def _take_curl(commands: list[Command], step: Step) -> bool:
+    for index, command in enumerate(commands):
+        words = command.words
+        start = 0
+        while start < len(words) and words[start] in _TRANSPARENT:
+            start += 1
+        name = words[start] if start < len(words) else ""
+        if name == "curl" or (isinstance(name, str) and name.endswith(("/curl", "curl.exe"))):
+            step.feeders, step.filters = commands[:index], commands[index + 1 :]
+            step.curl = Command(words[start + 1 :], [], command.redirects)
+            if name.endswith(".exe") or words[-1] == "^":
+                step.problem = Unsupported("this is written for Windows; only bash is replayed")
+            return True
+    return False
+
+
+def _checked(step: Step, pipeline: Pipeline) -> Step:
+    step.is_conditional = pipeline.condition == "&&"
+    step.problem = pipeline.problem or step.problem
+    if pipeline.within or pipeline.condition == "||":
+        where = f"in {pipeline.within}" if pipeline.within else "after `||`"
+        step.problem = pipeline.problem or Unsupported(f"curl {where} is not replayed", _REWRITE)
+    return step
+
+
+def _hides_curl(commands: list[Command]) -> bool:
+    for command in commands:
+        values = [value for _, value in command.assignments]
+        redirected = [redirect.word for redirect in command.redirects]
+        if any(map(_runs_curl_in, [*command.words, *values, *redirected])):
+            return True
+        # What these print is only text, unless it is piped on, perhaps to a shell.
+        is_text = name_of(command) in PRODUCERS and command is commands[-1]
+        if not is_text and runs_curl(" ".join(map(_written, [*command.words, *redirected]))):
+            return True
+    return False
+
+
+def _runs_curl_in(word: Word) -> bool:
+    return not isinstance(word, str) and any(
+        isinstance(part, Substitution) and runs_curl(part.written) for part in word
+    )
+
+
+def _written(word: Word) -> str:
+    if isinstance(word, str):
+        return word
+    return "".join(part if isinstance(part, str) else "$_" for part in word)
+
+
+def _indirect(name: str) -> CurlProblem:
+    how = f"through `{name}`" if name and name not in PRODUCERS else "inside another command"
+    return Unsupported(f"curl runs {how}, which is not replayed", _REWRITE)

@@ -1,0 +1,115 @@
+"""Finding the output that a page shows for its commands, and giving each its own."""
+
+import re
+
+from truegreen.docs.recipes.model import Step
+from truegreen.docs.shown.reading import Shown, looks_like_json, read_shown, starts_with_head
+from truegreen.markup.blocks import CodeBlock
+
+JSON_LANGUAGES = ("json", "jsonc", "json5", "jsonl", "ndjson")
+_OUTPUT_LANGUAGES = frozenset(
+    {"", "text", "txt", "plain", "plaintext", "none", "output", "console", "http", "js"}
+    | {"javascript", "sh", "bash", "shell", "shell-session", "sh-session", "terminal"}
+)
+_COMMENT = r"[ \t]*#+ ?"
+_LABEL = (
+    r"(?:(?:[-=]+>|→)\s*(?:\d{3}\b[\w ]*?)?"
+    r"|(?:[\w ]{0,20} )?(?:response|output|returns|result)s?\s*:?)\s*"
+)
+_ANSWER_WORDS = (
+    r"\b(?:respon\w+|return\w*|outputs?|results?|repl(?:y|ies)|answers?|prints?|get back|receive)\b"
+)
+_REQUEST_WORDS = (
+    r"\b(?:request(?: body)?|payload|config\w*|settings|schema|template|input|file|parameters)\b"
+    r"|\.(?:json|ya?ml|conf)\b"
+)
+_INSTRUCTION = (
+    r"\b(?:send|post|put|save|add|create|use|pass|write|set|submit|with)\b[^.:]{0,40}"
+    r"\b(?:this|these|the following)\b(?! (?:response|output|result))"
+)
+
+
+def output_after(lines: list[str], line: int, allows_text: bool) -> list[Shown] | int | None:
+    """What the lines after a command show; or the line of output that is not to be compared."""
+    plain = [
+        n for n, each in enumerate(lines) if each.strip() and not each.lstrip().startswith("#")
+    ]
+    if not plain:
+        return output_in_comments(lines, line)
+    start = plain[0]
+    if len(plain) > 1 and re.fullmatch(_LABEL, lines[start].strip(), re.IGNORECASE):
+        start = plain[1]
+    output = lines[start : plain[-1] + 1]
+    if looks_like_json("\n".join(output)) or starts_with_head(output):
+        return read_shown(output, line + start)
+    if not allows_text:
+        return output_in_comments(lines[:start], line) or line + start
+    # Metrics start with comments of their own.
+    start = 0 if re.match(r"# (?:HELP|TYPE) ", lines[0]) else start
+    return read_shown(lines[start : plain[-1] + 1], line + start)
+
+
+def output_in_comments(lines: list[str], line: int) -> list[Shown] | None:
+    bare = [each[found.end() :] if (found := re.match(_COMMENT, each)) else None for each in lines]
+    for start, text in enumerate(bare):
+        if text is None or not ("{" in text or "[" in text or "HTTP/" in text):
+            continue
+        label = re.match(_LABEL + r"(?=[{\[]|HTTP/)", text.lstrip(), re.IGNORECASE)
+        first = text.lstrip()[label.end() :] if label else text
+        end = bare.index(None, start) if None in bare[start:] else len(bare)
+        output = [first, *(each or "" for each in bare[start + 1 : end])]
+        if looks_like_json("\n".join(output)) or looks_like_json(first) or starts_with_head(output):
+            return read_shown(output, line + start)
+    return None
+
+
+def output_in_block(block: CodeBlock, allows_text: bool) -> list[Shown] | None:
+    lines = block.text.removesuffix("\n").split("\n")
+    if not block.text.strip():
+        return None
+    if block.language in JSON_LANGUAGES:
+        return read_shown(lines, block.line, is_json=True)
+    is_output = block.language in _OUTPUT_LANGUAGES
+    if allows_text or starts_with_head(lines) or (is_output and looks_like_json(block.text)):
+        return read_shown(lines, block.line)
+    return None
+
+
+def may_be_output(block: CodeBlock) -> bool:
+    return block.language not in ("sh", "bash", "shell") and bool(block.text.strip())
+
+
+def speaks_of_answer(text: str) -> bool:
+    return re.search(_ANSWER_WORDS, text, re.IGNORECASE) is not None
+
+
+def introduces_request(text: str) -> bool:
+    """Whether a paragraph or a caption leads to something that the reader writes."""
+    sentence = re.split(r"(?<=[.!?])\s+(?=[A-Z])", text.strip())[-1][-400:]
+    answers = list(re.finditer(_ANSWER_WORDS, sentence, re.IGNORECASE))
+    if answers:
+        after = sentence[answers[-1].end() :]
+        return re.search(rf"[,;] *(?:then |and )?{_INSTRUCTION}", after, re.IGNORECASE) is not None
+    return re.search(f"{_REQUEST_WORDS}|{_INSTRUCTION}", sentence, re.IGNORECASE) is not None
+
+
+def pair(steps: list[Step], responses: list[Shown]) -> list[Shown]:
+    """N responses go to N commands in order, and any other number to the last. Gives those left."""
+    printing = [step for step in steps if step.capture is None]
+    parts = responses
+    if len(steps) > 1 and len(responses) == 1 and _are_several(responses[0]):
+        from truegreen.docs.shown.reading import split_values
+
+        parts = split_values(responses[0])
+    for takers in (printing, steps):
+        if len(takers) == len(parts) > 1:
+            for step, part in zip(takers, parts, strict=True):
+                step.shown = part
+            return []
+    steps[-1].shown = responses[-1]
+    return responses[:-1]
+
+
+def _are_several(shown: Shown) -> bool:
+    values = shown.values or ()
+    return len(values) > 1 and ... not in values and not (shown.heads or shown.problem)

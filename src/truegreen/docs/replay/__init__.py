@@ -1,0 +1,1 @@
+"""Running recipes against the targets, and judging what comes back."""

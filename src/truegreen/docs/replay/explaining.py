@@ -1,0 +1,121 @@
+"""A failed judgement as a finding that a person can act on."""
+
+import json
+from difflib import unified_diff
+from typing import Any
+
+from truegreen.core.findings import Detail, Finding
+from truegreen.core.messages import to_text
+from truegreen.core.secrets import MASK, is_secret_name
+from truegreen.docs.recipes.model import Step
+from truegreen.docs.replay.evidence import Evidence
+from truegreen.docs.replay.judging import Judgement
+from truegreen.docs.shown.comparing import Mismatch
+from truegreen.docs.shown.matching import ABSENT, TYPE_NAMES, Difference
+from truegreen.docs.shown.paths import described
+from truegreen.docs.shown.reading import Shown
+from truegreen.docs.shown.rewriting import rewritten
+
+_NAMED_DIFFERENCES = 3
+_DRAWN_DIFFERENCES = 50
+_DIFF_LINES = 400
+_UPDATE = "if the app is right, `truegreen docs --update` rewrites the page"
+_FIXES = {
+    "status-mismatch": "fix the app or the command; if the app is right, correct the page",
+    "unexpected-status": "fix the app or the command, or claim this status with `# -> NNN`",
+    "unreadable-response": "correct it (`...` stands for anything), or set response=none",
+    "body-mismatch": f"{_UPDATE}; for a value that always varies, set ignore=KEY",
+    "header-mismatch": f"{_UPDATE}; for a value that always varies, set ignore=NAME",
+}
+
+
+def explain(
+    judgement: Judgement, step: Step, path: str, evidence: Evidence, output: str
+) -> Finding:
+    """`output` is what the target printed meanwhile."""
+    code, response = judgement.code or "", judgement.response
+    message = judgement.message
+    details = [Detail("request", evidence.request(judgement.request))]
+    if code == "body-mismatch" and step.shown and judgement.mismatch and not message:
+        message = _body_message(step.shown, judgement.mismatch, evidence)
+        details += _diff(step.shown, judgement.mismatch, evidence)
+    elif code == "header-mismatch":
+        message = "; ".join(
+            _header_message(each.name, each.value, live, evidence)
+            for each, live in judgement.wrong_headers
+        )
+    if len(details) == 1:
+        details.append(Detail("response", evidence.response(response, code == "header-mismatch")))
+    if response.status >= 500 and (trace := response.crash or output):
+        details.append(Detail("target's output", evidence.mask(trace)[-4000:]))
+    finding = Finding(code, "fail", evidence.mask(message), path, step.line, _FIXES.get(code))
+    return evidence.finding(finding, step.source, details)
+
+
+def _header_message(name: str, shown: str, live: str | None, evidence: Evidence) -> str:
+    if live is None:
+        return f"{name}: shown, but not in the response"
+    return _against(name, shown, live, name, evidence)
+
+
+def _body_message(shown: Shown, mismatch: Mismatch, evidence: Evidence) -> str:
+    if not mismatch.differences:
+        what = (
+            "empty"
+            if not mismatch.printed.strip()
+            else "not JSON"
+            if shown.values is not None
+            else "different text"
+        )
+        return f"the page shows a response at line {shown.line}, but the output is {what}"
+    is_several = any(
+        each.path[0] or (len(each.path) == 1 and ABSENT in (each.shown, each.live))
+        for each in mismatch.differences
+    )
+    named = [
+        _difference(each, is_several, evidence)
+        for each in mismatch.differences[:_NAMED_DIFFERENCES]
+    ]
+    if more := len(mismatch.differences) - len(named):
+        named.append(f"and {more:,} more")
+    return "; ".join(named)
+
+
+def _difference(difference: Difference, is_several: bool, evidence: Evidence) -> str:
+    place = described(difference.path, is_several)
+    shown, live = difference.shown, difference.live
+    if live is ABSENT:
+        return f"{place} is shown, but not in the response"
+    if shown is ABSENT:
+        return f"{place} is in the response, but not shown"
+    key = next((step for step in reversed(difference.path) if isinstance(step, str)), "")
+    return _against(place, shown, live, key, evidence)
+
+
+def _against(place: str, shown: Any, live: Any, key: str, evidence: Evidence) -> str:
+    shown, live = (_value(each, key, evidence) for each in (shown, live))
+    return f"{place} is shown as {shown}, observed {live}"
+
+
+def _value(value: Any, key: str, evidence: Evidence) -> str:
+    if isinstance(value, dict | list):
+        return TYPE_NAMES[type(value)]
+    return (
+        MASK if is_secret_name(key) else evidence.shown(json.dumps(value, ensure_ascii=False), 80)
+    )
+
+
+def _diff(shown: Shown, mismatch: Mismatch, evidence: Evidence) -> list[Detail]:
+    if mismatch.differences:
+        drawn = mismatch.differences[:_DRAWN_DIFFERENCES]
+        live = rewritten(
+            shown.body, drawn, lambda value, key: MASK if is_secret_name(key) else value
+        )
+    elif shown.values is None:
+        live = to_text(mismatch.printed)
+    else:
+        return []
+    before, after = (evidence.mask(text).splitlines()[:_DIFF_LINES] for text in (shown.body, live))
+    lines = list(unified_diff(before, after, lineterm="", n=2))[3:]
+    drawing = "\n".join("…" if line.startswith("@@") else line for line in lines)
+    return [Detail("diff", evidence.shown(drawing, 3000))] if lines else []

@@ -1,0 +1,19 @@
+"""A block that is skipped is counted and shown, and leaves nothing for later steps to use."""
+
+from truegreen.core.findings import Finding
+from truegreen.core.wording import counted
+from truegreen.docs.recipes.model import Assign, Local, Recipe, Step
+from truegreen.docs.replay.results import Result
+from truegreen.docs.replay.stage import Stage
+
+
+def skip(recipe: Recipe, stage: Stage) -> tuple[list[Result], Finding | None]:
+    for action in recipe.actions:
+        name = action.capture if isinstance(action, Step | Local) else None
+        if name := action.name if isinstance(action, Assign) else name:
+            stage.lose(name, f"the block that sets it on line {action.line} is skipped")
+    results = [Result(recipe.path, step.line, step.source, "skipped") for step in recipe.steps]
+    if not results:
+        return [], None
+    message = f"{counted(len(results), 'step')} skipped: {recipe.options.skip}"
+    return results, Finding("skipped", "note", message, recipe.path, results[0].line)

@@ -1,0 +1,197 @@
+"""One page's shell: its variables and files, and the commands that run in it."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from truegreen.core.messages import to_bytes, to_text
+from truegreen.curl.errors import CurlProblem, Unsupported
+from truegreen.curl.files import NOWHERE
+from truegreen.docs.filters.engine import Filter, FilterFailed, Sandbox
+from truegreen.docs.recipes.actions import PRODUCERS
+from truegreen.docs.recipes.model import Assign, Forget, Local
+from truegreen.docs.replay.files import PageFiles
+from truegreen.docs.replay.problems import Blocked
+from truegreen.docs.replay.variables import Variables
+from truegreen.docs.shown.memory import Memory
+from truegreen.shell.expansion import Expander
+from truegreen.shell.placeholders import Placeholders, Undefined
+from truegreen.shell.syntax import Command
+
+_PIPE = ""
+
+
+class Streams(Struct, gc=False):
+    """Where a command's input comes from and its output goes: to `_PIPE`, or to a file."""
+
+    stdin: bytes | None = None
+    stdout: str = _PIPE
+    stderr: str = NOWHERE
+    appends: bool = False
+
+
+class Stage:
+    def __init__(
+        self,
+        root: Path,
+        page: str,
+        given: Mapping[str, str],
+        base_url: str,
+        placeholders: Placeholders,
+        sandbox: Sandbox,
+    ) -> None:
+        self.variables = Variables(given, base_url)
+        self.files = PageFiles(root, page)
+        self.memory = Memory()
+        self.placeholders = placeholders
+        self._sandbox = sandbox
+
+    @property
+    def version(self) -> int:
+        """While it stays the same, a command means the same."""
+        return self.variables.changes + self.files.writes + self.memory.moves
+
+    def inherit(self, setup: "Stage") -> None:
+        self.variables.inherit(setup.variables)
+        self.files.written |= setup.files.written
+        self.memory = setup.memory.copy()
+
+    def expander(self) -> Expander:
+        self.variables.take_live()
+        return Expander(self.variables.lookup, self.placeholders)
+
+    def run(self, action: Assign | Forget | Local) -> None:
+        """What goes wrong here matters only to the steps that use the result."""
+        expander = self.expander()
+        if isinstance(action, Forget):
+            reason = f"has no value: line {action.line} sets it with a command that is not replayed"
+            with suppress(CurlProblem):
+                name = expander.text(action.name)
+                if action.is_file:
+                    self.files.write(name, Unsupported(f"`{name}` {reason}"))
+                else:
+                    self.variables.set(name, Undefined(name, reason))
+        elif isinstance(action, Assign):
+            try:
+                self.variables.set(
+                    action.name, expander.text(action.value), self.variables.take_live()
+                )
+            except CurlProblem as problem:
+                self.variables.set(action.name, _inherited(problem, action.name, action.line))
+        else:
+            self._run_local(action, expander)
+
+    def capture(self, name: str, printed: bytes, line: int) -> None:
+        value = to_text(printed.replace(b"\0", b"")).rstrip("\n")
+        if value.strip() in ("", "null"):
+            self.lose(name, f"the capture on line {line} gave {value.strip() or 'nothing'}")
+        else:
+            self.variables.set(name, value, frozenset([value]))
+
+    def lose(self, name: str, reason: str) -> None:
+        self.variables.set(name, Blocked(f"not sent: `${name}` has no value, as {reason}"))
+
+    def streams(self, command: Command, expander: Expander, piped: bytes | None = None) -> Streams:
+        streams = Streams(piped)
+        for redirect in command.redirects:
+            operator, word = redirect.operator, expander.text(redirect.word)
+            if operator in ("<<", "<") and redirect.descriptor == 0:
+                streams.stdin = to_bytes(word) if operator == "<<" else self._read(word)
+            elif operator == ">&" and (redirect.descriptor, word) == (2, "1"):
+                streams.stderr = streams.stdout
+            elif operator in (">", ">>") and redirect.descriptor == 2:
+                streams.stderr = NOWHERE
+            elif operator in (">", ">>", "&>") and redirect.descriptor == 1:
+                streams.stdout, streams.appends = word or NOWHERE, operator == ">>"
+                streams.stderr = streams.stdout if operator == "&>" else streams.stderr
+            else:
+                raise Unsupported(f"the redirect `{redirect.descriptor}{operator}` is not replayed")
+        return streams
+
+    def deliver(self, streams: Streams, stdout: bytes, stderr: bytes = b"") -> bytes:
+        """What is left for the pipe."""
+        if streams.stdout not in (_PIPE, NOWHERE):
+            write = self.files.append if streams.appends else self.files.write
+            write(streams.stdout, stderr + stdout if streams.stderr == streams.stdout else stdout)
+        piped = stdout if streams.stdout == _PIPE else b""
+        return stderr + piped if streams.stderr == _PIPE else piped
+
+    def feed(self, commands: list[Command], expander: Expander) -> bytes | None:
+        """What `echo`, `printf` or `cat` would pipe into curl."""
+        piped = None
+        for command in commands:
+            piped, streams = self._produce(command, expander, piped)
+            if streams.stdout != _PIPE:
+                raise Unsupported(
+                    "a pipe from a command whose output is redirected is not replayed"
+                )
+        return piped
+
+    def filters(self, commands: list[Command], expander: Expander) -> list[tuple[Filter, Streams]]:
+        from truegreen.docs.filters.choosing import choose_filter
+
+        return [
+            (
+                choose_filter(expander.arguments(command.words), self.files, self._sandbox),
+                self.streams(command, expander),
+            )
+            for command in commands
+        ]
+
+    def filtered(self, filters: list[tuple[Filter, Streams]], piped: bytes) -> tuple[bytes, bytes]:
+        """What the last filter prints, and what is left of that for the pipe."""
+        printed = piped
+        for run, streams in filters:
+            printed = run(piped if streams.stdin is None else streams.stdin)
+            piped = self.deliver(streams, printed)
+        return printed, piped
+
+    def _read(self, name: str) -> bytes:
+        return b"" if name == NOWHERE else self.files.read(name)
+
+    def _produce(
+        self, command: Command, expander: Expander, piped: bytes | None
+    ) -> tuple[bytes, Streams]:
+        from truegreen.shell.producers import produce
+
+        name = command.words[0] if command.words else ""
+        if name not in PRODUCERS:
+            what = f"`{name}`" if name and isinstance(name, str) else "this command"
+            raise Unsupported(
+                f"a pipe from {what} is not replayed", "pipe from echo, printf or cat"
+            )
+        streams = self.streams(command, expander, piped)
+        return produce(expander.arguments(command.words), streams.stdin, self.files), streams
+
+    def _run_local(self, action: Local, expander: Expander) -> None:
+        first, *others = commands = action.commands
+        try:
+            piped = b""
+            if first.words[:1] and first.words[0] in PRODUCERS:
+                printed, streams = self._produce(first, expander, None)
+                piped, commands = self.deliver(streams, printed), others
+            _, piped = self.filtered(self.filters(commands, expander), piped)
+        except (CurlProblem, FilterFailed) as error:
+            failed = Blocked(f"not sent: the command on line {action.line} failed: {error}")
+            self._spoil(action, error if isinstance(error, CurlProblem) else failed, expander)
+        else:
+            if action.capture:
+                self.capture(action.capture, piped, action.line)
+
+    def _spoil(self, action: Local, problem: CurlProblem, expander: Expander) -> None:
+        if action.capture:
+            self.variables.set(action.capture, _inherited(problem, action.capture, action.line))
+        for redirect in action.commands[-1].redirects:
+            with suppress(CurlProblem):
+                if redirect.operator in (">", ">>"):
+                    self.files.write(expander.text(redirect.word), problem)
+
+
+def _inherited(problem: CurlProblem, name: str, line: int) -> CurlProblem:
+    """A value that the variable itself is given would settle most."""
+    is_its_own = isinstance(problem, Undefined) and problem.name.isidentifier()
+    if is_its_own or isinstance(problem, Blocked):
+        return problem
+    return Undefined(name, f"has no value: on line {line}, {problem}")

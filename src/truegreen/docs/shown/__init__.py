@@ -1,0 +1,1 @@
+"""The responses that a page shows: reading them, and comparing them with live ones."""

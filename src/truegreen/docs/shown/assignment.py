@@ -1,0 +1,34 @@
+"""Pairing shown items with live ones where order does not count."""
+
+from collections import deque
+from collections.abc import Callable
+from functools import cache
+
+
+def assign(items: list[int], positions: int, fits: Callable[[int, int], bool]) -> dict[int, int]:
+    """A position for as many items as can have one. A loose item makes way for a strict one."""
+    fits = cache(fits)
+    partners: dict[int, int] = {}
+    holders: dict[int, int] = {}
+    free = dict.fromkeys(range(positions))
+    for item in items:
+        # A breadth-first search for a chain of items that can each move along, to a free position.
+        wanted_by: dict[int, int] = {}
+        queue = deque([item])
+        while queue:
+            mover = queue.popleft()
+            position = next((each for each in free if fits(mover, each)), None)
+            if position is not None:
+                del free[position]
+                while position is not None:
+                    vacated = partners.get(mover)
+                    partners[mover], holders[position] = position, mover
+                    position, mover = (
+                        vacated,
+                        wanted_by.get(-1 if vacated is None else vacated, item),
+                    )
+                break
+            for held in [each for each in holders if each not in wanted_by and fits(mover, each)]:
+                wanted_by[held] = mover
+                queue.append(holders[held])
+    return partners

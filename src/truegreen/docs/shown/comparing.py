@@ -1,0 +1,92 @@
+"""A shown response against a live one: its body, then its headers."""
+
+import re
+from typing import Any
+
+from msgspec import Struct
+
+from truegreen.core.messages import Response, to_text
+from truegreen.docs.recipes.options import Options
+from truegreen.docs.shown.live import live_values
+from truegreen.docs.shown.matching import Difference, Matcher
+from truegreen.docs.shown.memory import Memory
+from truegreen.docs.shown.reading import Head, Shown, ShownHeader
+from truegreen.docs.shown.values import Values
+
+_NOT_COMPARED = frozenset(
+    ("date", "server", "etag", "content-length", "transfer-encoding", "connection", "keep-alive")
+)
+
+
+class Mismatch(Struct, gc=False):
+    """Without `differences`, the body is different text, or no JSON at all."""
+
+    printed: bytes
+    differences: list[Difference] = []
+
+
+class Comparison:
+    def __init__(self, options: Options, memory: Memory, values: Values) -> None:
+        self._options = options
+        self._memory = memory
+        self._values = values
+        self._literals: list[tuple[Any, Any]] = []
+
+    @property
+    def matched_a_literal(self) -> bool:
+        return any(self._values.is_literal(*each) for each in self._literals)
+
+    def body(self, shown: Shown, printed: bytes, key: str = "") -> Mismatch | None:
+        """`key` is the name that a filter took the printed value from."""
+        if shown.values is None:
+            return (
+                None if self._text_agrees(shown.body, to_text(printed), key) else Mismatch(printed)
+            )
+        live = live_values(printed)
+        if live is None:
+            return Mismatch(printed)
+        matcher = Matcher(self._options, self._memory, self._values)
+        matcher.compare(shown.values, live)
+        self._literals = matcher.literals
+        return Mismatch(printed, matcher.differences) if matcher.differences else None
+
+    def headers(self, head: Head, response: Response) -> list[tuple[ShownHeader, str | None]]:
+        """The shown headers that do not hold, each with its live value if it has one."""
+        ignored = {name.lower() for name in self._options.ignore}
+        wrong = []
+        for shown in head.headers:
+            name = shown.name.lower()
+            live = [value for each, value in response.headers if each.lower() == name]
+            if name in _NOT_COMPARED or (
+                live and (name in ignored or self._options.match == "shape")
+            ):
+                continue
+            choices = [*live, ", ".join(live)] if len(live) > 1 else live
+            if not any(self._header_agrees(name, shown.value, value) for value in choices):
+                wrong.append((shown, choices[-1] if choices else None))
+        return wrong
+
+    def _header_agrees(self, name: str, shown: str, live: str) -> bool:
+        if name == "content-type":
+            shown_parts, live_parts = (
+                re.sub(r'[\s"]', "", each.lower()).split(";") for each in (shown, live)
+            )
+            if shown_parts[0] == live_parts[0] and set(shown_parts) <= {*live_parts, ""}:
+                return True
+        return self._values.agree(shown, live, (0, name.replace("-", "_")), None)
+
+    def _text_agrees(self, shown: str, live: str, key: str) -> bool:
+        shown, live = _tidy(shown), _tidy(live)
+        if self._options.match == "shape":
+            return bool(live)
+        is_one_value = len(shown.split()) == len(live.split()) == 1 and live != "null"
+        path = (0, key if is_one_value else "")
+        if is_one_value and shown[0] == live[0] == '"':
+            shown, live = shown.strip('"'), live.strip('"')
+        self._literals = [(shown, path)] if shown.strip(".… \n") else []
+        return self._values.agree(shown, live, path, None)
+
+
+def _tidy(text: str) -> str:
+    """Pages do not keep line ends, indents or blank lines faithfully."""
+    return "\n".join(filter(None, map(str.strip, text.splitlines())))

@@ -1,0 +1,137 @@
+"""JSON as docs show it: with comments, trailing commas and `...`, one value or several."""
+
+import json
+import re
+from typing import Any
+
+from msgspec import Struct
+
+MAX_DEPTH = 100
+
+_DOTS = r"(?:\.{3,}|…+)"
+# A comment that starts with dots stands for what is left out, as the dots alone would.
+_GAP = rf"(?:\s+|(?://|#)(?![ \t]*{_DOTS}).*|/\*(?!\s*{_DOTS})(?s:.*?)\*/)*+"
+_LEFT_OUT = (
+    rf"(?://|#)[ \t]*{_DOTS}.*|/\*\s*{_DOTS}(?s:.*?)\*/|[<(]{_DOTS}[>)]"
+    rf"|{_DOTS}(?: ?[A-Za-z(][\w ()]*{_DOTS}?)?"
+)
+_SCALAR = (
+    r'"(?:[^"\\]|\\.)*+"|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?(?!\w)|(?:true|false|null)\b'
+)
+
+
+class NotJson(ValueError):
+    def __init__(self, message: str, offset: int) -> None:
+        super().__init__(message)
+        self.offset = offset
+
+
+class Node(Struct):
+    """In `value`, Python's `...` stands for a value, for items, or as a key for more members."""
+
+    value: Any
+    start: int
+    end: int
+    members: "list[Member]" = []
+
+
+class Member(Struct):
+    # A name in an object, or a position in an array.
+    key: Any
+    start: int
+    node: Node
+
+
+def read_values(text: str) -> tuple[Node, NotJson | None]:
+    """The values at the start of `text` as one array, and what stopped the reading early."""
+    reader = _Reader(text)
+    root = Node([], 0, len(text))
+    try:
+        while (start := reader.skip_gap()) < len(text):
+            node = reader.value(0)
+            root.members.append(Member(len(root.value), start, node))
+            root.value.append(node.value)
+            reader.skip_gap()
+            reader.take(",")
+    except NotJson as error:
+        return root, error
+    return root, None
+
+
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._position = 0
+        self._gap, self._left_out, self._scalar = map(re.compile, (_GAP, _LEFT_OUT, _SCALAR))
+
+    def skip_gap(self) -> int:
+        self._match(self._gap)
+        return self._position
+
+    def take(self, expected: str) -> bool:
+        is_there = self._text.startswith(expected, self._position)
+        self._position += len(expected) * is_there
+        return is_there
+
+    def value(self, depth: int) -> Node:
+        start = self.skip_gap()
+        if depth > MAX_DEPTH:
+            raise NotJson(f"it is nested deeper than the limit of {MAX_DEPTH}", start)
+        if self.take("{"):
+            return self._container(Node({}, start, 0), "}", depth)
+        if self.take("["):
+            return self._container(Node([], start, 0), "]", depth)
+        if self._match(self._left_out):
+            return Node(..., start, self._position)
+        written = self._match(self._scalar)
+        try:
+            value = json.loads(written, strict=False)
+        except ValueError:
+            raise self._unexpected("a value", start) from None
+        # As in 0.1234...
+        if isinstance(value, float) and self._match(self._left_out):
+            value = ...
+        return Node(value, start, self._position)
+
+    def _container(self, node: Node, closer: str, depth: int) -> Node:
+        needs_comma = False
+        while True:
+            start = self.skip_gap()
+            if self.take(closer):
+                node.end = self._position
+                return node
+            if needs_comma and not self._left_out.match(self._text, start):
+                raise self._unexpected(f"`,` or `{closer}`", start)
+            if closer == "]":
+                member = Member(len(node.value), start, self.value(depth + 1))
+                node.value.append(member.node.value)
+            else:
+                member = self._member(start, depth)
+                node.value[member.key] = member.node.value
+            node.members.append(member)
+            self.skip_gap()
+            needs_comma = not self.take(",") and ... not in (member.key, member.node.value)
+
+    def _member(self, start: int, depth: int) -> Member:
+        if self._text[start : start + 1] in ("{", "[") and not self._is_bracketed_dots(start):
+            raise self._unexpected("a key", start)
+        name = self.value(depth + 1)
+        self.skip_gap()
+        has_value = self.take(":")
+        if name.value in (..., [...], "...", "…"):
+            return Member(..., start, self.value(depth + 1) if has_value else name)
+        if not (has_value and isinstance(name.value, str)):
+            raise self._unexpected("a key and a `:`", start)
+        return Member(name.value, start, self.value(depth + 1))
+
+    def _is_bracketed_dots(self, start: int) -> bool:
+        return self._text.startswith(("[...]", "[…]"), start)
+
+    def _match(self, pattern: re.Pattern[str]) -> str:
+        found = pattern.match(self._text, self._position)
+        self._position = found.end() if found else self._position
+        return found[0] if found else ""
+
+    def _unexpected(self, wanted: str, offset: int) -> NotJson:
+        where = "here" if offset < len(self._text) else "where it ends"
+        return NotJson(f"it is not JSON: {wanted} is missing {where}", offset)

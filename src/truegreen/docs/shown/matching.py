@@ -1,0 +1,168 @@
+"""Where shown JSON and live JSON differ."""
+
+from enum import Enum
+from itertools import pairwise
+from typing import Any
+
+from msgspec import Struct
+
+from truegreen.docs.recipes.options import Options
+from truegreen.docs.shown.memory import Memory
+from truegreen.docs.shown.paths import Path, selector
+from truegreen.docs.shown.values import Values
+
+TYPE_NAMES = {
+    dict: "an object",
+    list: "an array",
+    str: "a string",
+    int: "a number",
+    float: "a number",
+    bool: "a boolean",
+    type(None): "null",
+}
+_LEFT_OUT = (..., "...", "…")
+
+
+class Absent(Enum):
+    ABSENT = 0
+
+
+ABSENT = Absent.ABSENT
+
+
+class Difference(Struct, gc=False):
+    """Positions in `path` are those of the shown arrays. Either side may be `ABSENT`."""
+
+    path: Path
+    shown: Any
+    live: Any
+
+
+class Matcher:
+    def __init__(self, options: Options, memory: Memory, values: Values) -> None:
+        self.differences: list[Difference] = []
+        # Shown values that say more than a type, and were found.
+        self.literals: list[tuple[Any, Path]] = []
+        self._mode = options.match
+        self._memory = memory
+        self._values = values
+        self._is_ignored = selector(options.ignore) if options.ignore else None
+        self._unordered = options.unordered
+
+    def compare(self, shown: list[Any], live: list[Any]) -> None:
+        """Each side is the list of a response's values."""
+        moves = self._memory.moves
+        self._in_order(shown, live, (), None)
+        if self.differences and self._memory.moves != moves:
+            # A link may come before the id that it holds.
+            self.differences, self.literals = [], []
+            self._in_order(shown, live, (), None)
+
+    def match(self, shown: Any, live: Any, path: Path, owner: Any = None) -> None:
+        kind = type(shown)
+        if shown is ... or (kind is str and shown in _LEFT_OUT):
+            return
+        if kind is not type(live) and TYPE_NAMES[kind] != TYPE_NAMES[type(live)]:
+            self.differences.append(Difference(path, shown, live))
+        elif self._is_ignored and self._is_ignored(path):
+            return
+        elif kind is dict:
+            self._object(shown, live, path, shown.get("id", owner))
+        elif kind is list:
+            self._array(shown, live, path, owner)
+        elif self._values.agree(shown, live, path, owner):
+            self.literals.append((shown, path))
+        elif self._mode != "shape":
+            self.differences.append(Difference(path, shown, live))
+
+    def _object(self, shown: dict[Any, Any], live: dict[str, Any], path: Path, owner: Any) -> None:
+        missing = 0
+        for key, value in shown.items():
+            if key in live:
+                self.match(value, live[key], (*path, key), owner)
+            elif key is not ...:
+                missing += 1
+                self.differences.append(Difference((*path, key), value, ABSENT))
+        is_open = ... in shown
+        # Beside a key that is missing, one that is not shown may be its new name.
+        if (missing and missing == len(shown) - 1) if is_open else missing or self._mode == "exact":
+            extra = [key for key in live if key not in shown]
+            self.differences += [Difference((*path, key), ABSENT, live[key]) for key in extra]
+
+    def _array(self, shown: list[Any], live: list[Any], path: Path, owner: Any) -> None:
+        items = [index for index, item in enumerate(shown) if item not in _LEFT_OUT]
+        unordered = self._unordered
+        if self._mode == "shape" and items and live:
+            for item in live:
+                fitting = (n for n in items if self._fits(shown[n], item, (*path, n), owner))
+                index = next(fitting, items[0])
+                self.match(shown[index], item, (*path, index), owner)
+        elif unordered is True or (unordered and selector(unordered)(path)):
+            self._in_any_order(shown, items, live, path, owner)
+        else:
+            self._in_order(shown, live, path, owner)
+
+    def _in_order(self, shown: list[Any], live: list[Any], path: Path, owner: Any) -> None:
+        gaps = [index for index, item in enumerate(shown) if item in _LEFT_OUT]
+        if not gaps:
+            self._run(shown, range(len(shown)), live, range(len(live)), path, owner)
+            self._extra(live[len(shown) :], len(shown), path)
+            return
+        position = min(gaps[0], len(live))
+        tail = range(gaps[-1] + 1, len(shown))
+        end = max(len(live) - len(tail), position)
+        self._run(shown, range(gaps[0]), live, range(position), path, owner)
+        for before, after in pairwise(gaps):
+            run = range(before + 1, after)
+            starts = range(position, end - len(run) + 1)
+            fitting = (n for n in starts if self._run_fits(shown, run, live, n, path, owner))
+            position = next(fitting, position)
+            self._run(shown, run, live, range(position, end), path, owner)
+            position = min(position + len(run), end)
+        self._run(shown, tail, live, range(end, len(live)), path, owner)
+
+    def _run(
+        self, shown: list[Any], run: range, live: list[Any], room: range, path: Path, owner: Any
+    ) -> None:
+        for index, position in zip(run, room, strict=False):
+            self.match(shown[index], live[position], (*path, index), owner)
+        for index in run[len(room) :]:
+            self.differences.append(Difference((*path, index), shown[index], ABSENT))
+
+    def _run_fits(
+        self, shown: list[Any], run: range, live: list[Any], start: int, path: Path, owner: Any
+    ) -> bool:
+        pairs = enumerate(run, start)
+        return all(self._fits(shown[n], live[at], (*path, n), owner) for at, n in pairs)
+
+    def _in_any_order(
+        self, shown: list[Any], items: list[int], live: list[Any], path: Path, owner: Any
+    ) -> None:
+        from truegreen.docs.shown.assignment import assign
+
+        partners = assign(
+            items, len(live), lambda n, at: self._fits(shown[n], live[at], (*path, n), owner)
+        )
+        spare = sorted(set(range(len(live))) - set(partners.values()), reverse=True)
+        for index in items:
+            if index in partners or spare:
+                position = partners[index] if index in partners else spare.pop()
+                self.match(shown[index], live[position], (*path, index), owner)
+            else:
+                self.differences.append(Difference((*path, index), shown[index], ABSENT))
+        if len(items) == len(shown):
+            self._extra([live[position] for position in reversed(spare)], len(shown), path)
+
+    def _extra(self, items: list[Any], start: int, path: Path) -> None:
+        for index, item in enumerate(items, start):
+            self.differences.append(Difference((*path, index), ABSENT, item))
+
+    def _fits(self, shown: Any, live: Any, path: Path, owner: Any) -> bool:
+        """A trial, which leaves no trace."""
+        differences, literals = len(self.differences), len(self.literals)
+        bound = len(self._memory.bound)
+        self.match(shown, live, path, owner)
+        fits = len(self.differences) == differences
+        del self.differences[differences:], self.literals[literals:]
+        self._memory.forget_since(bound)
+        return fits

@@ -1,0 +1,83 @@
+"""A run's results as the report's counts, closing line and transcript."""
+
+from collections import Counter
+from typing import Any
+
+from truegreen.core.findings import Finding
+from truegreen.core.wording import counted
+from truegreen.docs.replay.evidence import Evidence
+from truegreen.docs.replay.results import Replayed, Result
+from truegreen.docs.settings import KINDS
+
+
+def counts_of(replayed: Replayed, findings: list[Finding]) -> dict[str, int]:
+    results = replayed.results
+    codes = Counter(result.finding.code for result in results if result.finding)
+    answered = [result for result in results if result.observed_status is not None]
+    bodies = sum(result.is_body_compared for result in answered)
+    statuses = sum(
+        not each.is_body_compared and each.printed_status is not None for each in answered
+    )
+    return {
+        "markers": replayed.counts.get("markers", 0),
+        "steps": len(results),
+        "verdicts": sum(result.verdicts for result in results),
+        "requests": replayed.counts.get("requests", 0),
+        "xfails": sum(finding.outcome == "xfail" for finding in findings),
+        "skipped": sum(
+            each.state == "skipped" and not (each.finding and each.finding.code == "foreign")
+            for each in results
+        ),
+        "foreign": codes["foreign"],
+        "bodies_compared": bodies,
+        "statuses_claimed": statuses,
+        "only_2xx": len(answered) - bodies - statuses,
+    }
+
+
+def closing_line(counts: dict[str, int], pages: int, has_recipes: bool) -> str:
+    parts = [counted(pages, "page")]
+    if has_recipes:
+        judged = counts["bodies_compared"] + counts["statuses_claimed"] + counts["only_2xx"]
+        kinds = {
+            "with a body compared": counts["bodies_compared"],
+            "with a status claimed": counts["statuses_claimed"],
+            "only held to 2xx": counts["only_2xx"],
+        }
+        others = {
+            "skipped": counts["skipped"],
+            "foreign": counts["foreign"],
+            "not answered": counts["steps"] - judged - counts["skipped"] - counts["foreign"],
+        }
+        named = [
+            f"{count:,} {kind}"
+            for kind, count in (kinds | others).items()
+            if count or kind in kinds
+        ]
+        parts.append(
+            counted(counts["steps"], "step") + (f": {', '.join(named)}" if counts["steps"] else "")
+        )
+    parts += [counted(counts[kind], kind[:-1]) for kind in KINDS[1:] if counts.get(kind)]
+    return "; ".join(parts)
+
+
+def transcript_of(results: list[Result], evidence: Evidence) -> list[dict[str, Any]]:
+    return [
+        {
+            "path": result.path,
+            "line": result.line,
+            "command": evidence.shown(result.source),
+            "outcome": result.state,
+            "request": result.request and evidence.mask(result.request),
+            "response": result.response and evidence.mask(result.response),
+            "diff": next(
+                (
+                    evidence.mask(each.text)
+                    for each in (result.finding.details if result.finding else ())
+                    if each.title == "diff"
+                ),
+                None,
+            ),
+        }
+        for result in results
+    ]

@@ -1,0 +1,1 @@
+"""`--update`: making a page say what the app now does."""

@@ -1,0 +1,114 @@
+"""The edits that would make one step's claims true."""
+
+import re
+from typing import Any
+
+from truegreen.core.messages import to_text
+from truegreen.core.secrets import MASK, is_secret_name
+from truegreen.docs.recipes.model import Step
+from truegreen.docs.replay.evidence import Evidence
+from truegreen.docs.replay.judging import Judgement
+from truegreen.docs.replay.results import Edit
+from truegreen.docs.shown.comparing import Mismatch
+from truegreen.docs.shown.memory import Memory, is_small
+from truegreen.docs.shown.reading import Shown, read_shown
+from truegreen.docs.shown.rewriting import rewritten
+
+_LONGEST_BODY = 2**16
+
+
+class _LeftAlone(Exception):
+    """No edit would be honest."""
+
+
+def edits_for(judgement: Judgement, step: Step, evidence: Evidence, memory: Memory) -> list[Edit]:
+    """None at all unless they settle the whole step."""
+    is_drift = judgement.code in ("status-mismatch", "body-mismatch", "header-mismatch")
+    has_failed_filter = judgement.code == "body-mismatch" and judgement.message
+    if not is_drift or has_failed_filter or (step.shown and step.shown.problem):
+        return []
+    presenter = _Presenter(evidence, memory)
+    try:
+        edits = _status_edits(step, judgement.response.status)
+        if step.shown and judgement.mismatch:
+            edits.append(
+                Edit(
+                    step.shown.line,
+                    step.shown.body,
+                    _body(step.shown, judgement.mismatch, presenter),
+                )
+            )
+        for header, live in judgement.wrong_headers:
+            if live is None:
+                raise _LeftAlone
+            edits.append(
+                Edit(header.line, header.value, presenter.value(live, header.name), is_inside=True)
+            )
+    except _LeftAlone:
+        return []
+    return edits
+
+
+def _status_edits(step: Step, status: int) -> list[Edit]:
+    heads = step.shown.heads if step.shown else []
+    claims = [(step.status, step.status_line)] if step.status is not None else []
+    claims += [(head.status, head.line) for head in heads[-1:]]
+    # With no status claimed, an error is excused only by the very values that would be rewritten.
+    if (
+        any(claimed // 100 != status // 100 for claimed, _ in claims or [(200, 0)])
+        or len(heads) > 1
+    ):
+        raise _LeftAlone
+    return [
+        Edit(line, str(claimed), str(status), is_status=True)
+        for claimed, line in claims
+        if claimed != status
+    ]
+
+
+def _body(shown: Shown, mismatch: Mismatch, presenter: "_Presenter") -> str:
+    if mismatch.differences:
+        # A body of another type altogether is a broken answer, not a drifted one.
+        if any(
+            len(each.path) == 1 and len(shown.values or ()) == 1 for each in mismatch.differences
+        ):
+            raise _LeftAlone
+        text = rewritten(shown.body, mismatch.differences, presenter.value)
+        values = read_shown(text.split("\n"), 0, is_json=True)[0]
+        if values.problem or values.values in ([{}], [[]], [[...]], [{...: ...}]):
+            raise _LeftAlone
+    elif (
+        shown.values is None and mismatch.printed.strip() and not re.search(r"\.\.\.|…", shown.body)
+    ):
+        text = presenter.value(to_text(mismatch.printed).replace("\r\n", "\n").strip("\n"), "")
+    else:
+        raise _LeftAlone
+    if len(text) > _LONGEST_BODY or not re.sub("[\n\t]", "", text).isprintable():
+        raise _LeftAlone
+    return text
+
+
+class _Presenter:
+    def __init__(self, evidence: Evidence, memory: Memory) -> None:
+        self._evidence = evidence
+        self._shown_for = {
+            live: shown
+            for (scope, shown), live in memory.bound.items()
+            if not is_small(shown) and not scope
+        }
+
+    def value(self, live: Any, key: str) -> Any:
+        """With `...` for a secret, and the page's own id for a live one."""
+        if is_secret_name(key) and live is not None and not isinstance(live, bool):
+            return "..."
+        if isinstance(live, dict):
+            if any(self._evidence.mask(name) != name for name in live):
+                raise _LeftAlone
+            return {name: self.value(each, name) for name, each in live.items()}
+        if isinstance(live, list):
+            return [self.value(each, key) for each in live]
+        text = self._shown_for.get(live, live) if isinstance(live, str) else str(live)
+        masked = self._evidence.mask(text)
+        if masked == text:
+            return text if isinstance(live, str) else live
+        return masked.replace(MASK, "...")

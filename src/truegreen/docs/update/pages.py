@@ -1,0 +1,166 @@
+"""Applying edits to a page, keeping every other byte."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from difflib import SequenceMatcher, unified_diff
+from pathlib import Path
+
+from truegreen.core.files import read_bytes, write_atomic
+from truegreen.core.findings import Refusal
+from truegreen.docs.pages import Page
+from truegreen.docs.recipes.reading import read_recipes
+from truegreen.docs.replay.results import Edit, Result
+from truegreen.docs.settings import DocsSettings
+
+_BOM = "\ufeff"
+
+
+class _Misplaced(Exception):
+    """The page's lines are not the block's, as in an HTML `<pre>` with entities."""
+
+
+def update_pages(
+    root: Path, settings: DocsSettings, pages: Sequence[Page], results: Sequence[Result]
+) -> tuple[list[Result], str]:
+    """The steps that were put right, and the diff."""
+    by_page: dict[str, list[Result]] = defaultdict(list)
+    for result in results:
+        by_page[result.path].append(result)
+    updated: list[Result] = []
+    diff: list[str] = []
+    for page in pages:
+        if page.path in by_page:
+            text, settled = _edited(page, settings, by_page[page.path])
+            if settled:
+                _write(root, page, text)
+                updated += settled
+                before, after = page.text.splitlines(), text.splitlines()
+                diff += unified_diff(
+                    before, after, f"a/{page.path}", f"b/{page.path}", lineterm="", n=1
+                )
+    return updated, "\n".join(diff)
+
+
+def _edited(page: Page, settings: DocsSettings, results: list[Result]) -> tuple[str, list[Result]]:
+    text, settled = _applied(page, results)
+    if _outline(Page(page.path, text.encode()), settings) == _outline(page, settings):
+        return text, settled
+    if len(results) == 1:
+        return page.text, []
+    # Some response would read as a fence, a command or a marker. Find out which.
+    middle = len(results) // 2
+    halves = (_edited(page, settings, half)[1] for half in (results[:middle], results[middle:]))
+    return _applied(page, [result for half in halves for result in half])
+
+
+def _applied(page: Page, results: list[Result]) -> tuple[str, list[Result]]:
+    # An edit may turn one of these into several lines, so that the others keep their numbers.
+    lines = re.findall(r".*\n|.+" if "\n" in page.text else r"[^\r]*\r|[^\r]+", page.text)
+    settled = []
+    for result in results:
+        changes: dict[int, str] = {}
+        try:
+            for edit in sorted(result.edits, key=lambda each: each.is_status):
+                changes |= _changes(edit, lines, changes)
+        except _Misplaced:
+            continue
+        for index, line in changes.items():
+            lines[index] = line
+        settled.append(result)
+    return "".join(lines), settled
+
+
+def _changes(edit: Edit, lines: list[str], pending: dict[int, str]) -> dict[int, str]:
+    index = edit.line - 1
+    if edit.is_status or edit.is_inside:
+        line = pending.get(index, lines[index])
+        return {index: _with_status(line, edit) if edit.is_status else _with_value(line, edit)}
+    old, new = edit.old.split("\n"), edit.new.split("\n")
+    places = [
+        _around(line, text)
+        for line, text in zip(lines[index : index + len(old)], old, strict=False)
+    ]
+    margin = next(
+        (
+            prefix
+            for (prefix, _), text in zip(places[::-1], old[::-1], strict=False)
+            if text.strip()
+        ),
+        "",
+    )
+    if len(places) != len(old) or (len(new) > len(old) == 1 and margin.strip(" \t>#")):
+        raise _Misplaced
+    ending = places[0][1] or "\n"
+    rows = [""] * len(old)
+    for kind, start, end, new_start, new_end in SequenceMatcher(
+        None, old, new, autojunk=False
+    ).get_opcodes():
+        if kind == "equal":
+            rows[start:end] = [
+                row + line
+                for row, line in zip(
+                    rows[start:end], lines[index + start : index + end], strict=True
+                )
+            ]
+            continue
+        prefixes = [places[0][0] if number == 0 else margin for number in range(new_start, new_end)]
+        added = "".join(
+            f"{prefix}{text}{ending}"
+            for prefix, text in zip(prefixes, new[new_start:new_end], strict=True)
+        )
+        rows[min(start, len(old) - 1)] += added
+    return dict(enumerate(rows, index))
+
+
+def _around(line: str, text: str) -> tuple[str, str]:
+    """What stands before `text` on its line, and the line's end."""
+    bare = line.rstrip("\r\n")
+    if not bare.endswith(text):
+        raise _Misplaced
+    return bare[: len(bare) - len(text)], line[len(bare) :]
+
+
+def _with_status(line: str, edit: Edit) -> str:
+    from http import HTTPStatus
+
+    phrases = {str(status.value): status.phrase for status in HTTPStatus}
+    phrase = re.escape(phrases.get(edit.old, "\0"))
+    *_, found = (
+        None,
+        *re.finditer(rf"(?:->[ \t]*|HTTP/[\d.]+ +)({edit.old})( (?i:{phrase})\b)?", line),
+    )
+    if found is None:
+        raise _Misplaced
+    words = f" {phrases[edit.new]}" if found[2] and edit.new in phrases else ""
+    return line[: found.start(1)] + edit.new + words + line[found.end() :]
+
+
+def _with_value(line: str, edit: Edit) -> str:
+    before, found, after = line.rpartition(edit.old) if edit.old else ("", "", "")
+    if not found:
+        raise _Misplaced
+    return before + edit.new + after
+
+
+def _outline(page: Page, settings: DocsSettings) -> list[object]:
+    """All that an update must not change: the commands, and what is wrong around them."""
+    return [
+        (
+            [
+                (re.sub(r"#[^'\"\n]*->.*|# *[{\[].*", "", step.source), step.shown is None)
+                for step in recipe.steps
+            ],
+            len(recipe.actions),
+            [finding.code for finding in recipe.findings],
+        )
+        for recipe in read_recipes(page, settings)
+    ]
+
+
+def _write(root: Path, page: Page, text: str) -> None:
+    if read_bytes(root / page.path, page.path) != page.content:
+        message = "the page changed during the run, so it was not rewritten"
+        raise Refusal("unwritable-file", message, path=page.path, fix="run the update again")
+    bom = _BOM if page.content.startswith(_BOM.encode()) else ""
+    write_atomic(root / page.path, (bom + text).encode())

@@ -1,0 +1,96 @@
+"""Words to the arguments that a command gets."""
+
+import re
+from collections.abc import Callable, Iterable
+
+from truegreen.core.wording import clipped
+from truegreen.curl.errors import CurlProblem, Unsupported
+from truegreen.shell.placeholders import Placeholders, Undefined
+from truegreen.shell.syntax import Part, Substitution, Variable, Word
+
+MAX_EXPANDED = 64 * 2**20
+
+# A variable's value, or `None` if nothing ever set it. It may raise `CurlProblem`.
+Lookup = Callable[[str], str | None]
+
+
+class Expander:
+    def __init__(self, lookup: Lookup, placeholders: Placeholders) -> None:
+        self._lookup = lookup
+        self._placeholders = placeholders
+        self._room = MAX_EXPANDED
+
+    def arguments(self, words: Iterable[Word]) -> list[str]:
+        """As for a command: what an unquoted variable holds is split at blanks."""
+        arguments = []
+        for word in words:
+            if isinstance(word, str):
+                arguments.append(self._literal(word))
+            else:
+                arguments += self._fields(word)
+        return arguments
+
+    def text(self, word: Word) -> str:
+        """As for an assignment or a here-document: one string."""
+        if isinstance(word, str):
+            return self._literal(word)
+        return "".join(self._parts(word))
+
+    def _literal(self, text: str) -> str:
+        if "<" in text:
+            self._placeholders.check(text)
+        return self._placeholders.fill(text)
+
+    def _fields(self, word: list[Part]) -> list[str]:
+        fields: list[list[str]] = [[]]
+        for part, text in zip(word, self._parts(word), strict=True):
+            if not isinstance(part, Variable) or self._is_whole(part):
+                fields[-1].append(text)
+            elif " " not in text and text.isprintable():
+                fields[-1] += [text] if text else []
+            else:
+                first, *others = re.split("[ \t\n]+", text)
+                fields[-1] += [first] if first else []
+                fields += [[other] if other else [] for other in others]
+        return ["".join(field) for field in fields if field]
+
+    def _is_whole(self, variable: Variable) -> bool:
+        return variable.is_quoted or (bool(variable.fallback) and self._falls_back(variable))
+
+    def _falls_back(self, variable: Variable) -> bool:
+        value = self._lookup(variable.name)
+        is_unset = value is None or (not value and variable.operator.startswith(":"))
+        return is_unset != variable.operator.endswith("+")
+
+    def _parts(self, word: list[Part]) -> list[str]:
+        texts = [self._part(part) for part in word]
+        written = "".join([part for part in word if isinstance(part, str)])
+        if "<" in written:
+            self._placeholders.check(written)
+        return texts
+
+    def _part(self, part: Part) -> str:
+        if isinstance(part, str):
+            return self._placeholders.fill(part)
+        if isinstance(part, Variable):
+            value = self._value(part)
+            self._room -= len(value)
+            if self._room < 0:
+                raise Unsupported(f"variables expand past the limit of {MAX_EXPANDED >> 20} MiB")
+            return value
+        if isinstance(part, Substitution):
+            fix = "put the value in a variable, and give that a value under [docs.vars]"
+            raise Unsupported(f"`{clipped(part.written, 60)}` would run a command", fix)
+        assert isinstance(part, CurlProblem)
+        raise part
+
+    def _value(self, variable: Variable) -> str:
+        operator = variable.operator[-1:]
+        if operator and self._falls_back(variable):
+            if operator == "?":
+                raise Undefined(variable.name)
+            return self.text(variable.fallback)
+        value = "" if operator == "+" else self._lookup(variable.name)
+        if value is None:
+            raise Undefined(variable.name)
+        return value

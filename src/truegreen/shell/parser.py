@@ -1,0 +1,210 @@
+"""One statement of bash: its pipelines, redirects, here-documents and comments."""
+
+import re
+
+from truegreen.curl.errors import Broken, Unsupported
+from truegreen.shell.placeholders import UNQUOTED_PLACEHOLDER
+from truegreen.shell.syntax import Command, Comment, Pipeline, Redirect, Word
+from truegreen.shell.words import WordReader
+
+_BLANKS = re.compile(r"[ \t]*(?:\\\n[ \t]*)*")
+_ASSIGNMENT = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)(\+?)=")
+_REDIRECT = r"(\d?)(<<<|<<-|<<|<&|<>|<|>>|>&|>\||>)|&>>?"
+_DECLARING = ("export", "local", "declare", "readonly")
+_OPENERS = {
+    **dict.fromkeys(("for", "while", "until", "select"), "a loop"),
+    **dict.fromkeys(("if", "case"), "a conditional"),
+    "{": "a function or a group",
+}
+_CLOSERS = ("done", "fi", "esac", "}")
+_KEYWORDS = frozenset((*_OPENERS, *_CLOSERS, "do", "then", "elif", "else", "!"))
+
+
+class Parser(WordReader):
+    def __init__(self, text: str, position: int) -> None:
+        super().__init__(text, position)
+        self.comments: list[Comment] = []
+        self._open: list[str] = []
+        self._documents: list[tuple[Redirect, str, bool, bool]] = []
+
+    def statement(self) -> list[Pipeline]:
+        """Reads up to the start of the line after the statement."""
+        return self._pipelines(closer="\n")
+
+    def nested_pipelines(self) -> list[Pipeline]:
+        flaw, self.flaw = self.flaw, None
+        still_open, self._open = self._open, []
+        pipelines = self._pipelines(closer=")")
+        self.flaw, self._open = flaw, still_open
+        return pipelines
+
+    def _pipelines(self, closer: str) -> list[Pipeline]:
+        pipelines: list[Pipeline] = []
+        condition = ""
+        while True:
+            char = self._next()
+            if char == closer == ")" and not self._open:
+                self.position += 1
+                return pipelines
+            if char in ("\n", ""):
+                self._end_line()
+                if closer == "\n" and not (self._open or condition):
+                    return pipelines
+                if not char:
+                    raise Broken(f"the command is cut off {self._unfinished(condition)}")
+            else:
+                pipelines.append(self._pipeline(condition, closer))
+                condition = self._separator(pipelines[-1])
+
+    def _unfinished(self, condition: str) -> str:
+        if condition:
+            return f"after `{condition}`"
+        return f"inside {self._open[-1]}" if self._open else "inside `$(`"
+
+    def _next(self) -> str:
+        """The next character that is neither blank nor in a comment."""
+        text = self.text
+        start = self.position = _BLANKS.match(text, self.position).end()  # type: ignore[union-attr]
+        char = text[start : start + 1]
+        if char != "#":
+            return char
+        end = text.find("\n", start)
+        self.position = len(text) if end < 0 else end
+        self.comments.append(Comment(start, text[start : self.position]))
+        return self._peek()
+
+    def _pipeline(self, condition: str, closer: str) -> Pipeline:
+        pipeline = Pipeline(self.position, condition)
+        while True:
+            pipeline.commands.append(self._command(pipeline, closer))
+            if self._peek() != "|" or self._peek(1) == "|":
+                break
+            self.position += 1
+            if self._peek() == "&":
+                self.position += 1
+                pipeline.commands[-1].redirects.append(Redirect(">&", "1", 2))
+            while self._next() == "\n":
+                self._end_line()
+            if not self._peek():
+                raise Broken("the command is cut off after `|`")
+        pipeline.problem, self.flaw = self.flaw, None
+        return pipeline
+
+    def _separator(self, pipeline: Pipeline) -> str:
+        operator = self.text[self.position : self.position + 2]
+        if operator in ("&&", "||"):
+            self.position += 2
+            return operator
+        if (
+            operator[:1] == "&"
+            and not self.text[self.position - 1].isspace()
+            and operator[1:].strip()
+        ):
+            message = "the shell ends the command at this unquoted `&`"
+            pipeline.problem = pipeline.problem or Broken(message, "put the URL in quotes")
+        elif operator[:1] == "&":
+            pipeline.within = "a background job (`&`)"
+        self.position += operator[:1] in ("&", ";")
+        return ""
+
+    def _command(self, pipeline: Pipeline, closer: str) -> Command:
+        command = Command()
+        words = command.words
+        while (char := self._next()) not in ("\n", "", "|", ";"):
+            if char in "<>&012" and self._redirect(command):
+                continue
+            if char == "&" or (char == closer and not self._open):
+                break
+            if char in "()":
+                self._parenthesis(command, char)
+            elif not (words and words[0] not in _DECLARING) and self._assignment(command):
+                continue
+            elif (word := self.word()) == "{" and words[:1] == ["function"]:
+                words.clear()
+                self._keyword("{")
+            elif not words and type(word) is str and word in _KEYWORDS:
+                self._keyword(word)
+                # These go on with names and patterns, not with a command.
+                words += [word] if word in ("for", "select", "case") else []
+            elif word != []:
+                words.append(word)
+            if self._open and not pipeline.within:
+                pipeline.within = self._open[-1]
+        return command
+
+    def _keyword(self, word: str) -> None:
+        if word in _OPENERS:
+            self._open.append(_OPENERS[word])
+        elif word in _CLOSERS:
+            del self._open[-1:]
+
+    def _parenthesis(self, command: Command, char: str) -> None:
+        if char == "(" and not (command.words or command.assignments):
+            self._open.append("a subshell")
+        elif char == ")" and self._open:
+            # Unless it closes a subshell, it ends a pattern of `case`.
+            if self._open[-1] == "a subshell":
+                self._open.pop()
+            else:
+                command.words.clear()
+        elif self._peek(1) == ")" and len(command.words) == 1 + (command.words[:1] == ["function"]):
+            command.words.clear()
+            self.position += 1
+        else:
+            self.note(Broken(f"the shell refuses an unquoted `{char}`", "put the word in quotes"))
+        self.position += 1
+
+    def _assignment(self, command: Command) -> bool:
+        found = _ASSIGNMENT.match(self.text, self.position)
+        if found is None:
+            return False
+        self.position = found.end()
+        value: Word = self.word()
+        if found[2]:
+            value = [Unsupported("`+=` is not replayed")]
+        command.assignments.append((found[1], value))
+        return True
+
+    def _redirect(self, command: Command) -> bool:
+        text = self.text
+        found = re.compile(_REDIRECT).match(text, self.position)
+        if found is None or text.startswith("<(", self.position):
+            return False
+        if re.compile(UNQUOTED_PLACEHOLDER).match(text, self.position + len(found[1] or "")):
+            return False
+        operator = found[2] or "&>"
+        descriptor = int(found[1] or operator[0] != "<")
+        self.position = found.end()
+        self._next()
+        start = self.position
+        word = self.word()
+        if self.position == start:
+            self.note(Broken(f"the shell finds no word after `{operator}`", "put it in quotes"))
+        redirect = Redirect({">|": ">"}.get(operator, operator[:2]), word, descriptor)
+        if operator == "<<<":
+            redirect.word = f"{word}\n" if isinstance(word, str) else [*word, "\n"]
+        elif operator.startswith("<<"):
+            written = text[start : self.position]
+            delimiter = re.sub(r"""['"\\]""", "", written)
+            self._documents.append((redirect, delimiter, delimiter == written, operator == "<<-"))
+        command.redirects.append(redirect)
+        return True
+
+    def _end_line(self) -> None:
+        """Passes the line's end, and the here-documents that begin there."""
+        self.position = min(self.position + 1, len(self.text))
+        documents, self._documents = self._documents, []
+        for redirect, delimiter, expands, drops_tabs in documents:
+            body = self._document(delimiter, drops_tabs)
+            redirect.word = self.expanding(body) if expands else body
+
+    def _document(self, delimiter: str, drops_tabs: bool) -> str:
+        tabs = "\t*" if drops_tabs else ""
+        closing = re.compile(rf"^{tabs}{re.escape(delimiter)}(?:\n|\Z|(?=\)))", re.MULTILINE)
+        found = closing.search(self.text, self.position)
+        if found is None:
+            fix = f"end it with a line that holds {delimiter} alone, with no space before or after"
+            raise Broken("the here-document is never closed", fix)
+        body = self.text[self.position : found.start()]
+        self.position = found.end()
+        return re.sub(r"(?m)^\t+", "", body) if drops_tabs else body

@@ -1,0 +1,59 @@
+"""What stands in a command for the reader to fill in: `<your-key>`, `API_URL`."""
+
+import re
+from collections.abc import Mapping
+
+from truegreen.curl.errors import CurlProblem
+
+_INSIDE = r"[A-Za-z_][\w.:/|-]{0,80}(?: [\w.'/-]{1,40}){0,8}"
+# Outside quotes bash would take it for two redirects, which no author means.
+UNQUOTED_PLACEHOLDER = rf"<<\w+>>|<{_INSIDE}>"
+_MARKUP = r"</\w|/>|<\?xml|<!\w|<(?:br|hr|p|li)>"
+
+
+class Undefined(CurlProblem):
+    """`name` is a variable's, or a placeholder as it is written."""
+
+    def __init__(self, name: str, reason: str = "has no value") -> None:
+        shown = f"${name}" if name.isidentifier() else name
+        super().__init__(f"`{shown}` {reason}")
+        self.name = name
+
+
+class Placeholders:
+    """A name in capitals stands for itself, bare or in brackets; any other only in `<>`."""
+
+    def __init__(self, values: Mapping[str, str]) -> None:
+        self._values = {}
+        bare = []
+        for name, value in values.items():
+            if not name.isidentifier():
+                self._values[name] = value
+                continue
+            self._values[f"<{name}>"] = value
+            if name.isupper():
+                bare.append(name)
+                self._values |= {f"{{{{{name}}}}}": value, f"{{{name}}}": value, name: value}
+        choices = [
+            # Not as part of a longer name, nor as the name of a key or a header.
+            rf"(?<![\w$-])(?<!\$\{{){name}(?![\w=-]|\\?\" ?:|: )"
+            if name in bare
+            else rf"(?<!\$){re.escape(name)}"
+            for name in sorted(filter(None, self._values), key=len, reverse=True)
+        ]
+        self._pattern = re.compile("|".join(choices)) if choices else None
+
+    def fill(self, text: str) -> str:
+        if self._pattern is None:
+            return text
+        return self._pattern.sub(lambda found: self._values[found[0]], text)
+
+    def check(self, text: str) -> None:
+        """Raises `Undefined` for a placeholder that has no value. Tags and types are not."""
+        if re.search(_MARKUP, text):
+            return
+        is_url = re.match(r"\w+://|localhost|/", text)
+        for found in re.finditer(f"<{_INSIDE}>", text):
+            is_type = not is_url and text[found.start() - 1 : found.start()].isalpha()
+            if not (is_type or "://" in found[0] or found[0] in self._values):
+                raise Undefined(found[0])

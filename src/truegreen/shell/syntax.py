@@ -1,0 +1,66 @@
+"""A shell statement, parsed but not yet expanded."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+
+from truegreen.curl.errors import CurlProblem
+
+
+class Variable(Struct, gc=False):
+    name: str
+    is_quoted: bool
+    # For `${name:-fallback}` and its kin.
+    operator: str = ""
+    fallback: Word = ""
+
+
+class Substitution(Struct, gc=False):
+    """`$(...)`, and what runs commands in the same way: backticks and `<(...)`."""
+
+    written: str
+    pipelines: list[Pipeline]
+
+
+class Quoted(Struct, gc=False):
+    """Text that makes a word even when it is empty."""
+
+    text: str
+
+
+# A part that cannot be expanded is the problem to raise.
+Part = str | Quoted | Variable | Substitution | CurlProblem
+# A word with nothing to expand is its text.
+Word = str | list[Part]
+
+
+class Redirect(Struct, gc=False):
+    # `<`, `>`, `>>`, `>&`, `&>`, or `<<` for a here-document or a here-string.
+    operator: str
+    word: Word
+    descriptor: int
+
+
+class Command(Struct, gc=False):
+    words: list[Word] = []
+    # Those before the command's name, and those that `export` takes.
+    assignments: list[tuple[str, Word]] = []
+    redirects: list[Redirect] = []
+
+
+class Pipeline(Struct, gc=False):
+    # Where it starts in the text.
+    start: int
+    # `&&` or `||`, if one leads to it.
+    condition: str = ""
+    commands: list[Command] = []
+    # What it is part of, if it may run other than once and in turn, such as "a loop".
+    within: str = ""
+    # Why it would not do what it seems to.
+    problem: CurlProblem | None = None
+
+
+class Comment(Struct, gc=False):
+    start: int
+    # With its `#`.
+    text: str

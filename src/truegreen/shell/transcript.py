@@ -1,0 +1,170 @@
+"""A code block as a terminal shows it: statements, among prompts, output and prose."""
+
+import re
+
+from msgspec import Struct
+
+from truegreen.curl.errors import Broken, CurlProblem, Unsupported
+from truegreen.shell.parser import Parser
+from truegreen.shell.syntax import Comment, Pipeline
+
+# After this many statements with no end, searching for the end of another is wasted time.
+_MAX_UNFINISHED = 100
+
+_PROMPT = (
+    r"[ \t]*(?:(?:\([\w.-]{1,40}\) )?"
+    r"(?:[$%❯➜]|(?:shell|bash|sh)>|bash(?:-[\d.]+)?[$#]|~[\w/.-]* ?\$"
+    r"|[\w.-]{1,64}@[\w.-]{1,64}(?:[: ][^\s$#%]{0,200})? ?[$#%]"
+    r"|\[[\w.-]{1,64}@[^\]\n]{1,200}\][$#])[ \t]+(?!Total +% Received)"
+    r"|\$(?=curl )|>[ \t]*(?=curl ))"
+)
+_CALL = r"(?:\S*/|\\)?curl(?:\.exe)?(?:[ \t\xa0]+(?!\d+\.\d+\.\d+ )|\\|$)"
+# Unprompted lines that are commands even where output is expected.
+_SURELY_A_COMMAND = rf"{_CALL}|export [A-Za-z_]|\w+=\"?\$\( *curl"
+_LIKE_A_COMMAND = (
+    r"[A-Za-z_]\w*\+?=|for +(?:\w+ +in|\(\()|[\w-]+ ?\(\)|[({\[]+ *\S.*\bcurl "
+    r"|(?:while|until|if|case"
+    r"|function|echo|printf|cat|sleep|unset|read|declare|local|readonly|source|cd|ls|rm|mkdir|jq"
+    r"|sudo|docker|kubectl|git|make|python3?|pip3?|npm|npx|node|go|uv|http|wget) "
+    r"|[A-Za-z./].*(?:\bcurl\b|<<|[ \t]\\$)"
+)
+_LOST_BACKSLASH = r"\s*(?:--[a-z][\w.-]*|-[A-Za-z]{1,6})(?=[\s='\"]|\Z)|[ \t]*\|[ \t]*jq\b"
+
+
+class Statement(Struct, gc=False):
+    """Lines count from 0, the block's first. With no `lines`, this is what precedes the first."""
+
+    line: int
+    lines: list[str] = []
+    # What the offsets of pipelines and comments point into, and where the statement starts there.
+    text: str = ""
+    start: int = 0
+    is_prompted: bool = False
+    pipelines: list[Pipeline] = []
+    comments: list[Comment] = []
+    # Why it could not be parsed at all.
+    problem: CurlProblem | None = None
+    # The output, comments and blank lines between it and the next statement.
+    after: list[str] = []
+
+    def line_at(self, offset: int) -> int:
+        return self.line + self.text.count("\n", self.start, offset)
+
+
+def read_transcript(text: str) -> list[Statement]:
+    return _Reader(text).statements()
+
+
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._lines = text.removesuffix("\n").split("\n")
+        self._unfinished = 0
+        self._unprompted: tuple[str, list[int]] | None = None
+
+    def statements(self) -> list[Statement]:
+        statements = [Statement(0)]
+        index = offset = 0
+        while index < len(self._lines):
+            line = self._lines[index]
+            statement = self._statement(index, offset, statements[-1].is_prompted)
+            if statement:
+                statements.append(statement)
+            else:
+                statements[-1].after.append(line)
+            for taken in statement.lines if statement else (line,):
+                index += 1
+                offset += len(taken) + 1
+        return statements
+
+    def _statement(self, index: int, offset: int, expects_output: bool) -> Statement | None:
+        line = self._lines[index]
+        if line.startswith("curl -"):
+            return self._parsed(index, offset, 0, False)
+        stripped = line.lstrip()
+        if not stripped or stripped[0] in '#"}':
+            return None
+        if prompt := re.match(_PROMPT, line):
+            return self._parsed(index, offset, prompt.end(), True)
+        if re.match(_SURELY_A_COMMAND, stripped):
+            return self._parsed(index, offset, 0, False)
+        if not re.match(_LIKE_A_COMMAND, stripped) or (expects_output and not runs_curl(line)):
+            return None
+        statement = self._parsed(index, offset, 0, False)
+        # An apostrophe in prose opens no quote, and "if" in prose no conditional.
+        is_prose = len(statement.lines) > 1 and re.match(r"[^'\"]*[a-z]'[a-z]+ [^']*$", line)
+        if is_prose or (statement.problem and not runs_curl("\n".join(statement.lines))):
+            return Statement(index, [line]) if runs_curl(line) else None
+        return statement
+
+    def _parsed(self, index: int, offset: int, skipped: int, is_prompted: bool) -> Statement:
+        text = self._text
+        if self._continues_after_prompts(index, is_prompted):
+            text, starts = self._without_prompts()
+            offset = starts[index]
+            skipped -= len(self._lines[index]) - (starts[index + 1] - offset - 1)
+        start = offset + max(skipped, 0)
+        statement = Statement(index, [], text, start, is_prompted)
+        parser = Parser(text, start)
+        try:
+            if self._unfinished > _MAX_UNFINISHED:
+                raise Unsupported(f"over {_MAX_UNFINISHED} commands in this block have no end")
+            statement.pipelines = parser.statement()
+            _take_lost_lines(statement, parser)
+            count = text.count("\n", start, parser.position - 1) + 1
+            statement.comments = parser.comments
+        except CurlProblem as problem:
+            self._unfinished += 1
+            statement.pipelines, statement.problem = [], problem
+            count = self._until_next_command(index)
+        statement.lines = self._lines[index : index + count]
+        return statement
+
+    def _continues_after_prompts(self, index: int, is_prompted: bool) -> bool:
+        """Without a first prompt, `> name` on the next line is a redirect."""
+        following = self._lines[index + 1].lstrip() if index + 1 < len(self._lines) else ""
+        return following[:1] == ">" and (
+            is_prompted or not re.match(r">+ ?[\w./$~]+ *$", following)
+        )
+
+    def _without_prompts(self) -> tuple[str, list[int]]:
+        if self._unprompted is None:
+            lines = [re.sub(r"^[ \t]*>(?: |$)", "", line) + "\n" for line in self._lines]
+            starts = [0]
+            for line in lines:
+                starts.append(starts[-1] + len(line))
+            self._unprompted = "".join(lines), starts
+        return self._unprompted
+
+    def _until_next_command(self, index: int) -> int:
+        for end in range(index + 1, len(self._lines)):
+            line = self._lines[end]
+            if re.match(_PROMPT, line) or re.match(_SURELY_A_COMMAND, line.lstrip()):
+                return end - index
+        return len(self._lines) - index
+
+
+def _take_lost_lines(statement: Statement, parser: Parser) -> None:
+    """Options on a line of their own were meant for the command above."""
+    text = statement.text
+    while (
+        text[parser.position : parser.position + 1] in (" ", "\t", "\n", "-", "|")
+        and statement.pipelines
+        and (lost := re.compile(_LOST_BACKSLASH).match(text, parser.position))
+        and "curl" in text[statement.start : statement.start + 4096].partition(lost[0])[0]
+    ):
+        last = statement.pipelines[-1]
+        message = f"the command ends before `{lost[0].strip()}`, as a line lacks its backslash"
+        last.problem = last.problem or Broken(message, "end the line above it with ` \\`")
+        parser.position = lost.end()
+        parser.statement()
+
+
+def runs_curl(text: str) -> bool:
+    """Whether text that is no plain curl command runs curl, as far as can be seen."""
+    if "curl" not in text:
+        return False
+    call = r"(?<![\w.=@-])curl(?:\.exe)?[\s\\]+[\"']?(?:--?\w|\$|\w+://|localhost\b|[\w.-]+[:/]\w)"
+    mention = r"\b(?:install|add|remove|upgrade|which|man) [^;&|(\n]{0,200}?curl\b"
+    text = re.sub(mention, "", text)
+    return re.search(rf"{call}|\b(?:xargs|parallel)\b[^|;\n]{{0,200}}\bcurl\b", text) is not None
