@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from tests.support.catalogue import CALC, Gate, classified, codes
 from tests.support.project import COMMAND
 from truegreen.core import files
-from truegreen.rejections.catalogue import writing
+from truegreen.rejections.catalogue import json_files, writing
 from truegreen.rejections.catalogue.shards import shard_name
 
 SOURCE = "calc/__init__.py"
@@ -38,6 +38,21 @@ def test_no_two_sources_share_a_shard(paths):
     names = set(map(shard_name, paths))
     assert len(names) == len(paths)
     assert all(len(name.encode()) < 255 and "/" not in name and name[0] != "." for name in names)
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters()),
+    lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+    max_leaves=8,
+)
+
+
+@given(JSON)
+def test_any_value_has_one_spelling_and_reads_back(value):
+    spelled = f"{json.dumps(value, indent=2, ensure_ascii=False)}\n"
+    data = json_files.render(value)
+    assert data == spelled.encode(errors="backslashreplace")
+    assert json.dumps(json_files.parse(data.decode(), "shard")) == json.dumps(value)
 
 
 def test_a_vanished_site_is_dropped_and_its_text_is_printed(gate, project):

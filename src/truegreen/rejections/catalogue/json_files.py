@@ -2,7 +2,10 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
+
+import msgspec
 
 from truegreen.core.findings import Refusal
 
@@ -16,11 +19,14 @@ class _RepeatedKey(Exception):
 
 def render(value: object) -> bytes:
     try:
+        # The standard library indents in Python, which takes ten times as long.
+        with suppress(UnicodeEncodeError, msgspec.DecodeError):
+            return msgspec.json.format(json.dumps(value, ensure_ascii=False).encode()) + b"\n"
+        # msgspec takes no NaN and no lone surrogate. This writes one as its JSON escape.
         text = json.dumps(value, indent=2, ensure_ascii=False)
+        return f"{text}\n".encode(errors="backslashreplace")
     except RecursionError:
         raise Refusal("limit-exceeded", "a value in the catalogue is nested too deeply") from None
-    # A lone surrogate comes out as the JSON escape that stands for it.
-    return f"{text}\n".encode(errors="backslashreplace")
 
 
 def parse(text: str, path: str) -> Any:
