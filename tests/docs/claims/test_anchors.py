@@ -15,7 +15,7 @@ GUIDE = """
 Setext
 ------
 
-<a name="by-name"></a> <span id='by-id'></span>
+<a name="by-name"></a> <span id='by-id'></span> <b id=camelCase></b>
 
 ```
 # Only code
@@ -67,6 +67,7 @@ def link(project, destination, page="README.md"):
         ("docs/api/", "docs/apis/"),
         ("docs/api#overview", "docs/api#gone"),
         ("docs/api#readme", "src#gone"),
+        ("docs/guide.md#user-content-camelCase", "docs/guide.md#camelcase"),
         ("docs/page.html#part", "docs/page.html#Part"),
         ("src/main.go#L3", "src/main.go#L4"),
         ("src/main.go#L1-L3", "src/main.go#L1-L4"),
@@ -130,7 +131,14 @@ def test_mkdocs_has_slugs_of_its_own(project, check):
 
 @pytest.mark.parametrize(
     "destination",
-    ['{{< ref "guide" >}}', "{{ site.url }}/a.md", "/pricing", "@site/a.md", "../../raw/a.md"],
+    [
+        '{{< ref "guide" >}}',
+        "{{ site.url }}/a.md",
+        "/docs/pricing",
+        "../../issues",
+        "@site/a.md",
+        "../../raw/a.md",
+    ],
 )
 def test_what_only_a_generator_resolves_is_counted_but_does_not_hold(project, check, destination):
     link(project, destination)
@@ -148,6 +156,9 @@ def test_what_only_a_generator_resolves_is_counted_but_does_not_hold(project, ch
         ("../../../api/#overview", "held"),
         ("../guide/#gone", "broken"),
         ("../guide.md", "broken"),
+        ("docs/guide.md", "broken"),
+        ("/guide.md#options", "held"),
+        ("/docs/guide.md#options", "held"),
         ("gone.png", "broken"),
         ("../reference/", "unchecked"),
         ("/src/built.js", "unchecked"),

@@ -182,6 +182,7 @@ def test_a_description_may_come_from_the_target(project, check):
     project.write("service.py", APPS["fastapi"])
     claim(project, "GET /gone", "GET /notes")
     assert check(app="service:app", openapi="/openapi.json").problems == unknown(1)
+    claim(project)
     for path in ("/missing.json", "/docs"):
         result = check(app="service:app", openapi=path)
         assert (result.problems, result.held) == ([("unmeasured", "routes-unknown", None)], 0)
@@ -226,7 +227,8 @@ def test_a_claim_may_be_another_services(project, check):
     [
         ("a.md", "```\nGET /code\n```\n## `GET /gone`\n"),
         ("a.md", "GET /prose `GETTING /a` `GET a`\n\n<!-- `GET /old` -->\n``GET /gone``\n"),
-        ("a.md", "`GET /repos/{owner}`\n\nText\n<code>GET /gone</code>\n"),
+        ("a.md", "\n\nText\n<code>GET /gone</code>\n"),
+        ("a.md", "`GET /repos/{owner}`\n\nText\n`GET /gone`\n"),
         ("a.md", "\n\nText\n` GET /gone `\n"),
         ("a.rst", "::\n\n   ``GET /code``\n``GET /gone``\n"),
     ],

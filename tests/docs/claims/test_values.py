@@ -10,7 +10,7 @@ PYTHON = """
     EXPIRY = datetime.timedelta(minutes=90)
     FOLDER = pathlib.PurePosixPath("/var/lib/app")
     HOSTS, FORMATS, POOL = ["a", "b, c"], {"json", "xml"}, {"size": 5, "names": ["x"]}
-    API_KEY, REGION = "hunter2-hunter2", os.environ.get("APP_REGION")
+    API_KEY, REGION = "hunter2-key", os.environ.get("APP_REGION")
     WORKERS = os.environ.get("APP_WORKERS", "4")
     __version__ = "1.10"
 
@@ -65,6 +65,8 @@ DEFAULTS = [
     ("app.config:MODE", '`"fast"`', "`Fast`"),
     ("app.config:MODE", "is _fast_", "`fast` or slow"),
     ("app.config:DEBUG", "`false`", "`0`"),
+    ("app.config:MODE", "one is fast", "2 is slow"),
+    ("app.config:HOSTS.0", "a", "b"),
     ("app.config:DEBUG", "off", "`True`"),
     ("app.config:NOTHING", "`None`", "`false`"),
     ("app.config:EXPIRY", "`1h30m`", "`90s`"),
@@ -160,6 +162,16 @@ def test_each_format_can_make_a_claim(project, check, page, text):
     assert check().problems == [("fail", "default-mismatch", 3)]
 
 
+def test_what_is_missing_is_not_taken_for_none(project, check):
+    cite(project, "default=app.config:GONE", "`None`")
+    assert check().problems == [("fail", "default-mismatch", 1)]
+
+
+def test_a_count_is_checked_in_a_run_of_counts_alone(project, check):
+    cite(project, "count=app.config:HOSTS", "3")
+    assert check(kinds=["counts"]).problems == [("fail", "count-mismatch", 1)]
+
+
 def test_a_claim_in_code_is_only_text(project, check):
     comment = "<!-- doccheck default=a:B -->"
     project.write("a.md", f"``1 {comment}``\n\n```\n1 {comment}\n```\n")
@@ -184,6 +196,9 @@ def test_a_claim_cannot_borrow_the_value_of_the_one_before(project, check):
         ("default=settings.json:items.2", "fail", "default-mismatch"),
         ("count=app.config:TIMEOUT", "fail", "count-mismatch"),
         ("count=settings.toml:server.port", "fail", "count-mismatch"),
+        ("default=glob:plugins/*", "fail", "default-mismatch"),
+        ("count=glob:", "fail", "bad-marker"),
+        ("default=broken.go:A", "unmeasured", "value-unknown"),
         ("default=", "fail", "bad-marker"),
         ("default=routes", "fail", "bad-marker"),
         ("default=app.config:TIMEOUT skip=yes", "fail", "bad-marker"),
@@ -196,6 +211,7 @@ def test_a_claim_cannot_borrow_the_value_of_the_one_before(project, check):
 )
 def test_a_reference_that_gives_no_value_is_never_green(project, check, options, outcome, code):
     project.write("broken.toml", "a = \n")
+    project.write("broken.go", "package a\nconst A = 30\nfunc {\n")
     cite(project, options)
     assert check().problems == [(outcome, code, 1)]
     assert not (project.root / "called").exists()
@@ -227,6 +243,7 @@ def test_a_module_that_needs_the_app_is_read_in_the_apps_process(project, check)
         "app.config:environ.APP_REGION",
         "app.config:connect.__globals__.MODE",
         "app.config:__dict__.MODE",
+        "app.config:Settings.__init__.__globals__.MODE",
         "app.config:API_KEY",
         "app.config:REGION",
         "../outside.json:a",
@@ -244,6 +261,7 @@ def test_a_page_cannot_bring_out_what_is_private(project, check, monkeypatch, re
     result = check()
     assert result.problems == [("fail", "default-mismatch", 1)]
     assert "hunter2" not in repr(result.findings)
+    assert ("observed" in result.findings[0].message) == reference.endswith(("KEY", ":REGION"))
 
 
 def test_a_misspelt_claim_is_red_in_a_run_without_recipes(project, check):

@@ -1,6 +1,5 @@
 """What a default or a count cites: a Python attribute, a Go constant, a key, files or routes."""
 
-import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,12 +8,14 @@ from functools import cache, cached_property
 from typing import Any
 
 from truegreen.core.config import Config
-from truegreen.core.files import read_text, relative
-from truegreen.core.git import is_ignored, project_files
+from truegreen.core.files import decode
+from truegreen.core.git import project_files
 from truegreen.core.globs import path_matcher
 from truegreen.core.interpreter import project_python
 from truegreen.core.worker import Worker, WorkerError
+from truegreen.curl.errors import MissingFile, Unsupported
 from truegreen.docs.claims.documents import parse_document
+from truegreen.docs.replay.files import PageFiles
 from truegreen.docs.settings import DocsSettings
 from truegreen.http.target import Target
 from truegreen.http.transport import NoAnswer
@@ -97,20 +98,22 @@ class Cited:
         return sum(map(path_matcher([pattern], contents=False), paths))
 
     def _parse(self, name: str) -> Any:
-        root = self._config.root
-        file = root / name
-        if "\0" in name or relative(file.parent.resolve(), root).split("/")[0] == "..":
-            raise Absent(f"{name} is outside the project")
-        if not os.path.isfile(file):
-            raise Absent(f"there is no file {name}")
-        if not file.resolve().is_relative_to(root) or is_ignored(root, file.resolve()):
-            raise Absent(f"{name} is outside the project, or git ignores it")
-        text = read_text(file, name)
+        try:
+            # As for a page at the root, so that a name means the same file on every page.
+            content = PageFiles(self._config.root, "README.md").read(name)
+        except MissingFile:
+            raise Absent(f"there is no file {name}") from None
+        except Unsupported as error:
+            raise Absent(str(error)) from None
         if not name.endswith(".go"):
-            return parse_document(text, name)
-        from truegreen.source.go_values import GoValues
+            return parse_document(decode(content, name), name)
+        from truegreen.source.go.values import GoValues
+        from truegreen.source.model import Unparsable
 
-        return GoValues(text.encode())
+        try:
+            return GoValues(content)
+        except Unparsable as error:
+            raise Unknown(f"{name}:{error.line}: {error}") from None
 
     def _in_document(self, file: str, names: list[str], is_counted: bool) -> object:
         found = self._parsed(file)
@@ -126,7 +129,7 @@ class Cited:
         return len(found) if is_counted else found
 
     def _in_go(self, file: str, names: list[str], is_counted: bool) -> object:
-        from truegreen.source.go_values import Nanoseconds, NotConstant
+        from truegreen.source.go.values import Nanoseconds, NotConstant
 
         values = self._parsed(file)
         try:

@@ -40,9 +40,7 @@ def described_routes(config: Config, settings: DocsSettings, target: Target | No
 
 
 def _headers(settings: DocsSettings) -> list[tuple[str, str]]:
-    if isinstance(settings.headers, dict):
-        return list(settings.headers.items())
-    parts = (header.partition(":") for header in settings.headers)
+    parts = (header.partition(":") for header in settings.header_lines)
     return [(name.strip(), value.strip()) for name, _, value in parts]
 
 

@@ -1,12 +1,13 @@
 """The values of a Go file's package-level constants and variables."""
 
-import ast
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import tree_sitter_go
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
+
+from truegreen.source.go import syntax
+from truegreen.source.go.syntax import Syntax, parts
 
 _MAX_BITS = 512
 _MAX_TEXT = 2**20
@@ -63,11 +64,12 @@ class GoValues:
         self._declared: dict[str, tuple[Node | None, str, int]] = {}
         self._types: set[str] = set()
         self._values: dict[str, object] = {}
-        for node in Parser(Language(tree_sitter_go.language())).parse(source).root_node.children:
+        self._syntax = Syntax(source)
+        for node in self._syntax.root.children:
             if node.type in ("const_declaration", "var_declaration"):
                 self._declare(node)
             elif node.type == "type_declaration":
-                self._types.update(_text(each.named_children[0]) for each in _parts(node))
+                self._types.update(_text(each.named_children[0]) for each in parts(node))
 
     def value(self, names: Sequence[str]) -> object:
         node = self._node(names)
@@ -77,17 +79,17 @@ class GoValues:
         return len(_elements(self._node(names)))
 
     def _declare(self, declaration: Node) -> None:
-        specs = _parts(declaration)
+        specs = parts(declaration)
         if specs and specs[0].type == "var_spec_list":
-            specs = _parts(specs[0])
+            specs = parts(specs[0])
         expressions: list[Node] = []
         kind = ""
         for iota, spec in enumerate(specs):
             # A constant with no expression repeats the one before it.
             if (written := spec.child_by_field_name("value")) or spec.type == "var_spec":
-                expressions = _parts(written) if written else []
+                expressions = parts(written)
                 kind = _text(spec.child_by_field_name("type"))
-            names = [each for each in spec.children_by_field_name("name") if each.is_named]
+            names = syntax.names(spec)
             for index, name in enumerate(names):
                 expression = expressions[index] if len(expressions) == len(names) else None
                 self._declared[_text(name)] = expression, kind, iota
@@ -115,11 +117,11 @@ class GoValues:
             raise NotConstant(f"it nests more than {_MAX_DEPTH} deep")
         try:
             return self._expression(node, iota, depth + 1)
-        except (ArithmeticError, TypeError, ValueError, SyntaxError, LookupError):
+        except (ArithmeticError, TypeError, ValueError, LookupError):
             raise NotConstant(f"`{_text(node)[:80]}` is not a constant that can be read") from None
 
     def _expression(self, node: Node, iota: int, depth: int) -> Any:
-        kind, parts = node.type, _parts(node)
+        kind, inner = node.type, parts(node)
         symbol = _text(node.child_by_field_name("operator"))
         if kind == "iota":
             return iota
@@ -128,12 +130,14 @@ class GoValues:
         if kind in ("composite_literal", "literal_value") or symbol + kind == "&unary_expression":
             items = [(key, self._evaluate(each, iota, depth)) for key, each in _elements(node)]
             return dict(items) if items and items[0][0] else [value for _, value in items]
-        if kind.endswith("_literal"):
-            return _literal(kind, _text(node))
+        if kind.endswith(("string_literal", "rune_literal")):
+            return self._syntax.string(node)
+        if kind in ("int_literal", "float_literal"):
+            return _number(kind, _text(node))
         if kind == "call_expression":
-            (argument,) = _parts(parts[1])
-            return self._conversion(_text(parts[0]), self._evaluate(argument, iota, depth))
-        operands = [self._evaluate(part, iota, depth) for part in parts]
+            (argument,) = parts(inner[1])
+            return self._conversion(_text(inner[0]), self._evaluate(argument, iota, depth))
+        operands = [self._evaluate(part, iota, depth) for part in inner]
         return operands[0] if kind == "parenthesized_expression" else _operation(symbol, operands)
 
     def _conversion(self, name: str, value: object) -> object:
@@ -162,30 +166,23 @@ def _converted(value: Any, kind: str) -> object:
     return int(value) if kind.rstrip("0123456789") in ("int", "uint") else value
 
 
-def _literal(kind: str, text: str) -> object:
-    if kind == "raw_string_literal":
-        return text[1:-1].replace("\r", "")
-    if kind == "int_literal":
-        return int(text, 8) if text[0] == "0" and text[1:2].isdigit() else int(text, 0)
-    # Go's escapes are a subset of Python's.
-    return float(text) if kind == "float_literal" else ast.literal_eval(text)
+def _number(kind: str, text: str) -> float:
+    if kind == "float_literal":
+        return float(text)
+    return int(text, 8) if text[0] == "0" and text[1:2].isdigit() else int(text, 0)
 
 
 def _elements(node: Node) -> list[tuple[str, Node]]:
     """Each key, which is empty where there is none, and its expression."""
     while node.type in ("unary_expression", "composite_literal"):
-        node = _parts(node)[-1]
+        node = parts(node)[-1]
     if node.type != "literal_value":
         raise NotConstant("it is not a literal of a slice, an array, a map or a struct")
-    pairs = [_parts(each) if each.type == "keyed_element" else [each] for each in _parts(node)]
+    pairs = [parts(each) if each.type == "keyed_element" else [each] for each in parts(node)]
     return [
-        (_text(pair[0]).strip('"`') if len(pair) > 1 else "", (_parts(pair[-1]) or pair)[-1])
+        (_text(pair[0]).strip('"`') if len(pair) > 1 else "", (parts(pair[-1]) or pair)[-1])
         for pair in pairs
     ]
-
-
-def _parts(node: Node) -> list[Node]:
-    return [child for child in node.named_children if child.type != "comment"]
 
 
 def _text(node: Node | None) -> str:
