@@ -13,6 +13,7 @@ from truegreen.verify.settings import VerifySettings
 _SECRET_WORD = re.compile(r"(?:^|_)(?:KEY|TOKEN|SECRET|PASSWORD|PASS|PAT)(?:_|$)", re.IGNORECASE)
 # A shorter value is a switch, such as `true`, and masking it would garble the output.
 _SHORTEST_SECRET = 6
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _FIRST_LINES, _LAST_LINES, _LINE_LENGTH = 25, 35, 500
 
 
@@ -38,8 +39,12 @@ def redacted(finding: Finding, masker: Masker) -> Finding:
     return replace(masked, details=narrow)
 
 
+def uncoloured(text: str) -> str:
+    return _COLOUR.sub("", text)
+
+
 def _ends(text: str) -> str:
-    lines = text.split("\n")
+    lines = uncoloured(text).split("\n")
     left_out = len(lines) - _FIRST_LINES - _LAST_LINES
     if left_out > 1:
         lines[_FIRST_LINES:-_LAST_LINES] = [f"… {left_out:,} more lines"]

@@ -14,7 +14,7 @@ from truegreen.verify.drift import Ownership, score_drift
 from truegreen.verify.gates import Gate, run_gate
 from truegreen.verify.project import Module, Project
 from truegreen.verify.record import StepRecord, Store
-from truegreen.verify.redaction import masker_for, redacted
+from truegreen.verify.redaction import masker_for, redacted, uncoloured
 from truegreen.verify.settings import StepSettings
 from truegreen.verify.step import MAX_LOG_BYTES, Step
 from truegreen.verify.toolchains import Toolchain, toolchain_class
@@ -88,7 +88,7 @@ class Steps:
             words = re.findall(r"[A-Za-z0-9_]+", f"{step.name} {module.label}")
             path = self._store.folder / f"{len(self.records) + 1:02}-{'-'.join(words)[:100]}.log"
             text = "\n".join(map(_last_part, step.transcript))
-            write_atomic(path, mask(text).encode(errors="backslashreplace"))
+            write_atomic(path, mask(uncoloured(text)).encode(errors="backslashreplace"))
             log = str(path)
         # A tool that is run for an outer module can reach the inner ones too.
         known = set(self.findings)

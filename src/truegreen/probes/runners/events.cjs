@@ -8,6 +8,8 @@ const file = process.env.TRUEGREEN_EVENTS;
 const home = process.cwd();
 const uses = new Map();
 
+exports.file = file;
+
 exports.write = (kind, value) => {
   if (file) appendFileSync(file, `${JSON.stringify([kind, value])}\n`);
 };
@@ -20,6 +22,8 @@ exports.testName = (path, titles) => {
   uses.set(name, (uses.get(name) ?? 0) + 1);
   return uses.get(name) === 1 ? name : `${name} #${uses.get(name)}`;
 };
+
+exports.withoutRunnerFrames = (stack) => stack.replace(/\n\s+at .*node(_modules|:).*/g, "");
 
 exports.signalNumber = (name) => constants.signals[name] ?? 0;
 

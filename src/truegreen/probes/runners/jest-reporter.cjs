@@ -1,6 +1,5 @@
 // A reporter for jest.
 "use strict";
-const { stripVTControlCharacters: plain } = require("node:util");
 const events = require("./events.cjs");
 
 const RESULTS = { passed: "passed", failed: "failed" };
@@ -22,12 +21,12 @@ module.exports = class {
         result: RESULTS[test.status] ?? "skipped",
         file,
         line: test.location?.line,
-        output: plain(test.failureMessages.join("\n")).replace(/\n\s+at .*node(_modules|:).*/g, ""),
+        output: events.withoutRunnerFrames(test.failureMessages.join("\n")),
         flaky: test.invocations > 1,
       });
     }
     if (testExecError) {
-      const output = plain(failureMessage ?? testExecError.message ?? "");
+      const output = failureMessage ?? testExecError.message ?? "";
       const signal = /terminated by another process: signal=(\w+)/.exec(output)?.[1];
       const name = events.shown(file);
       events.write("crash", { name, file, output, signal: events.signalNumber(signal) });

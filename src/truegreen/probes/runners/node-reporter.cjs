@@ -10,7 +10,7 @@ const label = ({ name, file, line }) => `${name} (${events.shown(file ?? ".")}:$
 
 function describe(error) {
   const cause = error?.cause ?? error;
-  return String(cause?.stack ?? cause ?? "").replace(/\n\s+at .*\(?node:.*/g, "");
+  return events.withoutRunnerFrames(String(cause?.stack ?? cause ?? ""));
 }
 
 function endFile(data, hasFailed, printed) {
@@ -27,8 +27,8 @@ function endTest(data, hasFailed, titles, isLeaf) {
   const isSkipped = (data.skip ?? false) !== false;
   const isTodo = (data.todo ?? false) !== false;
   if (isLeaf && details.type !== "suite") {
-    const result = isSkipped || isTodo ? "skipped" : hasFailed ? "failed" : "passed";
-    events.write("test", { ...fields, result: hasFailed && !isTodo ? "failed" : result });
+    const unlessFailed = isSkipped || isTodo ? "skipped" : "passed";
+    events.write("test", { ...fields, result: hasFailed && !isTodo ? "failed" : unlessFailed });
   } else if (hasFailed && !isTodo && details.error?.failureType !== "subtestsFailed") {
     events.write("error", fields);
   }
@@ -54,12 +54,12 @@ module.exports = async function* report(source) {
       const hasFailed = type === "test:fail";
       queued.set(label(data), (queued.get(label(data)) ?? 0) - 1);
       if (isFile(data)) endFile(data, hasFailed, printed.get(data.file));
-      else endTest(data, hasFailed, titles.slice(0, data.nesting + 1), lastStarted === data.nesting);
+      else
+        endTest(data, hasFailed, titles.slice(0, data.nesting + 1), lastStarted === data.nesting);
+    } else if (type === "test:plan" && data.nesting === 0 && !data.file) {
+      // The whole run's plan comes last. With `--test-force-exit` this loop never ends.
+      for (const [name, count] of queued) if (count > 0) events.write("planned", [name]);
+      endRun();
     }
   }
-  events.write(
-    "planned",
-    [...queued].filter(([, count]) => count > 0).map(([name]) => name),
-  );
-  endRun();
 };

@@ -36,6 +36,6 @@ if (process.env.TRUEGREEN_EVENTS) {
     leaveEnvironment();
     // The same for vitest, which then also refuses `.only` and does not watch.
     process.env.CI ||= "true";
-    process.argv.push("--reporter=default", `--reporter=${join(__dirname, "vitest-reporter.mjs")}`);
+    process.argv.push(...require("./vitest-report.cjs")());
   }
 }

@@ -18,7 +18,7 @@ def judge_tests(step: Step, ledger: Ledger, code: int | None = 0, output: str = 
         step.report("tests-unfinished", "note", f"still to finish: {some_of(ledger.unfinished)}")
     if step.stopped or step.status == "fail":
         return ledger
-    if ledger.unfinished:
+    if ledger.unfinished and (ledger.cases or not code):
         message = (
             f"{step.label} {describe_exit(code or 0)} before the end of "
             f"{some_of(ledger.unfinished)}"

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from truegreen.verify.counting.events import RUNNER_PROBES, events_file, read_events
-from truegreen.verify.counting.ledger import Ledger
+from truegreen.verify.counting.ledger import Case, Ledger
 from truegreen.verify.counting.rule import judge_tests
 from truegreen.verify.drift import Drift, drift_named
 from truegreen.verify.project import Module, folders_up_to
+from truegreen.verify.redaction import uncoloured
 from truegreen.verify.step import SHELL, Output, Step
 from truegreen.verify.toolchains.manifests import read_if_there, table_in
 from truegreen.verify.toolchains.node_scripts import shell_line
@@ -64,6 +65,10 @@ class Node:
         output = self._run(step, "test", line, self._test_environment(step, line, events))
         ledger = read_events(step, events)
         ledger.has_test_files |= bool(files)
+        if step.stopped:
+            # vitest writes its report last, but has by then printed the files that failed.
+            failed = re.findall(r"(\S+) \(\d+ tests? \| \d+ failed", uncoloured(output.tail))
+            ledger.errors += [Case(name, "failed", step.from_root(name)) for name in failed]
         # jest and vitest exit with 1 when they find nothing, and node does for a pattern.
         if not ledger.has_test_files and re.search("No test.* found|Could not find", output.tail):
             return judge_tests(step, Ledger())

@@ -1,0 +1,81 @@
+"""Small real projects, and what the tests ask of a run."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.support.tools import missing
+
+PYTEST = [sys.executable, "-m", "pytest", "-q"]
+PASSING = "def test_ok():\n    pass\n"
+FAILING = "def test_bad():\n    assert 1 + 1 == 3\n"
+ONE_CASE = '<testsuite><testcase name="one"/></testsuite>'
+NODE_MODULES = Path(__file__).parent.parent.parent / ".tools/node/node_modules"
+
+
+def lay_out(project, files):
+    for name, content in files.items():
+        project.write(name, content)
+    project.commit()
+    return project
+
+
+def python_project(project, files):
+    base = {"pyproject.toml": "", ".gitignore": "__pycache__/\n.pytest_cache/\n"}
+    return lay_out(project, base | files)
+
+
+def shell_project(project, script="", config="", files=None):
+    """Its one test is a shell script, which makes it quick, and free to do anything."""
+    base = {
+        "test.sh": f"{script}\nmkdir -p out\necho '{ONE_CASE}' > out/junit.xml\n",
+        "truegreen.toml": (
+            f'[verify.test]\ncommand = ["sh", "test.sh"]\njunit = "out/junit.xml"\n{config}'
+        ),
+        ".gitignore": "out/\n",
+        "code.txt": "one\n",
+    }
+    return lay_out(project, base | (files or {}))
+
+
+def link_node_modules(project):
+    if not (NODE_MODULES / ".bin/vitest").exists():
+        missing(f"{NODE_MODULES} with jest, vitest and prettier")
+    (project.root / "node_modules").symlink_to(NODE_MODULES)
+    project.write(".gitignore", "node_modules\n")
+
+
+def bare(project, *command, env=None):
+    """The runner by itself."""
+    environment = os.environ | (env or {})
+    return subprocess.run(
+        command, cwd=project.root, env=environment, capture_output=True, text=True
+    )
+
+
+def statuses(result):
+    return {step["name"]: step["status"] for step in result.report["steps"]}
+
+
+def assert_caught(project, command, code, env=None):
+    """The bare runner exits 0, and verify's test step is red for the reason `code`."""
+    alone = bare(project, *command, env=env)
+    assert alone.returncode == 0, alone.stdout + alone.stderr
+    result = project.json("verify", env=env)
+    assert (result.exit_code, result.report["verdict"]) == (1, "red"), result.stdout
+    assert "fail" in [step["status"] for step in result.report["steps"] if step["name"] == "test"]
+    assert code in result.codes("fail"), result.stdout
+    return result
+
+
+def assert_green(result, tests):
+    assert (result.exit_code, result.report["verdict"]) == (0, "green"), result.stdout
+    assert result.report["tests_executed"] == tests
+
+
+def assert_unfinished(result, step, status):
+    assert (result.exit_code, result.report["verdict"]) == (3, "unmeasured"), result.stdout
+    assert statuses(result)[step] == status
+    assert f"{step} did not finish: {status}" in result.report["summary"]
+    assert all(finding["fix"] for finding in result.findings("unmeasured"))

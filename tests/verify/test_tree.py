@@ -1,0 +1,207 @@
+"""A dirty tree never certifies green, however `git status` has been told to look away."""
+
+import os
+import time
+
+import pytest
+
+from tests.support.project import Project
+from tests.verify.support import assert_green, lay_out, shell_project
+
+
+def assume_unchanged(project):
+    project.git("update-index", "--assume-unchanged", "code.txt")
+    return "code.txt"
+
+
+def skip_worktree(project):
+    project.git("update-index", "--skip-worktree", "code.txt")
+    return "code.txt"
+
+
+def untracked_files_off(project):
+    project.git("config", "status.showUntrackedFiles", "no")
+    return "new/file.txt"
+
+
+def info_exclude(project):
+    project.write(".git/info/exclude", "new/\n")
+    return "new/file.txt"
+
+
+def source_in_the_global_ignore(project):
+    project.git("config", "core.excludesFile", str(project.write("../ignore", "conftest.py\n")))
+    return "conftest.py"
+
+
+def lying_monitor(project):
+    monitor = project.write("../monitor", "#!/bin/sh\nprintf 'token\\0'\n")
+    monitor.chmod(0o755)
+    project.git("config", "core.fsmonitor", str(monitor))
+    settle(project)
+    return "code.txt"
+
+
+def ignored_submodule(project):
+    inner = lay_out(Project(project.root.parent / "inner"), {"code.txt": "one\n"})
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", str(inner.root), "sub")
+    project.git("config", "-f", ".gitmodules", "submodule.sub.ignore", "all")
+    project.commit()
+    return "sub/code.txt"
+
+
+def flag_inside_a_submodule(project):
+    path = ignored_submodule(project)
+    project.git("-C", "sub", "update-index", "--assume-unchanged", "code.txt")
+    return path
+
+
+def settle(project):
+    """git compares the contents of files that are as new as its index, so make them older."""
+    os.utime(project.root / "code.txt", (1e9, 1e9))
+    project.git("status")
+    project.git("status")
+
+
+@pytest.mark.parametrize(
+    "hide",
+    [
+        assume_unchanged,
+        skip_worktree,
+        untracked_files_off,
+        info_exclude,
+        source_in_the_global_ignore,
+        lying_monitor,
+        ignored_submodule,
+        flag_inside_a_submodule,
+    ],
+)
+def test_a_change_hidden_from_git_status_is_seen(project, hide):
+    path = hide(shell_project(project))
+    assert_green(project.json("verify"), 1)
+    project.write(path, "two\n")
+    assert project.git("status", "--porcelain") == ""
+    assert project.json("verify", "--status").report["stale"]
+    result = project.json("verify")
+    assert (result.exit_code, result.report["verdict"]) == (3, "green-dirty")
+    project.write(path, "six\n")
+    assert project.json("verify", "--status", "--allow-dirty").exit_code == 3
+
+
+def test_an_edit_that_keeps_size_and_time_is_seen(project):
+    shell_project(project).git("config", "core.trustctime", "false")
+    settle(project)
+    time.sleep(1.1)  # git keeps change times to the second.
+    os.utime(project.write("code.txt", "two\n"), (1e9, 1e9))
+    assert project.git("status", "--porcelain") == ""
+    assert project.json("verify").report["tree"] == "dirty"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda project: (project.root / skip_worktree(project)).unlink(),
+        lambda project: (project.root / "code.txt").chmod(0o755),
+        lambda project: project.git("rm", "--cached", "code.txt"),
+        lambda project: project.git("mv", "code.txt", "moved.txt"),
+        lambda project: (project.root / "link").symlink_to("nowhere"),
+        lambda project: lay_out(Project(project.root / "clone"), {"a": ""}),
+    ],
+    ids=["sparse", "mode", "unstaged", "renamed", "link", "repository"],
+)
+def test_other_changes_than_edits_are_dirty(project, change):
+    change(shell_project(project))
+    assert project.json("verify").report["verdict"] == "green-dirty"
+
+
+def test_a_link_that_points_elsewhere_is_dirty(project):
+    link = project.root / "link"
+    link.symlink_to("code.txt")
+    assert_green(shell_project(project).json("verify"), 1)
+    link.unlink()
+    link.symlink_to("test.sh")
+    assert project.json("verify").report["verdict"] == "green-dirty"
+
+
+def test_line_endings_editor_files_and_nested_worktrees_are_not_dirty(project, tmp_path):
+    odd = 'a "b"\n.txt'
+    shell_project(project, files={".gitattributes": "*.txt text eol=crlf\n", odd: "x\n"})
+    project.write("code.txt", b"one\r\n")
+    project.write(odd, b"x\r\n")
+    project.git("update-index", "--assume-unchanged", odd)
+    project.write("../config/git/ignore", "*.swp\n.idea/\n.#*\n")
+    for name in (".code.txt.swp", ".idea/plugin.py", ".#app.py"):
+        project.write(name, "")
+    project.git("worktree", "add", "-q", "trees/other")
+    assert_green(project.json("verify", env={"XDG_CONFIG_HOME": str(tmp_path / "config")}), 1)
+
+
+@pytest.mark.parametrize("name", ["a b", "-rf", "new\nline", "é", os.fsdecode(b"\xff"), '"q"\\'])
+def test_any_file_name_works(project, name):
+    shell_project(project, files={name: "one"}).write(name, "two")
+    environment = {"LC_ALL": "C"}
+    assert [*project.json("verify", env=environment).report["changes"]] == [name]
+    assert project.run("verify", "--status", "--allow-dirty", env=environment).exit_code == 0
+
+
+def test_detached_shallow_and_unborn_checkouts_work(project, tmp_path):
+    head = shell_project(project).commit()
+    project.git("clone", "-q", "--depth=1", f"file://{project.root}", "../shallow")
+    shallow = Project(tmp_path / "shallow")
+    shallow.git("checkout", "-q", "--detach")
+    result = shallow.json("verify")
+    assert_green(result, 1)
+    assert result.report["head"] == head
+    project.git("checkout", "-q", "--orphan", "unborn")
+    report = project.json("verify").report
+    assert (report["verdict"], report["head"]) == ("green-dirty", None)
+
+
+def test_a_conflict_is_dirty(project):
+    shell_project(project).git("checkout", "-q", "-b", "other")
+    lay_out(project, {"code.txt": "theirs\n"}).git("checkout", "-q", "main")
+    lay_out(project, {"code.txt": "ours\n"}).git("read-tree", "-m", "main~", "main", "other")
+    assert [*project.json("verify").report["changes"]] == ["code.txt"]
+
+
+@pytest.mark.parametrize(
+    ("script", "path"),
+    [
+        ("echo two > code.txt", "code.txt"),
+        ("rm code.txt", "code.txt"),
+        ("echo x > app.js; : > app.js", "app.js"),
+        ("git commit -q --allow-empty -m moved", None),
+    ],
+)
+def test_a_tree_that_changes_during_the_run_is_unmeasured(project, script, path):
+    result = shell_project(project, script, files={"app.js": ""}).json("verify")
+    assert (result.exit_code, result.report["verdict"]) == (3, "unmeasured")
+    assert [(each["code"], each["path"]) for each in result.findings()] == [("tree-changed", path)]
+
+
+def test_an_untracked_file_that_changes_during_the_run_is_unmeasured(project):
+    shell_project(project, "echo more >> notes.txt").write("notes.txt", "")
+    assert project.json("verify").codes() == ["tree-changed"]
+
+
+def test_a_build_may_write_a_generated_source_again(project):
+    config = '[verify.build]\ncommand = ": > app.js"'
+    assert_green(shell_project(project, "", config, {"app.js": ""}).json("verify"), 1)
+
+
+def test_a_file_that_a_step_creates_is_a_note(project):
+    result = shell_project(project, "echo $$ > coverage.txt").json("verify")
+    assert_green(result, 1)
+    assert [(f["code"], f["path"]) for f in result.findings("note")] == [
+        ("file-created", "coverage.txt")
+    ]
+    assert project.run("verify", "--status").exit_code == 0
+    assert project.json("verify").report["verdict"] == "green-dirty"
+    assert project.run("verify", "--status", "--allow-dirty").exit_code == 0
+    project.write("coverage.txt", "edited")
+    assert project.run("verify", "--status", "--allow-dirty").exit_code == 3
+
+
+def test_a_source_that_appears_during_the_run_leaves_the_record_stale(project):
+    assert_green(shell_project(project, ": > late_test.go").json("verify"), 1)
+    assert project.run("verify", "--status").exit_code == 3
