@@ -1,6 +1,7 @@
 """Which files a scan reads, and what it keeps of each."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -17,6 +18,8 @@ from truegreen.core.globs import path_matcher
 from truegreen.source.language import language, language_name
 from truegreen.source.model import Module, TooComplex, Unparsable
 
+_UNDECODABLE = re.compile("[\udc80-\udcff]")
+
 
 class _Reading(Struct, array_like=True):
     module: Module
@@ -24,7 +27,7 @@ class _Reading(Struct, array_like=True):
 
 
 def select_files(root: Path, sources: Sequence[str]) -> tuple[list[str], list[Finding]]:
-    """The source files, and a finding for each source that names nothing at all."""
+    """The source files, and a finding for each source that cannot be had."""
     found: set[str] = set()
     missing = []
     listing = cache(project_files)
@@ -39,6 +42,9 @@ def select_files(root: Path, sources: Sequence[str]) -> tuple[list[str], list[Fi
             message = "no such file or folder, and no file matches"
             missing.append(Finding("missing-source", "unmeasured", message, name))
         found.update(_without_tests(paths, name))
+    for path in [each for each in found if _UNDECODABLE.search(each)]:
+        found.remove(path)
+        missing.append(Finding("unreadable-file", "unmeasured", "its name is not UTF-8", path))
     return sorted(found), missing
 
 
@@ -105,8 +111,13 @@ def _read(helpers: Sequence[str], path: str, content: bytes) -> _Reading:
         fix = f"correct the file{newer if name == 'python' else ''}"
         message = f"cannot be parsed, so its sites are unknown: {error}"
         problem = Finding("unparsable-source", "unmeasured", message, path, error.line, fix)
-    except (TooComplex, RecursionError) as error:
-        reason = error if isinstance(error, TooComplex) else "it is nested too deeply"
-        fix = "split it up, or leave it out of the sources"
-        problem = Finding("limit-exceeded", "unmeasured", f"not scanned: {reason}", path, None, fix)
+    except TooComplex as error:
+        problem = past_a_limit(path, str(error))
+    except RecursionError:
+        problem = past_a_limit(path, "it is nested too deeply")
     return _Reading(Module(), problem)
+
+
+def past_a_limit(path: str, reason: str) -> Finding:
+    fix = "split it up, or leave it out of the sources"
+    return Finding("limit-exceeded", "unmeasured", f"not scanned: {reason}", path, fix=fix)

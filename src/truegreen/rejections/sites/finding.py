@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from hashlib import sha256
+from operator import attrgetter
 
 from truegreen.rejections.sites.model import NoSite, Site
 from truegreen.rejections.sites.program import Program
 from truegreen.rejections.sites.settings import ScanSettings
-from truegreen.source.model import Build, Symbol, last_name
+from truegreen.source.model import Build, last_name
 from truegreen.source.templates import Template, fragments, is_known, shown
 
 _KINDS = {"call": "built", "built": "built", "helper": "helper"}
@@ -21,20 +22,12 @@ class SiteFinder:
         self._prefix = settings.prefix
         self._errors = {last_name(each.strip()) for each in settings.errors}
         self._lineage = cache(program.linker.lineage)
-        self._builds = {
-            path: [each for each in module.builds if self._may_be_a_site(path, each)]
-            for path, module in program.modules.items()
-        }
-        self._factories = {
-            Symbol(path, program.modules[path].places[build.place].function)
-            for path, builds in self._builds.items()
-            for build in builds
-            if build.form in _KINDS
-        }
+        self._builds = cache(self._candidates)
+        self._factories = cache(self._find_factories)
 
     def in_file(self, path: str) -> Iterator[Site | NoSite]:
         repeats: Counter[str] = Counter()
-        for build in sorted(self._builds[path], key=lambda each: (each.line, each.column)):
+        for build in self._builds(path):
             lineage, templates = self._type_of(path, build), self._messages(path, build)
             if reason := self._why_not(path, build, lineage, templates):
                 yield NoSite(path, build.line, reason)
@@ -59,8 +52,19 @@ class SiteFinder:
                 self._program.evidence(path, build.place),
             )
 
-    def _may_be_a_site(self, path: str, build: Build) -> bool:
-        return build.form != "call" or self._is_error(self._lineage(path, build.callee))
+    def _candidates(self, path: str) -> list[Build]:
+        found = [
+            build
+            for build in self._program.modules[path].builds
+            if build.form != "call" or self._is_error(self._lineage(path, build.callee))
+        ]
+        return sorted(found, key=attrgetter("line", "column"))
+
+    def _find_factories(self, path: str) -> set[str]:
+        """The functions of a file that build an error without raising it."""
+        if (module := self._program.modules.get(path)) is None:
+            return set()
+        return {module.places[x.place].function for x in self._builds(path) if x.form in _KINDS}
 
     def _is_error(self, lineage: Sequence[str]) -> bool:
         if not self._errors.isdisjoint(lineage):
@@ -90,7 +94,7 @@ class SiteFinder:
             return _BUILT_ELSEWHERE
         if build.form != "built" and not lineage and not templates:
             makers = self._program.linker.targets(path, build.callee) if build.callee else ()
-            if makers and self._factories.issuperset(makers):
+            if makers and all(each.name in self._factories(each.path) for each in makers):
                 return f"it raises an error that `{makers[0].name}` builds"
         if self._errors and lineage and self._errors.isdisjoint(lineage):
             return f"`{lineage[0]}` is not one of the listed error types"

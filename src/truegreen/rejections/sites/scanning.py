@@ -4,7 +4,7 @@ import gc
 from collections import defaultdict
 from pathlib import Path
 
-from truegreen.rejections.sites.files import SourceFiles, select_files
+from truegreen.rejections.sites.files import SourceFiles, past_a_limit, select_files
 from truegreen.rejections.sites.finding import SiteFinder
 from truegreen.rejections.sites.model import NoSite, Scan, Site
 from truegreen.rejections.sites.program import Program, ProgramFunctions
@@ -35,7 +35,12 @@ def _scan(root: Path, settings: ScanSettings) -> Scan:
         by_language[language_name(path) or ""].append(path)
     programs = [Program(name, each, files) for name, each in by_language.items()]
     finders = {program.language: SiteFinder(program, settings) for program in programs}
-    found = [each for path in paths for each in finders[language_name(path) or ""].in_file(path)]
+    found: list[Site | NoSite] = []
+    for path in paths:
+        try:
+            found += list(finders[language_name(path) or ""].in_file(path))
+        except RecursionError:
+            files.findings.append(past_a_limit(path, "its definitions are chained too deeply"))
     return Scan(
         [each for each in found if isinstance(each, Site)],
         [each for each in found if isinstance(each, NoSite)],

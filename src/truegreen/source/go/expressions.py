@@ -16,6 +16,7 @@ _STRINGS = ("interpreted_string_literal", "raw_string_literal")
 _INERT = frozenset(
     {*_STRINGS, "int_literal", "comment", "nil", "type_identifier", "qualified_type"}
 )
+_INSTANTIATING = ("type_conversion_expression", "type_instantiation_expression")
 # The functions that build an error, and whether their first argument is a format.
 _BUILDERS = {"fmt.Errorf": True, "errors.Errorf": True, "errors.New": False}
 
@@ -46,6 +47,9 @@ class Expressions:
                 self._closure(node)
             elif kind == "binary_expression" and field(node, "operator").type in ("&&", "||"):
                 self._short_circuit(node)
+            elif kind in _INSTANTIATING:
+                self._instantiation(node)
+                stack += node.named_children
             elif kind == "keyed_element":
                 stack += _beside_field_name(node)
             elif kind not in _INERT:
@@ -127,6 +131,16 @@ class Expressions:
         if node.type == "selector_expression":
             return [field(node, "operand")]
         return [] if node.type == "identifier" else [node]
+
+    def _instantiation(self, node: Node) -> None:
+        """The grammar cannot tell a generic function from a generic type."""
+        named = field(node, "type")
+        if named.type == "generic_type":
+            named = field(named, "type")
+        if named.type in ("type_identifier", "qualified_type"):
+            is_call = node.type == "type_conversion_expression"
+            table = self.module.calls if is_call else self.module.mentions
+            self.flow.use(table, "".join(self._syntax.text(named).split()))
 
     def _short_circuit(self, node: Node) -> None:
         operator, guard = field(node, "operator").type, self.flow.guard

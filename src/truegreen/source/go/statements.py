@@ -7,10 +7,11 @@ from tree_sitter import Node
 
 from truegreen.source.flow import LEAVE, Arm, Exit, Exits, Test, always, may_leave, under
 from truegreen.source.go.bindings import Bindings
+from truegreen.source.go.conditions import Conditions
 from truegreen.source.go.expressions import Expressions
 from truegreen.source.go.syntax import Syntax, field, parts
 from truegreen.source.model import last_name
-from truegreen.source.scope import Local
+from truegreen.source.scope import Local, Scope
 from truegreen.source.texts import UNKNOWN, Text, either
 
 _NEVER_RETURNING = frozenset({"panic", "os.Exit", "log.Fatal", "log.Fatalf", "log.Fatalln"})
@@ -100,12 +101,12 @@ class Statements:
         return LEAVE
 
     def _if(self, first: Node) -> Exits:
-        arms = []
+        arms, scope = [], self._flow.scope
         node: Node | None = first
         while node and node.type == "if_statement":
             initializer, test = node.child_by_field_name("initializer"), field(node, "condition")
-            self._declare_quietly(initializer)
-            condition = self.expressions.conditions().condition(test, initializer)
+            scope = self._with_declared(scope, initializer)
+            condition = Conditions(self._syntax, scope).condition(test, initializer)
             body = partial(self._block, field(node, "consequence"))
             arms.append(Arm(condition, body, partial(self._header, initializer, test)))
             node = node.child_by_field_name("alternative")
@@ -115,10 +116,12 @@ class Statements:
         for node in nodes:
             self._visit(node)
 
-    def _declare_quietly(self, initializer: Node | None) -> None:
+    def _with_declared(self, scope: Scope, header: Node | None) -> Scope:
         """The locals of an arm's header are in its text, which is needed before it is walked."""
-        if initializer and initializer.type == "short_var_declaration":
-            self.bindings.bind_unknown(parts(field(initializer, "left")), "a header")
+        if header is None or header.type not in ("short_var_declaration", "receive_statement"):
+            return scope
+        declared = map(self._syntax.text, parts(header.child_by_field_name("left")))
+        return scope | dict.fromkeys(declared, Local("a header"))
 
     def _for(self, node: Node) -> Exits:
         *header, body = parts(node)
@@ -154,7 +157,11 @@ class Statements:
         labels: list[Node],
         body: Callable[[], Exits],
     ) -> Arm:
-        conditions, header = self.expressions.conditions, partial(self._header, *labels)
+        scope = self._with_declared(self._flow.scope, labels[0])
+        conditions, header = (
+            partial(Conditions, self._syntax, scope),
+            partial(self._header, *labels),
+        )
         if subject is None:
             choices = [conditions().condition(label, initializer) for label in labels]
             test = choices[0]

@@ -8,6 +8,7 @@ from truegreen.source.python.expressions import (
     DEFINED,
     TOP_LEVEL,
     Expressions,
+    calls_among,
     origin_of,
     parameters,
 )
@@ -59,7 +60,7 @@ class Definitions:
     def class_(self, node: ast.ClassDef) -> None:
         expressions, flow = self._expressions, self._flow
         expressions.walk(*node.decorator_list, *(keyword.value for keyword in node.keywords))
-        expressions.walk(*(base for base in node.bases if isinstance(base, ast.Call)))
+        expressions.walk(*calls_among(node.bases))
         bases = tuple(filter(None, map(expressions.reference, node.bases)))
         name = self._define(node.name)
         self._module.types[name] = bases

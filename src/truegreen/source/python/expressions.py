@@ -73,7 +73,7 @@ class Expressions:
             self.build("raise" if raised else "call", callee, raised or node, node)
         rest = [self._use(self.module.calls, node.func, callee), *node.args]
         if callee in ("isinstance", "issubclass"):
-            return rest[:2]
+            return [*rest[:2], *calls_among(node.args[1:])]
         if callee == "getattr" and len(node.args) > 1:
             attribute = getattr(node.args[1], "value", None)
             if isinstance(attribute, str) and attribute.isidentifier():
@@ -181,6 +181,11 @@ class Expressions:
 def parameters(arguments: ast.arguments) -> list[ast.arg]:
     rest = (arguments.vararg, *arguments.kwonlyargs, arguments.kwarg)
     return [*arguments.posonlyargs, *arguments.args, *filter(None, rest)]
+
+
+def calls_among(types: Iterable[ast.expr | None]) -> list[ast.expr]:
+    """To derive from a type, catch it or test for it is not to call it."""
+    return [each for each in types if isinstance(each, ast.Call)]
 
 
 def origin_of(value: ast.expr) -> str:

@@ -11,6 +11,9 @@ from truegreen.source.python.imports import OPAQUE, Names
 from truegreen.source.texts import UNKNOWN, Text
 
 _CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
+_LOWER_CASE_ERRORS = frozenset(
+    {"os.error", "re.error", "socket.error", "struct.error", "zlib.error"}
+)
 _PLAIN_TYPES = frozenset(
     {"str", "bytes", "bytearray", "int", "float", "list", "tuple", "dict", "set", "frozenset"}
 )
@@ -123,9 +126,9 @@ class PythonLinker:
         return found
 
 
-def _is_class_name(name: str) -> bool:
-    name = last_name(name).lstrip("_")
-    return (name[:1].isupper() and not name.isupper()) or name == "error"
+def _is_class_name(full_name: str) -> bool:
+    name = last_name(full_name).lstrip("_")
+    return (name[:1].isupper() and not name.isupper()) or full_name in _LOWER_CASE_ERRORS
 
 
 def _with_builtin_bases(symbol: Symbol) -> list[str]:

@@ -12,7 +12,7 @@ from truegreen.source.helpers import Helpers
 from truegreen.source.model import Module, Unparsable
 from truegreen.source.python.conditions import case, condition, phrase
 from truegreen.source.python.definitions import Definitions
-from truegreen.source.python.expressions import Expressions, dotted
+from truegreen.source.python.expressions import Expressions, calls_among, dotted
 from truegreen.source.python.rendering import Rendering
 from truegreen.source.scope import Local
 
@@ -187,13 +187,18 @@ class _Statements:
         guard = self._flow.guard
         exits = self.block(node.body)
         self._flow.guard = guard
-        # A context manager may swallow the error, so the code after it can still run.
-        return under([Test("the with block leaves")], exits) if always(exits) else exits
+        managers = [
+            dotted(getattr(item.context_expr, "func", item.context_expr)) for item in node.items
+        ]
+        if always(exits) and any(each.endswith("suppress") for each in managers):
+            return under([Test("nothing is suppressed")], exits)
+        return exits
 
     def _try(self, node: ast.Try) -> Exits:
         flow, guard = self._flow, self._flow.guard
         tried = self.block(node.body)
         flow.guard = guard
+        self._walk(*calls_among(each.type for each in node.handlers))
         arms = [
             Arm(phrase(flow.scope, "in except ", each.type), partial(self._handler, each))
             for each in node.handlers
@@ -205,7 +210,10 @@ class _Statements:
             return self.block(node.orelse)
 
         exits = [*flow.choose(arms, succeeded if node.orelse else None)]
-        exits += under([Test("the try block leaves")], tried) if always(tried) else tried
+        leaving = {each.path for each in exits}
+        may_recover = any((arm.test,) not in leaving for arm in arms)
+        is_conditional = may_recover and always(tried)
+        exits += under([Test("nothing is caught")], tried) if is_conditional else tried
         exits += self.block(node.finalbody)
         flow.guard = guard
         return exits

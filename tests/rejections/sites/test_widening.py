@@ -1,0 +1,143 @@
+import pytest
+
+from truegreen.rejections.sites import broken_citation, citations, widened
+
+PYTHON = """
+def check(size, items):
+    if size > 3 and "size" in items:
+        raise ValueError("x")
+def valid(x): ...
+def lenient(x): ...
+def idle(x):
+    pass
+def run(x):
+    ok = valid(x)
+    if not ok:
+        return
+    if x.kind:
+        if any(a > b for a, b in x.pairs):
+            return
+        note(x)
+    check(1, x)
+"""
+GO = """
+package m
+func check() error { return errors.New("x") }
+func first() error { return nil }
+func second() error { return nil }
+func run() error {
+	err := first()
+	if err != nil { return err }
+	err = second()
+	if err != nil { return err }
+	if err := within(10); err != nil { return err }
+	return check()
+}
+"""
+
+
+@pytest.fixture
+def facts(scanned):
+    def after_replacing(source, *pairs):
+        name = "m.py" if source is PYTHON else "m.go"
+        [old] = scanned({name: source}).sites
+        for before, after in pairs:
+            assert before in source
+            source = source.replace(before, after)
+        found = scanned({name: source})
+        return widened(old.evidence, found.sites[0].evidence, found)
+
+    return after_replacing
+
+
+@pytest.mark.parametrize(
+    ("source", "pairs"),
+    [
+        (PYTHON, [("(size", "(count"), ("if size", "if count")]),
+        (PYTHON, [("check(size", "check(added, size")]),
+        (PYTHON, [("a > b for a, b", "p > q for p, q")]),
+        (PYTHON, [("valid", "is_valid"), ("ok", "fine"), ("run", "start")]),
+        (PYTHON, [("note(x)", "return")]),
+        (PYTHON, [("    check(1, x)", "    if x: check(1, x)")]),
+        (PYTHON, [("    check(1, x)\n", "")]),
+        (GO, [("err ", "problem "), ("second", "next")]),
+        (GO, [("err = second()", "err = second()\nlog(1)")]),
+    ],
+)
+def test_harmless(facts, source, pairs):
+    assert facts(source, *pairs) == []
+
+
+@pytest.mark.parametrize(
+    ("source", "pairs", "fact"),
+    [
+        (PYTHON, [("size > 3", "size > 2")], "the guard `if size > 3 and 'size' in items` was"),
+        (PYTHON, [("size", "count")], "the guard `if size > 3"),
+        (PYTHON, [("a > b", "b > a")], "`m.py:run` no longer checks `unless x.kind, then any("),
+        (PYTHON, [("ok = valid(x)", "ok = True")], "checks `unless not ok (from valid())`"),
+        (PYTHON, [("ok = valid", "ok = lenient")], "checks `unless not ok (from valid())`"),
+        (PYTHON, [("def valid(x): ...", ""), ("= valid", "= bool")], "(from valid())"),
+        (PYTHON, [("check(1, x)", "later(check)")], "`m.py:run` now passes it as a value"),
+        (PYTHON, [("check(1, x)", "check(1, check(2, x))")], "`m.py:run` has 1 new call"),
+        (PYTHON, [("    pass", "    check(1, x)")], "`m.py:idle` is a new caller"),
+        (PYTHON, [("def run(x)", "def run(x): ...\ndef other(x)")], "`m.py:other` is a new caller"),
+        (PYTHON, [("run", "start"), ("if not ok", "if False")], "`m.py:start` is a new caller"),
+        (GO, [("second()\n\tif err != nil { return err }", "second()")], "(from second())"),
+        (GO, [("within(10)", "within(99)")], "`unless err := within(10); err != nil`"),
+    ],
+)
+def test_widening_names_the_fact(facts, source, pairs, fact):
+    [found] = facts(source, *pairs)
+    assert fact in found
+
+
+def test_without_the_scan_a_renamed_caller_is_a_new_one(scanned):
+    [old] = scanned(PYTHON).sites
+    [new] = scanned(PYTHON.replace("run", "start")).sites
+    assert widened(old.evidence, new.evidence) == ["`m.py:start` is a new caller"]
+
+
+def test_each_call_needs_an_old_call_of_its_own(scanned):
+    def evidence(*guards):
+        calls = "".join(f"    {' and '.join(guard)} and check()\n" for guard in guards)
+        return scanned(f"def check():\n    raise ValueError\ndef run():\n{calls}").sites[0].evidence
+
+    assert widened(evidence("a", "ab"), evidence("abc", "ad")) == []
+    assert widened(evidence("a", "b"), evidence("ac", "ad")) == ["`m.py:run` has a new call"]
+
+
+CITED = """
+class Parser:
+    def validate(self): ...
+    def parse(self):
+        self.validate()
+def evaluate(): ...
+def spin_up():
+    spin_up()
+"""
+
+
+@pytest.mark.parametrize(
+    ("rationale", "cited"),
+    [
+        ("validate runs first.", ("validate",)),
+        ("`Parser.validate` and self.validate() do", ("Parser.validate", "self.validate")),
+        ("Lexer.validate and len() are not ours", ()),
+        ("We evaluate nothing before we parse", ()),
+        ("evaluate() and `parse` and spin_up do", ("evaluate", "parse", "spin_up")),
+    ],
+)
+def test_citations(scanned, rationale, cited):
+    assert citations(scanned(CITED), rationale) == cited
+
+
+def test_a_citation_is_remembered_until_the_prose_drops_it(scanned):
+    found = scanned(CITED)
+    assert citations(found, "gone checks it", ["gone", "dropped"]) == ("gone",)
+
+
+def test_a_cited_function_has_to_exist_and_be_called_by_another(scanned):
+    found = scanned(CITED)
+    assert broken_citation(found, "Parser.validate") is None
+    assert broken_citation(found, "gone") == "`gone` no longer exists"
+    assert broken_citation(found, "spin_up") == "nothing calls `spin_up`"
