@@ -69,6 +69,9 @@ class Recorder(socketserver.ThreadingTCPServer):
         self.shutdown()
         self.server_close()
 
+    def answer(self, request):
+        return answer(request)
+
     def keep(self, request):
         self._requests.append(request)
 
@@ -85,7 +88,7 @@ class _Handler(socketserver.StreamRequestHandler):
         try:
             while request := self._request():
                 self.server.keep(request)
-                response = answer(request)
+                response = self.server.answer(request)
                 head = f"HTTP/1.1 {response.status} {response.reason}\r\n"
                 head += "".join(f"{name}: {value}\r\n" for name, value in response.headers)
                 self.wfile.write(to_bytes(head + "\r\n") + response.body)

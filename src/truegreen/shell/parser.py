@@ -118,7 +118,7 @@ class Parser(WordReader):
             if char in "()":
                 self._parenthesis(command, char)
             elif not (words and words[0] not in _DECLARING) and self._assignment(command):
-                continue
+                pass
             elif (word := self.word()) == "{" and words[:1] == ["function"]:
                 words.clear()
                 self._keyword("{")

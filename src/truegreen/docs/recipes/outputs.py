@@ -7,10 +7,9 @@ from truegreen.docs.shown.reading import Shown, looks_like_json, read_shown, sta
 from truegreen.markup.blocks import CodeBlock
 
 JSON_LANGUAGES = ("json", "jsonc", "json5", "jsonl", "ndjson")
-_OUTPUT_LANGUAGES = frozenset(
-    {"", "text", "txt", "plain", "plaintext", "none", "output", "console", "http", "js"}
-    | {"javascript", "sh", "bash", "shell", "shell-session", "sh-session", "terminal"}
-)
+_TEXT_LANGUAGES = ("", "text", "txt", "plain", "plaintext", "none", "output", "http")
+_SHELL_LANGUAGES = ("sh", "bash", "shell", "console", "shell-session", "sh-session", "terminal")
+_OUTPUT_LANGUAGES = (*_TEXT_LANGUAGES, *_SHELL_LANGUAGES, "js", "javascript")
 _COMMENT = r"[ \t]*#+ ?"
 _LABEL = (
     r"(?:(?:[-=]+>|→)\s*(?:\d{3}\b[\w ]*?)?"
@@ -76,7 +75,7 @@ def output_in_block(block: CodeBlock, allows_text: bool) -> list[Shown] | None:
 
 
 def may_be_output(block: CodeBlock) -> bool:
-    return block.language not in ("sh", "bash", "shell") and bool(block.text.strip())
+    return block.language in (*_TEXT_LANGUAGES, "xml", "html", "csv") and bool(block.text.strip())
 
 
 def speaks_of_answer(text: str) -> bool:

@@ -89,7 +89,7 @@ class Hosts:
 
     def is_alias(self, shown: str, live: str) -> bool:
         """Whether a URL in a shown response is the docs' name for the target in a live one."""
-        named, real = origin_of(shown), origin_of(live)
+        named, real = origin_of("localhost" if shown[0] == "$" else shown), origin_of(live)
         if named is None or real is None or real.authority not in self._real:
             return False
         service = self.configured(named)

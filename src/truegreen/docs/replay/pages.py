@@ -46,6 +46,8 @@ class Replay:
         )
         self._steps = StepRunner(setting, self._sender, transcript=transcript, update=update)
         self._is_used = False
+        if settings.fail_if:
+            self._check_fail_if(config, settings.fail_if)
 
     def run(self, pages: Sequence[Page], progress: Progress) -> Replayed:
         replayed = Replayed()
@@ -63,6 +65,16 @@ class Replay:
 
     def close(self) -> None:
         self.setting.sandbox.close()
+
+    def _check_fail_if(self, config: Config, program: str) -> None:
+        """A filter that cannot run would never find an error."""
+        from truegreen.docs.filters.jq_command import check_program
+
+        try:
+            check_program(program, self.setting.sandbox)
+        except CurlProblem as problem:
+            self.close()
+            raise config.refusal("docs.fail_if", f"fail_if: {problem}") from None
 
     def _answered(self) -> int:
         return sum(target.answered for target in self._targets.values())

@@ -6,7 +6,7 @@ from typing import Any
 from truegreen.docs.recipes.options import Options
 from truegreen.docs.shown.memory import Identity, Memory, collection_of, is_small, singular
 from truegreen.docs.shown.paths import Path, selector
-from truegreen.docs.shown.volatile import SHORTEST, has_dots, pairs_in, shape_of
+from truegreen.docs.shown.volatile import SHORTEST, has_dots, pairs_in, shape_of, volatile_in
 
 # Keys that wrap a resource without saying what it is.
 _WRAPPERS = frozenset(map(singular, ("data", "item", "result", "value", "record", "node", "edge")))
@@ -48,7 +48,8 @@ class Values:
             return bool(shown == live)
         if self._texts_agree(shown, live, path, owner):
             return True
-        carried = self._memory.carried(shown)
+        # Such as `/notes/1`. A volatile value has just been held to its binding.
+        carried = self._memory.carried(shown, volatile_in(shown))
         return carried != shown and self._texts_agree(carried, live, path, owner)
 
     def _ids_agree(self, shown: str, live: str, path: Path) -> bool:

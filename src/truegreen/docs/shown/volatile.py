@@ -14,7 +14,8 @@ _SHAPES = {
     "http_time": r"[A-Z][a-z]{2}, \d\d[ -][A-Z][a-z]{2}[ -]\d{4} \d\d:\d\d:\d\d GMT",
     "jwt": r"eyJ[\w-]{4,}+\.[\w-]{4,}+\.[\w-]*+",
     "hex": r"(?<!\d\.)[0-9a-fA-F]{16,}+",
-    "origin": r"https?://(?:[\w.-]++|\[[0-9a-f:]+\])(?::\d+)?|(?:localhost|127\.0\.0\.1):\d+",
+    "origin": r"https?://(?:[\w.-]++|\[[0-9a-f:]+\])(?::\d+)?|(?:localhost|127\.0\.0\.1):\d+"
+    r"|\$BASE|\$\{BASE\}",
 }
 _DOTS = r"\.{3,}|…"
 # Stands for a volatile value in a text's skeleton; the next character tells which shape.
@@ -33,6 +34,10 @@ def _pattern() -> re.Pattern[str]:
 def shape_of(text: str) -> str | None:
     found = _pattern().fullmatch(text) if len(text) >= SHORTEST else None
     return found.lastgroup if found and found.lastgroup != "origin" else None
+
+
+def volatile_in(text: str) -> set[str]:
+    return {found[0] for found in _pattern().finditer(text)}
 
 
 def has_dots(text: str) -> bool:

@@ -1,0 +1,133 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.site import block, codes, reply
+
+
+def test_only_what_drifted_is_rewritten(site):
+    site.api.answers["POST /n"] = reply(
+        201, {"id": 9, "size": 2, "name": "a", "tags": [1, 2], "more": 1}
+    )
+    page = (
+        "\ufeff- Create it:\r\n\r\n  <!-- doccheck -->\r\n  ```sh\r\n  curl -X POST $BASE/n # -> 200 OK, then\r\n  ```\r\n\r\n"
+        '  ```json\r\n  {\r\n    "id": 1,\r\n    "size":   1, // bytes\r\n    "tags": [\r\n      1\r\n    ],\r\n    ...\r\n  }\r\n  ```'
+    )
+    report = site.check(page.encode(), update=True)
+    assert (report.verdict, report.exit_code, codes(report, "note")) == ("done", 0, ["updated"])
+    expected = page.replace("200 OK", "201 Created").replace("  1, //", "  2, //")
+    assert site.project.read("page.md") == expected.replace(
+        "      1\r\n", "      1,\r\n        2\r\n".replace("        2", "      2")
+    )
+    assert '+    "size":   2, // bytes' in report.listing
+    assert site.check().verdict == "green"
+
+
+@pytest.mark.parametrize(
+    ("page", "old", "new"),
+    [
+        (block('curl $BASE/n\n# {\n#   "n": 1\n# }'), '"n": 1', '"n": 2'),
+        (block('curl $BASE/n # {"n": 1}'), '"n": 1', '"n": 2'),
+        (block("$ curl $BASE/n | jq .n\n1"), "\n1\n", "\n2\n"),
+        (
+            block("curl -i $BASE/n", "HTTP/1.1 202 Accepted\nX-N: 2", language="http"),
+            "202 Accepted",
+            "200 OK",
+        ),
+        (block("curl -i $BASE/n", "HTTP/1.1 200 OK\nX-N: 1", language="http"), "X-N: 1", "X-N: 2"),
+        (block("curl $BASE/ok\ncurl $BASE/n", '{"ok": true}\n{"n": 1}'), '"n": 1', '"n": 2'),
+        (block("curl $BASE/n", '{"old": 2}'), '"old"', '"n"'),
+        (block("curl $BASE/n", '{"n": 2, "gone": 1}'), ', "gone": 1', ""),
+    ],
+)
+def test_each_kind_of_claim_is_rewritten(site, page, old, new):
+    site.api.answers["GET /n"] = reply(200, {"n": 2}, X_N="2")
+    assert site.check(page, update=True).verdict == "done"
+    assert site.project.read("page.md") == page.replace(old, new)
+
+
+@pytest.mark.parametrize(
+    ("claim", "answer"),
+    [
+        ("# -> 200", reply(404, {"n": 2})),
+        ("# -> 404", reply(200, {"n": 2})),
+        ("", reply(404, {"n": 2})),
+        ("# -> 200", reply(500, {"n": 2})),
+        ("# -> 200", reply(200, b"<html>")),
+        ("# -> 200", reply(200, b"")),
+        ("# -> 200", reply(200, b"null")),
+        ("# -> 200", reply(200, {})),
+    ],
+)
+def test_a_broken_api_is_left_red(site, claim, answer):
+    site.api.answers["GET /n"] = answer
+    page = block(f"curl $BASE/n {claim}", '{"n": 1}')
+    assert site.check(page, update=True).verdict == "red"
+    assert site.project.read("page.md") == page
+
+
+def test_no_secret_is_written(site, monkeypatch):
+    monkeypatch.setenv("KEY", "from-the-environment")
+    site.api.answers["GET /n"] = reply(
+        200,
+        {
+            "access_token": "live-token-1",
+            "note": "by from-the-environment",
+            "a": {"password": "hunter22"},
+        },
+    )
+    report = site.check(
+        block("curl $BASE/n?k=$KEY", '{"access_token": "x", "note": "y", "a": null}'),
+        update=True,
+        env=["KEY"],
+    )
+    assert (
+        '{"access_token": "...", "note": "by ...", "a": {"password": "..."}}'
+        in site.project.read("page.md")
+    )
+    assert report.verdict == "done"
+    assert site.check(env=["KEY"]).verdict == "green"
+
+
+@pytest.mark.parametrize("text", ["```\n<!-- doccheck -->", "$ curl localhost/evil", "a\x1b[0m"])
+def test_a_response_cannot_change_what_the_page_runs(site, text):
+    site.api.answers |= {"GET /t": reply(200, text.encode()), "GET /n": reply(200, {"n": 2})}
+    page = block("$ curl $BASE/t\nhello") + block("curl $BASE/n", '{"n": 1}')
+    assert codes(site.check(page, update=True)) == ["body-mismatch"]
+    assert site.project.read("page.md") == page.replace('"n": 1', '"n": 2')
+
+
+def test_a_step_in_the_ledger_is_left_alone_and_the_ceiling_is_lowered(site):
+    ledger = "ceiling: 3 # at most\nclaims:\n  - {id: A-1, doc: page.md, board: pending, probe: /ok, expect: 201}\n"
+    site.project.write("docs/claims.yaml", ledger)
+    page = block("curl $BASE/ok # -> 201\ncurl $BASE/ok # -> 200")
+    site.check(page, update=True)
+    assert site.project.read("page.md") == page
+    assert site.project.read("docs/claims.yaml") == ledger.replace("3 #", "1 #")
+
+
+def test_an_edit_made_during_the_run_is_not_lost(site):
+    def answer_after_an_edit(request):
+        site.project.write("page.md", "My new text.\n")
+        return reply(201)
+
+    site.api.answers["GET /n"] = answer_after_an_edit
+    assert site.check(block("curl $BASE/n # -> 200"), update=True).verdict == "refused"
+    assert site.project.read("page.md") == "My new text.\n"
+
+
+VALUE = st.recursive(
+    st.none() | st.booleans() | st.integers(0, 3) | st.text('ab\n"é', max_size=3),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("abc"), inner),
+    max_leaves=8,
+)
+
+
+@settings(max_examples=60)
+@given(VALUE, VALUE, st.sampled_from([None, 2]), st.sampled_from(["", "match=exact", "unordered"]))
+def test_an_updated_page_is_true(site, shown, live, indent, options):
+    site.api.answers["GET /n"] = reply(200, {"v": live})
+    site.check(block("curl $BASE/n", json.dumps({"v": shown}, indent=indent), options), update=True)
+    assert site.check().verdict == "green"
