@@ -58,6 +58,7 @@ RETRYABLE = {
     "200 with '429'": (failure(200, "429"), ServiceError),
     "200 with a passing name": (failure(200, "rate_limit_exceeded"), ServiceError),
     "200 with a passing type": (failure(200, type="server_error"), ServiceError),
+    "200 with a code that is no status": (failure(200, 7), ServiceError),
     "200 with a null code": (failure(200), ServiceError),
     "200 with a string": (Answer({"error": "upstream went away"}), ServiceError),
     "200 with 502 in the choice": (in_choice(502), ServiceError),
@@ -72,6 +73,7 @@ RETRYABLE = {
 }
 HARD = {
     "200 with 400": (failure(200, 400), ServiceError),
+    "200 with a short lasting name": (failure(200, "bad"), ServiceError),
     "200 with a lasting name": (failure(200, "invalid_api_key"), ServiceError),
     "200 with a lasting type": (failure(200, metadata={"error_type": "refusal"}), ServiceError),
     "200 with 403 in the choice": (in_choice(403), ServiceError),
@@ -83,6 +85,7 @@ HARD = {
     "quota by code": (failure(429, "credit_balance_exhausted"), ServiceError),
     "quota by type": (failure(429, type="insufficient_quota"), ServiceError),
     "quota in a list": (Answer([{"error": {"code": "insufficient_quota"}}], 429), ServiceError),
+    "quota at the top": (Answer({"code": "insufficient_quota"}, 429), ServiceError),
     "Retry-After past the limit": (failure(429, 429, {"Retry-After": "61"}), ServiceError),
     "401 with Retry-After": (failure(401, 401, {"Retry-After": "0"}), ServiceError),
     "redirect": (Answer("", 307, {"Location": "/elsewhere"}), ServiceError),

@@ -93,6 +93,10 @@ def test_labelled_replies(case, strict):
         '```markdown\nFor example:\n```json\n{"a": 0}\n```\n{"a": 1}',
         'It was {"a": 0}.\n' + fenced('{"a": 1}', ""),
         fenced('{"b": 0}', "") + 'So: {"a": 1}',
+        'Plan: ```json\n{"a": 1}\n```\n```python',
+        '```python\nx = {"a": 0}```\n{"a": 1}',
+        '```python x = {"a": 0}\n```\n{"a": 1}',
+        'No fence here: ```\nbut {"a": 1}',
         # A second attempt
         fenced('{"a": "half') + "Sorry.\n" + fenced('{"a": 1}'),
         fenced('{"a": [1, 2') + "Sorry.\n" + fenced('{"a": 1}'),
@@ -135,6 +139,7 @@ def test_the_answer_is_found(reply):
         ('{"outer": {"a": 1}, "more": [', Truncated),
         ('{"x": NaN, "outer": {"a": 1}, "more": [', Truncated),
         ('{"tip": "drop </think> {\'a\': 1} and', Truncated),
+        ('{"s": "x\n}", "t": oops, "inner": {"a": 1}, "y": 2}', Malformed),
         # Something in place of the answer
         (ANALYSIS + fenced('{"a": oops}'), Malformed),
         (ANALYSIS + fenced("{a: 1}"), Malformed),
@@ -155,6 +160,11 @@ def test_the_answer_is_found(reply):
         (fenced('{"a": 1}', "python"), NoJSON),
         (fenced('{"a": 1}', "jsonnet"), NoJSON),
         ("As [1] shows, rows[0] and rows['x'] differ.\n- [ ] Ask\n[2] A book", NoJSON),
+        ('It was {"a": 0}. Now:\n```\n{"first": 1', Truncated),
+        ('It was {"a": 0}. Now: ```json\nplan = {"a": 1}\n```', Malformed),
+        ("```", Truncated),
+        (fenced("1 + 1"), Malformed),
+        ("As shown in [1]", NoJSON),
         # Repairs that would guess
         ('{"a": 1, "\\u0061": 2}', Malformed),
         ('{"a": 1, "a": "\\u003a"}', Malformed),
@@ -204,6 +214,19 @@ def test_without_keys_any_cut_is_refused(reply):
 def test_a_number_in_a_sentence_is_not_json():
     with pytest.raises(NoJSON):
         extract_json("42 is the answer")
+
+
+def test_a_broken_analysis_does_not_hide_that_the_plan_is_missing():
+    assert extract_json(fenced('{"why": oops}') + ANALYSIS, ["a"]) == {"why": "low fuel"}
+
+
+def test_a_language_left_open_at_the_end_is_no_cut_in_the_answer():
+    assert extract_json('{"b": 1}\n```python\n', ["a"]) == {"b": 1}
+
+
+def test_strict_allows_what_json_does():
+    text = '["\u00a0\u2028", "\\\\\'"]'
+    assert extract_json(fenced(text, "JSON"), strict=True) == json.loads(text)
 
 
 def test_prose_is_no_candidate_beside_a_json_fence():

@@ -2,7 +2,7 @@ import json
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from truegreen.replies import ExtractError, extract_json
@@ -96,6 +96,10 @@ def test_python_literals_come_back_exactly_or_not_at_all(plan):
 
 
 @settings(max_examples=300)
+@example("~~~python\n", [({}, "")])
+@example("```python\n", [({}, "")])
+@example("", [({}, "\n[1,")])
+@example("", [({}, "\n`")])
 @given(prose, st.lists(st.tuples(values | plans, prose), min_size=1, max_size=3))
 def test_the_shortcut_agrees_with_the_scan(before, blocks):
     reply = before + "".join(f"```json\n{json.dumps(value)}\n```{after}" for value, after in blocks)

@@ -41,6 +41,8 @@ def expressions_used_as_codes():
     for node in nodes():
         if isinstance(node, ast.FunctionDef | ast.ClassDef) and "code" in parameters(node):
             positions.setdefault(node.name, set()).add(parameters(node).index("code"))
+    # A constructor is known by its class; `super().__init__` could be any.
+    del positions["__init__"]
     for node in nodes():
         if isinstance(node, ast.Call):
             wanted = positions.get(name_of(node.func), ())

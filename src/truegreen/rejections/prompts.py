@@ -18,8 +18,8 @@ _MOST_CALLERS = 10
 _TASK = f"""\
 Give up to {MOST_TRIGGERS} short, varied inputs that make the program fail with exactly this error.
 Each is the whole text that the program is given, not code that calls it.
-Answer with one JSON object: {{"triggers": ["first input", "second input"]}}
-If no input can reach the error, answer {{"triggers": []}}."""
+Answer with one JSON object, {{"triggers": ["..."]}}, that lists the inputs as strings.
+Leave the list empty if no input can reach the error."""
 
 
 def describe(root: Path, survey: Survey, row: Row) -> str:
