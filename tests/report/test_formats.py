@@ -22,7 +22,7 @@ def test_the_terminal_form_reads_like_a_compilers():
         "    |   }",
         "  fix: correct the page",
         "",
-        "docs: red (1 failure, 1 unmeasured, 1 xfail; 6 recipes)",
+        "verify: red (1 failure, 1 unmeasured, 1 xfail; 6 recipes)",
     ]
 
 
@@ -34,7 +34,7 @@ def test_the_terminal_form_shortens_runs_of_notes_unless_verbose():
 
 def test_json_has_the_gates_own_fields_at_the_top():
     document = json.loads(render(everything(), "json"))
-    assert (document["gate"], document["verdict"]) == ("docs", "red")
+    assert (document["gate"], document["verdict"]) == ("verify", "red")
     assert document["counts"] == {"requests": 1200}
     assert document["findings"][3]["line"] == 20
     assert document["routes"] == everything().extra["routes"]
@@ -104,12 +104,12 @@ def test_passes_do_not_make_junit_green_for_a_run_that_is_not():
 def test_annotations_come_worst_first_and_name_files_from_the_repositorys_top():
     lines = render(everything(), "github", Style(project_folder="api,v2")).splitlines()
     assert [line.split("::")[1] for line in lines[1:-1]] == [
-        "error file=api%2Cv2/docs/api.md,line=20,title=truegreen docs%3A body-mismatch",
-        "warning file=api%2Cv2/docs/api.md,line=30,title=truegreen docs%3A timeout",
-        "notice file=api%2Cv2/docs/api.md,line=40,title=truegreen docs%3A known-failure",
+        "error file=api%2Cv2/docs/api.md,line=20,title=truegreen verify%3A body-mismatch",
+        "warning file=api%2Cv2/docs/api.md,line=30,title=truegreen verify%3A timeout",
+        "notice file=api%2Cv2/docs/api.md,line=40,title=truegreen verify%3A known-failure",
     ]
     assert lines[1].endswith("%0A  fix: correct the page")
-    assert lines[-1].startswith("docs: red")
+    assert lines[-1].startswith("verify: red")
 
 
 def test_a_percent_sign_in_an_annotation_is_not_an_escape():

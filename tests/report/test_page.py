@@ -57,7 +57,7 @@ def rows(page, section):
 
 def test_the_page_draws_every_section(show):
     page = show(everything())
-    assert page.title() == "red: truegreen docs"
+    assert page.title() == "red: truegreen verify"
     assert "1,200" in page.inner_text("header")
     outcomes = page.locator("#findings .label").all_inner_texts()
     assert outcomes == ["fail", "unmeasured", "xfail", "note"]
@@ -92,7 +92,7 @@ def test_other_peoples_text_runs_nothing_and_loads_nothing(show):
     show.page.on("console", lambda message: complaints.append(message.text))
     page = show(hostile())
     assert (requests, complaints) == ([page.url], [])
-    assert page.title() == "red: truegreen docs"
+    assert page.title() == "red: truegreen verify"
     assert page.locator("script, img").count() == 0
     for section in ("findings", "recipes", "routes", "steps", "parity", "catalogue", "debts"):
         text = page.text_content(f"#{section}")
@@ -119,7 +119,7 @@ def test_the_page_fits_a_phone(show):
     ("report", "is_green"),
     [
         (Report("verify", "green"), True),
-        (Report("verify", "green", extra={"stale": True}, exit_override=3), False),
+        (Report("verify", "green", extra={"stale": True, "head": "0a1b"}, exit_override=3), False),
         *(
             (Report("verify", verdict), False)
             for verdict in ("green-dirty", "unmeasured", "red", "refused", "done")

@@ -27,7 +27,7 @@ def test_no_control_character_or_runner_command_gets_through(form, verbosity):
     assert text.replace("\n", "").isprintable()
     commands = runner_commands(text)
     if form == "github":
-        ours = r"::(error|warning|notice) file=[^:,]+,line=1,title=truegreen docs%3A [a-z-]+::.+"
+        ours = r"::(error|warning|notice) file=[^:,]+,line=1,title=truegreen verify%3A [a-z-]+::.+"
         assert len(commands) == 2 * (3 + verbosity)
         assert all(re.fullmatch(ours, each) for each in commands)
     else:

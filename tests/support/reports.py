@@ -27,7 +27,7 @@ def recipe(line, outcome, command="curl localhost/notes", path="docs/api.md", te
 
 
 def step(name, status, **fields):
-    record = StepRecord(name, "python", ".", status, 1.25, [name])
+    record = StepRecord(name, "python", ".", status, 1.25, name, [name])
     return msgspec.to_builtins(record) | fields
 
 
@@ -75,7 +75,7 @@ def everything():
         "sites": [site("rejection"), site("internal"), site("unclassified")],
         "debts": [debt("GAP-1", 80), debt("GAP-2", 0), debt("GAP-3", -1), debt("GAP-4", None)],
     }
-    return Report("docs", "red", findings, {"requests": 1200}, "6 recipes", ["a line"], extra)
+    return Report("verify", "red", findings, {"requests": 1200}, "6 recipes", ["a line"], extra)
 
 
 def hostile():
@@ -95,4 +95,4 @@ def hostile():
         "sites": [site("internal", text)],
         "debts": [debt(text, 3)],
     }
-    return Report("docs", "red", findings, {text: 1}, text, [text, "::error::listing"], extra)
+    return Report("verify", "red", findings, {text: 1}, text, [text, "::error::listing"], extra)

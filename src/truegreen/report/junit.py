@@ -73,9 +73,10 @@ def _without_findings(report: Report) -> Iterator[_Case]:
         if recipe["outcome"] in ("pass", "skipped"):
             result: Result | None = None if recipe["outcome"] == "pass" else "skipped"
             yield _Case(recipe["command"], recipe["path"], recipe["line"], result)
-    for step in report.extra.get("steps", ()):
+    # The steps of `docs --list` are another thing, and none of them ran.
+    for step in report.extra.get("steps", ()) if report.gate == "verify" else ():
         if step["status"] in ("pass", "not-configured"):
-            name = f"{step['name']} {step['toolchain']} {step['module']}".removesuffix(" .")
+            name = f"{step['name']} {step['toolchain']} {step['folder']}".removesuffix(" .")
             result = None if step["status"] == "pass" else "skipped"
             yield _Case(name, result=result, message=step["status"], seconds=step["seconds"])
     for case in report.extra.get("cases", ()):

@@ -28,7 +28,7 @@ _MEANINGS = {
 
 def render(report: Report, style: Style) -> str:
     # A stale record keeps the verdict that it had.
-    verdict = "stale" if report.extra.get("stale") else report.verdict
+    verdict = "stale" if report.extra.get("stale") and "head" in report.extra else report.verdict
     parts = {title: body for title, body in _sections(report) if body}
     links = [element("a", title, href=f"#{title.lower()}") for title in parts]
     main = [
@@ -69,10 +69,10 @@ def _header(report: Report, verdict: str) -> Markup:
 
 
 def _sections(report: Report) -> Iterator[tuple[str, object]]:
-    extra = report.extra
+    # The steps of `docs --list` are not a record's, and its listing says all of them.
+    extra = report.extra if report.gate == "verify" else report.extra | {"steps": None}
     yield "Findings", findings.listed(report.findings)
-    drawn = [(title, draw(extra)) for title, key, draw in sections.ALL if extra.get(key)]
-    yield from drawn
-    if report.listing and not drawn:
+    yield from ((title, draw(extra)) for title, key, draw in sections.ALL if extra.get(key))
+    if report.listing and not (extra.get("steps") or extra.get("sites")):
         yield "Listing", element("pre", "\n".join(report.listing))
     yield "Codes", findings.explained(report.findings)

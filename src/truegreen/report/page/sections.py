@@ -57,14 +57,14 @@ def _steps(extra: Fields) -> object:
             label(each["status"]),
             each["name"],
             each["toolchain"],
-            None if each["module"] == "." else code(each["module"]),
+            None if each["folder"] == "." else code(each["folder"]),
             f"{each['seconds']:.1f}s",
-            each["tests_executed"] or None,
+            each["summary"],
             code("\n".join(each["commands"])),
         )
         for each in extra["steps"]
     ]
-    headings = ("Status", "Step", "Toolchain", "Module", "Time", "Tests", "Commands")
+    headings = ("Status", "Step", "Toolchain", "Folder", "Time", "Result", "Commands")
     return element("dl", record, class_="record"), table(headings, rows)
 
 
