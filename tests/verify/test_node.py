@@ -143,7 +143,7 @@ def test_a_failure_that_vitest_printed_before_it_was_killed_is_red(project):
     kills = "test('k', () => new Promise(() => setTimeout(process.kill, 2000, process.ppid, 9)));"
     # vitest starts with the larger file.
     files = {"a.test.js": BAD * 9, "b.test.js": kills}
-    package(project, files, "vitest --globals --no-file-parallelism")
+    package(project, files, "vitest --globals --no-cache --no-file-parallelism")
     assert project.json("verify").codes() == ["killed", "test-failed"]
 
 

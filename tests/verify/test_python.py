@@ -294,6 +294,14 @@ def test_a_configured_tool_that_is_missing_is_named(project, tmp_path):
     assert "mypy is missing" in result.findings()[0]["message"]
 
 
+def test_an_excluded_folder_is_left_out_of_every_step(project):
+    config = "[tool.ruff]\n[tool.truegreen.verify]\nexclude = ['samples/']"
+    files = {"pyproject.toml": config, "samples/test_b.py": "(", "app/samples/test_a.py": PASSING}
+    result = python_project(project, files).json("verify")
+    assert_green(result, 1)
+    assert result.report["findings"] == []
+
+
 @pytest.mark.parametrize("root_config", ["", "[tool.pytest.ini_options]\ntestpaths = ['*/tests']"])
 def test_each_test_of_nested_projects_runs_once(project, root_config):
     files = {"pyproject.toml": root_config, "tool.py": "", "c/pyproject.toml": "", "c/c.py": ""}

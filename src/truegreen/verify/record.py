@@ -77,7 +77,9 @@ class Record(Struct, frozen=True, kw_only=True):
         """A report whose JSON form is this record."""
         common = ("gate", "verdict", "summary", "counts", "findings")
         extra = {name: value for name, value in _plain(self).items() if name not in common}
-        listing = [_row(step) for step in self.steps]
+        # Rows that say nothing would swamp the list of a repository with many modules.
+        shown = (s for s in self.steps if s.status != "not-configured" or s.folder == ".")
+        listing = [_row(step) for step in shown]
         return Report(
             self.gate, self.verdict, [*self.findings], self.counts, self.summary, listing, extra
         )

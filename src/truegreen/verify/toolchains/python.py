@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from pathlib import Path
-from posixpath import dirname, relpath
+from posixpath import dirname, normpath, relpath
 from typing import ClassVar
 
 from truegreen.core.interpreter import project_python
@@ -60,8 +60,8 @@ class Python:
     def vet(self, step: Step) -> None:
         arguments = step.arguments
         if self._config.ruff is not None:
-            excluded = [*step.project.settings.exclude, "testdata", "vendor"]
-            skips = [f"--extend-exclude={self._from_module(each)}" for each in excluded]
+            excluded = [f"./{each}" for each in self._excluded(step)]
+            skips = [f"--extend-exclude={each}" for each in (*excluded, "testdata", "vendor")]
             if ruff := self._tool(step, "ruff"):
                 command = [ruff, "check", "--no-fix", "--no-fix-only", *skips, *arguments, "."]
                 step.check(command, self._ruff_environment(step))
@@ -117,8 +117,11 @@ class Python:
             step.lacks(name, f"the project configures {name}: install it for {python}")
         return found
 
-    def _from_module(self, pattern: str) -> str:
-        return pattern.removeprefix("./").removeprefix(f"{self._module.folder}/")
+    def _excluded(self, step: Step) -> list[str]:
+        """The `exclude` patterns that reach into this module, as seen from it."""
+        inside = "" if self._module.folder == "." else f"{self._module.folder}/"
+        patterns = [normpath(each.strip().strip("/")) for each in step.project.settings.exclude]
+        return [each.removeprefix(inside) for each in patterns if each.startswith((inside, "**"))]
 
     def _ruff_environment(self, step: Step) -> dict[str, str]:
         cache = str(step.project.cache / "ruff")
@@ -134,6 +137,7 @@ class Python:
             # An empty cache gives `--last-failed` and its kin nothing to narrow the run by.
             *("-o", f"cache_dir={step.project.scratch / 'pytest' / self._module.folder}"),
             *(f"--ignore={folder}" for folder in self._module.nested),
+            *(f"--ignore-glob={pattern}" for pattern in (*self._excluded(step), "*/testdata")),
         ]
 
     def _pytest_environment(self, step: Step, events: Path) -> dict[str, str]:
@@ -157,7 +161,11 @@ class Python:
         folders = {dirname(name) for name in step.project.files if name.endswith(".py")}
         root = step.project.config.root
         is_needed = any(os.path.isdir(f"{root}/{folder}/__pycache__") for folder in folders)
+        cache = step.project.cache / "bytecode"
+        # What tests import from their temporary folders would pile up.
+        for folder in cache.glob("tmp/pytest-of-*"):
+            shutil.rmtree(folder, ignore_errors=True)
         return {
-            "PYTHONPYCACHEPREFIX": str(step.project.cache / "bytecode") if is_needed else "",
+            "PYTHONPYCACHEPREFIX": str(cache) if is_needed else "",
             "PYTHONDONTWRITEBYTECODE": "" if is_needed else "1",
         }
