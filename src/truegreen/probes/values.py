@@ -81,6 +81,10 @@ def _lookup(owner: Any, name: str) -> Any:
         found = getattr(owner, name)
         if not (inspect.isclass(owner) and inspect.isdatadescriptor(found)):
             return found
+    # Under an alias, a field of Pydantic's is missing from the signature.
+    field = getattr(owner, "model_fields", {}).get(name) if inspect.isclass(owner) else None
+    if field is not None:
+        return field.default
     if inspect.isclass(owner) or inspect.isroutine(owner):
         # The default of a parameter, which is also where most models keep a field's.
         try:

@@ -26,6 +26,12 @@ PYTHON = """
     def connect(retries=3):
         pathlib.Path("called").touch()
 """
+MODEL = """
+    from pydantic import BaseModel, Field
+
+    class Options(BaseModel):
+        port: int = Field(80, alias="PORT")
+"""
 GO = """
     package config
 
@@ -59,6 +65,9 @@ DEFAULTS = [
     ("app/config.py:TIMEOUT", "| `timeout` | 30 |", "| 30 | unlimited |"),
     ("app.config:TIMEOUT", "0.5 minutes", "`30` became `none`"),
     ("app.config:WORKERS", "`4` workers", "`40` workers"),
+    ("app.config:TIMEOUT", "30 " + "_" * 100, "_" * 100 + "!"),
+    ("app.config:EXPIRY", "5400", "9" * 400),
+    ("app.models:Options.port", "80", "81"),
     ("app.config:RATIO", "0.50", "5"),
     ("app.config:LIMIT", "10,000", "10k"),
     ("app.config:ONE", "`1`", "`true`"),
@@ -114,6 +123,7 @@ COUNTS = [
 @pytest.fixture(autouse=True)
 def _sources(project):
     project.write("src/app/config.py", PYTHON)
+    project.write("src/app/models.py", MODEL)
     project.write("config.go", GO)
     project.write("settings.toml", '[server]\nport = 80\n"a.b" = true\n')
     project.write("settings.json", '{"items": [{"name": "a"}, {"name": "b"}]}')

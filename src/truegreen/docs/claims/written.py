@@ -30,9 +30,11 @@ _UNIT = rf"(?:{'|'.join(_SECONDS)}|[kmgt]i?b|b|bytes|%|x|px)"
 _SPAN = r"(?<!`)(`++)((?:(?!\1).)+)\1|<code>([^<]*)</code>"
 _QUOTED = r"""(?<!\w)(?:"[^"]*"|'[^']*'|“[^”]*”)"""
 # What may stand between a value and the comment, and adds nothing.
-_TRAILING = r"(?:[\s*.,;:)|]|(?<![^\W_])_|_(?![^\W_])|</(?!code)\w+>)*"
+_TRAILING = r"(?:[\s*_.,;:)|]|</(?!code)\w+>)*+"
 # How far before the comment a number may stand, as in "12 error codes".
 _MOST_WORDS = 4
+# Beyond this, a number no longer fits a float.
+_LONGEST_NUMBER = 200
 
 
 def written_before(before: str, real: object) -> str | None:
@@ -101,7 +103,7 @@ def _unquoted(text: str) -> str:
 def _number(text: str) -> float | None:
     if text.lower() in _NUMBER_WORDS:
         return _NUMBER_WORDS.index(text.lower())
-    if re.fullmatch(_NUMBER, text) or text.lower() == "inf":
+    if (len(text) <= _LONGEST_NUMBER and re.fullmatch(_NUMBER, text)) or text.lower() == "inf":
         digits = text.replace(",", "").replace("−", "-")
         # As in a file mode, a leading zero means octal.
         with suppress(ValueError):
