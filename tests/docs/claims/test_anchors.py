@@ -162,6 +162,7 @@ def test_what_only_a_generator_resolves_is_counted_but_does_not_hold(project, ch
         ("gone.png", "broken"),
         ("../reference/", "unchecked"),
         ("/src/built.js", "unchecked"),
+        ("/src", "unchecked"),
         ("guide.md#install-run", "unchecked"),
     ],
 )

@@ -60,7 +60,11 @@ class Site:
         found = [
             place for place in dict.fromkeys(places) if self._tree.is_folder(place) is not None
         ]
-        return [index for place in found for index in self._indexes(place)] + found
+        indexes = [index for place in found for index in self._indexes(place)]
+        if self.is_generated and link.path[0] == "/":
+            # A site has no page for a folder without an index, whatever folders share the name.
+            found = [place for place in found if not self._tree.is_folder(place)]
+        return indexes + found
 
     def _bases(self, link: Link) -> list[str]:
         if link.path.startswith("/"):
