@@ -101,16 +101,15 @@ def cases(scratch: Path) -> Iterator[Comparison]:
     )
     if not (scratch / "rejections").exists():
         harvest()
-    for subcommand, count in (("check", "reached"), ("parity", "parity")):
-        work = f"`{subcommand}`, {_SITES} triggers, `call`"
-        gate = partial(ours, subcommand, count)
-        yield Comparison(work, "a pytest case for each", gate, lambda: pytest("test_parity.py"))
-    yield Comparison(work, "a bare loop in one process", gate, loop)
+    check, parity = partial(ours, "check", "reached"), partial(ours, "parity", "parity")
+    by_pytest = partial(pytest, "test_parity.py")
+    size = f"{_SITES} triggers"
+    yield Comparison(f"`check`, {size}", "a pytest case for each", check, by_pytest)
+    yield Comparison(f"`parity`, {size}, `call`", "a pytest case for each", parity, by_pytest)
+    yield Comparison(f"`parity`, {size}, `call`", "a bare loop in one process", parity, loop)
     _configure(scratch, _COMMAND)
-    work = f"`parity`, {_SITES} triggers, `command`"
-    yield Comparison(
-        work, "a bare loop over `subprocess.run`", gate, lambda: loop("grep"), rounds=3
-    )
+    peer = "a bare loop over `subprocess.run`"
+    yield Comparison(f"`parity`, {size}, `command`", peer, parity, partial(loop, "grep"), rounds=3)
 
 
 def _write_project(root: Path) -> None:

@@ -259,3 +259,12 @@ def test_a_head_that_cannot_work_is_refused(project, head, problem):
 
 def test_without_a_head_there_is_nothing_to_call_green(project):
     assert project.json("rejections", "check").exit_code == 2
+
+
+def test_what_an_unparsable_file_may_explain_is_not_called_red(project):
+    gate = adopted(project, CALC)
+    project.write("calc/vetting.py", "def vet_kind():\n    pass\n\nvet_kind()\n")
+    gate.classify("unknown kind", "internal", rationale="`vet_kind` sees to it")
+    project.write("calc/vetting.py", "def vet_kind(:\n")
+    project.write(SOURCE, CALC + 'def more():\n    raise CalcError("new")\n')
+    assert gate.check().verdict == "unmeasured"

@@ -60,6 +60,7 @@ def test_scan_reads_a_path_in_a_head_as_that_head(project):
         ("calc/__init__.py:17", "divergence", {"trigger": "-1"}, "bad-entry"),
         ("calc/__init__.py:17", "internal", {}, "bad-entry"),
         ("calc/__init__.py:17", "internal", {"rationale": "so", "also": True}, "bad-entry"),
+        ("calc/other.py:17", "rejection", {"trigger": "y"}, "unknown-site"),
         ("calc/__init__.py:16", "rejection", {"trigger": "y"}, "unknown-site"),
         ("calc/__init__.py:convert", "rejection", {"trigger": "y"}, "unknown-site"),
     ],

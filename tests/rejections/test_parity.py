@@ -285,3 +285,19 @@ def test_a_trigger_stays_in_its_place_in_a_request():
     form = built(method="post", params={"q": "{trigger}", "on": True})
     assert (form.target, parse_qs(form.body.decode())) == ("/", {"q": [trigger], "on": ["true"]})
     assert built(body="{trigger}").body == trigger.encode()
+
+
+def test_a_missing_control_is_not_taken_for_empty_input(project):
+    reference = 'reference = { call = "shlex:split", rejects = ["ValueError"] }'
+    head = HEAD.replace(REFERENCE, reference).replace('control = "1"', "")
+    gate = adopted(project, CALC.replace('raise CalcError("empty input")', "return 0"), head)
+    gate.edit("not a number", "rejection", "'")
+    assert codes(gate.parity()) == ["control-failed"]
+
+
+def test_an_app_is_reset_in_its_own_process(project):
+    project.write("oracle.py", SULKING)
+    app = APP.replace("calc import CalcError, evaluate", "oracle import evaluate")
+    project.write("web.py", app.replace("CalcError", "ValueError").replace("BODY", "0"))
+    gate = against(project, '{ app = "web:app", reset = "oracle:hurt.clear" }', more=QUERY)
+    assert gate.parity().verdict == "green"

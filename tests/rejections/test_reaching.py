@@ -213,3 +213,43 @@ def test_a_command_is_attributed_by_the_fragments_of_its_message(project):
         assert outcome(gate, site, trigger) == found, (site, trigger)
         for name, data in before.items():
             project.write(f"rejections/{name}", data)
+
+
+def test_a_rejection_that_an_adapter_rewords_goes_to_the_last_error_built(project):
+    adapter = "try:\n        calc.evaluate(text)\n    except calc.CalcError:\n        pass"
+    project.write(
+        "adapter.py", f"import calc\ndef go(text):\n    {adapter}\n    raise KeyError(1)\n"
+    )
+    gate = adopted(
+        project, CALC, HEAD.replace('"calc:evaluate"', '"adapter:go", rejects = ["KeyError"]')
+    )
+    assert outcome(gate, "not a number", "x") == []
+    assert outcome(gate, "not a number", "+") == ["trigger-missed"]
+    assert outcome(gate, "not a number", "1") == ["trigger-missed"]
+
+
+def test_an_error_built_at_import_does_not_vouch_for_a_swallowed_twin(project):
+    kept = 'KEPT = CalcError("the inner message")\n'
+    source = f"{ERROR}{kept}{INNER}def evaluate(text):\n{CAUGHT}        pass\n    raise KEPT\n"
+    gate = adopted(project, source)
+    own = next(each["site"] for each in gate.entries() if ":inner#" in each["site"])
+    assert outcome(gate, own) == ["trigger-missed"]
+
+
+def test_a_subject_that_runs_another_copy_of_the_source_is_known_by_its_message(project):
+    project.write("installed.py", CALC)
+    gate = adopted(project, CALC, HEAD.replace("calc:evaluate", "installed:evaluate"))
+    assert outcome(gate, "not a number", "x") == []
+    assert outcome(gate, "not a number", "+") == ["trigger-missed"]
+
+
+def test_messages_that_overlap_are_ambiguous(project):
+    source = """
+        def evaluate(a, b):
+            if a:
+                raise ValueError(f"wanted {a}, found text")
+            raise ValueError(f"wanted digits, found {b}")
+    """
+    head = """sources = ["calc/"]
+        subject = { command = "echo wanted digits, found text; exit 1", rejects = [1] }"""
+    assert outcome(adopted(project, source, head), "found text") == ["trigger-ambiguous"]

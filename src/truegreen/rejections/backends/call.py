@@ -57,14 +57,16 @@ class Functions:
     def _load(self, name: str) -> None:
         if name in self._loaded or name in self._failures:
             return
+        worker = self._running()
         try:
             if self._loading != name:
                 self.preload(name)
             self._loading = None
-            self._running().result(max(START_SECONDS, self._timeout))
+            worker.result(max(START_SECONDS, self._timeout))
             self._loaded.add(name)
         except WorkerError as error:
-            self._failures[name] = self._no_answer(error, f"cannot load {name}", is_lasting=True)
+            what = f"cannot load {name} under {worker.python}"
+            self._failures[name] = self._no_answer(error, what, is_lasting=True)
 
     def _no_answer(self, error: WorkerError, what: str, *, is_lasting: bool = False) -> Answer:
         if isinstance(error, WorkerLost):
