@@ -24,10 +24,8 @@ GO_PACKAGES = ("net/http", "encoding", "go/types")
 
 
 def cases(scratch: Path) -> Iterator[Comparison]:
-    os.environ["XDG_CACHE_HOME"] = str(scratch / "cache")
-
     def empty_cache() -> None:
-        shutil.rmtree(scratch / "cache", ignore_errors=True)
+        shutil.rmtree(os.environ["XDG_CACHE_HOME"], ignore_errors=True)
 
     yield from _django(scratch / "python", empty_cache)
     yield _growth(scratch / "growth", empty_cache)

@@ -5,7 +5,7 @@ from typing import Literal, TypeVar
 
 from msgspec import Struct
 
-from truegreen.source.model import THEN, Condition, Module, Place, TooComplex
+from truegreen.source.model import ELSE_OF, LATER_ARM, THEN, Condition, Module, Place, TooComplex
 from truegreen.source.scope import Scope, merge
 
 T = TypeVar("T")
@@ -119,7 +119,7 @@ class Flow:
         for index, arm in enumerate(arms):
             if not is_switch:
                 self._add("unless", _rivals(arm, arms[:index]))
-                self._add("ahead of", _rivals(arm, arms[index + 1 :]))
+                self._add(LATER_ARM, _rivals(arm, arms[index + 1 :]))
             if arm.header:
                 arm.header()
             self.assume(arm.test)
@@ -203,7 +203,7 @@ def may_leave(helper: str) -> Exits:
 
 
 def _else_of(test: Test) -> Test:
-    return Test(f"in the else of {test.text}", test.names)
+    return Test(ELSE_OF + test.text, test.names)
 
 
 def _nested(path: tuple[Test, ...]) -> Test:

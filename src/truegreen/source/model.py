@@ -15,6 +15,10 @@ from truegreen.source.texts import Text
 CALLED = "function"
 # Joins the conditions of a nested exit.
 THEN = ", then "
+# Starts the condition of a default arm, which is given once for each of its siblings.
+ELSE_OF = "in the else of "
+# Marks an arm that is tried after the one that was taken.
+LATER_ARM = "ahead of"
 
 # "raise" calls what it raises, "raise-name" names it, and "raise-result" raises a local that holds
 # the result of a call. A "call" builds an error if it calls an error type; "built" is known to.

@@ -173,13 +173,16 @@ def test_inner_functions_call_each_other_in_any_order(scanned):
             def first():
                 second()
             def second():
-                raise ValueError
+                if late:
+                    raise ValueError
+            late = 1
             return second
         def elsewhere():
             second()
         """
     )
     assert callers(found) == ["outer&", "outer.first"]
+    assert found.sites[0].evidence.names == {"late": "an outer local"}
 
 
 def test_an_error_built_once_is_reached_through_its_name(scanned):

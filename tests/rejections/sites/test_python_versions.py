@@ -31,9 +31,10 @@ def f(x, w):
 
 def scanned_by(version, root):
     source = str(Path(truegreen.__file__).parent.parent)
-    environment = os.environ | {"PYTHONPATH": source, "PYENV_VERSION": version}
+    environment = os.environ | {"PYTHONPATH": source}
     asking = [require(f"python{version}"), "-c", "import sys; print(sys.executable)"]
-    python = subprocess.run(asking, env=environment, capture_output=True, text=True).stdout.strip()
+    chosen = os.environ | {"PYENV_VERSION": version}
+    python = subprocess.run(asking, env=chosen, capture_output=True, text=True).stdout.strip()
     command = [require("uv"), "run", "--quiet", "--no-project", "--isolated", "--with", "msgspec"]
     command += ["--python", python or missing(f"Python {version}"), "python", "-c", SCAN]
     return subprocess.check_output(command, cwd=root, env=environment).splitlines()

@@ -34,12 +34,14 @@ func run() error {
 	return check()
 }
 """
+PYTHON_CALLING_A_LOCAL = PYTHON.replace("def run(x)", "def run(x, valid)")
+GO_CALLING_A_LOCAL = GO.replace("func run()", "func run(first func() error)")
 
 
 @pytest.fixture
 def facts(scanned):
     def after_replacing(source, *pairs):
-        name = "m.py" if source is PYTHON else "m.go"
+        name = "m.go" if "package" in source else "m.py"
         [old] = scanned({name: source}).sites
         for before, after in pairs:
             assert before in source
@@ -58,8 +60,14 @@ def facts(scanned):
         (PYTHON, [("a > b for a, b", "p > q for p, q")]),
         (PYTHON, [("valid", "is_valid"), ("ok", "fine"), ("run", "start")]),
         (PYTHON, [("note(x)", "return")]),
+        (
+            PYTHON,
+            [("    if not ok:\n ", "    if x: pass\n    else:\n     log()\n     if not ok:\n ")],
+        ),
         (PYTHON, [("    check(1, x)", "    if x: check(1, x)")]),
         (PYTHON, [("    check(1, x)\n", "")]),
+        (PYTHON_CALLING_A_LOCAL, [("valid", "predicate")]),
+        (GO_CALLING_A_LOCAL, [("first", "step")]),
         (GO, [("err ", "problem "), ("second", "next")]),
         (GO, [("err = second()", "err = second()\nlog(1)")]),
     ],

@@ -2,15 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from truegreen.rejections.sites.model import Caller, Evidence, Functions
-from truegreen.source.model import CALLED, THEN
+from truegreen.source.model import CALLED, ELSE_OF, LATER_ARM, THEN
 
 # Strings are single tokens, so that a word in one is never taken for a name.
 _TOKEN = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`|\w+|\S""")
 _THEN = _TOKEN.findall(THEN)
-_LATER_ARM = "ahead of "
 
 
 class Renames:
@@ -50,9 +49,8 @@ class Renames:
 
 def lost_conditions(old: Evidence | Caller, new: Evidence | Caller, renames: Renames) -> list[str]:
     """The conditions of the old guard that the new one does not uphold."""
-    # An arm that moved below the site's own is still a sibling. One below never was a condition.
-    needed = Counter(each for each in old.guard if not each.startswith(_LATER_ARM))
-    offered = Counter(re.sub(f"^{_LATER_ARM}", "unless ", each) for each in new.guard)
+    needed = Counter(each for each in old.guard if not each.startswith(LATER_ARM))
+    offered = Counter(each for condition in new.guard for each in _upheld_by(condition))
     if not needed - offered:
         return []
     names = {*old.names, *new.names}
@@ -75,6 +73,15 @@ def lost_conditions(old: Evidence | Caller, new: Evidence | Caller, renames: Ren
         elif not any(map(find, _outer_exits(tokens))):
             lost.append(condition)
     return lost
+
+
+def _upheld_by(condition: str) -> Iterator[str]:
+    """An arm is the same arm when it has moved below the site's own, or into an `else`."""
+    yield (
+        condition.replace(LATER_ARM, "unless", 1) if condition.startswith(LATER_ARM) else condition
+    )
+    if condition.startswith(f"unless {ELSE_OF}") and THEN in condition:
+        yield f"unless {condition.partition(THEN)[2]}"
 
 
 def _skeleton(tokens: list[str], names: set[str]) -> tuple[str, ...]:

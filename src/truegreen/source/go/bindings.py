@@ -88,8 +88,9 @@ class Bindings:
         if value.type != "call_expression":
             return value.type.removesuffix("_expression").replace("_", " ")
         function = field(value, "function")
-        is_named = function.type in ("identifier", "selector_expression")
-        return f"{last_name(self._syntax.text(function)).strip() if is_named else 'func'}()"
+        # A closure is a local, and an origin holds no local's name.
+        callee = self._expressions.reference(function)
+        return f"{last_name(callee)}()" if callee else "call"
 
     def _type_of(self, value: Node) -> str:
         if value.type == "unary_expression":

@@ -1,7 +1,7 @@
 """Walking the statements that bind names in Python: definitions, imports and assignments."""
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from truegreen.source.flow import Exits
 from truegreen.source.python.expressions import (
@@ -9,7 +9,6 @@ from truegreen.source.python.expressions import (
     TOP_LEVEL,
     Expressions,
     calls_among,
-    origin_of,
     parameters,
 )
 from truegreen.source.python.strings import encodable
@@ -37,6 +36,7 @@ class Definitions:
         self._is_in_function = False
         # In the body of a class, the locals around it. Its methods see these, and not its own.
         self._around_class: Scope | None = None
+        self._bound_later: dict[str, Scope] = {}
         self.returned: list[Text] = []
 
     def function(self, node: Function) -> None:
@@ -44,13 +44,17 @@ class Definitions:
         expressions.walk(*node.decorator_list, *node.args.defaults, *node.args.kw_defaults)
         name = self._define(node.name)
         scope = (flow.scope if around is None else around) | self._parameters(node)
+        scope = self._bound_later.get(flow.function, {}) | scope
         outer = (flow.function, flow.guard, flow.scope, self._is_in_function, self.returned)
         flow.function, flow.guard, flow.scope = name, (), scope
         self._is_in_function, self.returned, self._around_class = True, [], None
         # Inner functions may call each other in any order.
-        for statement in node.body:
-            if isinstance(statement, Function):
-                self._define(statement.name)
+        inner = [each.name for each in node.body if isinstance(each, Function)]
+        for each in inner:
+            self._define(each)
+        if inner:
+            # They also see the locals that are assigned below them.
+            self._bound_later[name] = dict.fromkeys(assigned(node), Local("an outer local"))
         self._block(node.body)
         returned = either(self.returned)
         self._module.functions[name] = None if returned is UNKNOWN else returned
@@ -99,12 +103,14 @@ class Definitions:
         self._flow.function = function
         for target in targets:
             if not isinstance(target, ast.Name):
-                self._expressions.bind_unknown([target], origin_of(node.value))
+                self._expressions.bind_unknown([target], self._expressions.origin(node.value))
             elif self._is_in_function:
                 text = self._expressions.text(node.value)
                 made_by = text.value if text.kind == "call" and ":" not in text.value else ""
                 kind = _LITERAL_TYPES.get(type(node.value), made_by)
-                self._flow.scope[target.id] = Local(origin_of(node.value), text, kind)
+                self._flow.scope[target.id] = Local(
+                    self._expressions.origin(node.value), text, kind
+                )
             else:
                 self._constant(target.id, node.value)
 
@@ -159,3 +165,18 @@ class Definitions:
             annotation = annotation.value
         reference = self._expressions.reference(annotation) if annotation else ""
         return "" if ":" in reference else reference
+
+
+def assigned(statement: ast.AST) -> Iterator[str]:
+    """The names that are assigned in a statement, other than in its inner scopes."""
+    stack = [statement]
+    while stack:
+        node = stack.pop()
+        if node is not statement and isinstance(node, Function | ast.ClassDef):
+            continue
+        if isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign):
+            for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+                yield from (getattr(each, "id", "") for each in getattr(target, "elts", [target]))
+        elif type(node) is not ast.Expr:
+            for field in ("body", "orelse", "handlers", "finalbody", "cases"):
+                stack += getattr(node, field, ())

@@ -125,6 +125,17 @@ class Expressions:
             else:
                 self.walk(target)
 
+    def origin(self, value: ast.expr) -> str:
+        """Words for where a value comes from, with no local's name in them."""
+        if type(value) is ast.Await:
+            value = value.value
+        if type(value) is ast.Call:
+            if type(value.func) is ast.Attribute:
+                return f"{value.func.attr}()"
+            if type(value.func) is ast.Name and value.func.id not in self.flow.scope:
+                return f"{value.func.id}()"
+        return f".{value.attr}" if type(value) is ast.Attribute else type(value).__name__.lower()
+
     def _use(self, table: dict[str, list[int]], node: ast.expr, reference: str) -> ast.expr | None:
         """Note a use, and give the part of `node` that the reference does not account for."""
         if reference:
@@ -162,7 +173,7 @@ class Expressions:
 
     def _named(self, node: ast.NamedExpr) -> None:
         self.walk(node.value)
-        self.flow.scope[node.target.id] = Local(origin_of(node.value), self.text(node.value))
+        self.flow.scope[node.target.id] = Local(self.origin(node.value), self.text(node.value))
 
     def _comprehension(self, node: ast.ListComp | ast.DictComp) -> None:
         flow = self.flow
@@ -186,16 +197,6 @@ def parameters(arguments: ast.arguments) -> list[ast.arg]:
 def calls_among(types: Iterable[ast.expr | None]) -> list[ast.expr]:
     """To derive from a type, catch it or test for it is not to call it."""
     return [each for each in types if isinstance(each, ast.Call)]
-
-
-def origin_of(value: ast.expr) -> str:
-    if type(value) is ast.Await:
-        value = value.value
-    if type(value) is ast.Call and type(value.func) is ast.Attribute:
-        return f"{value.func.attr}()"
-    if type(value) is ast.Call and type(value.func) is ast.Name:
-        return f"{value.func.id}()"
-    return f".{value.attr}" if type(value) is ast.Attribute else type(value).__name__.lower()
 
 
 def dotted(node: ast.expr) -> str:

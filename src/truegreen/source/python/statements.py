@@ -11,7 +11,7 @@ from truegreen.source.flow import LEAVE, Arm, Exit, Exits, Test, always, may_lea
 from truegreen.source.helpers import Helpers
 from truegreen.source.model import Module, Unparsable
 from truegreen.source.python.conditions import case, condition, phrase
-from truegreen.source.python.definitions import Definitions
+from truegreen.source.python.definitions import Definitions, assigned
 from truegreen.source.python.expressions import Expressions, calls_among, dotted
 from truegreen.source.python.rendering import Rendering
 from truegreen.source.scope import Local
@@ -124,8 +124,8 @@ class _Statements:
 
     def _if(self, node: ast.If) -> Exits:
         chain = [node]
-        while following := _elif_of(chain[-1]):
-            chain.append(following)
+        while len(rest := chain[-1].orelse) == 1 and type(rest[0]) is ast.If:
+            chain.append(rest[0])
         return self._arms(chain)
 
     def _arms(self, chain: list[ast.If]) -> Exits:
@@ -176,7 +176,7 @@ class _Statements:
     def _forget_rebound(self, loop: ast.stmt) -> None:
         """From the second round on, a local may hold what the loop gave it further down."""
         scope = self._flow.scope
-        for name in _assigned(loop):
+        for name in assigned(loop):
             if local := scope.get(name):
                 scope[name] = Local(local.origin.removesuffix("()"))
 
@@ -224,12 +224,6 @@ class _Statements:
         return self.block(node.body)
 
 
-def _elif_of(node: ast.If) -> ast.If | None:
-    """Only its column tells an `elif` from an `if` that is alone in an `else`."""
-    first = node.orelse[0] if node.orelse else None
-    return first if type(first) is ast.If and first.col_offset == node.col_offset else None
-
-
 def _grouped(statements: Sequence[ast.stmt]) -> Iterator[ast.stmt | list[ast.stmt]]:
     """A run of `if isinstance(x, ...): return` is a switch, written without `elif`."""
     for subject, run in groupby(statements, _dispatched_on):
@@ -246,15 +240,3 @@ def _dispatched_on(node: ast.stmt) -> str:
         case ast.Call(ast.Name("isinstance"), [x, _]), ast.Return() | ast.Raise() | ast.Continue():
             return dotted(x)
     return ""
-
-
-def _assigned(loop: ast.AST) -> Iterator[str]:
-    stack = [loop]
-    while stack:
-        node = stack.pop()
-        if isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign):
-            for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
-                yield from (getattr(each, "id", "") for each in getattr(target, "elts", [target]))
-        elif type(node) is not ast.Expr:
-            for field in ("body", "orelse", "handlers", "finalbody", "cases"):
-                stack += getattr(node, field, ())
