@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -10,6 +11,7 @@ from truegreen.verify.counting.cargo_output import read_cargo_output
 from truegreen.verify.counting.go_events import Declared, declared_in, read_go_events
 from truegreen.verify.counting.junit import read_junit
 from truegreen.verify.counting.ledger import Ledger
+from truegreen.verify.filters import take_out_filters
 
 RESULTS = st.lists(st.sampled_from(["pass", "fail", "skip"]), min_size=1, max_size=6)
 NOISE = st.text(st.characters(exclude_characters="\n"), max_size=20)
@@ -58,6 +60,27 @@ def test_the_summary_of_a_binary_that_a_test_starts_is_not_the_test_s_own():
     outer, inner = cargo_lines(["pass", "pass"]), cargo_lines(["pass"])
     assert read_cargo_output(outer[:3] + inner[1:], nowhere).unfinished == ["m src/lib.rs"]
     assert tallies(read_cargo_output(outer[:3] + inner[1:] + outer[3:], nowhere)) == [2, 0, 0]
+
+
+def test_the_next_binary_cannot_end_one_that_exited_even_if_cargo_is_quiet():
+    lines = cargo_lines(["pass"])
+    assert read_cargo_output(lines[1:2] + lines[1:], nowhere).unfinished
+
+
+@pytest.mark.parametrize(
+    ("flags", "kept"),
+    [
+        ("-run=A -race --test.skip=B -short", ["-race"]),
+        (
+            "'-run=A B' -ldflags=-s -cover -mod=mod -mod=vendor",
+            ["-ldflags=-s", "-cover", "-mod=vendor"],
+        ),
+    ],
+)
+def test_only_filters_are_taken_out_of_goflags(flags, kept):
+    environment = {"GOFLAGS": flags}
+    take_out_filters(environment, "custom")
+    assert environment["GOFLAGS"].split() == kept
 
 
 @given(RESULTS, st.data())

@@ -28,9 +28,11 @@ def crate(project, source, files=None):
     return lay_out(project, base | (files or {}))
 
 
-def test_an_exit_in_a_test_is_red_though_another_binary_passed(project):
+@pytest.mark.parametrize("threads", ["1", "2"])
+def test_an_exit_in_a_test_is_red_though_another_binary_passed(project, threads):
     exits = "#[test]\nfn exits() {\n    std::process::exit(0);\n}\n"
-    assert_caught(crate(project, exits, {"tests/ok.rs": OK}), CARGO_TEST, "tests-unfinished")
+    crate(project, exits, {"tests/ok.rs": OK})
+    assert_caught(project, CARGO_TEST, "tests-unfinished", {"RUST_TEST_THREADS": threads})
 
 
 def test_all_ignored_is_red(project):

@@ -88,6 +88,21 @@ def test_a_change_hidden_from_git_status_is_seen(project, hide):
     assert project.json("verify", "--status", "--allow-dirty").exit_code == 3
 
 
+@pytest.mark.parametrize(
+    ("path", "rules", "tree"),
+    [
+        ("tests/.gitignore", "*", "dirty"),
+        ("new/.gitignore", "other", "dirty"),
+        (".cache/.gitignore", "*", "clean"),
+        ("built/.gitignore", "other", "clean"),
+    ],
+)
+def test_an_untracked_gitignore_may_hide_only_a_folder_of_its_own(project, path, rules, tree):
+    shell_project(project, files={"tests/a.txt": "", ".gitignore": "out/\nbuilt/*"})
+    project.write(path, rules)
+    assert project.json("verify").report["tree"] == tree
+
+
 def test_an_edit_that_keeps_size_and_time_is_seen(project):
     shell_project(project).git("config", "core.trustctime", "false")
     settle(project)

@@ -6,6 +6,7 @@ from posixpath import dirname, normpath
 from msgspec import Struct
 
 from truegreen.core.config import Config
+from truegreen.core.durations import Duration
 from truegreen.core.findings import Progress
 from truegreen.verify.settings import VerifySettings
 
@@ -34,6 +35,8 @@ class Project(Struct):
 
     config: Config
     settings: VerifySettings
+    # From the command line, so it outranks the settings.
+    timeout: Duration | None
     top: Path
     # Every file that is neither ignored, excluded nor a fixture, and when it was last written.
     files: dict[str, int]

@@ -7,8 +7,6 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from truegreen import __version__
 from truegreen.core.config import Config
 from truegreen.core.durations import Duration
@@ -94,7 +92,8 @@ class Run:
     def _project(self, timeout: Duration | None, progress: Progress) -> Project:
         return Project(
             config=self._config,
-            settings=replace(self._settings, timeout=timeout or self._settings.timeout),
+            settings=self._settings,
+            timeout=timeout,
             top=self._stream.top,
             files=self._files,
             untracked=set(self._in_project([*self._before.untracked])),

@@ -16,6 +16,7 @@ from truegreen.core.files import relative
 from truegreen.core.findings import Detail, Finding, Outcome
 from truegreen.core.git import clean_environment
 from truegreen.core.process import Child, Log, describe_exit
+from truegreen.verify.filters import take_out_filters
 from truegreen.verify.project import Module, Project
 from truegreen.verify.record import Status
 from truegreen.verify.settings import StepSettings
@@ -57,7 +58,7 @@ class Step:
         self.project = project
         self.settings = settings
         self.arguments = settings.arguments_for(module.toolchain)
-        self.budget: Duration = settings.timeout or project.settings.timeout
+        self.budget: Duration = project.timeout or settings.timeout or project.settings.timeout
         self.environment = clean_environment() | {"PWD": str(module.path)}
         self.findings: list[Finding] = []
         self.commands: list[str] = []
@@ -106,18 +107,11 @@ class Step:
         self.stopped = self.stopped or "unrunnable"
         self.report("missing-tool", "unmeasured", f"{self.label}: {tool} is missing", fix=fix)
 
-    def scrub(self, *names: str) -> None:
-        """Take variables that narrow a test run out of the inherited environment."""
-        for name in names:
-            if value := self.environment.pop(name, ""):
-                self.note_scrubbed(name, value)
-
-    def note_scrubbed(self, name: str, value: str) -> None:
-        self.report(
-            "env-scrubbed",
-            "note",
-            f"`{value}` in {name} was left out; `args` under [verify.test] would be recorded",
-        )
+    def scrub(self) -> None:
+        for name, part in take_out_filters(self.environment, self.module.toolchain):
+            message = f"`{part}` in {name} was left out; `args` under [verify.test] is recorded"
+            if self.name == "test":
+                self.report("env-scrubbed", "note", message)
 
     def run(self, command: Sequence[str], env: Mapping[str, str] | None = None) -> Output:
         """Run one of the step's own commands, which the record lists."""

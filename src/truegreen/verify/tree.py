@@ -64,9 +64,8 @@ def take_snapshot(top: Path) -> Snapshot:
     headers, changed, suspects = _read_status(status)
     for mode, blob, path in _UNWATCHED.findall(listing):
         suspects.setdefault(path, (mode, blob))
-    untracked = frozenset(
-        path.rstrip("/") for path in _UNTRACKED.findall(listing) if not _is_stream(top, path)
-    )
+    others = {path for path in _UNTRACKED.findall(listing) if not _is_stream(top, path)}
+    untracked = frozenset(path.rstrip("/") for path in others - _harmless(top, others, listing))
     changed |= untracked | _differing(top, suspects)
     changes = {path: _contents(top / path) for path in changed}
     for commit, path in _SUBMODULE.findall(listing):
@@ -85,15 +84,34 @@ def take_snapshot(top: Path) -> Snapshot:
 
 
 def _list_files(top: Path) -> list[str]:
-    """`--exclude-standard` without `.git/info/exclude`."""
+    """`--exclude-standard` without `.git/info/exclude`, and with every `.gitignore` shown."""
     configured = os.fsdecode(git(top, "config", "--path", "core.excludesFile").stdout)[:-1]
     home = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
     rules = (top / (configured or f"{home}/git/ignore"), Path(__file__).with_name("ignore-rules"))
     return [
         *("ls-files", "-z", "-v", "--stage", "--cached", "--others"),
-        "--exclude-per-directory=.gitignore",
+        *("--exclude-per-directory=.gitignore", "--exclude=!.gitignore"),
         *(f"--exclude-from={path}" for path in rules if os.path.isfile(path)),
     ]
+
+
+def _harmless(top: Path, untracked: set[str], listing: str) -> set[str]:
+    """The ignored `.gitignore` files, less those that hide themselves among tracked files.
+
+    Caches and virtual environments hide themselves too, but in folders of their own.
+    """
+    names = "".join(f"./{path}\0" for path in untracked if f"/{path}".endswith("/.gitignore"))
+    if not names:
+        return set()
+    answer = git(top, "check-ignore", "-z", "-v", "--stdin", stdin=os.fsencode(names)).stdout
+    fields = os.fsdecode(answer).replace("\0./", "\0").split("\0")[:-1]
+    return {
+        path
+        for source, rule, path in zip(fields[::4], fields[2::4], fields[3::4], strict=True)
+        if rule[:1] != "!"
+        and not source.endswith("info/exclude")
+        and not (source == path and f"\t{path.removesuffix('.gitignore')}" in listing)
+    }
 
 
 def _read_status(status: str) -> tuple[dict[str, str], set[str], dict[str, tuple[str, str]]]:

@@ -34,7 +34,7 @@ class Custom:
 
     def test(self, step: Step) -> Ledger:
         pattern = step.project.settings.test.junit or ""
-        step.scrub("PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTHONOPTIMIZE")
+        step.scrub()
         before = self._reports(pattern)
         output = step.run(_command(step))
         # A report from an earlier run is not ours to delete, and says nothing about this one.

@@ -13,11 +13,6 @@ from truegreen.verify.drift import Drift, drift_named
 from truegreen.verify.project import Module
 from truegreen.verify.step import Output, Step
 
-# Flags that narrow a test run, fake it, swap its sources, or let go rewrite go.mod.
-_SCRUBBED = re.compile(
-    r"['\"]?--?(?:test\.)?(?:(?:run|skip|list|short|failfast|count|timeout|bench|fuzz|exec|overlay"
-    r"|n|c|o)(?:=|$)|mod=mod$)"
-)
 _FILTER = re.compile(r"(?:^|\s)--?(?:test\.)?(?:run|skip)\b")
 _BUILD_TAGS = re.compile(r"--?(?:tags=.*|race|msan|asan)$")
 _FILES_AT_ONCE = 2000
@@ -44,8 +39,7 @@ class Go:
         self._check(step, ["go", "vet", *step.arguments, "./..."])
 
     def test(self, step: Step) -> Ledger:
-        for flag in self._prepare(step):
-            step.note_scrubbed("GOFLAGS", flag)
+        self._prepare(step)
         packages = self._packages(step)
         if not packages:
             return judge_tests(step, Ledger())
@@ -108,15 +102,12 @@ class Go:
         elif not _set_aside_mishap(step, output, output.tail):
             step.judge(output)
 
-    def _prepare(self, step: Step) -> list[str]:
-        """Set the step's environment, and give the flags that were taken out of it."""
+    def _prepare(self, step: Step) -> None:
         if not self._facts:
             self._learn(step)
-        flags = re.findall(r"'[^']*'|\"[^\"]*\"|\S+", self._facts.get("GOFLAGS", ""))
-        # An empty variable would fall back to what `go env -w` has stored.
-        kept = " ".join(flag for flag in flags if not _SCRUBBED.match(flag)) or " "
-        step.environment |= {"GOFLAGS": kept, **self._overrides}
-        return [flag for flag in flags if _SCRUBBED.match(flag)]
+        # As go sees them: `go env -w` can set flags too.
+        step.environment |= {"GOFLAGS": self._facts.get("GOFLAGS", ""), **self._overrides}
+        step.scrub()
 
     def _learn(self, step: Step) -> None:
         inherited = {"GOFLAGS": step.environment.get("GOFLAGS", "")}

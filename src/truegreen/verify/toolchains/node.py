@@ -22,9 +22,6 @@ _TEST_FILE = re.compile(
     r"(?:(?:^|/)(?:test|__tests__)/.*|(?:^|/)test(?:-[^/]*)?|[._-](?:test|spec))\.[cm]?[jt]sx?$"
 )
 _RUNNER = re.compile(r"\s--test(?![\w-])|(?<![\w.-])(?:jest|vitest)(?:\.m?js)?(?![\w./-])")
-_FILTER = re.compile(
-    r"--test-only|--test-(?:name-pattern|skip-pattern|shard)[= ](?:\"[^\"]*\"|\S+)"
-)
 _PRETTIER_FILE = re.compile(r"\.prettierrc|prettier\.config\.")
 
 
@@ -69,6 +66,9 @@ class Node:
             # vitest writes its report last, but has by then printed the files that failed.
             failed = re.findall(r"(\S+) \(\d+ tests? \| \d+ failed", uncoloured(output.tail))
             ledger.errors += [Case(name, "failed", step.from_root(name)) for name in failed]
+        elif not ledger.unfinished:
+            named = (self._module.from_root(n) for n in files if re.search(r"\.(test|spec)\.", n))
+            ledger.deselected += [name for name in named if name not in step.project.tested]
         # jest and vitest exit with 1 when they find nothing, and node does for a pattern.
         if not ledger.has_test_files and re.search("No test.* found|Could not find", output.tail):
             return judge_tests(step, Ledger())
@@ -114,10 +114,8 @@ class Node:
     def _test_environment(self, step: Step, line: str, events: Path) -> dict[str, str]:
         """Our reporters get in through NODE_OPTIONS, however deep in a script the runner starts."""
         step.environment.pop("NODE_TEST_CONTEXT", None)
-        inherited = step.environment.get("NODE_OPTIONS", "")
-        for option in _FILTER.findall(inherited):
-            step.note_scrubbed("NODE_OPTIONS", option)
-        theirs = step.settings.env.get("NODE_OPTIONS", _FILTER.sub("", inherited))
+        step.scrub()
+        theirs = (step.environment | step.settings.env).get("NODE_OPTIONS", "")
         ours = [
             f"--require={json.dumps(str(RUNNER_PROBES / 'preload.cjs'), ensure_ascii=False)}",
             f"--test-reporter={(RUNNER_PROBES / 'node-reporter.cjs').as_uri()}",

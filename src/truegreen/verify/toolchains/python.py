@@ -80,7 +80,7 @@ class Python:
             return None
         if not (files or step.arguments or (ini and ini.parent == self._module.path)):
             return judge_tests(step, Ledger())
-        step.scrub("PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTHONOPTIMIZE")
+        step.scrub()
         python, events = self._python(step), events_file(step)
         command = [python, "-m", "pytest", *self._pytest_options(step, ini), *step.arguments]
         output = step.run(command, self._pytest_environment(step, events))
@@ -156,11 +156,14 @@ class Python:
     def _bytecode_settings(self, step: Step) -> dict[str, str]:
         """Bytecode in the tree may be stale, so it is never read, and none is written there.
 
-        A cache of our own has to compile every library once more: it is used only where needed.
+        A cache of our own has to compile every library once more. So it is used only if the tree
+        has bytecode, or the libraries have none yet, as after an install by uv.
         """
         folders = {dirname(name) for name in step.project.files if name.endswith(".py")}
         root = step.project.config.root
         is_needed = any(os.path.isdir(f"{root}/{folder}/__pycache__") for folder in folders)
+        installed = Path(self._python(step)).parent.parent.glob("lib/*/site-packages/_pytest")
+        is_needed |= any(not (each / "__pycache__").exists() for each in installed)
         cache = step.project.cache / "bytecode"
         # What tests import from their temporary folders would pile up.
         for folder in cache.glob("tmp/pytest-of-*"):
