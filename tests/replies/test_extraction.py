@@ -97,6 +97,7 @@ def test_labelled_replies(case, strict):
         '```python\nx = {"a": 0}```\n{"a": 1}',
         '```python x = {"a": 0}\n```\n{"a": 1}',
         'No fence here: ```\nbut {"a": 1}',
+        '```json\n{"b": 0}\n```Next\n```json\n{"a": 1}\n```',
         # A second attempt
         fenced('{"a": "half') + "Sorry.\n" + fenced('{"a": 1}'),
         fenced('{"a": [1, 2') + "Sorry.\n" + fenced('{"a": 1}'),
@@ -273,7 +274,7 @@ def test_a_cut_may_hide_the_last_answer(pick):
         ('{"a": "x', "line 1, column 9: the reply is cut off: a string is never closed"),
         (" \n", "the reply is empty"),
         ('<think>{"a": 1}</think> No.', "the reply holds no JSON outside its reasoning"),
-        ("[" * 5000 + "]" * 5000, "line 1, column 513: nested deeper than the limit of 512 levels"),
+        ("[" * 5000 + "1,]", "line 1, column 513: nested deeper than the limit of 512 levels"),
         (f"[{'9' * 4301}]", "line 1, column 2: an integer is past the limit of 4,300 digits"),
     ],
     ids=range(7),

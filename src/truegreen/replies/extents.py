@@ -50,7 +50,8 @@ def end_of_code(text: str, body: int, marker: str, *, tagged: bool) -> int:
             if not shows_tags and (at_edge or not tagged):
                 return start
         elif start == body and not tagged:
-            return start if _opens_fence(text, found) else end
+            # Straight after a value, a word that sticks to the closer is not a language.
+            return start if text[end : end + 4].lower() == "json" else end
         elif at_edge and found[0].startswith(marker):
             if not _opens_fence(text, found):
                 return end

@@ -1,6 +1,5 @@
 """Building HTML and XML, in which anything but an element is text."""
 
-from collections.abc import Iterable
 from html import escape
 
 from truegreen.report.printable import printable
@@ -13,21 +12,20 @@ class Markup(str):
 
 
 def element(tag: str, /, *children: object, **attributes: object) -> Markup:
-    """A child is text, an element, or several of them. `None` is left out. Write `class_`."""
-    written = "".join(
-        f' {name.rstrip("_")}="{_attribute(value)}"'
-        for name, value in attributes.items()
-        if value is not None
-    )
-    return Markup(f"<{tag}{written}>{joined(children)}</{tag}>")
+    """A child is text, an element, or a list of them. `None` is left out. Write `class_`."""
+    opening = tag
+    for name, value in attributes.items():
+        if value is not None:
+            opening += f' {name.rstrip("_")}="{_attribute(value)}"'
+    return Markup(f"<{opening}>{''.join(map(_written, children))}</{tag}>")
 
 
-def joined(content: object) -> Markup:
-    if isinstance(content, Markup):
-        return content
-    if isinstance(content, Iterable) and not isinstance(content, str):
-        return Markup("".join(map(joined, content)))
-    return Markup("" if content is None else _escaped(str(content)))
+def _written(content: object) -> str:
+    if isinstance(content, str):
+        return content if isinstance(content, Markup) else _escaped(content)
+    if isinstance(content, list | tuple):
+        return "".join(map(_written, content))
+    return "" if content is None else _escaped(str(content))
 
 
 def _escaped(text: str) -> str:
