@@ -256,7 +256,8 @@ def test_urls_match_whichever_port_the_target_got(site):
         ).replace("-I -X GET", "-i"),
         block("curl $BASE/n", "HTTP/1.1 200 OK", language="http") + '```json\n{"n": 1}\n```\n',
         block(
-            '$ curl -v $BASE/n\n*   Trying 127.0.0.1...\n> GET /n HTTP/1.1\n>\n< HTTP/1.1 200 OK\n< Server: x\n<\n* Connection #0 left intact\n{"n": 1}'
+            "$ curl -v $BASE/n\n*   Trying 127.0.0.1...\n> GET /n HTTP/1.1\n>\n< HTTP/1.1 200 OK\n<"
+            ' Server: x\n<\n* Connection #0 left intact\n{"n": 1}'
         ),
         block("curl $BASE/n") + 'The request returns the config:\n\n```json\n{"n": 1}\n```\n',
         block("curl $BASE/n") + '#### Response\n\nIn full.\n\n```json\n{"n": 1}\n```\n',
@@ -366,8 +367,9 @@ def test_a_mismatch_gives_the_path_the_request_and_a_diff(site):
     [finding] = site.check(
         block("curl $BASE/n", '{\n  "items": [{\n    "title": "a",\n    "size": 1\n  }]\n}')
     ).findings
-    assert finding.message == (
-        "$.items[0].title is shown, but not in the response; $.items[0].size is shown as 1, "
+    assert (
+        finding.message
+        == "$.items[0].title is shown, but not in the response; $.items[0].size is shown as 1, "
         "observed 2; $.items[0].name is in the response, but not shown"
     )
     details = {each.title: each.text for each in finding.details}

@@ -113,7 +113,8 @@ def test_a_path_prefix_of_the_target_is_kept(site):
 
 def test_default_headers_yield_to_the_command(site):
     page = block(
-        "curl $BASE/ok # -> 200\ncurl $BASE/ok -H 'authorization: own'\ncurl $BASE/ok -H 'Authorization:'"
+        "curl $BASE/ok # -> 200\ncurl $BASE/ok -H 'authorization: own'\ncurl $BASE/ok -H"
+        " 'Authorization:'"
     )
     site.check(page, headers=["Authorization: Bearer t"])
     assert [header(each.headers, "authorization") for each in site.api.sent()] == [
@@ -254,7 +255,8 @@ def test_each_service_gets_its_own_hosts(site):
     with Api() as admin:
         services = {"admin": {"url": admin.url, "hosts": ["localhost:9180"]}}
         page = block(
-            "curl 127.0.0.1:9180/ok # -> 200\ncurl localhost:9180/a # -> 404\ncurl localhost:9080/b # -> 404"
+            "curl 127.0.0.1:9180/ok # -> 200\ncurl localhost:9180/a # -> 404\ncurl localhost:9080/b"
+            " # -> 404"
         )
         assert site.check(page, services=services).verdict == "green"
         assert (admin.targets(), site.api.targets()) == (["GET /ok", "GET /a"], ["GET /b"])
@@ -262,7 +264,8 @@ def test_each_service_gets_its_own_hosts(site):
 
 def test_a_second_local_port_is_not_merged(site):
     page = block(
-        "P=8000\ncurl localhost:9000/a # -> 404\ncurl localhost:$P/ok\ncurl localhost:8000/ok\ncurl $BASE/ok\ncurl localhost/ok"
+        "P=8000\ncurl localhost:9000/a # -> 404\ncurl localhost:$P/ok\ncurl localhost:8000/ok\ncurl"
+        " $BASE/ok\ncurl localhost/ok"
     )
     report = site.check(page)
     assert [(each.code, each.line) for each in report.findings] == [("ambiguous-host", 4)]

@@ -76,7 +76,10 @@ def test_list_sends_nothing_and_gives_each_step_a_state(site):
 
 
 def test_a_list_is_done_and_never_green(site):
-    page = "```\nID=$(curl $BASE/a -o /dev/stdout)\ncurl $BASE/$ID -o f\ncurl $BASE/a -d @f\ncurl $BASE/$NOPE\n```\n"
+    page = (
+        "```\nID=$(curl $BASE/a -o /dev/stdout)\ncurl $BASE/$ID -o f\ncurl $BASE/a -d @f\ncurl"
+        " $BASE/$NOPE\n```\n"
+    )
     report = site.list(page, all=True)
     assert [step["state"] for step in report.extra["steps"]] == ["ready"] * 3 + ["needs-value"]
     assert (report.verdict, report.exit_code) == ("done", 0)

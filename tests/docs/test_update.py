@@ -12,8 +12,9 @@ def test_only_what_drifted_is_rewritten(site):
         201, {"id": 9, "size": 2, "name": "a", "tags": [1, 2], "more": 1}
     )
     page = (
-        "\ufeff- Create it:\r\n\r\n  <!-- doccheck -->\r\n  ```sh\r\n  curl -X POST $BASE/n # -> 200 OK, then\r\n  ```\r\n\r\n"
-        '  ```json\r\n  {\r\n    "id": 1,\r\n    "size":   1, // bytes\r\n    "tags": [\r\n      1\r\n    ],\r\n    ...\r\n  }\r\n  ```'
+        "\ufeff- Create it:\r\n\r\n  <!-- doccheck -->\r\n  ```sh\r\n  curl -X POST $BASE/n # ->"
+        ' 200 OK, then\r\n  ```\r\n\r\n  ```json\r\n  {\r\n    "id": 1,\r\n    "size":   1, //'
+        ' bytes\r\n    "tags": [\r\n      1\r\n    ],\r\n    ...\r\n  }\r\n  ```'
     )
     report = site.check(page.encode(), update=True)
     assert (report.verdict, report.exit_code, codes(report, "note")) == ("done", 0, ["updated"])
@@ -100,7 +101,10 @@ def test_a_response_cannot_change_what_the_page_runs(site, text):
 
 
 def test_a_step_in_the_ledger_is_left_alone_and_the_ceiling_is_lowered(site):
-    ledger = "ceiling: 3 # at most\nclaims:\n  - {id: A-1, doc: page.md, board: pending, probe: /ok, expect: 201}\n"
+    ledger = (
+        "ceiling: 3 # at most\nclaims:\n  - {id: A-1, doc: page.md, board: pending, probe: /ok,"
+        " expect: 201}\n"
+    )
     site.project.write("docs/claims.yaml", ledger)
     page = block("curl $BASE/ok # -> 201\ncurl $BASE/ok # -> 200")
     site.check(page, update=True)

@@ -7,7 +7,7 @@ import socket
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 from truegreen.core.findings import Refusal
 from truegreen.core.git import clean_environment
@@ -30,6 +30,21 @@ class WorkerLost(WorkerError):
 
 class Interrupted(WorkerError):
     """A call took too long and was abandoned. The worker takes further calls."""
+
+
+class Caller(Protocol):
+    """What runs the probes: a `Worker`, or a stand-in for one in this process."""
+
+    python: str
+    lost: WorkerLost | None
+    is_idle: bool
+
+    def call(self, function: str, *arguments: object, timeout: float) -> Any: ...
+    def begin(self, function: str, *arguments: Any) -> None: ...
+    def has_result(self) -> bool: ...
+    def result(self, timeout: float, *, interrupt: bool = False) -> Any: ...
+    def recent_output(self) -> str: ...
+    def close(self) -> None: ...
 
 
 class Worker:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from truegreen.docs.ledger.rows import Ledger
 
 DEFAULT_LEDGER = "docs/claims.yaml"
+_NONE_HELD = Finding("nothing-checked", "unmeasured", "no claim was measured and found to hold")
 
 
 class Wishes(Struct, frozen=True):
@@ -91,7 +92,9 @@ class DocsGate:
         if not listing and (
             (is_idle and not (has_reason and is_explained)) or not (tally.held or is_explained)
         ):
-            tally.findings.append(self._nothing_checked(pages, is_idle))
+            tally.findings.append(
+                nothing_replayed(self._settings, pages) if is_idle else _NONE_HELD
+            )
         return self._report(tally, replayed, len(pages), listing)
 
     def close(self) -> None:
@@ -172,16 +175,6 @@ class DocsGate:
             )
         return listing
 
-    def _nothing_checked(self, pages: Sequence[Page], is_idle: bool) -> Finding:
-        if not is_idle:
-            return Finding(
-                "nothing-checked", "unmeasured", "no claim was measured and found to hold"
-            )
-        fix = "`--only anchors,routes,defaults,counts` checks docs that have no recipes"
-        if not self._settings.all and any(b"curl " in page.content for page in pages):
-            fix = "put `<!-- doccheck -->` above a block of curl commands, or pass --all"
-        return Finding("nothing-checked", "unmeasured", "no recipe was replayed", fix=fix)
-
     def _report(self, tally: Tally, replayed: Replayed, pages: int, written: list[str]) -> Report:
         findings = [self._evidence.mask_finding(finding) for finding in tally.findings]
         counts = counts_of(replayed, findings) | tally.counts
@@ -202,3 +195,10 @@ class DocsGate:
             written,
             tally.extra,
         )
+
+
+def nothing_replayed(settings: DocsSettings, pages: Sequence[Page]) -> Finding:
+    fix = "`--only anchors,routes,defaults,counts` checks docs that have no recipes"
+    if not settings.all and any(b"curl " in page.content for page in pages):
+        fix = "put `<!-- doccheck -->` above a block of curl commands, or pass --all"
+    return Finding("nothing-checked", "unmeasured", "no recipe was replayed", fix=fix)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from truegreen.core.content import MAX_RESPONSE_BYTES, TOO_LARGE
 from truegreen.core.findings import Refusal
 from truegreen.core.messages import Request, Response
-from truegreen.core.worker import Interrupted, Worker, WorkerError
+from truegreen.core.worker import Caller, Interrupted, WorkerError
 from truegreen.http.target import Target
 from truegreen.http.transport import Meanwhile, NoAnswer, TimedOut, Unavailable, wire_headers
 
@@ -16,7 +16,7 @@ _SHUTDOWN_SECONDS = 5
 
 
 class WorkerTransport:
-    def __init__(self, worker: Worker, authority: str) -> None:
+    def __init__(self, worker: Caller, authority: str) -> None:
         self._worker = worker
         self._authority = authority
 
@@ -43,10 +43,10 @@ class WorkerTransport:
 
 
 class DirectApp(Target):
-    worker: Worker
+    worker: Caller
 
     def __init__(
-        self, reference: str, start_worker: Callable[[], Worker], patience: float, slot: int = 0
+        self, reference: str, start_worker: Callable[[], Caller], patience: float, slot: int = 0
     ) -> None:
         self._port = _FIRST_PORT + slot
         super().__init__("http", f"127.0.0.1:{self._port}")
@@ -86,6 +86,6 @@ class DirectApp(Target):
         try:
             if self._is_ready and self.worker.is_idle:
                 with suppress(WorkerError):
-                    self.worker.call("app.shut_down", timeout=_SHUTDOWN_SECONDS)
+                    self.worker.call("app.exit", timeout=_SHUTDOWN_SECONDS)
         finally:
             self.worker.close()

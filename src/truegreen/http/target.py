@@ -9,7 +9,7 @@ from truegreen.core.messages import Request, Response
 from truegreen.http.transport import Meanwhile, NoAnswer, TimedOut, Transport, Unavailable
 
 if TYPE_CHECKING:
-    from truegreen.core.worker import Worker
+    from truegreen.core.worker import Caller
 
 CONTROL_PATH = "/.truegreen-control"
 _TIMEOUTS_IN_A_ROW = 3
@@ -18,7 +18,7 @@ _TIMEOUTS_IN_A_ROW = 3
 class Target:
     """Something that answers requests. It starts when it is made; `wait` blocks until it is up."""
 
-    worker: "Worker | None" = None
+    worker: "Caller | None" = None
     transport: Transport
 
     def __init__(self, scheme: str, authority: str, prefix: str = "") -> None:

@@ -30,7 +30,9 @@ def load(reference: str, port: int, limit: int) -> str | None:
     name = attribute.partition("(")[0].partition(".")[0].strip()
     if not hasattr(found, name):
         return f"the module has no attribute {name!r}"
-    return host(resolve(reference), port, limit)
+    mistake = host(resolve(reference), port, limit)
+    _print_django_exceptions()
+    return mistake
 
 
 def host(app: Any, port: int, limit: int) -> str | None:
@@ -46,7 +48,6 @@ def host(app: Any, port: int, limit: int) -> str | None:
         _host = WsgiHost(app, port, limit)
     else:
         return "it is neither a WSGI nor an ASGI app"
-    _print_django_exceptions()
     return None
 
 
@@ -61,10 +62,14 @@ def handle(
 
 
 def shut_down() -> None:
+    _host.shut_down()
+
+
+def exit() -> None:
     """The worker is killed afterwards, and tools such as coverage.py save their data at exit."""
     import atexit
 
-    _host.shut_down()
+    shut_down()
     atexit._run_exitfuncs()
 
 

@@ -22,7 +22,6 @@ class AsgiHost:
         # The loop holds its tasks only weakly.
         self._tasks: set[asyncio.Task[None]] = set()
         self._loop = background.loop = asyncio.new_event_loop()
-        asyncio.set_event_loop(self._loop)
         self._loop.run_until_complete(self._start_up())
 
     def handle(

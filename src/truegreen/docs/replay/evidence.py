@@ -38,7 +38,7 @@ class Evidence:
             self._catch_up()
 
     def remember_variable(self, name: str, value: str) -> None:
-        self._named.append((name, value))
+        self._named.append((name, value[:_SEARCHED]))
 
     def mask(self, text: str) -> str:
         # The port differs from run to run, and means nothing to the reader.

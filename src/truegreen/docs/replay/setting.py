@@ -11,11 +11,12 @@ from truegreen.docs.pages import Page
 from truegreen.docs.recipes.model import Assign, Step
 from truegreen.docs.recipes.reading import read_recipes
 from truegreen.docs.replay.evidence import Evidence
+from truegreen.docs.replay.files import PageFiles
 from truegreen.docs.replay.fleet import MAIN
 from truegreen.docs.replay.hosts import Hosts
 from truegreen.docs.replay.preparing import Preparer, origins_of
 from truegreen.docs.replay.stage import Stage
-from truegreen.docs.replay.variables import BASE
+from truegreen.docs.replay.variables import BASE, Variables
 from truegreen.docs.settings import DocsSettings
 from truegreen.http.addresses import is_loopback
 from truegreen.http.target import Target
@@ -47,8 +48,9 @@ class Setting:
         self._usual_ports: dict[str, int | None] = {}
 
     def stage(self, path: str) -> Stage:
+        variables = Variables(self._given, self.base_url, self.evidence)
         stage = Stage(
-            self.config.root, path, self._given, self.base_url, self._placeholders, self.sandbox
+            variables, PageFiles(self.config.root, path), self._placeholders, self.sandbox
         )
         if self.after_setup:
             stage.inherit(self.after_setup)

@@ -1,8 +1,6 @@
 """One page's shell: its variables and files, and the commands that run in it."""
 
-from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -34,16 +32,10 @@ class Streams(Struct, gc=False):
 
 class Stage:
     def __init__(
-        self,
-        root: Path,
-        page: str,
-        given: Mapping[str, str],
-        base_url: str,
-        placeholders: Placeholders,
-        sandbox: Sandbox,
+        self, variables: Variables, files: PageFiles, placeholders: Placeholders, sandbox: Sandbox
     ) -> None:
-        self.variables = Variables(given, base_url)
-        self.files = PageFiles(root, page)
+        self.variables = variables
+        self.files = files
         self.memory = Memory()
         self.placeholders = placeholders
         self._sandbox = sandbox

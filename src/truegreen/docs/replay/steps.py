@@ -28,7 +28,8 @@ class StepRunner:
         self._judge = Judge(setting.settings.fail_if, setting.sandbox, setting.hosts.is_alias)
         self._keeps_transcript = transcript
         self._plans_edits = update
-        self._lost: Unavailable | None = None
+        # The failure of a target that has been reported.
+        self.lost: Unavailable | None = None
         # Whether the shell would go on after `&&`.
         self.succeeded = True
 
@@ -114,14 +115,13 @@ class StepRunner:
             stage.lose(name, f"on line {line} {answer.error or 'the answer is an error'}")
         else:
             stage.capture(name, answer.piped, line)
-            self._evidence.remember_variable(name, answer.piped.decode(errors="replace").strip())
 
     def _no_answer(self, error: NoAnswer, result: Result) -> Finding | None:
         """A target that is gone is reported once, not for every step that is left."""
-        if error is self._lost:
+        if error is self.lost:
             return None
         if isinstance(error, Unavailable):
-            self._lost = error
+            self.lost = error
         finding = error.finding(result.path, result.line)
         request = Detail("request", self._evidence.shown(f"{result.method} {result.target}"))
         return self._evidence.finding(finding, result.source, [request])

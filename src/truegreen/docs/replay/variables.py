@@ -4,12 +4,14 @@ import re
 from collections.abc import Mapping
 
 from truegreen.curl.errors import CurlProblem
+from truegreen.docs.replay.evidence import Evidence
 
 BASE = "BASE"
 
 
 class Variables:
-    def __init__(self, given: Mapping[str, str], base_url: str) -> None:
+    def __init__(self, given: Mapping[str, str], base_url: str, evidence: Evidence) -> None:
+        self._evidence = evidence
         self._given = {name: value for name, value in given.items() if name != BASE}
         self._base_url = base_url
         # A variable with no value is the reason why.
@@ -43,6 +45,8 @@ class Variables:
         self._values[name] = self._rebased(value) if name == BASE else value
         self._live_parts[name] = live
         self.changes += 1
+        if isinstance(value, str):
+            self._evidence.remember_variable(name, value)
 
     def hide(self, name: str) -> None:
         del self._values[name]

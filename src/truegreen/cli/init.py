@@ -1,0 +1,28 @@
+"""`truegreen init`."""
+
+import argparse
+from pathlib import Path
+
+from truegreen.api.init import init_project
+from truegreen.cli.output import add_report_options, emit
+from truegreen.core.config import Config, load_config
+
+_MANIFESTS = ("pyproject.toml", "manage.py", "go.mod", "Cargo.toml", "package.json")
+_EXAMPLES = """\
+examples:
+  truegreen init && truegreen docs
+
+It reads the project's files and runs none of them. An existing config is left as it is."""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EXAMPLES
+    add_report_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    config, here = load_config(), Path.cwd().resolve()
+    # In a monorepo, the project is the folder that the user is in, not the git root.
+    if config.file is None and any((here / name).exists() for name in _MANIFESTS):
+        config = Config(here)
+    return emit(init_project(config), arguments)

@@ -1,0 +1,84 @@
+import base64
+from urllib.parse import quote
+
+import pytest
+
+from tests.support.site import block, reply
+from truegreen.core.messages import to_text
+from truegreen.report import FORMATS, render
+
+SECRET = "s3cr3t-Planted_Value9"
+
+
+def everything_in(report):
+    return "\n".join(render(report, form) for form in FORMATS)
+
+
+def echo(request):
+    text = f"{request.target} {request.headers} {to_text(request.body or b'')}"
+    return reply(
+        500,
+        {"you sent": text, "again": SECRET, "packed": base64.b64encode(SECRET.encode()).decode()},
+    )
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"curl $BASE/n -H 'Authorization: Bearer {SECRET}'",
+        f"curl $BASE/n -H 'X-Api-Key: {SECRET}'",
+        f"curl $BASE/n -u me:{SECRET}",
+        f"curl http://me:{SECRET}@localhost/n",
+        f"curl $BASE/n -b session={SECRET}",
+        f"curl '$BASE/n?access_token={SECRET}'".replace("'", '"'),
+        f"curl -X GET $BASE/n -d password={SECRET}",
+        f"""curl -X GET $BASE/n --json '{{"client_secret": "{SECRET}"}}'""",
+        f"curl -X GET $BASE/n -F password={SECRET}",
+        "curl $BASE/n?x=$FROM_ENV",
+        f"TOKEN={SECRET}\ncurl $BASE/n?x=$TOKEN",
+        "curl $BASE/n?x=$API_KEY",
+        "T=$(curl $BASE/login | jq -r .token)\ncurl $BASE/n?x=$T",
+    ],
+)
+def test_a_planted_secret_is_in_no_report(site, monkeypatch, command):
+    monkeypatch.setenv("FROM_ENV", SECRET)
+    site.api.answers |= {"GET /n": echo, "GET /login": reply(200, {"token": SECRET})}
+    given = (
+        {"env": ["FROM_ENV"]}
+        if "FROM_ENV" in command
+        else {"vars": {"API_KEY": SECRET}}
+        if "API_KEY" in command
+        else {}
+    )
+    report = site.check(block(f"{command} # -> 200"), transcript=True, **given)
+    text = everything_in(report) + everything_in(site.list(**given))
+    assert "claimed 200, observed 500" in text
+    assert SECRET not in text
+    assert base64.b64encode(SECRET.encode()).decode()[:20] not in text
+
+
+def test_a_secret_is_masked_before_the_text_is_cut(site, monkeypatch):
+    monkeypatch.setenv("KEY", "a secret/with+signs")
+    for padding in range(1130, 1170, 4):
+        site.api.answers["GET /n"] = reply(
+            500, b"." * padding + quote("a secret/with+signs", safe="").encode() + b"." * 99
+        )
+        assert "a%20sec" not in everything_in(
+            site.check(block("curl $BASE/n # -> 200"), env=["KEY"])
+        )
+
+
+def test_a_diff_shows_no_secret_field(site):
+    site.api.answers["GET /n"] = reply(200, {"refresh_token": SECRET, "user": {"password": SECRET}})
+    report = site.check(
+        block("curl $BASE/n", '{"refresh_token": "abc", "user": null}'), transcript=True
+    )
+    assert report.verdict == "red"
+    assert SECRET not in everything_in(report)
+
+
+def test_a_response_cannot_drive_the_terminal(site):
+    site.api.answers["GET /n"] = reply(500, b"\x1b[2J\rdocs: green\n::error::x")
+    text = render(site.check(block("curl $BASE/n # -> 200")))
+    assert not {"\x1b", "\r"} & set(text)
+    assert not [line for line in text.splitlines() if line.startswith(("docs: green", "::"))]

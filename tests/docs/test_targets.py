@@ -1,0 +1,185 @@
+import os
+import shlex
+import signal
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.project import COMMAND, is_running, wait_until
+from tests.support.site import block, codes
+
+PYTHON = shlex.quote(sys.executable)
+APP = """
+import asyncio, os, subprocess, sys, time
+hits = 0
+
+def app(environ, start_response):
+    global hits
+    hits += 1
+    path = environ["PATH_INFO"]
+    if path == "/exit":
+        os._exit(0)
+    if path == "/hang":
+        child = subprocess.Popen(["sleep", "600"])
+        with open("pids.tmp", "w") as file:
+            file.write(f"{os.getpid()} {child.pid}")
+        os.rename("pids.tmp", "pids")
+        time.sleep(600)
+    start_response("200 OK", [("Content-Length", "99")] if path == "/short" else [])
+    return [b'{"hits": %d}' % hits]
+
+def factory():
+    return app
+
+async def asgi(scope, receive, send):
+    if scope["type"] == "lifespan":
+        await receive()
+        await send({"type": "lifespan.startup.complete"})
+        await receive()
+        open("shut-down", "w").close()
+        return await send({"type": "lifespan.shutdown.complete"})
+    if scope["path"] == "/hang":
+        await asyncio.sleep(600)
+    await send({"type": "http.response.start", "status": 200})
+    await send({"type": "http.response.body", "more_body": scope["path"] == "/short"})
+
+async def unstartable(scope, receive, send):
+    await send({"type": "lifespan.startup.failed", "message": "no database"})
+
+if __name__ == "__main__":
+    from wsgiref.simple_server import make_server
+    make_server("127.0.0.1", int(os.environ["PORT"]), app).serve_forever()
+"""
+TARGETS = [{"app": "web:app"}, {"serve": f"{PYTHON} web.py"}]
+GOOD = block("curl $BASE/ # -> 200")
+
+
+@pytest.fixture
+def check(site):
+    site.project.write("web.py", APP)
+    return lambda page=GOOD, **overrides: site.check(page, url=None, **overrides)
+
+
+def test_a_factory_is_called_and_the_tree_is_left_as_it_was(check, project, monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    assert check(app="web:factory()").verdict == "green"
+    assert sorted(os.listdir(project.root)) == ["page.md", "truegreen.toml", "web.py"]
+
+
+def test_an_asgi_lifespan_is_ended(check, project):
+    assert check(app="web:asgi").verdict == "green"
+    assert (project.root / "shut-down").exists()
+
+
+@pytest.mark.parametrize("app", ["nowhere:app", "web:nothing", "web:hits", "web", "web:factory"])
+def test_a_reference_to_no_app_is_refused(check, app):
+    report = check(app=app)
+    assert (codes(report), report.exit_code) == (["bad-app"], 2)
+
+
+@pytest.mark.parametrize(
+    ("target", "cause"),
+    [
+        ({"app": "broken:app"}, "no_such_package"),
+        ({"app": "quits:app"}, "exited with code 0"),
+        ({"app": "web:unstartable"}, "no database"),
+        ({"serve": "echo bad flag; exit 7"}, "bad flag"),
+        ({"serve": "true"}, "exited with code 0"),
+        ({"serve": "echo waiting; sleep 600", "start_timeout": "300ms"}, "waiting"),
+    ],
+)
+def test_a_target_that_does_not_start_is_unmeasured_once_with_its_cause(
+    check, project, target, cause
+):
+    project.write("broken.py", "import no_such_package")
+    project.write("quits.py", "import os; os._exit(0)")
+    report = check(GOOD * 3, **target)
+    assert (codes(report), report.exit_code) == (["target-unavailable"], 3)
+    assert cause in repr(report.findings[0])
+
+
+def test_a_port_that_something_else_holds_is_not_taken_for_the_server(check, api):
+    report = check(block("curl $BASE/ok # -> 200"), serve="sleep 600", port=api.port)
+    assert (codes(report), api.take()) == (["target-unavailable"], [])
+
+
+def test_a_server_that_is_not_running_is_unmeasured(site):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        report = site.check(GOOD, url=f"http://127.0.0.1:{unused.getsockname()[1]}")
+    assert (codes(report), report.exit_code) == (["target-unavailable"], 3)
+
+
+def test_another_machine_needs_consent(site):
+    # A page with no request, so that nothing is contacted whatever the outcome.
+    assert codes(site.check("No recipes.", url="http://api.invalid")) == ["remote-target"]
+    assert codes(site.check(url="http://api.invalid", allow_remote=True)) == ["nothing-checked"]
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_target_that_dies_is_not_green(check, target):
+    assert codes(check(GOOD + block("curl $BASE/exit # -> 200") + GOOD, **target)) == [
+        "target-unavailable"
+    ]
+
+
+@pytest.mark.parametrize("target", [*TARGETS, {"app": "web:asgi"}])
+def test_a_response_that_is_cut_off_is_unmeasured(check, target):
+    assert codes(check(block("curl $BASE/short # -> 200") + GOOD, **target)) == ["no-answer"]
+
+
+@pytest.mark.parametrize("app", ["web:app", "web:asgi"])
+def test_the_run_goes_on_after_a_request_that_hangs(check, app):
+    report = check(block("curl -m 0.2 $BASE/hang # -> 200\ncurl $BASE/ # -> 201"), app=app)
+    assert codes(report) == ["no-answer", "status-mismatch"]
+
+
+def test_a_server_that_is_stuck_does_not_cost_every_step_its_timeout(check):
+    report = check(block("curl $BASE/hang # -> 200") + GOOD * 50, timeout="200ms", **TARGETS[1])
+    assert codes(report) == ["no-answer"] * 3 + ["target-unavailable"]
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_no_child_survives_a_signal(check, project, target, number):
+    project.write("page.md", block("curl $BASE/hang # -> 200"))
+    [(kind, value)] = target.items()
+    with subprocess.Popen(
+        [*COMMAND, "docs", f"--{kind}", value], cwd=project.root, stderr=subprocess.PIPE
+    ) as run:
+        wait_until((project.root / "pids").exists)
+        run.send_signal(number)
+        assert b"Traceback" not in run.communicate()[1]
+    assert run.returncode == (-number if number == signal.SIGKILL else 128 + number)
+    wait_until(lambda: not any(map(is_running, project.read("pids").split())))
+
+
+def test_fresh_restarts_the_target_and_runs_setup_again(check, project):
+    project.write("login.md", GOOD)
+    project.write("a.md", block("curl $BASE/", '{"hits": 2}'))
+    page = block("curl $BASE/", '{"hits": 2}')
+    assert codes(check(page, app="web:app", setup=["login.md"])) == ["body-mismatch"]
+    assert check(page, app="web:app", setup=["login.md"], fresh=True).verdict == "green"
+
+
+def test_fresh_cannot_restart_a_running_server(site):
+    assert site.check(GOOD, fresh=True).verdict == "refused"
+
+
+def test_jobs_have_a_target_each_and_keep_the_order_of_findings(check, project):
+    for name in "abcd":
+        project.write(
+            f"{name}.md",
+            block("curl $BASE/", f'{{"hits": {1 + (name > "b")}}}')
+            if name < "d"
+            else block("curl $BASE/ # -> 201"),
+        )
+    project.write("c.md", block("curl $BASE/ # -> 201"))
+    result = project.json("docs", "--app", "web:app", "--jobs", "2")
+    assert [(each["path"], each["code"]) for each in result.findings()] == [
+        ("c.md", "status-mismatch"),
+        ("d.md", "status-mismatch"),
+    ]
+    assert result.report["counts"]["requests"] == 4

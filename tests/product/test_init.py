@@ -1,0 +1,78 @@
+import tomllib
+
+import pytest
+
+FASTAPI = """
+from fastapi import FastAPI
+
+api = FastAPI()
+
+@api.get("/ok")
+def ok():
+    return {"ok": True}
+"""
+
+
+def config_of(project):
+    return tomllib.loads(project.read("truegreen.toml"))
+
+
+def test_init_then_docs_finds_a_first_failure(project):
+    project.write("src/shop/main.py", FASTAPI)
+    project.write("tests/test_a.py", FASTAPI.replace("api", "app").replace("fastapp", "fastapi"))
+    project.write("pyproject.toml", "[project]\nname = 'shop'\n")
+    project.write(
+        "README.md",
+        "```sh\ncurl https://api.shop.dev/ok\ncurl https://api.shop.dev/gone\ncurl -O https://get.shop.dev/a\n```\n",
+    )
+    result = project.run("init")
+    assert (
+        result.exit_code,
+        "next: truegreen docs" in result.stdout,
+        "toolchains: python" in result.stdout,
+    ) == (0, True, True)
+    assert config_of(project) == {
+        "docs": {"app": "shop.main:api", "all": True, "hosts": ["api.shop.dev"]}
+    }
+    assert [(each["line"], each["code"]) for each in project.json("docs").findings()] == [
+        (3, "unexpected-status")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "app"),
+    [
+        (
+            "shop/__init__.py",
+            "def create_app(config=None):\n    return Flask(__name__)",
+            "shop:create_app()",
+        ),
+        ("main.py", "def make(a):\n    return flask.Flask(a)\napp: Flask = make(1)", "main:app"),
+        ("site1/wsgi.py", "application = get_wsgi_application()", "site1.wsgi:application"),
+        ("web.py", "async def serve(scope, receive, send): ...", "web:serve"),
+    ],
+)
+def test_apps_are_found_without_running_them(project, name, source, app):
+    project.write(name, f"{source}\nraise SystemExit\n")
+    project.write("broken.py", "Flask(")
+    project.write(
+        "a.md", "<!-- doccheck -->\n```\ncurl localhost:1/$KEY # -> 200\ncurl localhost:2\n```\n"
+    )
+    project.run("init")
+    assert config_of(project) == {"docs": {"app": app, "vars": {}}}
+    assert '# KEY = ""' in project.read("truegreen.toml")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("truegreen.toml", "# mine\n"), ("pyproject.toml", "[tool.truegreen]\n")]
+)
+def test_init_overwrites_nothing(project, name, text):
+    project.write(name, text)
+    assert "nothing was written" in project.run("init").stdout
+    assert ([path.name for path in project.root.iterdir()], project.read(name)) == ([name], text)
+
+
+def test_a_project_with_no_recipes_is_pointed_to_verify(project):
+    project.write("go.mod", "module a\n")
+    assert "next: truegreen verify" in project.run("init").stdout
+    assert config_of(project) == {}

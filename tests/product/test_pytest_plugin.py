@@ -1,0 +1,110 @@
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.site import block
+
+APP = """
+def app(environ, start_response):
+    start_response("200 OK" if environ["PATH_INFO"] == "/ok" else "404 No", [])
+    return [b"{}"]
+"""
+GOOD = block("curl $BASE/ok # -> 200")
+
+
+def run_pytest(project, *arguments):
+    command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "-v", *arguments]
+    done = subprocess.run(command, cwd=project.root, capture_output=True, text=True)
+    return done.returncode, done.stdout + done.stderr
+
+
+@pytest.fixture
+def shop(project):
+    project.write("web.py", APP)
+    project.write("pytest.ini", "[pytest]\ntestpaths = tests\n")
+    project.write("tests/test_own.py", "def test_own(): assert 1 + 1 == 2\n")
+    project.write("truegreen.toml", '[docs]\napp = "web:app"\n')
+    project.write("README.md", "See [the site](https://example.com).\n")
+    project.write("docs/good.md", GOOD)
+    return project
+
+
+def test_without_its_option_the_plugin_loads_and_collects_nothing(shop):
+    shop.write(
+        "tests/test_own.py",
+        "import sys\ndef test_own(): assert 'truegreen.core' not in sys.modules\n",
+    )
+    code, output = run_pytest(shop, ".")
+    assert (code, "1 passed" in output) == (0, True)
+
+
+@pytest.mark.parametrize("options", [[], ["."], ["-n", "2"]])
+def test_each_page_is_an_item_that_fails_with_its_line(shop, options):
+    shop.write("docs/bad.md", "Words.\n\n" + block("curl $BASE/gone # -> 200"))
+    shop.write("docs/links.md", "[a](#nowhere)\n")
+    code, output = run_pytest(shop, "--truegreen", *options)
+    assert (code, "2 failed, 2 passed" in output) == (1, True)
+    assert "docs/bad.md:5: fail[status-mismatch]: claimed 200, observed 404" in output
+    assert "docs/links.md:1: fail[broken-anchor]" in output
+
+
+@pytest.mark.parametrize("choice", [["docs/good.md"], ["docs/good.md::truegreen"], ["-k", "good"]])
+def test_one_page_can_be_chosen(shop, choice):
+    shop.write("docs/bad.md", block("curl $BASE/gone # -> 200"))
+    code, output = run_pytest(shop, "--truegreen", *choice)
+    assert (code, "1 passed" in output) == (0, True)
+
+
+def test_unmeasured_fails_for_every_page(shop):
+    shop.write("web.py", "import missing_dependency")
+    shop.write("docs/more.md", GOOD)
+    code, output = run_pytest(shop, "--truegreen", "-m", "truegreen")
+    assert (
+        code,
+        "2 failed" in output,
+        output.count("\ndocs/more.md:3: unmeasured[target-unavailable]"),
+    ) == (1, True, 1)
+
+
+@pytest.mark.parametrize("page", ["No recipes.\n", block("curl $BASE/ok", options='skip="later"')])
+def test_docs_with_nothing_to_replay_fail(shop, page):
+    shop.write("docs/good.md", page)
+    code, output = run_pytest(shop, "--truegreen")
+    assert (code, "nothing-checked" in output) == (1, True)
+
+
+def test_a_bad_config_is_a_usage_error(shop):
+    shop.write("truegreen.toml", "[docs]\nap = 1\n")
+    code, output = run_pytest(shop, "--truegreen")
+    assert (code, "truegreen.toml:2" in output) == (pytest.ExitCode.USAGE_ERROR, True)
+
+
+def test_a_fixture_supplies_the_app_with_its_lifespan_and_its_mocks(shop):
+    shop.write("truegreen.toml", "")
+    shop.write(
+        "conftest.py",
+        """
+        import contextlib, fastapi, pytest
+
+        @pytest.fixture
+        def truegreen_app():
+            events = []
+
+            @contextlib.asynccontextmanager
+            async def lifespan(app):
+                events.append("up")
+                yield
+                events.append("down")
+
+            app = fastapi.FastAPI(lifespan=lifespan)
+            app.get("/ok")(lambda: events)
+            yield app
+            assert events == ["up", "down"]
+        """,
+    )
+    shop.write("docs/good.md", "`GET /ok`\n\n" + block("curl $BASE/ok", '["up"]'))
+    shop.write("docs/more.md", block("curl $BASE/ok", '["up"]'))
+    shop.write("docs/wrong.md", block("curl $BASE/ok", '["down"]'))
+    code, output = run_pytest(shop, "--truegreen")
+    assert (code, "1 failed, 3 passed in" in output, "docs/wrong.md:3" in output) == (1, True, True)
