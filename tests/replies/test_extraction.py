@@ -274,7 +274,10 @@ def test_a_cut_may_hide_the_last_answer(pick):
         ('{"a": "x', "line 1, column 9: the reply is cut off: a string is never closed"),
         (" \n", "the reply is empty"),
         ('<think>{"a": 1}</think> No.', "the reply holds no JSON outside its reasoning"),
-        ("[" * 5000 + "1,]", "line 1, column 513: nested deeper than the limit of 512 levels"),
+        (
+            "[" * 600 + "1," + "]" * 600,
+            "line 1, column 513: nested deeper than the limit of 512 levels",
+        ),
         (f"[{'9' * 4301}]", "line 1, column 2: an integer is past the limit of 4,300 digits"),
     ],
     ids=range(7),
