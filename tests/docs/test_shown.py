@@ -185,15 +185,15 @@ def test_pasted_ids_carry_over_and_stay_bound(site):
 
 
 def test_a_small_integer_carries_only_within_its_collection(site):
-    site.api.answers["POST /v1/categories"] = reply(201, {"id": 7})
-    page = block("""curl $BASE/v1/categories -d '{"size": 1}'""", '{"id": 1}')
+    site.api.answers["POST /categories"] = reply(201, {"id": 7})
+    page = block("""curl $BASE/categories -d '{"size": 1}'""", '{"id": 1}')
     page += block(
-        """curl "$BASE/v1/categories/1/users/1?page=1" -d '{"size": 1, "category_id": 1}' # -> 404"""
+        """curl "$BASE/categories/1/users/1?page=1" -d '{"size": 1, "category_id": 1}' # -> 404"""
     )
     assert site.check(page).verdict == "green"
     last = site.api.sent()[-1]
     assert (last.target, last.body) == (
-        "/v1/categories/7/users/1?page=1",
+        "/categories/7/users/1?page=1",
         b'{"size": 1, "category_id": 7}',
     )
 

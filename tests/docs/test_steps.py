@@ -82,7 +82,8 @@ def test_vars_override_the_page_and_fill_placeholders(site, monkeypatch):
     monkeypatch.setenv("FROM_ENV", "outside")
     page = block("""
         KEY=page
-        curl API_URL/$KEY/<id>/$FROM_ENV -d '{"KEY": "<your-key>", "x": "<b>a</b>"}' -d '<your-key>' # -> 404
+        curl API_URL/$KEY/<id>/$FROM_ENV -d '{"KEY": "<your-key>", "x": "<b>a</b>"}' \\
+          -d '<your-key>' # -> 404
     """)
     given = {"KEY": "given", "<your-key>": "abc", "API_URL": "localhost", "id": 7}
     assert site.check(page, vars=given, env=["FROM_ENV"]).verdict == "green"
