@@ -1,7 +1,7 @@
 """What the steps of one run share: the project's files, its modules and room to work in."""
 
 from pathlib import Path
-from posixpath import dirname, normpath
+from posixpath import dirname
 
 from msgspec import Struct
 
@@ -27,7 +27,7 @@ class Module(Struct, frozen=True):
         return self.toolchain if self.folder == "." else f"{self.toolchain} in {self.folder}"
 
     def from_root(self, name: str) -> str:
-        return normpath(f"{self.folder}/{name}")
+        return name if self.folder == "." else f"{self.folder}/{name}"
 
 
 class Project(Struct):

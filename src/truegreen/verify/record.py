@@ -139,5 +139,8 @@ class Store:
             raise Refusal("unwritable-file", message) from None
         with lock:
             progress("waiting for another run on this worktree")
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            yield
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                yield
+            except OSError as error:
+                raise Refusal("system-error", str(error)) from None

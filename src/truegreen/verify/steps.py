@@ -6,7 +6,6 @@ from contextlib import closing
 
 from msgspec.structs import replace
 
-from truegreen.core.files import write_atomic
 from truegreen.core.findings import Finding
 from truegreen.core.wording import counted, some_of
 from truegreen.verify.counting.ledger import Ledger
@@ -88,7 +87,7 @@ class Steps:
             words = re.findall(r"[A-Za-z0-9_]+", f"{step.name} {module.label}")
             path = self._store.folder / f"{len(self.records) + 1:02}-{'-'.join(words)[:100]}.log"
             text = "\n".join(map(_last_part, step.transcript))
-            write_atomic(path, mask(uncoloured(text)).encode(errors="backslashreplace"))
+            path.write_bytes(mask(uncoloured(text)).encode(errors="backslashreplace"))
             log = str(path)
         # A tool that is run for an outer module can reach the inner ones too.
         known = set(self.findings)

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from truegreen.core.git import git, git_output
+from truegreen.verify.background import meanwhile
 
 # Settings by which git would take a monitor's word, or part of a file's status, for its contents.
 _LOOK_AT_EVERYTHING = (
@@ -59,9 +60,9 @@ def is_source(path: str) -> bool:
 
 
 def take_snapshot(top: Path) -> Snapshot:
-    status = git_output(top, *_LOOK_AT_EVERYTHING, *_STATUS)
+    status = meanwhile(lambda: git_output(top, *_LOOK_AT_EVERYTHING, *_STATUS))
     listing = "\0" + git_output(top, *_LOOK_AT_EVERYTHING, *_list_files(top))
-    headers, changed, suspects = _read_status(status)
+    headers, changed, suspects = _read_status(status())
     for mode, blob, path in _UNWATCHED.findall(listing):
         suspects.setdefault(path, (mode, blob))
     others = {path for path in _UNTRACKED.findall(listing) if not _is_stream(top, path)}

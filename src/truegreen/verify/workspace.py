@@ -3,7 +3,6 @@
 import os
 import shutil
 from collections.abc import Iterable
-from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
@@ -14,10 +13,12 @@ _SECOND = 10**9
 
 def file_states(top: Path, paths: Iterable[str]) -> dict[str, os.stat_result]:
     """Of the paths that lead to something."""
-    states = {}
+    states, folder = {}, f"{top}/"
     for path in paths:
-        with suppress(OSError):
-            states[path] = os.stat(f"{top}/{path}")
+        try:
+            states[path] = os.stat(folder + path)
+        except OSError:
+            continue
     return states
 
 

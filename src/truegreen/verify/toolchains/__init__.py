@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from importlib import import_module
 from pathlib import Path
-from posixpath import dirname, split
+from posixpath import split
 from typing import ClassVar, Protocol
 
 from truegreen.core.globs import path_matcher
@@ -93,7 +93,7 @@ def _modules(toolchain: str, root: Path, folders: list[str], files: Iterable[str
     owners: dict[str, Module | None] = {}
 
     def owner_of(path: str) -> tuple[Module | None, str]:
-        folder = dirname(path)
+        folder = path.rpartition("/")[0]
         if folder not in owners:
             owners[folder] = next((modules[f] for f in ancestors(path) if f in modules), None)
         owner = owners[folder]

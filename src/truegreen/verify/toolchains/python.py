@@ -159,7 +159,7 @@ class Python:
         A cache of our own has to compile every library once more. So it is used only if the tree
         has bytecode, or the libraries have none yet, as after an install by uv.
         """
-        folders = {dirname(name) for name in step.project.files if name.endswith(".py")}
+        folders = {name.rpartition("/")[0] for name in step.project.files if name.endswith(".py")}
         root = step.project.config.root
         is_needed = any(os.path.isdir(f"{root}/{folder}/__pycache__") for folder in folders)
         installed = Path(self._python(step)).parent.parent.glob("lib/*/site-packages/_pytest")
