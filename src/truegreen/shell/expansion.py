@@ -3,10 +3,9 @@
 import re
 from collections.abc import Callable, Iterable
 
-from truegreen.core.wording import clipped
-from truegreen.curl.errors import CurlProblem, Unsupported
+from truegreen.curl.errors import CurlProblem, Unsupported, quoted
 from truegreen.shell.placeholders import Placeholders, Undefined
-from truegreen.shell.syntax import Part, Substitution, Variable, Word
+from truegreen.shell.syntax import Part, Substitution, Unquoted, Variable, Word
 
 MAX_EXPANDED = 64 * 2**20
 
@@ -43,8 +42,9 @@ class Expander:
 
     def _fields(self, word: list[Part]) -> list[str]:
         fields: list[list[str]] = [[]]
+        word = self._with_fallbacks(word)
         for part, text in zip(word, self._parts(word), strict=True):
-            if not isinstance(part, Variable) or self._is_whole(part):
+            if isinstance(part, str) or (isinstance(part, Variable) and part.is_quoted):
                 fields[-1].append(text)
             elif " " not in text and text.isprintable():
                 fields[-1] += [text] if text else []
@@ -54,8 +54,19 @@ class Expander:
                 fields += [[other] if other else [] for other in others]
         return ["".join(field) for field in fields if field]
 
-    def _is_whole(self, variable: Variable) -> bool:
-        return variable.is_quoted or (bool(variable.fallback) and self._falls_back(variable))
+    def _with_fallbacks(self, word: list[Part]) -> list[Part]:
+        """Each part of a fallback is split, or not, by its own quotes."""
+        parts: list[Part] = []
+        for part in word:
+            if (
+                isinstance(part, Variable)
+                and part.operator[-1:] in ("-", "+")
+                and self._falls_back(part)
+            ):
+                parts += self._with_fallbacks(part.fallback)
+            else:
+                parts.append(part)
+        return parts
 
     def _falls_back(self, variable: Variable) -> bool:
         value = self._lookup(variable.name)
@@ -78,11 +89,13 @@ class Expander:
             if self._room < 0:
                 raise Unsupported(f"variables expand past the limit of {MAX_EXPANDED >> 20} MiB")
             return value
+        if isinstance(part, Unquoted):
+            return self._literal(part.text)
         if isinstance(part, Substitution):
             fix = "put the value in a variable, and give that a value under [docs.vars]"
-            raise Unsupported(f"`{clipped(part.written, 60)}` would run a command", fix)
+            raise Unsupported(f"{quoted(part.written)} would run a command", fix)
         assert isinstance(part, CurlProblem)
-        raise part
+        raise part.with_traceback(None)
 
     def _value(self, variable: Variable) -> str:
         operator = variable.operator[-1:]

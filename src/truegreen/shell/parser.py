@@ -4,7 +4,7 @@ import re
 
 from truegreen.curl.errors import Broken, Unsupported
 from truegreen.shell.placeholders import UNQUOTED_PLACEHOLDER
-from truegreen.shell.syntax import Command, Comment, Pipeline, Redirect, Word
+from truegreen.shell.syntax import Command, Comment, Pipeline, Redirect, Variable, Word
 from truegreen.shell.words import WordReader
 
 _BLANKS = re.compile(r"[ \t]*(?:\\\n[ \t]*)*")
@@ -25,6 +25,7 @@ class Parser(WordReader):
         super().__init__(text, position)
         self.comments: list[Comment] = []
         self._open: list[str] = []
+        self._declared: set[str] = set()
         self._documents: list[tuple[Redirect, str, bool, bool]] = []
 
     def statement(self) -> list[Pipeline]:
@@ -52,9 +53,16 @@ class Parser(WordReader):
                     return pipelines
                 if not char:
                     raise Broken(f"the command is cut off {self._unfinished(condition)}")
+            elif char in "&|;" and not self._open:
+                self._stray_operator()
             else:
                 pipelines.append(self._pipeline(condition, closer))
                 condition = self._separator(pipelines[-1])
+
+    def _stray_operator(self) -> None:
+        message = f"the shell refuses a command that starts with `{self._peek()}`"
+        self.note(Broken(message, "end the line above it with ` \\`"))
+        self.position += 1
 
     def _unfinished(self, condition: str) -> str:
         if condition:
@@ -66,8 +74,14 @@ class Parser(WordReader):
         text = self.text
         start = self.position = _BLANKS.match(text, self.position).end()  # type: ignore[union-attr]
         char = text[start : start + 1]
-        if char != "#":
+        if char not in "#\xa0" or not char:
             return char
+        if char == "\xa0":
+            message = "a no-break space does not separate words for the shell"
+            self.note(Broken(message, "replace U+00A0 with a plain space"))
+            # Read on as the author meant.
+            self.position = re.compile(r"(?:[ \t\xa0]|\\\n)+").match(text, start).end()  # type: ignore[union-attr]
+            return self._next()
         end = text.find("\n", start)
         self.position = len(text) if end < 0 else end
         self.comments.append(Comment(start, text[start : self.position]))
@@ -158,11 +172,17 @@ class Parser(WordReader):
         found = _ASSIGNMENT.match(self.text, self.position)
         if found is None:
             return False
+        if not command.assignments:
+            self._declared = set()
         self.position = found.end()
-        value: Word = self.word()
+        value = self.word(is_value=not command.words)
         if found[2]:
-            value = [Unsupported("`+=` is not replayed")]
+            value = [Variable(found[1], True, "-"), *([value] if isinstance(value, str) else value)]
+        if command.words and _uses(value, self._declared):
+            # bash expands all of an `export` before it assigns any of it.
+            value = [Unsupported("a variable that the same `export` sets is not replayed")]
         command.assignments.append((found[1], value))
+        self._declared.add(found[1])
         return True
 
     def _redirect(self, command: Command) -> bool:
@@ -172,12 +192,12 @@ class Parser(WordReader):
             return False
         if re.compile(UNQUOTED_PLACEHOLDER).match(text, self.position + len(found[1] or "")):
             return False
-        operator = found[2] or "&>"
+        operator = found[2] or found[0][1:]
         descriptor = int(found[1] or operator[0] != "<")
         self.position = found.end()
         self._next()
         start = self.position
-        word = self.word()
+        word = self.word(is_value=operator.startswith("<<"))
         if self.position == start:
             self.note(Broken(f"the shell finds no word after `{operator}`", "put it in quotes"))
         redirect = Redirect({">|": ">"}.get(operator, operator[:2]), word, descriptor)
@@ -188,6 +208,8 @@ class Parser(WordReader):
             delimiter = re.sub(r"""['"\\]""", "", written)
             self._documents.append((redirect, delimiter, delimiter == written, operator == "<<-"))
         command.redirects.append(redirect)
+        if found[0][0] == "&":
+            command.redirects.append(Redirect(">&", "1", 2))
         return True
 
     def _end_line(self) -> None:
@@ -208,3 +230,10 @@ class Parser(WordReader):
         body = self.text[self.position : found.start()]
         self.position = found.end()
         return re.sub(r"(?m)^\t+", "", body) if drops_tabs else body
+
+
+def _uses(word: Word, names: set[str]) -> bool:
+    return not isinstance(word, str) and any(
+        isinstance(part, Variable) and (part.name in names or _uses(part.fallback, names))
+        for part in word
+    )

@@ -7,7 +7,8 @@ from truegreen.curl.errors import CurlProblem
 
 _INSIDE = r"[A-Za-z_][\w.:/|-]{0,80}(?: [\w.'/-]{1,40}){0,8}"
 # Outside quotes bash would take it for two redirects, which no author means.
-UNQUOTED_PLACEHOLDER = rf"<<\w+>>|<{_INSIDE}>"
+# The exception is `<in.json 2>&1`.
+UNQUOTED_PLACEHOLDER = rf"<<\w+>>|<{_INSIDE}(?<! [12])>"
 _MARKUP = r"</\w|/>|<\?xml|<!\w|<(?:br|hr|p|li)>"
 
 

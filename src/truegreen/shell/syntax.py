@@ -12,7 +12,7 @@ class Variable(Struct, gc=False):
     is_quoted: bool
     # For `${name:-fallback}` and its kin.
     operator: str = ""
-    fallback: Word = ""
+    fallback: list[Part] = []
 
 
 class Substitution(Struct, gc=False):
@@ -28,14 +28,20 @@ class Quoted(Struct, gc=False):
     text: str
 
 
+class Unquoted(Struct, gc=False):
+    """Text in the fallback of an unquoted variable, which is split as a value is."""
+
+    text: str
+
+
 # A part that cannot be expanded is the problem to raise.
-Part = str | Quoted | Variable | Substitution | CurlProblem
+Part = str | Quoted | Unquoted | Variable | Substitution | CurlProblem
 # A word with nothing to expand is its text.
 Word = str | list[Part]
 
 
 class Redirect(Struct, gc=False):
-    # `<`, `>`, `>>`, `>&`, `&>`, or `<<` for a here-document or a here-string.
+    # `<`, `>`, `>>`, `>&`, or `<<` for a here-document or a here-string.
     operator: str
     word: Word
     descriptor: int

@@ -4,9 +4,10 @@ import re
 
 from msgspec import Struct
 
+from truegreen.curl.catalogue import NAMES
 from truegreen.curl.errors import Broken, CurlProblem, Unsupported
 from truegreen.shell.parser import Parser
-from truegreen.shell.syntax import Comment, Pipeline
+from truegreen.shell.syntax import Command, Comment, Pipeline
 
 # After this many statements with no end, searching for the end of another is wasted time.
 _MAX_UNFINISHED = 100
@@ -22,13 +23,18 @@ _CALL = r"(?:\S*/|\\)?curl(?:\.exe)?(?:[ \t\xa0]+(?!\d+\.\d+\.\d+ )|\\|$)"
 # Unprompted lines that are commands even where output is expected.
 _SURELY_A_COMMAND = rf"{_CALL}|export [A-Za-z_]|\w+=\"?\$\( *curl"
 _LIKE_A_COMMAND = (
-    r"[A-Za-z_]\w*\+?=|for +(?:\w+ +in|\(\()|[\w-]+ ?\(\)|[({\[]+ *\S.*\bcurl "
-    r"|(?:while|until|if|case"
+    r"[A-Za-z_]\w*\+?=|for +(?:\w+ +in|\(\()|[\w-]+ ?\(\)|[({\[].*\bcurl "
+    r"|(?:while|until|if|case|ssh|bash|sh|watch"
     r"|function|echo|printf|cat|sleep|unset|read|declare|local|readonly|source|cd|ls|rm|mkdir|jq"
     r"|sudo|docker|kubectl|git|make|python3?|pip3?|npm|npx|node|go|uv|http|wget) "
     r"|[A-Za-z./].*(?:\bcurl\b|<<|[ \t]\\$)"
 )
-_LOST_BACKSLASH = r"\s*(?:--[a-z][\w.-]*|-[A-Za-z]{1,6})(?=[\s='\"]|\Z)|[ \t]*\|[ \t]*jq\b"
+_MAY_RUN_CURL = rf"[!`&|;$_]|{_LIKE_A_COMMAND}"
+# "curl is a tool", with nothing in it that could be an option or an address.
+_PROSE = r"curl(?: ++(?!localhost)(?:\(?[^\W\d_]++[),.:;]{0,2}|[/&+-])){2,}+ *$"
+# A variable that holds the command: `$CURL $BASE/notes`.
+_THROUGH_A_VARIABLE = r"""[ \t]*"?\$\{?\w{0,40}(?i:curl)\w{0,40}\}?"?[ \t]+[-"'$\\hl1]"""
+_LOST_BACKSLASH = r"\s*(?:--([a-z][\w.-]*)|-[A-Za-z]{1,6})(?=[\s='\"]|\Z)|[ \t]*\|[ \t]*jq\b"
 
 
 class Statement(Struct, gc=False):
@@ -82,19 +88,46 @@ class _Reader:
         if line.startswith("curl -"):
             return self._parsed(index, offset, 0, False)
         stripped = line.lstrip()
-        if not stripped or stripped[0] in '#"}':
+        if not stripped or (stripped[0] in '#"}' and stripped[:2] != '"$'):
             return None
-        if prompt := re.match(_PROMPT, line):
-            return self._parsed(index, offset, prompt.end(), True)
+        prompt = re.match(_PROMPT, line)
+        skipped = prompt.end() if prompt else 0
+        if _runs_a_variable(line[skipped:]):
+            statement = self._parsed(index, offset, skipped, bool(prompt))
+            statement.pipelines = []
+            statement.problem = Unsupported("curl runs through a variable, which is not replayed")
+            return statement
+        if prompt:
+            return self._prompted(index, offset, skipped)
         if re.match(_SURELY_A_COMMAND, stripped):
-            return self._parsed(index, offset, 0, False)
-        if not re.match(_LIKE_A_COMMAND, stripped) or (expects_output and not runs_curl(line)):
-            return None
+            return None if re.match(_PROSE, stripped) else self._parsed(index, offset, 0, False)
+        is_command = re.match(_LIKE_A_COMMAND, stripped) and not expects_output
+        if is_command or (re.match(_MAY_RUN_CURL, stripped) and runs_curl(line)):
+            return self._doubtful(index, offset)
+        return None
+
+    def _prompted(self, index: int, offset: int, skipped: int) -> Statement:
+        """An open quote must not swallow the curl command at the next prompt."""
+        statement = self._parsed(index, offset, skipped, True)
+        for count, line in enumerate(statement.lines[1:], 1):
+            if "<<" in statement.lines[count - 1]:
+                break
+            if re.match(r"[ \t]*\$ +curl ", line):
+                self._unfinished += 1 + len(statement.lines) // 200
+                statement.pipelines, statement.comments = [], []
+                statement.lines = statement.lines[:count]
+                statement.problem = Broken("the command has not ended at the next prompt")
+                break
+        return statement
+
+    def _doubtful(self, index: int, offset: int) -> Statement | None:
+        """A line that looks like a command, but may be prose."""
+        line = self._lines[index]
         statement = self._parsed(index, offset, 0, False)
         # An apostrophe in prose opens no quote, and "if" in prose no conditional.
         is_prose = len(statement.lines) > 1 and re.match(r"[^'\"]*[a-z]'[a-z]+ [^']*$", line)
         if is_prose or (statement.problem and not runs_curl("\n".join(statement.lines))):
-            return Statement(index, [line]) if runs_curl(line) else None
+            return Statement(index, [line]) if runs_curl(line) else _spoiled(statement, line)
         return statement
 
     def _parsed(self, index: int, offset: int, skipped: int, is_prompted: bool) -> Statement:
@@ -114,7 +147,8 @@ class _Reader:
             count = text.count("\n", start, parser.position - 1) + 1
             statement.comments = parser.comments
         except CurlProblem as problem:
-            self._unfinished += 1
+            # A long search counts for several.
+            self._unfinished += 1 + (parser.position - start) // 10_000
             statement.pipelines, statement.problem = [], problem
             count = self._until_next_command(index)
         statement.lines = self._lines[index : index + count]
@@ -144,6 +178,16 @@ class _Reader:
         return len(self._lines) - index
 
 
+def _spoiled(statement: Statement, line: str) -> Statement | None:
+    """An assignment that cannot be read must not leave the variable's old value in use."""
+    name = re.match(r"\s*([A-Za-z_][A-Za-z0-9_]*)=", line)
+    if not (name and statement.problem):
+        return None
+    command = Command(assignments=[(name[1], [statement.problem])])
+    pipelines = [Pipeline(statement.start, commands=[command])]
+    return Statement(statement.line, [line], statement.text, statement.start, pipelines=pipelines)
+
+
 def _take_lost_lines(statement: Statement, parser: Parser) -> None:
     """Options on a line of their own were meant for the command above."""
     text = statement.text
@@ -151,6 +195,8 @@ def _take_lost_lines(statement: Statement, parser: Parser) -> None:
         text[parser.position : parser.position + 1] in (" ", "\t", "\n", "-", "|")
         and statement.pipelines
         and (lost := re.compile(_LOST_BACKSLASH).match(text, parser.position))
+        # A line of output may start with dashes too, such as the boundary of a multipart body.
+        and (lost[1] is None or lost[1].removeprefix("no-") in NAMES)
         and "curl" in text[statement.start : statement.start + 4096].partition(lost[0])[0]
     ):
         last = statement.pipelines[-1]
@@ -160,8 +206,14 @@ def _take_lost_lines(statement: Statement, parser: Parser) -> None:
         parser.statement()
 
 
+def _runs_a_variable(text: str) -> bool:
+    return "$" in text and "curl" in text.lower() and bool(re.match(_THROUGH_A_VARIABLE, text))
+
+
 def runs_curl(text: str) -> bool:
     """Whether text that is no plain curl command runs curl, as far as can be seen."""
+    if _runs_a_variable(text.removeprefix("$ ")):
+        return True
     if "curl" not in text:
         return False
     call = r"(?<![\w.=@-])curl(?:\.exe)?[\s\\]+[\"']?(?:--?\w|\$|\w+://|localhost\b|[\w.-]+[:/]\w)"

@@ -2,18 +2,21 @@
 
 import re
 
-from truegreen.curl.errors import Broken, CurlProblem, Unsupported
+from truegreen.curl.errors import Broken, CurlProblem, Unsupported, quoted
 from truegreen.shell.placeholders import UNQUOTED_PLACEHOLDER
-from truegreen.shell.syntax import Part, Pipeline, Quoted, Substitution, Variable, Word
+from truegreen.shell.syntax import Part, Pipeline, Quoted, Substitution, Unquoted, Variable, Word
 
 MAX_NESTING = 16
 
 _PIECE = re.compile(
-    r"""([^ \t\n'"\\$`<>|&;()]+)|'([^']*)'|"([^"\\$`]*)"|\$([A-Za-z_][A-Za-z0-9_]*)"""
+    r"""([^ \t\n\xa0'"\\$`<>|&;()]+)|'([^']*)'|"([^"\\$`]*)"|\$([A-Za-z_][A-Za-z0-9_]*+)(?!\\\n)"""
 )
 _WORD_ENDS = ("", " ", "\n", "\t", "|", "&", ";", ">", "(", ")")
 _TYPOGRAPHIC = "“”‘’„"
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+# bash drops a continuation before it looks for the end of a name.
+_VARIABLE = rf"\$(?:\\\n)*(?:([A-Za-z_](?:(?:\\\n)*[A-Za-z0-9_])*)|\{{({_NAME})\}})"
+_HOME = rf"(?:{_NAME}=~(?:/|$)|~$)"
 
 
 class WordReader:
@@ -29,17 +32,18 @@ class WordReader:
         """What stands up to the `)` that closes a substitution, which is passed."""
         raise NotImplementedError
 
-    def word(self) -> Word:
+    def word(self, is_value: bool = False) -> Word:
+        """In the value of an assignment, bash leaves braces and wildcards alone."""
         text, start = self.text, self.position
         parts: list[Part] = []
-        has_braces = False
+        is_suspect = False
         while True:
             if piece := _PIECE.match(text, self.position):
                 self.position = piece.end()
                 kind = piece.lastindex or 0
                 content = piece[kind]
                 if kind == 1:
-                    has_braces = has_braces or "{" in content
+                    is_suspect = is_suspect or "{" in content or "~" in content or "*" in content
                     if not content.isascii():
                         self._check_typography(content)
                 parts.append(Variable(content, False) if kind == 4 else content or Quoted(""))
@@ -47,8 +51,8 @@ class WordReader:
                 break
             if text[self.position : self.position + 1] in _WORD_ENDS:
                 break
-        if has_braces:
-            self._check_braces(text[start : self.position])
+        if is_suspect and not is_value:
+            self._check_expansions(text[start : self.position])
         return parts[0] if len(parts) == 1 and type(parts[0]) is str else _merged(parts)
 
     def quoted_parts(self, closer: str) -> list[Part]:
@@ -115,9 +119,9 @@ class WordReader:
 
     def _dollar(self, is_quoted: bool) -> Part:
         text, start = self.text, self.position
-        if name := re.compile(rf"\$(?:({_NAME})|\{{({_NAME})\}})").match(text, start):
+        if name := re.compile(_VARIABLE).match(text, start):
             self.position = name.end()
-            return Variable(name[1] or name[2], is_quoted)
+            return Variable(name[2] or name[1].replace("\\\n", ""), is_quoted)
         following = self._peek(1)
         if following == "(":
             return self._substitution()
@@ -139,25 +143,54 @@ class WordReader:
         if found is None:
             raise _unclosed("a `$'` quote")
         self.position = found.end()
-        return Quoted(ansi_c(found[1]))
+        try:
+            return Quoted(ansi_c(found[1]))
+        except Unsupported as problem:
+            return problem
 
     def _braced(self, is_quoted: bool) -> Part:
-        text = self.text
-        found = re.compile(r"\$\{((?:[^{}\n]|\{[^{}\n]*\})*+)\}").match(text, self.position)
-        if found is None:
-            raise _unclosed("a `${`")
-        self.position = found.end()
-        inside = re.fullmatch(rf"({_NAME})(:?[-+?])(.*)", found[1])
-        # Quotes and blanks in a fallback follow rules of their own.
-        plain = r'[^\\\'"`]*|"[^\\\'"`]*"' if is_quoted else r"""[^\s\\'"`]*|"[^\\"`]*"|'[^']*'"""
-        if inside and (inside[2][-1] == "?" or re.fullmatch(plain, inside[3])):
-            return Variable(inside[1], is_quoted, inside[2], self._fallback(inside[3]))
-        return Unsupported(f"the expansion `{found[0][:60]}` is not replayed")
+        start, outer = self.position, self._nesting
+        head = re.compile(rf"\$\{{({_NAME})(:?[-+?])").match(self.text, start)
+        self.position = head.end() if head else start + 2
+        self._nesting = self._deeper()
+        fallback = self._fallback(is_quoted)
+        self._nesting = outer
+        if head is None:
+            written = self.text[start : self.position]
+            return Unsupported(f"the expansion {quoted(written)} is not replayed")
+        return Variable(head[1], is_quoted, head[2], fallback)
 
-    def _fallback(self, written: str) -> Word:
-        if written.startswith("'"):
-            return [Quoted(written[1:-1])]
-        return self.expanding(written.strip('"')) if written else ""
+    def _fallback(self, is_quoted: bool) -> list[Part]:
+        """What stands up to the `}` that closes an expansion, which is passed."""
+        parts: list[Part] = []
+        while (char := self._peek()) != "}":
+            if not char:
+                raise _unclosed("a `${`")
+            if plain := re.compile(r"""[^}\\$`'"]+""").match(self.text, self.position):
+                self.position = plain.end()
+                parts.append(plain[0] if is_quoted else Unquoted(plain[0]))
+            elif is_quoted and char in "\\'":
+                # Inside double quotes, these follow rules of their own.
+                self.position += 1 + (char == "\\")
+                parts.append(Unsupported(f'a `{char}` inside `"${{...}}"` is not replayed'))
+            elif char == "$":
+                parts.append(self._dollar(is_quoted))
+            elif char == "'":
+                parts.append(self._single_quoted())
+            else:
+                self._special(parts)
+                # Here bash drops the inner quotes first, so `"$A"b` would become `$Ab`.
+                if is_quoted and char == '"' and self._peek() != "}":
+                    parts.append(Unsupported('partial quotes inside `"${...}"` are not replayed'))
+        self.position += 1
+        return _joined(parts)
+
+    def _single_quoted(self) -> Part:
+        start = self.position + 1
+        self.position = self.text.find("'", start) + 1
+        if not self.position:
+            raise _unclosed("a single quote")
+        return Quoted(self.text[start : self.position - 1])
 
     def expanding(self, body: str) -> Word:
         """Text in which only `$`, backticks and backslashes are special."""
@@ -192,11 +225,11 @@ class WordReader:
         if mark := next((char for char in unquoted if char in _TYPOGRAPHIC), None):
             message = f"the shell does not take the typographic quote {mark} for a quote"
             self.note(Broken(message, "use plain ' or \" quotes"))
-        elif "\xa0" in unquoted:
-            message = "a no-break space does not separate words for the shell"
-            self.note(Broken(message, "replace U+00A0 with a plain space"))
 
-    def _check_braces(self, written: str) -> None:
+    def _check_expansions(self, written: str) -> None:
+        if written[0] == "*" or re.match(_HOME, written):
+            what = "`*` with the names of files" if written[0] == "*" else "`~` with a home folder"
+            self.note(Unsupported(f"the shell would replace this {what}", "put it in quotes"))
         unquoted = re.sub(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*+"|\$\{[^{}]*\}""", "'", written)
         inside = unquoted[unquoted.find("{") + 1 : max(unquoted.rfind("}"), 0)]
         if "," in inside or ".." in inside:
@@ -206,20 +239,24 @@ class WordReader:
 
 
 def _merged(parts: list[Part]) -> Word:
+    joined = _joined(parts)
+    return joined[0] if len(joined) == 1 and isinstance(joined[0], str) else joined
+
+
+def _joined(parts: list[Part]) -> list[Part]:
     """With each run of text as one part."""
-    merged: list[Part] = []
+    joined: list[Part] = []
     run: list[str] = []
     for part in parts:
-        if isinstance(part, Quoted):
+        if isinstance(part, str):
+            if part:
+                run.append(part)
+        elif isinstance(part, Quoted):
             run.append(part.text)
-        elif isinstance(part, str):
-            run += [part] if part else []
         else:
-            merged += ["".join(run), part] if run else [part]
+            joined += ["".join(run), part] if run else [part]
             run = []
-    if not merged and run:
-        return "".join(run)
-    return [*merged, "".join(run)] if run else merged
+    return [*joined, "".join(run)] if run else joined
 
 
 def _unclosed(what: str) -> Broken:

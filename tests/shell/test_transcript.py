@@ -1,0 +1,211 @@
+"""What bash cannot be asked: prompts, output and prose, and the commands that are not sent."""
+
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.shell.pages import run_page
+from truegreen.curl.errors import CurlProblem
+from truegreen.shell.expansion import Expander
+from truegreen.shell.placeholders import Placeholders
+from truegreen.shell.transcript import read_transcript
+from truegreen.shell.words import MAX_NESTING
+
+
+@pytest.fixture
+def run(project, recorder):
+    def run(script):
+        requests, unsent = run_page(project, recorder, re.sub(r"\bURL", "localhost:8000", script))
+        return [(each.target, each.body) for each in requests], unsent
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    ["$ ", "  % ", "shell> ", "me@box:~/app$ ", "[me@box app]# ", "(venv) $ ", "❯ ", "> ", "$"],
+)
+def test_a_prompt_is_dropped(prompt, run):
+    assert run(f"{prompt}curl URL/a") == ([("/a", None)], [])
+
+
+@pytest.mark.parametrize(
+    ("script", "body"),
+    [
+        ("$ curl URL/a \\\n> -d 'x\n> y'", b"x\ny"),
+        ("$ curl URL/a -d @- <<EOF\n> x\n> EOF", b"x"),
+        ("$ curl URL/a --data-binary @- <<EOF\n$ curl x\nEOF", b"$ curl x\n"),
+        ("curl URL/a \\\n> out", None),
+        ("curl URL/a\n--boundary\nA: b", None),
+        ("It's as simple as this:\ncurl URL/a -d 'x'", b"x"),
+        ("if you have no token\ncurl URL/a", None),
+        ("curl is a tool (and a library).\ncurl URL/a", None),
+        ("(controller,\n  curl / human operator)\ncurl URL/a", None),
+        ("apt-get install curl -y\ncurl URL/a", None),
+        ("curl 8.23.0 (x86_64)\ncurl URL/a", None),
+        ("$ curl URL/a\nA=(not run\n  % Total    % Received", None),
+        ("echo 'run curl -s URL/b'\ncurl URL/a", None),
+        ("for i in 1 2; do\n echo $i\ndone\ncurl URL/a", None),
+        ("f() { echo; }\n(cd x)\ncase a in a) ;; esac\ncurl URL/a", None),
+        ("echo x > in\ncurl URL/a -d @- <in 2>&1", b"x"),
+        ("curl URL/a -d '<a>b</a>'", b"<a>b</a>"),
+        ("curl URL/a -d 'Map<String>'", b"Map<String>"),
+        ("curl URL/a --cacert ~/ca.pem -d a*~", b"a*~"),
+    ],
+)
+def test_only_the_command_is_sent(script, body, run):
+    assert run(script) == ([("/a", body)], [])
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ("curl URL -d 'a", "single quote is never closed"),
+        ('curl URL -d "a', "double quote is never closed"),
+        ("curl URL -d $'a", "never closed"),
+        ("curl URL -d ${A:-'}", "never closed"),
+        ("curl URL/${A", "never closed"),
+        ("curl URL -d @- <<EOF\na\n EOF", "here-document is never closed"),
+        ("curl URL |", "cut off"),
+        ("curl URL &&", "cut off"),
+        ("curl URL \\ \n -d a", "follows the backslash"),
+        ("curl URL \\ # why\n -d a", "follows the backslash"),
+        ("curl URL\n  -d a", "lacks its backslash"),
+        ("curl URL\n  --data a", "lacks its backslash"),
+        ("curl URL\n| jq .", "lacks its backslash"),
+        ("curl URL/?a=1&b=2", "unquoted `&`"),
+        ("curl URL/f(x)", "unquoted `("),
+        ("curl URL -d “a”", "typographic quote"),
+        ("curl\xa0URL", "no-break space"),
+        ("curl URL \\\n\xa0\xa0-d a", "no-break space"),
+        ('curl URL -d {"a":1,"b":2}', "braces"),
+        ("curl URL >", "no word after"),
+        ("true\n&& curl URL", "starts with `&`"),
+        ("echo a\n| curl URL -d @-", "starts with `|`"),
+    ],
+)
+def test_what_would_fail_in_the_readers_shell_is_broken(script, message, run):
+    sent, (finding,) = run(script)
+    assert (sent, finding.code) == ([], "broken-command")
+    assert message in finding.message
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "for i in 1 2; do\n  curl URL\ndone",
+        "while true\ndo curl URL; done",
+        "if true; then\n  curl URL\nfi",
+        "f() {\n  curl URL\n}",
+        "function f {\n  curl URL\n}",
+        "(curl URL)",
+        "curl URL &",
+        "false || curl URL",
+        "seq 2 | xargs curl",
+        "docker exec app \\\n  curl URL",
+        "ssh box '\ncurl URL\n'",
+        "$SUDO curl URL",
+        "$(curl URL)",
+        "`curl URL`",
+        "CURL=curl\n$CURL http://URL",
+        '"$CURL_BIN" -s URL',
+        "$ ${curl} -s URL",
+        "curl URL -d $(date)",
+        "curl URL -d `date`",
+        "curl URL -d @<(date)",
+        "curl URL/{a,b}",
+        'curl URL -d "$1"',
+        "curl URL -d ${A%x}",
+        "curl URL -d $'\\cA'",
+        "curl URL -d home=~/x",
+        "curl URL --noproxy *",
+        "curl URL `\n -d a",
+        "printf %5s a | curl URL -d @-",
+        "printf -v a b | curl URL -d @-",
+        "cat -n f | curl URL -d @-",
+        "curl URL/" + "${A:-" * (MAX_NESTING + 1) + "}" * (MAX_NESTING + 1),
+        "curl URL/" + "$(" * (MAX_NESTING + 1) + ")" * (MAX_NESTING + 1),
+    ],
+)
+def test_curl_that_cannot_be_replayed_is_never_passed_over(script, run):
+    sent, unsent = run(script)
+    assert (sent, [finding.code for finding in unsent]) == ([], ["unsupported"])
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "curl URL/$A",
+        "curl URL/${A:?}",
+        "curl URL/<id>",
+        "curl URL -H 'Key: <your key>'",
+        "A=old\nA=$(date)\ncurl URL/$A",
+        "A=old\nA='new\ncurl URL/$A",
+        "A=old\nA=$'\\cA'\ncurl URL/$A",
+        "A=old\nexport A=new B=$A\ncurl URL/$B",
+        "A=old\nif true; then A=new; fi\ncurl URL/$A",
+    ],
+)
+def test_a_value_that_is_not_known_is_not_guessed(script, run):
+    sent, unsent = run(script)
+    assert (sent, [finding.code for finding in unsent]) == ([], ["undefined-variable"])
+
+
+def test_an_open_quote_does_not_swallow_the_command_at_the_next_prompt(run):
+    sent, unsent = run("$ echo it's\n$ curl URL/a\n$ echo it's")
+    assert (sent, unsent) == ([("/a", None)], [])
+
+
+def test_variables_cannot_grow_without_end(run):
+    sent, (finding,) = run("A=x\n" + "A=$A$A$A$A\n" * 20 + "curl URL -d $A")
+    assert sent == []
+    assert "limit of 64 MiB" in finding.message
+
+
+def test_a_block_of_commands_without_end_is_given_up():
+    statements = read_transcript("curl <<a\n" * 200)
+    assert "never closed" in str(statements[1].problem)
+    assert "have no end" in str(statements[-1].problem)
+
+
+@pytest.mark.parametrize(
+    ("text", "filled"),
+    [
+        ("<key> API_URL/x {{API_URL}} <API_URL>", "k u/x u u"),
+        (
+            "MY_API_URL API_URLS $API_URL API_URL=1 key",
+            "MY_API_URL API_URLS $API_URL API_URL=1 key",
+        ),
+        ('{"API_URL": "API_URL"}', '{"API_URL": "u"}'),
+    ],
+)
+def test_placeholders_are_filled_only_where_they_stand_alone(text, filled):
+    assert Placeholders({"key": "k", "API_URL": "u"}).fill(text) == filled
+
+
+_PIECES = [
+    *"\n\t '\"\\$`<>|&;(){}#=~*\xa0",
+    "curl ",
+    "A",
+    "${A:-",
+    "<<E\n",
+    "E\n",
+    "if ",
+    "$ ",
+    "-d",
+]
+
+
+@given(st.lists(st.sampled_from(_PIECES), max_size=25).map("".join))
+def test_every_line_of_any_text_is_kept_once(text):
+    statements = read_transcript(text + "\n")
+    assert [line for each in statements for line in each.lines + each.after] == text.split("\n")
+    expander = Expander({"A": "a b"}.get, Placeholders({}))
+    for command in [c for each in statements for p in each.pipelines for c in p.commands]:
+        try:
+            arguments = expander.arguments(command.words)
+        except CurlProblem:
+            continue
+        assert all(type(argument) is str for argument in arguments)
