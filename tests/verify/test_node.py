@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -85,6 +86,17 @@ def test_leaves_are_counted_and_what_tests_start_is_left_alone(project, script):
     """
     package(project, {"test/a.js": tests, "test/helper.js": ""}, script, unit="node --test")
     assert_green(project.json("verify"), 6)
+
+
+def test_our_own_files_do_not_lower_the_project_s_coverage(project):
+    package(project, {"a.test.js": HEAD + OK}, "node --test --experimental-test-coverage")
+    log = project.read(project.json("verify").report["steps"][2]["log"])
+    assert re.search(r"all files +\| +100.00", log)
+
+
+def test_a_test_file_that_the_script_leaves_out_is_a_note(project):
+    package(project, {"a.test.js": HEAD + OK, "b.test.js": HEAD + BAD}, "node --test a.test.js")
+    assert project.json("verify").findings("note")[0]["message"].endswith("leave out b.test.js")
 
 
 def test_the_rest_of_the_test_script_counts_too(project):

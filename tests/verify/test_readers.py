@@ -49,6 +49,31 @@ def go_ledger(results, keep=None):
     return read_go_events(map(json.dumps, events[:keep]), declared, False, nowhere)[0]
 
 
+def go_failures(*events):
+    fields = ("Action", "Test", "Output")
+    lines = [json.dumps(dict(zip(fields, each, strict=False), Package="m")) for each in events]
+    ledger = read_go_events(lines, {}, False, nowhere)[0]
+    return {case.name: case.output for case in ledger.failures}
+
+
+def test_a_go_test_that_failed_once_has_failed():
+    events = [("output", "TestA", "=== RUN   TestA\n"), ("output", "TestA", "clue\n")]
+    events += [("fail", "TestA"), ("run", "TestA"), ("pass", "TestA"), ("pass", "")]
+    assert go_failures(*events) == {"m.TestA": "clue\n"}
+
+
+@pytest.mark.parametrize(("child", "blamed"), [("pass", "m.TestA"), ("fail", "m.TestA/b")])
+def test_a_go_parent_is_blamed_only_for_its_own_failure(child, blamed):
+    assert [*go_failures((child, "TestA/b"), ("fail", "TestA"), ("pass", ""))] == [blamed]
+
+
+def test_cargo_names_a_failure_whose_line_was_broken_into():
+    lines = cargo_lines(["pass", "fail"], "noise ")
+    lines[-1:-1] = ["---- t1 stdout ----", "clue", cargo_lines(["pass"] * 7)[-1]]
+    [case] = read_cargo_output(lines, nowhere).failures
+    assert (case.name, case.output) == ("m src/lib.rs: t1", "clue")
+
+
 @given(RESULTS, NOISE)
 def test_cargo_s_counts_survive_output_in_its_lines(results, noise):
     ledger = read_cargo_output(cargo_lines(results, noise), nowhere)

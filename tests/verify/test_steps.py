@@ -132,7 +132,9 @@ def test_drift_without_a_base_prints_a_fetch_that_helps(project, tmp_path):
 
 
 def test_no_base_is_needed_without_drift(project):
-    assert_green(shell_project(project, "", LISTS_DRIFT).json("verify", "--base", "gone"), 1)
+    result = shell_project(project, "", LISTS_DRIFT).json("verify", "--base", "gone")
+    assert_green(result, 1)
+    assert result.codes("note") == ["base-unknown"]
 
 
 @pytest.mark.parametrize(

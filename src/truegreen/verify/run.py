@@ -66,6 +66,9 @@ class Run:
         base = find_base(top, store.chosen_base(before.branch))
         project = self._project(timeout, tell)
         steps = Steps(project, self._modules, self._ownership(base), store)
+        if base_ref and not base.commit:
+            message = f"--base {base_ref} names no commit that shares known history with HEAD"
+            steps.findings.append(Finding("base-unknown", "note", message))
         watch = Watch(top, self._config.root, before, self._paths)
         try:
             steps.run("build")

@@ -1,4 +1,5 @@
 // Writes down what a test runner planned and what happened, a line at a time.
+/* node:coverage disable */
 "use strict";
 const { appendFileSync } = require("node:fs");
 const { constants } = require("node:os");

@@ -1,4 +1,5 @@
 // Loaded into every node process that the test script starts, until one of them is a test runner.
+/* node:coverage disable */
 "use strict";
 const { join } = require("node:path");
 
