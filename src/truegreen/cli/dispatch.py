@@ -1,6 +1,7 @@
 """From arguments to one command, loading no other."""
 
 import argparse
+from functools import partial
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -18,6 +19,7 @@ COMMANDS = {
     "explain": "say what a finding's code means",
 }
 
+_HELP_WIDTH = 100
 _EXAMPLES = """\
 examples:
   truegreen init
@@ -29,7 +31,9 @@ exit codes: 0 green, 1 red, 2 refused, 3 not certified, 70 a bug in truegreen"""
 
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
-        options.setdefault("formatter_class", argparse.RawDescriptionHelpFormatter)
+        # Told no width, argparse imports shutil and three compressors to find one, on every run.
+        formatter = partial(argparse.RawDescriptionHelpFormatter, width=_HELP_WIDTH)
+        options.setdefault("formatter_class", formatter)
         super().__init__(allow_abbrev=False, **options)
 
     def error(self, message: str) -> NoReturn:

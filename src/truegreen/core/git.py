@@ -1,11 +1,14 @@
 """Asking git, also from inside a hook."""
 
 import os
-import subprocess
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from truegreen.core.findings import Refusal
+
+if TYPE_CHECKING:
+    from subprocess import CompletedProcess
 
 # `git rev-parse --local-env-vars`. Hooks export these, and they override `git -C`.
 _REPOSITORY_VARIABLES = frozenset(
@@ -36,7 +39,9 @@ def clean_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
 
 
-def git(folder: Path, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+def git(folder: Path, *arguments: str, stdin: bytes = b"") -> "CompletedProcess[bytes]":
+    import subprocess
+
     command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
     try:
         return subprocess.run(command, input=stdin, capture_output=True, env=clean_environment())

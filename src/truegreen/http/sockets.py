@@ -4,6 +4,7 @@ import select
 import socket
 import time
 from collections.abc import Sequence
+from typing import Any
 
 from truegreen.core.messages import Request, Response, to_bytes
 from truegreen.http.parsing import ResponseReader
@@ -143,12 +144,17 @@ class SocketTransport:
             raise Refused(message, fix=fix) from None
 
 
+def _as_name(host: str) -> Any:
+    """Given text, the resolver loads the codec for international names."""
+    return host.encode() if host.isascii() else host
+
+
 def connect(hosts: Sequence[str], port: int, timeout: float) -> socket.socket:
     """A connection to the first of the hosts that accepts one."""
     reasons = []
     for host in hosts:
         try:
-            connection = socket.create_connection((host, port), timeout)
+            connection = socket.create_connection((_as_name(host), port), timeout)
         except (OSError, UnicodeError) as error:
             reasons.append(getattr(error, "strerror", None) or str(error))
             continue

@@ -36,7 +36,7 @@ def _objection(setting: Setting, service: str, target: Target) -> str | None:
     recipe = Recipe("", True, Options())
     BlockReader(
         recipe,
-        CodeBlock(1, f"curl '{target.scheme}://{target.authority}{CONTROL_PATH}' # -> 000\n"),
+        CodeBlock(1, f"curl -g '{target.scheme}://{target.authority}{CONTROL_PATH}' # -> 000\n"),
     )
     [step] = recipe.steps
     stage = setting.stage("")
