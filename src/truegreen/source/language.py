@@ -14,6 +14,9 @@ LANGUAGES = {".py": "python", ".go": "go"}
 class Project(Protocol):
     """The files around the scanned ones, where constants and base types may be."""
 
+    # Of the root folder.
+    name: str
+
     def names_in(self, folder: str) -> frozenset[str]: ...
 
     def content(self, path: str) -> bytes: ...

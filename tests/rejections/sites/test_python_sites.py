@@ -99,6 +99,12 @@ def test_constants_come_from_other_modules_even_outside_the_sources(scanned, imp
     assert messages(scanned(files, ("src/app/calc/main.py",))) == ["bad {}"]
 
 
+def test_the_root_may_be_the_package_itself(scanned):
+    files = {"__init__.py": "", "texts.py": "BAD = 'bad'"}
+    files["m.py"] = "from project.texts import BAD\nraise ValueError(BAD)"
+    assert messages(scanned(files)) == ["bad"]
+
+
 def test_a_module_is_not_mistaken_for_a_sibling_of_the_same_name(scanned):
     files = {
         "app/__init__.py": "",

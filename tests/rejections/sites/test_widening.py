@@ -91,6 +91,7 @@ def test_harmless(facts, source, pairs):
         (PYTHON, [("def run(x)", "def run(x): ...\ndef other(x)")], "`m.py:other` is a new caller"),
         (PYTHON, [("run", "start"), ("if not ok", "if False")], "`m.py:start` is a new caller"),
         (GO, [("second()\n\tif err != nil { return err }", "second()")], "(from second())"),
+        (PYTHON, [("any(", "lenient(")], "checks `unless x.kind, then any("),
         (GO, [("within(10)", "within(99)")], "`unless err := within(10); err != nil`"),
     ],
 )
@@ -103,6 +104,23 @@ def test_without_the_scan_a_renamed_caller_is_a_new_one(scanned):
     [old] = scanned(PYTHON).sites
     [new] = scanned(PYTHON.replace("run", "start")).sites
     assert widened(old.evidence, new.evidence) == ["`m.py:start` is a new caller"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_wider"),
+    [
+        ("if test(x): check()", "if valid(x): check()", True),
+        ("n = valid(x)\n    if n > 1: check()", "m = lenient(x)\n    if m > 1: check()", True),
+        ("a, b = valid(x)\n    if a > 1: check()", "a, b = valid(x)\n    if b > 1: check()", True),
+        ("later(check)", "check()", False),
+    ],
+)
+def test_look_alikes(scanned, before, after, is_wider):
+    start = "def check(): raise ValueError\ndef valid(x): ...\ndef lenient(x): ...\n"
+    [old] = scanned(f"{start}def run(x, test):\n    {before}").sites
+    found = scanned(f"{start}def run(x, test):\n    {after}")
+    assert bool(widened(old.evidence, found.sites[0].evidence, found)) == is_wider
+    assert bool(widened(old.evidence, found.sites[0].evidence)) == is_wider
 
 
 def test_each_call_needs_an_old_call_of_its_own(scanned):

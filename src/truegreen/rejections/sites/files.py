@@ -63,6 +63,7 @@ class SourceFiles:
 
     def __init__(self, root: Path, paths: Sequence[str], helpers: Sequence[str]) -> None:
         self._root = root
+        self.name = root.name
         self._helpers = helpers
         self._modules: dict[str, Module] = {}
         self._folders: dict[str, frozenset[str]] = {}

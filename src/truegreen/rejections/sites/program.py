@@ -71,6 +71,8 @@ class Program:
     def _guard(self, path: str, place: int) -> tuple[tuple[str, ...], dict[str, str]]:
         module = self.modules[path]
         conditions = [module.conditions[index] for index in module.places[place].guard]
+        if not conditions:
+            return (), {}
         names = self._names("".join([each.names for each in conditions]))
         return tuple([each.text for each in conditions]), names
 

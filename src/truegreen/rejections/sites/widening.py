@@ -24,7 +24,7 @@ def widened(old: Evidence, new: Evidence, found: Scan | None = None) -> list[str
 
 def _of_callers(old: Evidence, new: Evidence, renames: Renames) -> Iterator[str]:
     before, after = _by_function(old), _by_function(new)
-    gone = [name for name in before if name not in after and renames.is_gone(name)]
+    gone = [name for name in before if renames.is_gone(name)]
     arrived = [name for name in after if name not in before]
     yield from (
         f"`{name}` is a new caller"

@@ -1,7 +1,7 @@
 """Finding the definition that a Python name stands for, through imports and aliases."""
 
 import posixpath
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache
 
 from truegreen.source.language import Project
@@ -18,8 +18,10 @@ class Names:
         self._found: dict[tuple[str, str], Symbol] = {}
         self._ancestors: dict[Symbol, list[Symbol]] = {}
         self._locate = cache(self._locate_from)
-        folders = {posixpath.dirname(path) for path in modules}
-        self._roots = sorted({"", "src", *(next(self._bases(each), "") for each in folders)})
+        self._bases = cache(self._import_roots)
+        self._file = cache(self._find_file)
+        tops = {base for path in modules for base in self._bases(_folder_of(path))[:1]}
+        self._roots = sorted({"", "src", *tops})
 
     def find(self, path: str, name: str) -> Symbol:
         if (path, name) not in self._found:
@@ -88,7 +90,7 @@ class Names:
             found = self.find(owner.path, member)
             if found.path or not owner.path.endswith(_PACKAGE):
                 return found
-            inner = self._file(posixpath.dirname(owner.path), [member])
+            inner = self._file(_folder_of(owner.path), member)
             return Symbol(inner, "") if inner else found
         if inherited := self.inherited(self.ancestors(owner), member):
             return inherited
@@ -97,46 +99,49 @@ class Names:
         return owner if is_text and member == "value" else OPAQUE
 
     def _module(self, path: str, source: str) -> Symbol:
-        found = self._locate(posixpath.dirname(path), source)
-        return Symbol(found, "") if found else Symbol("", source.lstrip("."))
+        return self._locate(_folder_of(path), source)
 
-    def _locate_from(self, folder: str, source: str) -> str | None:
+    def _locate_from(self, folder: str, source: str) -> Symbol:
         name = source.lstrip(".")
-        parts = name.split(".") if name else []
-        if name != source:
+        first, _, rest = name.partition(".")
+        if source[0] != "." and first == self._project.name and self._exists(_PACKAGE):
+            # The project's root is itself the package.
+            bases, name = [""], rest
+        elif name == source:
+            bases = self._bases(folder) + self._roots
+        else:
             above = posixpath.normpath(
                 posixpath.join(folder, "../" * (len(source) - len(name) - 1))
             )
-            return self._file("" if above == "." else above, parts)
-        found = [self._file(base, parts) for base in (*self._bases(folder), *self._roots)]
-        files = [each for each in found if each]
+            bases = ["" if above == "." else above]
+        files = [file for base in bases if (file := self._file(base, name))]
         # As in Python, a folder without `__init__.py` is a package only if nothing else fits.
-        return next((each for each in files if self._exists(each)), files[0] if files else None)
+        file = next(filter(self._exists, files), files[0] if files else None)
+        return Symbol(file, "") if file else Symbol("", source.lstrip("."))
 
-    def _bases(self, folder: str) -> Iterator[str]:
+    def _import_roots(self, folder: str) -> list[str]:
         """The folders, from this one up, that may be on the import path."""
-        while True:
-            if _PACKAGE not in self._project.names_in(folder):
-                yield folder
-            if folder in ("", "/"):
-                return
-            folder = posixpath.dirname(folder)
+        above = self._bases(_folder_of(folder)) if folder else []
+        return above if _PACKAGE in self._project.names_in(folder) else [folder, *above]
 
-    def _file(self, folder: str, parts: list[str]) -> str | None:
-        for index, part in enumerate(parts, 1):
-            names = self._project.names_in(folder)
-            inner = posixpath.join(folder, part)
-            is_module = index == len(parts) and f"{part}.py" in names
-            if is_module and not (part in names and self._exists(f"{inner}/{_PACKAGE}")):
-                return f"{inner}.py"
-            if part not in names:
-                return None
-            folder = inner
-        return posixpath.join(folder, _PACKAGE)
+    def _find_file(self, folder: str, module: str) -> str | None:
+        start = f"{folder}/" if folder else ""
+        if not module:
+            return start + _PACKAGE
+        first, _, rest = module.partition(".")
+        names = self._project.names_in(folder)
+        is_package = first in names and self._exists(f"{start}{first}/{_PACKAGE}")
+        if not rest and not is_package and f"{first}.py" in names:
+            return f"{start}{first}.py"
+        return self._file(start + first, rest) if first in names else None
 
     def _exists(self, path: str) -> bool:
-        folder, name = posixpath.split(path)
+        folder, _, name = path.rpartition("/")
         return name in self._project.names_in(folder)
+
+
+def _folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
 
 
 def _defines(module: Module, name: str) -> bool:

@@ -27,12 +27,14 @@ class PythonLinker:
         self._members = cache(self._find_members)
 
     def targets(self, path: str, reference: str) -> Sequence[Symbol]:
+        if reference[0] == ":":
+            return self._methods.get(reference[1:], ())
         owner, is_super, member = reference.partition("^")
         if is_super:
             return self._next_in_line(Symbol(path, owner), member)
         owner, is_member, member = reference.rpartition(":")
         if is_member:
-            return self._members(self._names.find(path, owner) if owner else OPAQUE, member)
+            return self._members(self._names.find(path, owner), member)
         found = self._names.find(path, reference)
         if found == OPAQUE:
             return self._methods.get(last_name(reference), ())
