@@ -31,6 +31,7 @@ import pytest
         ("with suppress(A): return\nSITE", ["unless nothing is suppressed"]),
         ("if b:\n    try: return a()\n    except A: raise\nSITE", ["unless b"]),
         ("try: a()\nexcept (A, B): SITE", ["if in except (A, B)"]),
+        ("try:\n    if b: return\n    return\nexcept A: pass\nSITE", ["unless nothing is caught"]),
         ("try: a()\nexcept A: return\nSITE", ["unless in except A"]),
         ("try: return a()\nexcept A: pass\nSITE", ["unless nothing is caught"]),
         ("try:\n    if a: return\nexcept A: pass\nelse: SITE", ["unless in except A", "unless a"]),

@@ -91,6 +91,11 @@ def test_harmless(facts, source, pairs):
         (PYTHON, [("def run(x)", "def run(x): ...\ndef other(x)")], "`m.py:other` is a new caller"),
         (PYTHON, [("run", "start"), ("if not ok", "if False")], "`m.py:start` is a new caller"),
         (GO, [("second()\n\tif err != nil { return err }", "second()")], "(from second())"),
+        (
+            PYTHON,
+            [("def valid(x): ...", ""), ("run(x)", "run(x, given)"), ("= valid", "= given")],
+            "(from valid())",
+        ),
         (PYTHON, [("any(", "lenient(")], "checks `unless x.kind, then any("),
         (GO, [("within(10)", "within(99)")], "`unless err := within(10); err != nil`"),
     ],
@@ -112,6 +117,7 @@ def test_without_the_scan_a_renamed_caller_is_a_new_one(scanned):
         ("if test(x): check()", "if valid(x): check()", True),
         ("n = valid(x)\n    if n > 1: check()", "m = lenient(x)\n    if m > 1: check()", True),
         ("a, b = valid(x)\n    if a > 1: check()", "a, b = valid(x)\n    if b > 1: check()", True),
+        ("if x: return\n    check()", "if test:\n        if x: return\n    check()", True),
         ("later(check)", "check()", False),
     ],
 )

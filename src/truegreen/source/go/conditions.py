@@ -3,11 +3,10 @@
 from tree_sitter import Node
 
 from truegreen.source.flow import Test
-from truegreen.source.go.syntax import Syntax, field, unwrapped
+from truegreen.source.go.syntax import STRINGS, Syntax, field, terms, unwrapped
 from truegreen.source.scope import Scope, origins, sourced
 
-_STRINGS = ("interpreted_string_literal", "raw_string_literal")
-_LITERALS = frozenset({*_STRINGS, "int_literal", "rune_literal", "float_literal"})
+_LITERALS = frozenset({*STRINGS, "int_literal", "rune_literal", "float_literal"})
 _SPACING = {":=": " := ", "=": " = ", "range": "range ", "chan": "chan ", ",": ", ", ";": "; "}
 _PRECEDENCE = {"||": 1, "&&": 2} | dict.fromkeys(("==", "!=", "<", "<=", ">", ">="), 3)
 
@@ -69,7 +68,7 @@ class Conditions:
             return "func"
         if kind in _LITERALS or not node.child_count:
             text = self._syntax.text(node).replace("\r", "")
-            if kind == "identifier":
+            if kind in ("identifier", "iota"):
                 self._read[text] = None
             return _SPACING.get(kind, text)
         is_operator = kind in ("unary_expression", "selector_expression")
@@ -88,11 +87,7 @@ class Conditions:
     def _binary(self, node: Node) -> str:
         operator = field(node, "operator").type
         level = _PRECEDENCE.get(operator, 4)
-        first, terms = node, []
-        while first.type == "binary_expression" and field(first, "operator").type == operator:
-            terms.append(field(first, "right"))
-            first = unwrapped(field(first, "left"))
-        return f" {operator} ".join([self._operand(x, level) for x in (first, *reversed(terms))])
+        return f" {operator} ".join([self._operand(x, level) for x in terms(node, operator)])
 
     def _operand(self, node: Node, holder: int) -> str:
         node = unwrapped(node)

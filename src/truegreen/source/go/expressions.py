@@ -6,16 +6,13 @@ from tree_sitter import Node
 
 from truegreen.source.flow import Flow
 from truegreen.source.go.conditions import Conditions
-from truegreen.source.go.syntax import Syntax, field, parts, unwrapped
+from truegreen.source.go.syntax import STRINGS, Syntax, field, parts, terms, unwrapped
 from truegreen.source.helpers import Helpers
 from truegreen.source.model import Build, Form, Module
 from truegreen.source.texts import UNKNOWN, Text, combined
 
-_STRINGS = ("interpreted_string_literal", "raw_string_literal")
 # These call nothing and name no function.
-_INERT = frozenset(
-    {*_STRINGS, "int_literal", "comment", "nil", "type_identifier", "qualified_type"}
-)
+_INERT = frozenset({*STRINGS, "int_literal", "comment", "nil", "type_identifier", "qualified_type"})
 _INSTANTIATING = ("type_conversion_expression", "type_instantiation_expression")
 # The functions that build an error, and whether their first argument is a format.
 _BUILDERS = {"fmt.Errorf": True, "errors.Errorf": True, "errors.New": False}
@@ -78,7 +75,7 @@ class Expressions:
     def text(self, node: Node) -> Text:
         node = unwrapped(node)
         kind = node.type
-        if kind in _STRINGS:
+        if kind in STRINGS:
             return Text("literal", self._syntax.string(node))
         if kind == "identifier" and (local := self.flow.scope.get(self._syntax.text(node))):
             return local.value
@@ -86,7 +83,7 @@ class Expressions:
             reference = self.reference(node)
             return UNKNOWN if ":" in reference else Text("name", reference)
         if kind == "binary_expression" and field(node, "operator").type == "+":
-            return combined("join", map(self.text, _terms(node, "+")))
+            return combined("join", map(self.text, terms(node, "+")))
         if kind != "call_expression" or not (callee := self.reference(field(node, "function"))):
             return UNKNOWN
         arguments = parts(field(node, "arguments"))
@@ -144,7 +141,7 @@ class Expressions:
 
     def _short_circuit(self, node: Node) -> None:
         operator, guard = field(node, "operator").type, self.flow.guard
-        *earlier, last = _terms(node, operator)
+        *earlier, last = terms(node, operator)
         for term in earlier:
             self.walk(term)
             self.flow.assume(
@@ -152,14 +149,6 @@ class Expressions:
             )
         self.walk(last)
         self.flow.guard = guard
-
-
-def _terms(node: Node, operator: str) -> list[Node]:
-    terms = []
-    while node.type == "binary_expression" and field(node, "operator").type == operator:
-        terms.append(field(node, "right"))
-        node = unwrapped(field(node, "left"))
-    return [node, *reversed(terms)]
 
 
 def _beside_field_name(element: Node) -> list[Node]:

@@ -8,6 +8,8 @@ from tree_sitter import Language, Node, Parser
 
 from truegreen.source.model import Unparsable
 
+STRINGS = ("interpreted_string_literal", "raw_string_literal")
+
 _PARSER = Parser(Language(tree_sitter_go.language()))
 
 # The grammar takes only a type after `new`, where Go 1.26 also takes a value.
@@ -81,6 +83,15 @@ def unwrapped(node: Node) -> Node:
     while node.type == "parenthesized_expression":
         node = parts(node)[0]
     return node
+
+
+def terms(node: Node, operator: str) -> list[Node]:
+    """The operands of `a + b + c`, without a recursion as deep as the chain is long."""
+    found = []
+    while node.type == "binary_expression" and field(node, "operator").type == operator:
+        found.append(field(node, "right"))
+        node = unwrapped(field(node, "left"))
+    return [node, *reversed(found)]
 
 
 def _unescaped(found: re.Match[bytes]) -> bytes:
