@@ -10,6 +10,7 @@ import pytest
         ("if a: pass\nelif b: pass\nelse: SITE", ["unless a", "unless b"]),
         ("if a: pass\nelif b: SITE\nelif c: pass", ["unless a", "ahead of c", "if b"]),
         ("if a == 1: pass\nelif a in (2, 3): SITE\nelif a == 4: pass", ["if a in (2, 3)"]),
+        ("if a == 1: pass\nelif b == 2: SITE", ["unless a == 1", "if b == 2"]),
         ("if a == 2: pass\nelif a in (2, 3): SITE", ["unless a == 2", "if a in (2, 3)"]),
         ("if a == b: return\nif a == 1: SITE", ["unless a == b", "if a == 1"]),
         ("if a == 1: return\nif b == 2: SITE", ["unless a == 1", "if b == 2"]),

@@ -221,6 +221,12 @@ def test_errors_keeps_subclasses_and_whatever_may_be_one(scanned):
     assert ["`TypeError`" in each.reason for each in found.left_out] == [True]
 
 
+def test_a_listed_type_is_an_error_whatever_its_name_and_bases(scanned):
+    source = "class Refusal: ...\ndef f():\n    return Refusal('no')"
+    assert messages(scanned(source)) == []
+    assert messages(scanned(source, errors=("Refusal",))) == ["no"]
+
+
 def test_helpers_are_sites_whatever_the_prefix(scanned):
     found = scanned(
         """

@@ -129,6 +129,14 @@ def test_look_alikes(scanned, before, after, is_wider):
     assert bool(widened(old.evidence, found.sites[0].evidence)) == is_wider
 
 
+@pytest.mark.parametrize("user", ["{}", "class Table:\n    kept = {}", "TABLE = [{}]"])
+def test_a_call_that_moves_out_of_something_still_there_has_a_new_caller(scanned, user):
+    start = "def check(): raise ValueError\n"
+    [old] = scanned(start + user.format("check()")).sites
+    found = scanned(f"{start}{user.format('1')}\ndef run(): check()")
+    assert widened(old.evidence, found.sites[0].evidence, found) == ["`m.py:run` is a new caller"]
+
+
 def test_each_call_needs_an_old_call_of_its_own(scanned):
     def evidence(*guards):
         calls = "".join(f"    {' and '.join(guard)} and check()\n" for guard in guards)
