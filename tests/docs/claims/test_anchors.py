@@ -182,6 +182,23 @@ def test_a_page_with_includes_may_have_more_anchors(project, check, include):
     assert check().problems == BROKEN
 
 
+@pytest.mark.parametrize("destination", ["../api/#overview", "/gone/../guide.md", "../gone/"])
+def test_outside_a_site_a_link_is_no_address(project, check, destination):
+    link(project, destination, "docs/start.md")
+    assert check().problems == BROKEN
+
+
+def test_front_matter_is_a_sign_of_a_site(project, check):
+    project.write("a.md", "---\ntitle: A\n---\n[a](built/) [b](src#part)\n")
+    assert (check().problems, check().counts["anchors_unchecked"]) == ([], 2)
+
+
+def test_a_site_that_names_its_slugs_is_held_to_them(project, check):
+    project.write("mkdocs.yml", "")
+    link(project, "docs/guide.md#install-run")
+    assert check(slugs="github").problems == BROKEN
+
+
 def test_a_footnote_is_not_a_link(project, check):
     project.write("a.md", "Text.[^note]\n\n[^Note]: More.\n")
     assert (check().problems, check().held) == ([], 0)

@@ -157,9 +157,9 @@ def test_neither_a_catch_all_nor_a_mounted_app_proves_a_claim(project, check):
         app.add_route("/{rest:path}", view)
     """
     project.write("service.py", APPS["starlette"].rstrip() + more)
-    claim(project, "GET /removed", "GET /old/notes")
+    claim(project, "GET /removed", "GET /old/notes", "GET /{path}")
     result = check(app="service:app")
-    assert (result.problems, result.held, result.counts["routes_unchecked"]) == (unknown(1), 0, 1)
+    assert (result.problems, result.held, result.counts["routes_unchecked"]) == (unknown(1), 1, 1)
 
 
 def test_claims_are_held_against_a_description(project, check):
@@ -174,8 +174,14 @@ def test_claims_are_held_against_a_description(project, check):
 
 def test_a_description_may_be_swagger_in_yaml(project, check):
     project.write("api.yaml", b"\xef\xbb\xbfbasePath: /v1\r\npaths:\r\n  /a/:\r\n    get: {}\r\n")
-    claim(project, "GET /v1/b", "GET /v1/a")
+    claim(project, "GET /v1/b", "GET /v1/a", "GET /a/")
     assert check(openapi="api.yaml").problems == unknown(1)
+
+
+def test_a_parameter_may_share_its_segment(project, check):
+    project.write("api.json", '{"paths": {"/report-{year}.csv": {"get": {}}}}')
+    claim(project, "GET /report-2030.pdf", "GET /report-2030.csv")
+    assert check(openapi="api.json").problems == unknown(1)
 
 
 def test_a_description_may_come_from_the_target(project, check):
@@ -220,6 +226,9 @@ def test_a_claim_may_be_another_services(project, check):
     claim(project, "GET /gone", "GET /admin/files/a")
     assert check(app="service:app", services={"b": {"app": "other:app"}}).problems == unknown(1)
     assert check(app="service:app", services={"b": {"app": "bare:app"}}).problems == []
+    project.write("openapi.json", json.dumps(DESCRIPTION))
+    described = check(app="bare:app", services={"b": {"app": "bare:app"}}, openapi="openapi.json")
+    assert described.problems == unknown(1, 2)
 
 
 @pytest.mark.parametrize(
@@ -237,6 +246,12 @@ def test_only_inline_code_is_a_claim(project, check, page, text):
     project.write("openapi.json", json.dumps(DESCRIPTION))
     project.write(page, text.encode())
     assert check(openapi="openapi.json", ignore_routes=["* /repos/*"]).problems == unknown(4)
+
+
+def test_a_page_with_only_a_route_is_read(project, check):
+    project.write("openapi.json", json.dumps(DESCRIPTION))
+    claim(project, "GET /gone")
+    assert check(openapi="openapi.json", kinds=["routes"]).problems == unknown(1)
 
 
 def test_routes_can_be_counted(project, check):

@@ -12,6 +12,7 @@ PYTHON = """
     HOSTS, FORMATS, POOL = ["a", "b, c"], {"json", "xml"}, {"size": 5, "names": ["x"]}
     API_KEY, REGION = "hunter2-key", os.environ.get("APP_REGION")
     WORKERS = os.environ.get("APP_WORKERS", "4")
+    SINCE, TITLE = datetime.date(2030, 1, 2), "My app."
     __version__ = "1.10"
 
     class Level(enum.Enum):
@@ -68,6 +69,10 @@ DEFAULTS = [
     ("app.config:TIMEOUT", "30 " + "_" * 100, "_" * 100 + "!"),
     ("app.config:EXPIRY", "5400", "9" * 400),
     ("app.models:Options.port", "80", "81"),
+    ("app.config:TIMEOUT", "`30 MB`", "`3,0`"),
+    ("app.config:DEBUG", "for 1 user, off", "for 1 user, on"),
+    ("app.config:SINCE", "2030-01-02", "2030-02-01"),
+    ("app.config:TITLE", '"My app."', '"My app"'),
     ("app.config:RATIO", "0.50", "5"),
     ("app.config:LIMIT", "10,000", "10k"),
     ("app.config:ONE", "`1`", "`true`"),
@@ -209,6 +214,10 @@ def test_a_claim_cannot_borrow_the_value_of_the_one_before(project, check):
         ("default=glob:plugins/*", "fail", "default-mismatch"),
         ("count=glob:", "fail", "bad-marker"),
         ("default=broken.go:A", "unmeasured", "value-unknown"),
+        ("default=app config:TIMEOUT", "fail", "bad-marker"),
+        ("default=../app:TIMEOUT", "fail", "bad-marker"),
+        ("default=app.config:HOSTS.first", "fail", "default-mismatch"),
+        ("count=routes", "unmeasured", "value-unknown"),
         ("default=", "fail", "bad-marker"),
         ("default=routes", "fail", "bad-marker"),
         ("default=app.config:TIMEOUT skip=yes", "fail", "bad-marker"),
@@ -272,6 +281,21 @@ def test_a_page_cannot_bring_out_what_is_private(project, check, monkeypatch, re
     assert result.problems == [("fail", "default-mismatch", 1)]
     assert "hunter2" not in repr(result.findings)
     assert ("observed" in result.findings[0].message) == reference.endswith(("KEY", ":REGION"))
+
+
+@pytest.mark.parametrize("folder", ["../elsewhere", "env/site-packages"])
+def test_a_module_that_is_not_the_projects_is_not_imported(project, check, monkeypatch, folder):
+    module = project.write(f"{folder}/library.py", "SIZE = 30\nopen('imported', 'w')\n")
+    monkeypatch.setenv("PYTHONPATH", str(module.parent.resolve()))
+    cite(project, "default=library:SIZE")
+    assert check().problems == [("fail", "default-mismatch", 1)]
+    assert not (project.root / "imported").exists()
+
+
+def test_a_package_may_lead_to_its_own_modules(project, check):
+    project.write("src/app/__init__.py", "from . import config\n")
+    cite(project, "default=app:config.TIMEOUT")
+    assert check().held == 1
 
 
 def test_a_misspelt_claim_is_red_in_a_run_without_recipes(project, check):
