@@ -18,15 +18,22 @@ _VARIABLES = r"""
     ${U:-a"$S"b$S} ${U:-"}"} ${U:-\}} ${U:-${U:-${U:-$S}}} ${U:-$'\t'}
 """.split()
 _ESCAPED = [*r"\\ \$ \" \' \` \n \a \& \# \; \| \( \< \{ \* \~ \é".split(), "\\\n"]
-_PLAIN = "a b2 = : / % + , . @ ! ^ é € ] k=v $/ $% $. ~ x# {} {a} a? a*z k=~/".split()
-_ONLY_IN_QUOTES = [*"& | ; ( ) > # * { } [ {a,b} “ ' -x".split(), " ", "  ", "\n", "\t", "< "]
+_PLAIN = "a b2 = : / % + , . @ ! ^ é € ] k=v ~ x# {} {a} a? a*z k=~/".split()
+_ONLY_IN_QUOTES = [
+    *"& | ; ( ) > # * { } [ {a,b} “ ' -x $/ $% $.".split(),
+    " ",
+    "  ",
+    "\n",
+    "\t",
+    "< ",
+]
 _C_ESCAPES = r"""
     \n \t \r \\ \e \x41 \xff \x4 \xz \101 \0101 \7 \8 \u00e9 \u20ac \U0001F600 \u \q \" \? \c a % $A
 """.split()
 _FORMATS = "%s %s %b %d %% %5s \\% - x".split()
 _DOCUMENT_LINES = [
     *["plain", "", "\ttabbed", "  spaced ", "'$A' \"$A\"", "# no comment", "EOF x", " EOF", "$'a'"],
-    *['\\$A \\\\ \\" \\n \\`', "joined \\\nline", "$ curl localhost", "> quoted", '{"a": "$S"}'],
+    *['\\$A \\\\ \\" \\n \\`', "joined \\\n\tline", "$ curl localhost", "> quoted", '{"a": "$S"}'],
     *["curl localhost:8000/inside", "-H x", "${U:-'q'}", '${U:-"q"}', "end\\\nEOF"],
 ]
 _GAPS = [*[" "] * 8, "  ", "\t", " \\\n", " \\\n    ", "\\\n ", " \\\n\\\n\t"]

@@ -25,7 +25,18 @@ def run(project, recorder):
 
 @pytest.mark.parametrize(
     "prompt",
-    ["$ ", "  % ", "shell> ", "me@box:~/app$ ", "[me@box app]# ", "(venv) $ ", "❯ ", "> ", "$"],
+    [
+        "$ ",
+        "  % ",
+        "shell> ",
+        "me@box:~/app$ ",
+        "[me@box app]# ",
+        "(venv) $ ",
+        "sh> $ ",
+        "❯ ",
+        "> ",
+        "$",
+    ],
 )
 def test_a_prompt_is_dropped(prompt, run):
     assert run(f"{prompt}curl URL/a") == ([("/a", None)], [])
@@ -43,6 +54,7 @@ def test_a_prompt_is_dropped(prompt, run):
         ("if you have no token\ncurl URL/a", None),
         ("curl is a tool (and a library).\ncurl URL/a", None),
         ("(controller,\n  curl / human operator)\ncurl URL/a", None),
+        ('curl performs SSL checks by default, using a "bundle"\ncurl URL/a', None),
         ("apt-get install curl -y\ncurl URL/a", None),
         ("curl 8.23.0 (x86_64)\ncurl URL/a", None),
         ("$ curl URL/a\nA=(not run\n  % Total    % Received", None),
@@ -52,7 +64,7 @@ def test_a_prompt_is_dropped(prompt, run):
         ("echo x > in\ncurl URL/a -d @- <in 2>&1", b"x"),
         ("curl URL/a -d '<a>b</a>'", b"<a>b</a>"),
         ("curl URL/a -d 'Map<String>'", b"Map<String>"),
-        ("curl URL/a --cacert ~/ca.pem -d a*~", b"a*~"),
+        ("curl URL/a --cacert ~/ca.pem -d a*~$", b"a*~$"),
     ],
 )
 def test_only_the_command_is_sent(script, body, run):
@@ -81,6 +93,9 @@ def test_only_the_command_is_sent(script, body, run):
         ("curl\xa0URL", "no-break space"),
         ("curl URL \\\n\xa0\xa0-d a", "no-break space"),
         ('curl URL -d {"a":1,"b":2}', "braces"),
+        ("curl URL -d Map<String>", "two redirects"),
+        ("curl POST localhost", "stray word"),
+        ("curl a b URL", "stray word"),
         ("curl URL >", "no word after"),
         ("true\n&& curl URL", "starts with `&`"),
         ("echo a\n| curl URL -d @-", "starts with `|`"),
@@ -140,6 +155,8 @@ def test_curl_that_cannot_be_replayed_is_never_passed_over(script, run):
         "curl URL/$A",
         "curl URL/${A:?}",
         "curl URL/<id>",
+        "curl URL/a<id>",
+        "curl URL/<name@host>/x",
         "curl URL -H 'Key: <your key>'",
         "A=old\nA=$(date)\ncurl URL/$A",
         "A=old\nA='new\ncurl URL/$A",
@@ -162,6 +179,12 @@ def test_variables_cannot_grow_without_end(run):
     sent, (finding,) = run("A=x\n" + "A=$A$A$A$A\n" * 20 + "curl URL -d $A")
     assert sent == []
     assert "limit of 64 MiB" in finding.message
+
+
+def test_a_statement_knows_the_line_of_each_offset_in_any_order():
+    _, statement = read_transcript("\nif a; then\n b\n c\nfi\n")
+    offsets = [statement.text.index(letter) for letter in "cab"]
+    assert list(map(statement.line_at, offsets)) == [3, 1, 2]
 
 
 def test_a_block_of_commands_without_end_is_given_up():

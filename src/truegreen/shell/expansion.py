@@ -95,7 +95,8 @@ class Expander:
             fix = "put the value in a variable, and give that a value under [docs.vars]"
             raise Unsupported(f"{quoted(part.written)} would run a command", fix)
         assert isinstance(part, CurlProblem)
-        raise part.with_traceback(None)
+        # A new one, so that the parsed word does not keep a traceback alive.
+        raise type(part)(str(part), part.fix)
 
     def _value(self, variable: Variable) -> str:
         operator = variable.operator[-1:]

@@ -8,6 +8,9 @@ from truegreen.shell.syntax import Command, Comment, Pipeline, Redirect, Variabl
 from truegreen.shell.words import WordReader
 
 _BLANKS = re.compile(r"[ \t]*(?:\\\n[ \t]*)*")
+_PLAIN_ARGUMENT = re.compile(
+    r"""(?:[ \t]|\\\n)++(?:([!%+-:=?-Z_a-z]++)|'([^']*+)'|"([^"\\$`]*+)")(?=[ \t\n])"""
+)
 _ASSIGNMENT = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)(\+?)=")
 _REDIRECT = r"(\d?)(<<<|<<-|<<|<&|<>|<|>>|>&|>\||>)|&>>?"
 _DECLARING = ("export", "local", "declare", "readonly")
@@ -144,7 +147,17 @@ class Parser(WordReader):
                 words.append(word)
             if self._open and not pipeline.within:
                 pipeline.within = self._open[-1]
+            if words and words[0] not in _DECLARING:
+                self._plain_arguments(words)
         return command
+
+    def _plain_arguments(self, words: list[Word]) -> None:
+        """A short cut for most of a command: whole words with nothing in them to interpret."""
+        text, position = self.text, self.position
+        while found := _PLAIN_ARGUMENT.match(text, position):
+            words.append(found[found.lastindex or 0])
+            position = found.end()
+        self.position = position
 
     def _keyword(self, word: str) -> None:
         if word in _OPENERS:
@@ -217,19 +230,21 @@ class Parser(WordReader):
         self.position = min(self.position + 1, len(self.text))
         documents, self._documents = self._documents, []
         for redirect, delimiter, expands, drops_tabs in documents:
-            body = self._document(delimiter, drops_tabs)
+            body = self._document(delimiter, expands, drops_tabs)
             redirect.word = self.expanding(body) if expands else body
 
-    def _document(self, delimiter: str, drops_tabs: bool) -> str:
+    def _document(self, delimiter: str, expands: bool, drops_tabs: bool) -> str:
         tabs = "\t*" if drops_tabs else ""
-        closing = re.compile(rf"^{tabs}{re.escape(delimiter)}(?:\n|\Z|(?=\)))", re.MULTILINE)
+        # Unless the delimiter is quoted, a line that ends in a backslash goes on in the next.
+        start = r"(?m)^(?<![^\\]\\\n)" if expands else "(?m)^"
+        closing = re.compile(rf"{start}{tabs}{re.escape(delimiter)}(?:\n|\Z|(?=\)))")
         found = closing.search(self.text, self.position)
         if found is None:
             fix = f"end it with a line that holds {delimiter} alone, with no space before or after"
             raise Broken("the here-document is never closed", fix)
         body = self.text[self.position : found.start()]
         self.position = found.end()
-        return re.sub(r"(?m)^\t+", "", body) if drops_tabs else body
+        return re.sub(rf"{start}\t+", "", body) if drops_tabs else body
 
 
 def _uses(word: Word, names: set[str]) -> bool:

@@ -1,14 +1,16 @@
 """What stands in a command for the reader to fill in: `<your-key>`, `API_URL`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from truegreen.curl.errors import CurlProblem
 
 _INSIDE = r"[A-Za-z_][\w.:/|-]{0,80}(?: [\w.'/-]{1,40}){0,8}"
+# Anywhere else, this would be a mail address.
+_IN_A_PATH = r"(?<=/)<[\w.-]{1,40}@[\w.-]{1,40}>"
 # Outside quotes bash would take it for two redirects, which no author means.
 # The exception is `<in.json 2>&1`.
-UNQUOTED_PLACEHOLDER = rf"<<\w+>>|<{_INSIDE}(?<! [12])>"
+UNQUOTED_PLACEHOLDER = rf"<<\w+>>|<{_INSIDE}(?<! [12])>|{_IN_A_PATH}"
 _MARKUP = r"</\w|/>|<\?xml|<!\w|<(?:br|hr|p|li)>"
 
 
@@ -50,11 +52,18 @@ class Placeholders:
         return self._pattern.sub(lambda found: self._values[found[0]], text)
 
     def check(self, text: str) -> None:
-        """Raises `Undefined` for a placeholder that has no value. Tags and types are not."""
-        if re.search(_MARKUP, text):
-            return
-        is_url = re.match(r"\w+://|localhost|/", text)
-        for found in re.finditer(f"<{_INSIDE}>", text):
-            is_type = not is_url and text[found.start() - 1 : found.start()].isalpha()
-            if not (is_type or "://" in found[0] or found[0] in self._values):
-                raise Undefined(found[0])
+        """Raises `Undefined` for a placeholder that has no value."""
+        for placeholder in placeholders_in(text):
+            if placeholder not in self._values:
+                raise Undefined(placeholder)
+
+
+def placeholders_in(text: str) -> Iterator[str]:
+    """Tags, links and the `<String>` of a type are none."""
+    if re.search(_MARKUP, text):
+        return
+    is_url = re.match(r"\w+://|localhost|/", text)
+    for found in re.finditer(f"<{_INSIDE}>|{_IN_A_PATH}", text):
+        is_type = not is_url and text[found.start() - 1 : found.start()].isalpha()
+        if not (is_type or "://" in found[0]):
+            yield found[0]

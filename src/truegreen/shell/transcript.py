@@ -16,7 +16,7 @@ _PROMPT = (
     r"[ \t]*(?:(?:\([\w.-]{1,40}\) )?"
     r"(?:[$%❯➜]|(?:shell|bash|sh)>|bash(?:-[\d.]+)?[$#]|~[\w/.-]* ?\$"
     r"|[\w.-]{1,64}@[\w.-]{1,64}(?:[: ][^\s$#%]{0,200})? ?[$#%]"
-    r"|\[[\w.-]{1,64}@[^\]\n]{1,200}\][$#])[ \t]+(?!Total +% Received)"
+    r"|\[[\w.-]{1,64}@[^\]\n]{1,200}\][$#])[ \t]+(?!Total +% Received)(?:\$ +)?"
     r"|\$(?=curl )|>[ \t]*(?=curl ))"
 )
 _CALL = r"(?:\S*/|\\)?curl(?:\.exe)?(?:[ \t\xa0]+(?!\d+\.\d+\.\d+ )|\\|$)"
@@ -31,7 +31,10 @@ _LIKE_A_COMMAND = (
 )
 _MAY_RUN_CURL = rf"[!`&|;$_]|{_LIKE_A_COMMAND}"
 # "curl is a tool", with nothing in it that could be an option or an address.
-_PROSE = r"curl(?: ++(?!localhost)(?:\(?[^\W\d_]++[),.:;]{0,2}|[/&+-])){2,}+ *$"
+_PROSE = (
+    r"curl(?!.*(?:localhost|\w[/:.]\w|\$|://| --?\w))"
+    r"(?: ++(?:\(?[^\W\d_]++[),.:;]{0,2}|[/&+-])(?!\S)){2}"
+)
 # A variable that holds the command: `$CURL $BASE/notes`.
 _THROUGH_A_VARIABLE = r"""[ \t]*"?\$\{?\w{0,40}(?i:curl)\w{0,40}\}?"?[ \t]+[-"'$\\hl1]"""
 _LOST_BACKSLASH = r"\s*(?:--([a-z][\w.-]*)|-[A-Za-z]{1,6})(?=[\s='\"]|\Z)|[ \t]*\|[ \t]*jq\b"
@@ -52,9 +55,14 @@ class Statement(Struct, gc=False):
     problem: CurlProblem | None = None
     # The output, comments and blank lines between it and the next statement.
     after: list[str] = []
+    _located: tuple[int, int] | None = None
 
     def line_at(self, offset: int) -> int:
-        return self.line + self.text.count("\n", self.start, offset)
+        # Counting on from the last answer keeps a statement of many commands linear.
+        known, line = self._located or (self.start, self.line)
+        line += self.text.count("\n", known, offset) - self.text.count("\n", offset, known)
+        self._located = offset, line
+        return line
 
 
 def read_transcript(text: str) -> list[Statement]:
@@ -85,7 +93,7 @@ class _Reader:
 
     def _statement(self, index: int, offset: int, expects_output: bool) -> Statement | None:
         line = self._lines[index]
-        if line.startswith("curl -"):
+        if line.startswith(("curl -", "curl http://", "curl $", 'curl "')):
             return self._parsed(index, offset, 0, False)
         stripped = line.lstrip()
         if not stripped or (stripped[0] in '#"}' and stripped[:2] != '"$'):
@@ -149,7 +157,8 @@ class _Reader:
         except CurlProblem as problem:
             # A long search counts for several.
             self._unfinished += 1 + (parser.position - start) // 10_000
-            statement.pipelines, statement.problem = [], problem
+            # Its traceback would hold the statement, in a cycle that the collector cannot see.
+            statement.pipelines, statement.problem = [], problem.with_traceback(None)
             count = self._until_next_command(index)
         statement.lines = self._lines[index : index + count]
         return statement

@@ -3,7 +3,7 @@
 import re
 
 from truegreen.curl.errors import Broken, CurlProblem, Unsupported, quoted
-from truegreen.shell.placeholders import UNQUOTED_PLACEHOLDER
+from truegreen.shell.placeholders import UNQUOTED_PLACEHOLDER, placeholders_in
 from truegreen.shell.syntax import Part, Pipeline, Quoted, Substitution, Unquoted, Variable, Word
 
 MAX_NESTING = 16
@@ -11,12 +11,13 @@ MAX_NESTING = 16
 _PIECE = re.compile(
     r"""([^ \t\n\xa0'"\\$`<>|&;()]+)|'([^']*)'|"([^"\\$`]*)"|\$([A-Za-z_][A-Za-z0-9_]*+)(?!\\\n)"""
 )
+_IN_QUOTES = re.compile(r'[^\\$`"]*')
 _WORD_ENDS = ("", " ", "\n", "\t", "|", "&", ";", ">", "(", ")")
 _TYPOGRAPHIC = "“”‘’„"
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 # bash drops a continuation before it looks for the end of a name.
-_VARIABLE = rf"\$(?:\\\n)*(?:([A-Za-z_](?:(?:\\\n)*[A-Za-z0-9_])*)|\{{({_NAME})\}})"
-_HOME = rf"(?:{_NAME}=~(?:/|$)|~$)"
+_VARIABLE = re.compile(r"\$(?:\\\n)*(?:([A-Za-z_]\w*+(?:(?:\\\n)+\w+)*)|\{([A-Za-z_]\w*)\})", re.A)
+_HOME = rf"(?:{_NAME}=~(?:/|$)|~[+-]?$)"
 
 
 class WordReader:
@@ -59,11 +60,11 @@ class WordReader:
         """The inside of double quotes, or with no `closer` the body of a here-document."""
         text = self.text
         parts: list[Part] = [Quoted("")]
-        plain = re.compile(rf"[^\\$`{closer}]*")
+        plain = _IN_QUOTES if closer else re.compile(r"[^\\$`]*")
         while found := plain.match(text, self.position):
             parts.append(found[0])
-            self.position = found.end()
-            char, following = self._peek(), self._peek(1)
+            end = self.position = found.end()
+            char, following = text[end : end + 1], text[end + 1 : end + 2]
             if char == closer:
                 self.position += 1
                 break
@@ -101,6 +102,10 @@ class WordReader:
             parts.append(self._substitution())
         elif placeholder := re.compile(UNQUOTED_PLACEHOLDER).match(self.text, self.position):
             self.position = placeholder.end()
+            before = parts[-1] if parts and isinstance(parts[-1], str) else ""
+            if not any(placeholders_in(before + placeholder[0])):
+                message = f"the shell takes the unquoted `{placeholder[0]}` for two redirects"
+                self.note(Broken(message, "put the word in quotes"))
             parts.append(placeholder[0])
         else:
             return False
@@ -119,7 +124,7 @@ class WordReader:
 
     def _dollar(self, is_quoted: bool) -> Part:
         text, start = self.text, self.position
-        if name := re.compile(_VARIABLE).match(text, start):
+        if name := _VARIABLE.match(text, start):
             self.position = name.end()
             return Variable(name[2] or name[1].replace("\\\n", ""), is_quoted)
         following = self._peek(1)
@@ -146,7 +151,7 @@ class WordReader:
         try:
             return Quoted(ansi_c(found[1]))
         except Unsupported as problem:
-            return problem
+            return problem.with_traceback(None)
 
     def _braced(self, is_quoted: bool) -> Part:
         start, outer = self.position, self._nesting
