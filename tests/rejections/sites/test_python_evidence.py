@@ -43,6 +43,7 @@ import pytest
         ),
         ("match a:\n    case _ if b: SITE", ["if a matches _ if b"]),
         ("ok = valid(a)\nif not ok: SITE", ["if not ok (from valid())"]),
+        ("x = g()\nif a: x = h()\nif x: SITE", ["if x (from g())"]),
         ("return ValueError('x') if a else b", ["if a"]),
         ("return b if a else ValueError('x')", ["unless a"]),
         ("return a and (b or ValueError('x'))", ["if a", "unless b"]),

@@ -137,6 +137,14 @@ def test_a_call_that_moves_out_of_something_still_there_has_a_new_caller(scanned
     assert widened(old.evidence, found.sites[0].evidence, found) == ["`m.py:run` is a new caller"]
 
 
+def test_a_caller_may_move_to_another_file_and_what_its_guard_calls_be_renamed(scanned, project):
+    user = "from m import check\ndef valid(): ...\ndef run():\n    if valid(): check()"
+    [old] = scanned({"m.py": "def check(): raise ValueError", "a.py": user}).sites
+    (project.root / "a.py").unlink()
+    found = scanned({"b.py": user.replace("valid", "is_valid")})
+    assert widened(old.evidence, found.sites[0].evidence, found) == []
+
+
 def test_each_call_needs_an_old_call_of_its_own(scanned):
     def evidence(*guards):
         calls = "".join(f"    {' and '.join(guard)} and check()\n" for guard in guards)
