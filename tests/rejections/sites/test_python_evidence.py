@@ -41,6 +41,10 @@ import pytest
             "match a:\n    case 2 | 1: pass\n    case _: SITE",
             ["unless a matches 1", "unless a matches 2"],
         ),
+        (
+            "match a:\n    case 2 | 1: return\nSITE",
+            ["unless a matches 1", "unless a matches 2"],
+        ),
         ("match a:\n    case _ if b: SITE", ["if a matches _ if b"]),
         ("ok = valid(a)\nif not ok: SITE", ["if not ok (from valid())"]),
         ("x = g()\nif a: x = h()\nif x: SITE", ["if x (from g())"]),
@@ -130,6 +134,10 @@ def test_callers_of_a_method_are_all_that_may_reach_it(scanned):
             while x:
                 x.get()
                 x = x.next
+        def either(x: Stranger, y):
+            if y:
+                x = Store()
+            x.get()
         def others(a: dict, b: Stranger):
             c, d = 1, 2
             e = {}
@@ -144,6 +152,7 @@ def test_callers_of_a_method_are_all_that_may_reach_it(scanned):
         "Store.spelled&",
         "by_class",
         "by_protocol",
+        "either",
         "rebound",
         "unknown",
     ]

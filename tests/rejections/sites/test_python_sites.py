@@ -227,6 +227,25 @@ def test_a_listed_type_is_an_error_whatever_its_name_and_bases(scanned):
     assert messages(scanned(source, errors=("Refusal",))) == ["no"]
 
 
+def test_a_raise_is_a_site_unless_all_that_it_may_call_builds_a_known_error(scanned):
+    found = scanned(
+        """
+        class Known:
+            def failure(self): return ValueError("known")
+        class Unknown:
+            def failure(self): return self.kind()
+        def f(x):
+            raise x.failure()
+        """
+    )
+    assert messages(found) == ["known", "failure"]
+
+
+def test_a_value_that_every_branch_replaces_is_no_message(scanned):
+    body = "m = 'a'\n    if x: m = 'b'\n    else: m = 'c'\n    raise ValueError(m)"
+    assert messages(scanned(f"def f(x):\n    {body}")) == ["b | c"]
+
+
 def test_helpers_are_sites_whatever_the_prefix(scanned):
     found = scanned(
         """
