@@ -139,6 +139,12 @@ def test_only_a_literal_excuses_an_error_and_never_a_5xx(site, shown, status, is
     assert holds(site, shown, {"error": "gone", "id": 2, "none": None}, status=status) == is_excused
 
 
+@pytest.mark.parametrize("options", ["match=shape", "unordered"])
+def test_nested_arrays_are_not_tried_again_at_each_depth(site, options):
+    shown = "[0, " * 60 + "1" + "]" * 60
+    assert not holds(site, shown, json.loads(shown.replace("1", '"1"')), options)
+
+
 def test_an_error_before_the_last_url_is_not_hidden(site):
     assert codes(site.check(block("curl $BASE/a $BASE/ok # -> 200"))) == ["unexpected-status"]
 
@@ -259,6 +265,7 @@ def test_urls_match_whichever_port_the_target_got(site):
             "$ curl -v $BASE/n\n*   Trying 127.0.0.1...\n> GET /n HTTP/1.1\n>\n< HTTP/1.1 200 OK\n<"
             ' Server: x\n<\n* Connection #0 left intact\n{"n": 1}'
         ),
+        block("curl $BASE/n") + 'If the request succeeds:\n\n```json\n{"n": 1}\n```\n',
         block("curl $BASE/n") + 'The request returns the config:\n\n```json\n{"n": 1}\n```\n',
         block("curl $BASE/n") + '#### Response\n\nIn full.\n\n```json\n{"n": 1}\n```\n',
         block("curl $BASE/n\ncurl $BASE/ok", '{"n": 1}\n{"ok": true}'),

@@ -153,6 +153,10 @@ def test_curl_that_is_run_some_other_way_is_unsupported(site, commands):
     assert not (site.project.root / "planted").exists()
 
 
+def test_a_claim_on_a_command_that_sends_nothing_is_red(site):
+    assert codes(site.check(block("curl --version # -> 200\ncurl $BASE/ok"))) == ["broken-command"]
+
+
 def test_other_lines_are_inert(site):
     page = block("""
         Here's how it's done:

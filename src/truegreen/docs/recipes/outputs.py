@@ -1,6 +1,7 @@
 """Finding the output that a page shows for its commands, and giving each its own."""
 
 import re
+from itertools import islice, takewhile
 
 from truegreen.docs.recipes.model import Step
 from truegreen.docs.shown.reading import Shown, looks_like_json, read_shown, starts_with_head
@@ -10,17 +11,20 @@ JSON_LANGUAGES = ("json", "jsonc", "json5", "jsonl", "ndjson")
 _TEXT_LANGUAGES = ("", "text", "txt", "plain", "plaintext", "none", "output", "http")
 _SHELL_LANGUAGES = ("sh", "bash", "shell", "console", "shell-session", "sh-session", "terminal")
 _OUTPUT_LANGUAGES = (*_TEXT_LANGUAGES, *_SHELL_LANGUAGES, "js", "javascript")
+# Comments such as `# [optional]` start as JSON would.
+_MOST_FALSE_STARTS = 50
 _COMMENT = r"[ \t]*#+ ?"
 _LABEL = (
     r"(?:(?:[-=]+>|→)\s*(?:\d{3}\b[\w ]*?)?"
     r"|(?:[\w ]{0,20} )?(?:response|output|returns|result)s?\s*:?)\s*"
 )
 _ANSWER_WORDS = (
-    r"\b(?:respon\w+|return\w*|outputs?|results?|repl(?:y|ies)|answers?|prints?|get back|receive)\b"
+    r"\b(?:respon\w+|return\w*|outputs?|results?|repl(?:y|ies)|answers?|prints?|receive|gives"
+    r"|yields|produces|succe\w+|back|you(?:'ll| will| should)? (?:get|see))\b"
 )
 _REQUEST_WORDS = (
-    r"\b(?:request(?: body)?|payload|config\w*|settings|schema|template|input|file|parameters)\b"
-    r"|\.(?:json|ya?ml|conf)\b"
+    r"\b(?:request(?= body|\W*$)|body of the request|payload|config\w*|settings|schema|template"
+    r"|input|file|parameters)\b|\.(?:json|ya?ml|conf)\b"
 )
 _INSTRUCTION = (
     r"\b(?:send|post|put|save|add|create|use|pass|write|set|submit|with)\b[^.:]{0,40}"
@@ -50,13 +54,17 @@ def output_after(lines: list[str], line: int, allows_text: bool) -> list[Shown] 
 
 def output_in_comments(lines: list[str], line: int) -> list[Shown] | None:
     bare = [each[found.end() :] if (found := re.match(_COMMENT, each)) else None for each in lines]
-    for start, text in enumerate(bare):
-        if text is None or not ("{" in text or "[" in text or "HTTP/" in text):
-            continue
-        label = re.match(_LABEL + r"(?=[{\[]|HTTP/)", text.lstrip(), re.IGNORECASE)
-        first = text.lstrip()[label.end() :] if label else text
-        end = bare.index(None, start) if None in bare[start:] else len(bare)
-        output = [first, *(each or "" for each in bare[start + 1 : end])]
+    opening = rf"(?:\s*{_LABEL})?(?=\s*(?:[{{\[]|HTTP/))"
+    starts = (
+        (start, text[found.end() :])
+        for start, text in enumerate(bare)
+        if text and (found := re.match(opening, text, re.IGNORECASE))
+    )
+    for start, first in islice(starts, _MOST_FALSE_STARTS):
+        output = [
+            first,
+            *(each or "" for each in takewhile(lambda each: each is not None, bare[start + 1 :])),
+        ]
         if looks_like_json("\n".join(output)) or looks_like_json(first) or starts_with_head(output):
             return read_shown(output, line + start)
     return None

@@ -52,7 +52,7 @@ class Replay:
     def run(self, pages: Sequence[Page], progress: Progress) -> Replayed:
         replayed = Replayed()
         sender = self._sender
-        self._steps.lost = None
+        self._steps.lost.clear()
         sent, answered = sender.requests, self._answered()
         if self.setting.after_setup is None:
             self._run_pages(self._setup, replayed, progress, is_setup=True)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from truegreen.core.findings import Detail, Finding
-from truegreen.curl.errors import CurlProblem
+from truegreen.curl.errors import Broken, CurlProblem
 from truegreen.docs.recipes.model import Recipe, Step
 from truegreen.docs.replay.judging import Answer, Judge, Judgement
 from truegreen.docs.replay.preparing import Prepared
@@ -28,8 +28,8 @@ class StepRunner:
         self._judge = Judge(setting.settings.fail_if, setting.sandbox, setting.hosts.is_alias)
         self._keeps_transcript = transcript
         self._plans_edits = update
-        # The failure of a target that has been reported.
-        self.lost: Unavailable | None = None
+        # The failures of targets that have been reported.
+        self.lost: set[NoAnswer] = set()
         # Whether the shell would go on after `&&`.
         self.succeeded = True
 
@@ -44,6 +44,8 @@ class StepRunner:
         try:
             prepared = prepare()
             if not prepared.invocation.transfers:
+                if step.status is not None:
+                    raise Broken("a status is claimed, but the command sends no request")
                 self.succeeded = True
                 return None
             request = prepared.invocation.transfers[-1].request
@@ -118,10 +120,10 @@ class StepRunner:
 
     def _no_answer(self, error: NoAnswer, result: Result) -> Finding | None:
         """A target that is gone is reported once, not for every step that is left."""
-        if error is self.lost:
+        if error in self.lost:
             return None
         if isinstance(error, Unavailable):
-            self.lost = error
+            self.lost.add(error)
         finding = error.finding(result.path, result.line)
         request = Detail("request", self._evidence.shown(f"{result.method} {result.target}"))
         return self._evidence.finding(finding, result.source, [request])

@@ -2,12 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable
-from functools import cache
 
 
 def assign(items: list[int], positions: int, fits: Callable[[int, int], bool]) -> dict[int, int]:
     """A position for as many items as can have one. A loose item makes way for a strict one."""
-    fits = cache(fits)
     partners: dict[int, int] = {}
     holders: dict[int, int] = {}
     free = dict.fromkeys(range(positions))

@@ -48,6 +48,7 @@ class Matcher:
         self._values = values
         self._is_ignored = selector(options.ignore) if options.ignore else None
         self._unordered = options.unordered
+        self._trials: dict[tuple[Path, int], bool] = {}
 
     def compare(self, shown: list[Any], live: list[Any]) -> None:
         """Each side is the list of a response's values."""
@@ -55,7 +56,7 @@ class Matcher:
         self._in_order(shown, live, (), None)
         if self.differences and self._memory.moves != moves:
             # A link may come before the id that it holds.
-            self.differences, self.literals = [], []
+            self.differences, self.literals, self._trials = [], [], {}
             self._in_order(shown, live, (), None)
 
     def match(self, shown: Any, live: Any, path: Path, owner: Any = None) -> None:
@@ -158,7 +159,12 @@ class Matcher:
             self.differences.append(Difference((*path, index), ABSENT, item))
 
     def _fits(self, shown: Any, live: Any, path: Path, owner: Any) -> bool:
-        """A trial, which leaves no trace."""
+        """A trial, which leaves no trace. Repeating one would double the work at each depth."""
+        if (path, id(live)) not in self._trials:
+            self._trials[path, id(live)] = self._trial(shown, live, path, owner)
+        return self._trials[path, id(live)]
+
+    def _trial(self, shown: Any, live: Any, path: Path, owner: Any) -> bool:
         differences, literals = len(self.differences), len(self.literals)
         bound = len(self._memory.bound)
         self.match(shown, live, path, owner)
