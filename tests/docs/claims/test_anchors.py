@@ -47,6 +47,7 @@ def link(project, destination, page="README.md"):
         ("./docs/../docs/guide.md", "docs/Guide.md"),
         ("/docs/guide.md", "/docs/gone.md"),
         ("/src/main.go", "/src/gone.go"),
+        ("/src", "/src#gone"),
         ("#title", "#titles"),
         ("#top", "#bottom"),
         ("#title:~:text=See", "#gone:~:text=See"),
