@@ -17,7 +17,7 @@ from tests.verify.support import (
     statuses,
 )
 
-XDIST = "[tool.pytest.ini_options]\naddopts = '-n 2'\n"
+XDIST = "[tool.pytest.ini_options]\naddopts = '-p xdist -n 2'\n"
 WRAPPER = """
 import pytest
 
@@ -208,7 +208,8 @@ def test_reruns_count_once_and_what_the_config_deselects_is_a_note(project):
             assert len(tries) == 2
         def test_slow(): assert False
     """
-    ini = "[pytest]\naddopts = -k 'not slow' -p no:cacheprovider --strict-config\ntestpaths = a"
+    options = "-p rerunfailures -p no:cacheprovider --strict-config"
+    ini = f"[pytest]\naddopts = -k 'not slow' {options}\ntestpaths = a"
     files = {"a/test_a.py": flaky, "b/test_b.py": FAILING, "pytest.ini": ini}
     result = python_project(project, files).json("verify")
     assert_green(result, 1)

@@ -151,6 +151,15 @@ def test_line_endings_editor_files_and_nested_worktrees_are_not_dirty(project, t
     assert_green(project.json("verify", env={"XDG_CONFIG_HOME": str(tmp_path / "config")}), 1)
 
 
+def test_a_file_committed_before_its_eol_attribute_is_not_dirty(project):
+    shell_project(project, files={"old.txt": b"x\r\n"}).write(".gitattributes", "*.txt text\n")
+    project.git("add", ".gitattributes")
+    project.git("commit", "-qm", "Attributes")
+    os.utime(project.root / "old.txt", (1e9, 1e9))
+    assert project.git("status", "--porcelain") == "M old.txt"
+    assert_green(project.json("verify"), 1)
+
+
 @pytest.mark.parametrize("name", ["a b", "-rf", "new\nline", "é", os.fsdecode(b"\xff"), '"q"\\'])
 def test_any_file_name_works(project, name):
     shell_project(project, files={name: "one"}).write(name, "two")
