@@ -55,7 +55,7 @@ class Config(msgspec.Struct, frozen=True):
         except msgspec.ValidationError as error:
             problem, _, where = str(error).partition(" - at `$")
             where = where.rstrip("`")
-        key = f"{name}{where}".lstrip(".")
+        key = f"{name}{_with_names(table, shape, where)}".lstrip(".")
         unknown = re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL)
         if unknown is None:
             raise self.refusal(key, f"{key}: {problem[0].lower()}{problem[1:]}")
@@ -103,6 +103,29 @@ def _custom_value(kind: type, value: object) -> object:
     if kind is Duration:
         return value if isinstance(value, Duration) else Duration.parse(value)
     raise NotImplementedError
+
+
+def _with_names(table: dict[str, Any], shape: type, where: str) -> str:
+    """msgspec writes `[...]` for a name that the user chose. It is the one that fails alone."""
+    if "[...]" not in where:
+        return where
+    from copy import deepcopy
+
+    table, named = deepcopy(table), ""
+    inner: Any = table
+    for step in re.findall(r"\.[\w-]+|\[[^]]*\]", where):
+        if step == "[...]":
+            for name, value in list(inner.items()):
+                inner.clear()
+                inner[name], step = value, f".{name}"
+                try:
+                    msgspec.convert(table, shape, dec_hook=_custom_value)
+                except msgspec.ValidationError as error:
+                    if str(error).endswith(f"`${where}`"):
+                        break
+        inner = inner[step[1:] if step[0] == "." else int(step[1:-1])]
+        named += step
+    return named
 
 
 def _known_keys(shape: type, where: str) -> list[str]:
