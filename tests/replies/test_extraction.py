@@ -330,6 +330,30 @@ def test_defaults_do_not_make_a_plan_of_the_analysis():
     assert extract_json(ANALYSIS + fenced('{"steps": [1]}'), into=Plan) == Plan([1])
     with pytest.raises(EmptyPlan):
         extract_json(ANALYSIS, ["steps"], into=Plan)
+    with pytest.raises(EmptyPlan):
+        extract_json(ANALYSIS, into=Plan)
+    assert extract_json("{}", into=Plan) == Plan()
+
+
+def test_a_model_is_known_by_its_aliases():
+    class Plan(pydantic.BaseModel, populate_by_name=True):
+        steps: list[int] = pydantic.Field([], alias="Steps")
+
+    assert extract_json(ANALYSIS + fenced('{"Steps": [1]}'), into=Plan).steps == [1]
+    assert extract_json('{"steps": [1]}', into=Plan).steps == [1]
+    with pytest.raises(EmptyPlan):
+        extract_json(ANALYSIS, into=Plan)
+
+
+def test_keys_outrank_the_fields_of_the_type():
+    reply = '{"steps": [1]} {"steps": [2], "why": "so"}'
+    assert extract_json(reply, ["why"], into=DataPlan) == DataPlan([2], "so")
+
+
+def test_into_a_container_takes_any_object_and_keys_that_are_numbers():
+    assert extract_json('{"1": [null]}', into=dict[int, object]) == {1: [None]}
+    with pytest.raises(NotImplementedError):
+        extract_json("[1]", into=list[range])
 
 
 def test_extracting_loads_no_http_client():
@@ -338,3 +362,82 @@ def test_extracting_loads_no_http_client():
         "print({'httpx', 'http.client', 'ssl', 'socket', 'tenacity'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+WHY = {"why": 1}
+PLAN = {"a": 1}
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        # Prose outranks nothing, and the shortcut for plain replies must still read it.
+        (ANALYSIS + 'Plan: {"a": 1', Truncated),
+        (ANALYSIS + "Plan: [1, 2", Truncated),
+        (ANALYSIS + '~~~json\n{"a": 1}\n~~~', PLAN),
+        (ANALYSIS + "~~~json\n", Truncated),
+        (ANALYSIS + "Plan: ```json ", Truncated),
+        (ANALYSIS + "`", Truncated),
+        # Where fences begin and end
+        ('{"why": 1} as ```json is not needed', WHY),
+        ('{"why": 1}\n```json {1) and', Truncated),
+        ('{"why": 1}\n```json\n', Truncated),
+        ('```\nx = ```{"a": 0}', NoJSON),
+        ('```\ncode\n~~~\n{"a": 0}\n```\n{"a": 1}', PLAN),
+        ('```\ncode {"a": 0}\n```\n{"a": 1}', PLAN),
+        ('```\ncode\n```"s"', NoJSON),
+        ("```\n" + " " * 45 + '```json\n{"a": 0}', NoJSON),
+        ('So ```"s"```', "s"),
+        # Where broken JSON ends, and what it casts doubt on
+        ('{"x": oops} {"a": 1}', PLAN),
+        ('{"x": oops}\n```\n{"a": 1}\n```', PLAN),
+        ('{"x": 1) {"a": 0}', Truncated),
+        ('{"why": 1} {"x": oops}', WHY),
+        ('{"why": 1}\n```\n{"x": oops}', WHY),
+        ('{"why": 1}\n```\n{"x": oops}\n```json\n', Truncated),
+        ('{"why": 1}\n```\n{"x": oops}\n```python\nx\n```', WHY),
+        ('{"a": 1}\n```\n{"x": oops}\n```', PLAN),
+        ('{"a": oops} {"a": ', Truncated),
+        ('```json\n{"x": oops\n</think>{"a": 1}', PLAN),
+        ('{"x": [1}, "a": {"a": 0}}', Malformed),
+        ('{"x": "a\n] }", oops, "y": {"a": 0} x}', Malformed),
+        ('{"x": "a\nb </think> {\'a\': 0}", oops}', Malformed),
+        # What looks like the start of a scalar, or like a subscript
+        ('"C:\\dir" holds {"a": 1}', PLAN),
+        ('"Hm\n</think>{"a": 1}', PLAN),
+        ("the", NoJSON),
+        ('json{"a": 1}', PLAN),
+        ("结果[1, 2]", [1, 2]),
+        ('```json\n{"a": "\\u003a", "a": 1}\n```', Malformed),
+    ],
+)
+def test_the_edges_of_fences_and_of_broken_json(reply, expected):
+    if isinstance(expected, type):
+        with pytest.raises(expected):
+            extract_json(reply, ["a"])
+    else:
+        assert extract_json(reply, ["a"]) == expected
+
+
+def test_without_keys_a_broken_fence_does_not_hide_the_answer_before_it():
+    assert extract_json('{"a": 1}\n```\n{"x": oops}\n```') == PLAN
+
+
+def test_a_cut_in_prose_does_not_hide_the_last_fenced_answer():
+    assert extract_json(fenced('{"a": 1}') + 'See {"b": ', ["a"], pick="last") == PLAN
+
+
+def test_only_does_not_mind_the_order_of_keys():
+    assert extract_json('{"a": 1, "b": 2} {"b": 2, "a": 1}', ["a"], pick="only")["b"] == 2
+
+
+@pytest.mark.parametrize("value", ["True", "None", "'x'", r'"it\'s"'])
+def test_each_slip_alone_is_refused_when_strict(value):
+    assert "a" in extract_json(f'{{"a": {value}}}')
+    with pytest.raises(Malformed):
+        extract_json(f'{{"a": {value}}}', strict=True)
+
+
+def test_strict_takes_unprintable_text_and_long_fractions():
+    assert extract_json('```json\n"\u200b"\n```<', strict=True) == "\u200b"
+    assert extract_json("{'a': 0.5" + "0" * 5000 + "}", None) == {"a": 0.5}

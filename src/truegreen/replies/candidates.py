@@ -177,7 +177,7 @@ class Scan:
             return end
         if not (starts_line or (tag and ends_line)):
             return start + len(marker)
-        self.passed_over.add("code fences that are not JSON")
+        self.passed_over.add("fenced code")
         return extents.end_of_code(self._text, body, marker, tagged=bool(tag))
 
     def _empty_at_the_end(self, start: int, tag: str) -> int:

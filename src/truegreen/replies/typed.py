@@ -6,15 +6,26 @@ from typing import Any
 import msgspec
 from msgspec.inspect import type_info
 
+from truegreen.replies.candidates import Candidate
 from truegreen.replies.choosing import Pick, choose
 from truegreen.replies.errors import Invalid
 from truegreen.replies.keys import require_key
 
+_FIELDS_SET = "model_fields_set"
+
 
 def convert(reply: str, keys: Collection[str], pick: Pick, strict: bool, into: Any) -> Any:
-    chosen = choose(reply, keys or _telling_fields(into), pick, strict)
-    # Defaults would turn any other object into a plausible result.
+    telling = keys or _telling_fields(into)
+    chosen = choose(reply, telling, pick, strict)
     require_key(chosen.value, keys)
+    result = _converted(reply, chosen, into)
+    # Defaults would turn any other object into a plausible result. pydantic knows its own aliases.
+    if chosen.value and isinstance(chosen.value, dict) and not getattr(result, _FIELDS_SET, None):
+        require_key(chosen.value, telling)
+    return result
+
+
+def _converted(reply: str, chosen: Candidate, into: Any) -> Any:
     try:
         if hasattr(into, "__pydantic_validator__"):
             return _by_pydantic(into, chosen.value)
@@ -37,6 +48,8 @@ def _telling_fields(into: Any) -> list[str]:
 
 
 def _by_pydantic(kind: Any, value: Any) -> Any:
+    if kind is object:
+        return value
     if not hasattr(kind, "__pydantic_validator__"):
         raise NotImplementedError(f"JSON cannot be converted into {kind!r}")
     return kind.__pydantic_validator__.validate_python(value)
