@@ -268,3 +268,14 @@ def test_what_an_unparsable_file_may_explain_is_not_called_red(project):
     project.write("calc/vetting.py", "def vet_kind(:\n")
     project.write(SOURCE, CALC + 'def more():\n    raise CalcError("new")\n')
     assert gate.check().verdict == "unmeasured"
+
+
+def test_the_first_check_points_to_adopt(project):
+    stale = Gate(project).check().findings[-1]
+    assert (stale.code, "--adopt" in stale.fix) == ("catalogue-stale", True)
+
+
+def test_a_renamed_head_is_named_as_the_change(gate):
+    gate.replace("heads.calc", "heads.sums", "truegreen.toml")
+    (finding,) = gate.check().findings
+    assert "is in the head sums now" in finding.details[0].text

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.catalogue import CALC, HEAD, Gate, classified, codes
+from tests.support.catalogue import CALC, HEAD, Gate, adopted, classified, codes
 from truegreen import api
 from truegreen.debts.rule import today
 
@@ -182,3 +182,51 @@ def test_harvest_finds_the_earlier_calls_that_an_error_needs(project):
     assert codes(report, "note") == ["harvested", "tests-failed"]
     assert gate.entry("exists")["trigger_query"] == "add b;add b"
     assert gate.check().verdict == "green"
+
+
+@pytest.mark.parametrize("subject", ["gone:evaluate", "calc:evaluate"])
+def test_classify_keeps_a_good_trigger_when_the_new_one_gets_no_answer(project, subject):
+    gate = classified(project)
+    gate.configure(HEAD.replace("calc:evaluate", subject))
+    before = gate.files()
+    report = gate.classify("not a number", "rejection", trigger="²")
+    assert (report.exit_code, codes(report), gate.files()) == (3, ["hard-error"], before)
+
+
+def test_classify_without_a_subject_writes_a_claim_that_check_will_not_pass(project):
+    gate = adopted(project, CALC, 'sources = ["calc/"]')
+    report = gate.classify("not a number", "rejection", trigger="x")
+    assert (report.verdict, codes(report, "note")) == ("done", ["hard-error"])
+    assert gate.check().verdict == "unmeasured"
+
+
+def test_a_site_may_be_named_from_the_working_directory(project):
+    gate = adopted(project, CALC)
+    project.write("__init__.py", "")
+    key = gate.entry("not a number")["site"]
+    for at, name in enumerate(["__init__.py:17", f"{project.root}/calc/__init__.py:17", key]):
+        options = ["--as=rejection", f"--trigger=x{at}"]
+        assert project.run("rejections", "classify", name, *options, cwd="calc").exit_code == 0
+        assert gate.entry(key)["trigger_query"] == f"x{at}"
+
+
+@pytest.mark.parametrize(
+    ("fault", "said", "line"),
+    [
+        ("contrl = '1'", "unknown key `rejections.heads.second.contrl`", 16),
+        ("prefix = 1", "rejections.heads.second.prefix: expected", 16),
+        ("endpoints.a = {}\nendpoints.b.path = 1", "heads.second.endpoints.b.path: expected", 17),
+        ("reset = 'POST /reset'", "rejections.heads.second: a `reset` that is a request", 10),
+    ],
+)
+def test_a_fault_in_the_config_names_its_head(project, fault, said, line):
+    gate = Gate(project, head=f"{HEAD}[rejections.heads.second]{HEAD}{fault}")
+    (finding,) = gate.check().findings
+    assert said in finding.message
+    assert (finding.code, finding.line) == ("bad-config", line)
+
+
+def test_harvest_says_when_pytest_is_missing(project):
+    project.write("pytest.py", "raise SystemExit('No module named pytest')")
+    (finding,) = Gate(project).call(api.harvest_rejections).findings
+    assert (finding.outcome, "installed" in finding.fix) == ("unmeasured", True)

@@ -301,3 +301,23 @@ def test_an_app_is_reset_in_its_own_process(project):
     project.write("web.py", app.replace("CalcError", "ValueError").replace("BODY", "0"))
     gate = against(project, '{ app = "web:app", reset = "oracle:hurt.clear" }', more=QUERY)
     assert gate.parity().verdict == "green"
+
+
+def test_a_reference_that_is_down_does_not_hide_a_trigger_that_is_accepted(project):
+    gate = classified(project)
+    gate.replace("builtins:int", "gone:away", "truegreen.toml")
+    gate.edit("empty", "rejection", "2")
+    report = gate.parity()
+    assert (report.verdict, codes(report)) == ("red", ["control-failed", "stale-catalogue"])
+    assert verdicts(report) == {"2": "stale_catalogue", "x": "hard_error", "+1": "hard_error"}
+
+
+def test_the_report_names_the_silent_side_an_empty_answer_and_the_sites_left_out(project):
+    gate = against(project, '{ command = "! grep -q y", rejects = [4] }')
+    gate.edit("plus", "rejection", "+y")
+    gate.edit("empty", "rejection", "²")
+    text = render(gate.parity())
+    assert '"+y" got no answer from the reference' in text
+    assert '"²" got no answer from the subject' in text
+    assert "reference's answer:\n    | (empty)" in text
+    assert "1 site unclassified" in text

@@ -73,6 +73,7 @@ def test_an_error_that_was_swallowed_does_not_count(project, ending):
         ('KEPT = CalcError("kept")\ndef evaluate(text):\n    raise KEPT', "kept"),
         ('def fail(m):\n    raise CalcError(m)\ndef evaluate(t):\n    fail("helped")', "helped"),
         ('def evaluate(text):\n    yield 1\n    raise CalcError("lazy")', "lazy"),
+        ('async def evaluate(text):\n    yield 1\n    raise CalcError("both")', "both"),
         ('async def evaluate(text):\n    raise CalcError(\n        "late"\n    )', "late"),
         ('def evaluate(t):\n    raise CalcError("one") if t == "y" else CalcError("two")', "two"),
         (
@@ -253,3 +254,39 @@ def test_messages_that_overlap_are_ambiguous(project):
     head = """sources = ["calc/"]
         subject = { command = "echo wanted digits, found text; exit 1", rejects = [1] }"""
     assert outcome(adopted(project, source, head), "found text") == ["trigger-ambiguous"]
+
+
+WORDED = """
+def evaluate(text):
+    if text == "a":
+        raise ValueError(f'unknown unit <"{text}"> é')
+    if text == "b":
+        raise ValueError(f"unknown unit {text}")
+    if text == "c":
+        raise ValueError(r"write \\n for a newline")
+    if text == "d":
+        raise ValueError("leading plus")
+    raise ValueError(f"bad number {text}")
+"""
+ESCAPED = r'{"error": "unknown unit \u003c\"a\"\u003e \u00e9"}'
+
+
+@pytest.mark.parametrize(
+    ("site", "trigger", "output", "found"),
+    [
+        ("unit <", "a", ESCAPED, []),
+        ("unit {}", "a", ESCAPED, ["trigger-ambiguous"]),
+        ("newline", "c", r"write \n for a newline", []),
+        ("newline", "c", r'msg="write \\n for a newline"', []),
+        ("plus", '"leading plus"', r'bad number "\"leading plus\""', ["trigger-missed"]),
+        ("plus", "leading plus!", "bad number leading plus", ["trigger-ambiguous"]),
+        ("plus", "leading plus", "leading plus", ["trigger-ambiguous"]),
+        ("bad number", "bad number 1", "bad number bad number 1", []),
+    ],
+)
+def test_output_is_read_through_its_escapes_and_past_its_quotations(
+    project, site, trigger, output, found
+):
+    project.write("output", output)
+    head = 'sources = ["calc/"]\nsubject = { command = "cat output; exit 1", rejects = [1] }'
+    assert outcome(adopted(project, WORDED, head), site, trigger) == found

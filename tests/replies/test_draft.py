@@ -249,3 +249,16 @@ def test_a_bad_model_table_is_refused(numbers, model, said):
 
 def test_zero_rounds_are_refused(numbers):
     assert draft(numbers, rounds=0)[0].verdict == "refused"
+
+
+def test_an_item_that_is_no_string_does_not_spoil_the_reply(numbers):
+    report, prompts = draft(numbers, reply(3, None), reply(["y"], "x"))
+    assert codes(report) == [("drafted", "note")]
+    assert prompts[1].count("as a JSON string") == 1
+    assert written(numbers)["not digits: {}"]["trigger_query"] == "x"
+
+
+def test_a_reference_that_goes_down_ends_the_asking(numbers):
+    numbers.write("oracle.py", "left = [1]\ndef read(text): return left.pop()")
+    report, prompts = draft(numbers, reply("x"), reply("y"))
+    assert (codes(report), len(prompts)) == ([("control-failed", "unmeasured")], 1)

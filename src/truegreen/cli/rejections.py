@@ -11,7 +11,7 @@ from typing import Any
 from truegreen.api import rejections as api
 from truegreen.cli.output import add_report_options, run_gate, write
 from truegreen.core.config import Config, load_config
-from truegreen.core.files import read_text
+from truegreen.core.files import read_text, relative
 from truegreen.core.findings import Progress, Report
 
 Action = Callable[[Config, argparse.Namespace, Progress], Report]
@@ -120,6 +120,13 @@ def _backends(arguments: argparse.Namespace) -> dict[str, Any]:
     return {"timeout": arguments.timeout, "allow_remote": arguments.allow_remote}
 
 
+def _from_the_root(config: Config, site: str) -> str:
+    """Keys start at the root, but a path as the shell completes it starts here."""
+    path, _, rest = site.rpartition(":")
+    is_from_here = "#" not in rest and os.path.isfile(path)
+    return f"{relative(Path(path), config.root)}:{rest}" if is_from_here else site
+
+
 def _scan(config: Config, arguments: argparse.Namespace, progress: Progress) -> Report:
     given = arguments.paths or ([] if config.table.get("rejections") else ["."])
     paths = [os.path.abspath(path) for path in given]
@@ -143,7 +150,8 @@ def _parity(config: Config, arguments: argparse.Namespace, progress: Progress) -
 def _classify(config: Config, arguments: argparse.Namespace, progress: Progress) -> Report:
     names = ("trigger", "endpoint", "guard_values", "rationale", "issue", "also", "head")
     options = {name: getattr(arguments, name) for name in names} | _backends(arguments)
-    return api.classify_rejection(config, arguments.site, arguments.kind, **options)
+    site = _from_the_root(config, arguments.site)
+    return api.classify_rejection(config, site, arguments.kind, **options)
 
 
 def _harvest(config: Config, arguments: argparse.Namespace, progress: Progress) -> Report:
@@ -163,7 +171,7 @@ def _draft(config: Config, arguments: argparse.Namespace, progress: Progress) ->
     canned = [read_text(Path(name), name) for name in arguments.replies or ()]
     return api.draft_rejections(
         config,
-        arguments.sites,
+        [_from_the_root(config, site) for site in arguments.sites],
         adapter=DryRun(*canned) if canned else None,
         rounds=arguments.rounds,
         announce=announce,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from types import GeneratorType
+from types import AsyncGeneratorType, GeneratorType
 
 from . import built, marking
 from .loading import resolve
@@ -89,6 +89,8 @@ def _finished(result: Any) -> object:
     """A generator or a coroutine has not looked at its input yet."""
     if isinstance(result, GeneratorType):
         return list(result)
+    if isinstance(result, AsyncGeneratorType):
+        result = _drained(result)
     if not hasattr(type(result), "__await__"):
         return result
     import asyncio
@@ -97,3 +99,7 @@ def _finished(result: Any) -> object:
     if not _loops:
         _loops.append(asyncio.new_event_loop())
     return _loops[0].run_until_complete(result)
+
+
+async def _drained(generator: Any) -> list[object]:
+    return [each async for each in generator]

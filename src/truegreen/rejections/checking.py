@@ -1,5 +1,6 @@
 """The ratchet: every site is classified, and each classification still stands."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
@@ -86,7 +87,8 @@ def _check_head(config: Config, survey: Survey, head: str, progress: Progress) -
 def _class_findings(row: Row) -> Iterator[Finding]:
     before = row.entry.get("previous_rationale")
     details = (Detail("previous rationale", str(before)),) if before else ()
-    fix = f"truegreen rejections classify '{row.site.key}' --as CLASS"
+    command = f"truegreen rejections classify {shlex.quote(row.site.key)}"
+    fix = f"{command} --as rejection --trigger INPUT, or --as internal --rationale TEXT"
     if row.widening:
         message = f"is `internal`, but its evidence has widened: {'; '.join(row.widening)}"
         yield replace(_failure(row, "evidence-moved", message, fix), details=details)

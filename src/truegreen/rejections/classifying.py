@@ -110,13 +110,15 @@ def _state(part: Entry, claim: Claim) -> None:
 
 
 def _doubts(config: Config, survey: Survey, row: Row, claim: Claim) -> Iterator[Finding]:
-    """What could not be measured is only noted here; `check` will not pass it."""
+    """What the head has no way to measure is only noted here; `check` will not pass it."""
+    has_subject = survey.settings.heads[row.head].subject is not None
     for finding in _measured(config, survey, row, claim):
         if finding.outcome == "fail":
             refusal = Refusal(finding.code, finding.message)
             refusal.finding = finding
             raise refusal
-        yield replace(finding, outcome="note")
+        is_unanswered = has_subject and finding.code == "hard-error"
+        yield finding if is_unanswered else replace(finding, outcome="note")
     ceiling, count = ceiling_of(survey.catalogue), count_divergences(survey)
     if claim.kind == "divergence" and count > ceiling.limit:
         message = f'`check` is red until you write {{"max_entries": {count}}} here by hand'

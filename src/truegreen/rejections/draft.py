@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
-from typing import Self
+from typing import Any, Self
 
 from msgspec import Struct
 
@@ -16,6 +16,7 @@ from truegreen.rejections.catalogue.entries import Claim
 from truegreen.rejections.catalogue.survey import Row, Survey
 from truegreen.rejections.classifying import add_trigger, find_row, is_open
 from truegreen.rejections.describing import census, shown, with_source_lines
+from truegreen.rejections.parity import control_failure, wrong_rejection
 from truegreen.rejections.reaching import Subject
 from truegreen.rejections.settings import RejectionSettings
 from truegreen.rejections.sites import Site
@@ -30,7 +31,8 @@ _LONGEST_FEEDBACK = 300
 class Proposal(Struct):
     """All that is read of a reply, so a model can write no other field of an entry."""
 
-    triggers: list[str]
+    # One item that is not a string does not spoil the others.
+    triggers: list[Any]
 
 
 class Drafter(Struct, frozen=True):
@@ -112,13 +114,12 @@ class _Bench:
             self._opened = stack.pop_all()
 
     def check_control(self, endpoint: str | None) -> None:
-        """A reference that rejects everything would confirm any trigger."""
         control = self._head.control_for(endpoint or self._head.default_endpoint)
+        if control is None:
+            return
         claim = Claim("rejection", control, endpoint)
-        if control is not None and (answer := self.reference.ask(claim)).verdict != "accepts":
-            message = f"the reference does not accept the control {shown(claim)}"
-            details = self.details(answer)
-            raise _Halt(Finding("control-failed", "unmeasured", message, details=details))
+        if failure := control_failure(claim, [self.reference], "and so can confirm no trigger"):
+            raise _Halt(failure)
 
     def details(self, answer: Answer) -> tuple[Detail, ...]:
         return answer.details("reference", self.reference.masker)
@@ -166,9 +167,12 @@ class _Attempt:
             self._findings.append(self._finding("not-drafted", "note", message))
         return min(self._confirmed, key=lambda claim: len(claim.trigger or ""), default=None)
 
-    def _try_all(self, triggers: list[str]) -> None:
+    def _try_all(self, triggers: list[object]) -> None:
         """Also after one is confirmed: the next may be a wrong rejection."""
         for trigger in triggers[: prompts.MOST_TRIGGERS]:
+            if not isinstance(trigger, str):
+                self._misses.append("each input has to be written as a JSON string")
+                continue
             if trigger in self._tried:
                 continue
             self._tried.add(trigger)
@@ -199,17 +203,14 @@ class _Attempt:
             self._bench.check_control(claim.endpoint)
             self._confirmed.append(claim)
         elif answer.verdict == "accepts":
-            message = f"{shown(claim)} is rejected, but the reference accepts it ({self._site.key})"
-            fix = "accept it too, or track it with `classify --as divergence --issue ID`"
-            place, details = (self._site.path, self._site.line), self._bench.details(answer)
-            self._findings.append(
-                Finding("wrong-rejection", "fail", message, *place, fix, details=details)
-            )
+            self._findings.append(wrong_rejection(self._site, claim, self._bench.details(answer)))
         elif answer.is_lasting:
             message = "cannot be drafted: the reference gives no answer"
             details = self._bench.details(answer)
             raise _Halt(_at(self._site, "hard-error", "unmeasured", message, details))
         else:
+            # In an outage, each further question to the model would be paid for in vain.
+            self._bench.check_control(claim.endpoint)
             self._misses.append(f"{shown(claim)} reaches the error, but could not be confirmed")
             return
         self._is_settled = True
@@ -218,7 +219,8 @@ class _Attempt:
         return self._finding(error.code, "unmeasured", f"got no usable reply: {error}")
 
     def _finding(self, code: str, outcome: Outcome, message: str) -> Finding:
-        dropped = (Detail("dropped", "\n".join(self._misses)),) if self._misses else ()
+        misses = "\n".join(dict.fromkeys(self._misses))
+        dropped = (Detail("dropped", misses),) if misses else ()
         return _at(self._site, code, outcome, message, dropped)
 
 

@@ -1,8 +1,12 @@
 """Telling from an error's text alone which site wrote it."""
 
+import json
+import re
 from collections.abc import Sequence
 
 from truegreen.rejections.sites import Site
+
+_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])++')
 
 
 def has_words(site: Site) -> bool:
@@ -12,6 +16,14 @@ def has_words(site: Site) -> bool:
 
 def fits(site: Site, text: str) -> bool:
     return _covered(site.fragments, text) is not None
+
+
+def as_spelled(sites: Sequence[Site], text: str) -> str:
+    """Output in JSON or logfmt escapes what the source spells out, but a backslash may be meant."""
+    if "\\" not in text:
+        return text
+    unescaped = _ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), text)
+    return max(unescaped, text, key=lambda reading: len(fitting(sites, reading)))
 
 
 def without_echo(site: Site, text: str, trigger: str) -> str:

@@ -90,6 +90,10 @@ def _run_findings(run: WatchedRun) -> Iterator[Finding]:
     if run.exit_code not in (0, _TESTS_FAILED):
         message = f"pytest {describe_exit(run.exit_code)}"
         yield Finding("harvest-incomplete", "unmeasured", message, details=output)
+    elif not run.has_reported:
+        message = "pytest did not run to its end under the project's interpreter"
+        fix = "see that pytest is installed there, or name another interpreter with `python`"
+        yield Finding("harvest-incomplete", "unmeasured", message, fix=fix, details=output)
     elif not run.calls:
         message = "no test passed any text to the watched function"
         fix = "name the function that the tests call, with harvest = { watch = ... }"

@@ -39,9 +39,9 @@ _MEANINGS: dict[str, tuple[Outcome, str, str | None]] = {
         "is rejected, and the reference accepts it, as tracked",
         None,
     ),
-    "divergence_resolved": ("fail", "is accepted now", "delete the divergence"),
+    "divergence_resolved": ("fail", "is accepted now", "delete the divergence from its shard"),
     "divergence_closed": ("fail", "is rejected by both now", "classify it as a rejection"),
-    "hard_error": ("unmeasured", "got no answer from one side", None),
+    "hard_error": ("unmeasured", "got no answer from the {silent}", None),
 }
 
 
@@ -102,6 +102,8 @@ def parity(config: Config, survey: Survey, progress: Progress) -> Report:
         counted(len(listed), "case"),
         *(f"{n:,} {name}" for name, n in counts.items() if n and name != "cases"),
     ]
+    if unclassified := tally.counts["unclassified"]:
+        summary[-1] += f"; {counted(unclassified, 'site')} unclassified"
     return Report(
         "rejections",
         judge(tally.findings, tally.held),
@@ -157,29 +159,48 @@ def _run(
 def _run_endpoint(
     head: str, control: Claim, cases: Sequence[Case], sides: Sequence[Side], progress: Progress
 ) -> Iterator[Finding]:
-    if failure := control_failure(head, control, sides, len(cases), "before"):
+    where = f"{head} ({control.endpoint})" if control.endpoint else head
+    lost = f"so nothing is proved by {counted(len(cases), 'case')} of {where}"
+    if control.trigger is None:
+        fix = "set `control` to an input that both sides accept"
+        yield Finding("control-failed", "unmeasured", f"there is no control, {lost}", fix=fix)
+        return
+    subject, reference = sides
+    if failure := control_failure(control, [subject], f"before the run, {lost}"):
         yield failure
+        return
+    if failure := control_failure(control, [reference], f"before the run, {lost}"):
+        yield failure
+        yield from _without_the_reference(cases, sides)
         return
     asked: list[Case] = []
     for case in cases:
         progress(f"{head}: case {len(asked) + 1} of {len(cases)}")
-        _ask(case, *sides)
+        _ask_subject(case, subject)
+        case.reference = reference.ask(case.claim)
         asked.append(case)
         # A trigger can leave a backend rejecting everything, and that is no agreement. And in an
         # outage, each further case would wait out its timeout.
         is_in_doubt = case is cases[-1] or case.verdict == "hard_error"
-        if is_in_doubt and (failure := control_failure(head, control, sides, len(cases), "after")):
+        if is_in_doubt and (failure := control_failure(control, sides, f"after the run, {lost}")):
             yield failure
             asked = _without_rejections(asked)
             break
     yield from (_finding(case, sides) for case in asked if case.verdict != "parity")
 
 
-def _ask(case: Case, subject: Side, reference: Side) -> None:
+def _without_the_reference(cases: Sequence[Case], sides: Sequence[Side]) -> Iterator[Finding]:
+    """A trigger that the subject accepts is red whatever the reference would have said."""
+    for case in cases:
+        _ask_subject(case, sides[0])
+        if case.subject.verdict == "accepts":
+            yield _finding(case, sides)
+
+
+def _ask_subject(case: Case, subject: Side) -> None:
     case.subject = subject.ask(case.claim)
     if case.claim.guard_values is not None and case.subject.verdict == "accepts":
         case.subject = subject.ask_guard(case.claim)
-    case.reference = reference.ask(case.claim)
 
 
 def _without_rejections(cases: Sequence[Case]) -> list[Case]:
@@ -191,22 +212,22 @@ def _without_rejections(cases: Sequence[Case]) -> list[Case]:
     return kept
 
 
-def control_failure(
-    head: str, control: Claim, sides: Sequence[Side], count: int, when: str
-) -> Finding | None:
-    where = f"{head} ({control.endpoint})" if control.endpoint else head
-    lost = f"so nothing is proved by {counted(count, 'case')} of {where}"
-    if control.trigger is None:
-        fix = "set `control` to an input that both sides accept"
-        return Finding("control-failed", "unmeasured", f"there is no control, {lost}", fix=fix)
+def control_failure(control: Claim, sides: Sequence[Side], ending: str) -> Finding | None:
+    """A side that rejects everything would agree with any trigger. `ending` says what is lost."""
     for side in sides:
         answer = side.ask(control)
         if answer.verdict != "accepts":
             did = "rejects" if answer.verdict == "rejects" else "gives no answer to"
-            message = f"the {side.role} {did} the control {shown(control)} {when} the run, {lost}"
+            message = f"the {side.role} {did} the control {shown(control)} {ending}"
             details = answer.details(side.role, side.masker)
             return Finding("control-failed", "unmeasured", message, details=details)
     return None
+
+
+def wrong_rejection(site: Site, claim: Claim, details: tuple[Detail, ...]) -> Finding:
+    outcome, meaning, fix = _MEANINGS["wrong_rejection"]
+    message = f"{shown(claim)} {meaning} ({site.key})"
+    return Finding("wrong-rejection", outcome, message, site.path, site.line, fix, details=details)
 
 
 def _finding(case: Case, sides: Sequence[Side]) -> Finding:
@@ -214,7 +235,8 @@ def _finding(case: Case, sides: Sequence[Side]) -> Finding:
     details: tuple[Detail, ...] = ()
     for side, answer in zip(sides, (case.subject, case.reference), strict=True):
         details += answer.details(side.role, side.masker)
-    message = f"{shown(case.claim)} {meaning} ({case.key})"
+    silent = "subject" if case.subject.verdict == "none" else "reference"
+    message = f"{shown(case.claim)} {meaning.format(silent=silent)} ({case.key})"
     code = case.verdict.replace("_", "-")
     return Finding(code, outcome, message, *case.place, fix, details=details)
 

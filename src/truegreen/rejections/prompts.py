@@ -35,7 +35,7 @@ def describe(root: Path, survey: Survey, row: Row) -> str:
 
 
 def prompt(description: str, misses: Sequence[str]) -> str:
-    feedback = "".join(f"\n- {miss}" for miss in misses)
+    feedback = "".join(f"\n- {miss}" for miss in dict.fromkeys(misses))
     earlier = f"These attempts failed, so try something else:{feedback}" if misses else ""
     return "\n\n".join(filter(None, [description, earlier, _TASK]))
 

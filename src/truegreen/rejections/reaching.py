@@ -22,8 +22,9 @@ Result = Literal[
 _FIXES: dict[Result, str] = {
     "trigger-missed": "find input that reaches this site, or classify the site again",
     "trigger-malformed": "use well-formed input; if none reaches the site, it is `internal`",
-    "trigger-ambiguous": "give the site a message of its own",
+    "trigger-ambiguous": "give the site a message of its own; one that only wraps is `internal`",
 }
+_ECHO = "holds the site's own message, so the answer may only be quoting it"
 _MOST_NAMED = 3
 
 
@@ -63,7 +64,7 @@ class Subject:
         is_false = reach.result in ("trigger-missed", "trigger-malformed")
         outcome: Outcome = "fail" if is_false else "unmeasured"
         message = f"the trigger {shown(claim)} of {site.key} {reach.reason}"
-        fix = _FIXES.get(reach.result)
+        fix = "use input without those words" if reach.reason == _ECHO else _FIXES.get(reach.result)
         if claim.kind == "divergence" and reach.answer.verdict == "accepts":
             fix = "the divergence is resolved: delete it from the catalogue"
         details = reach.answer.details("subject", self._side.masker)
@@ -75,12 +76,21 @@ class Subject:
                 return "reached", ""
             if site.key not in answer.unwatched:
                 return "trigger-missed", _elsewhere(answer.sites)
+        return self._by_message(site, claim.trigger or "", answer.text)
+
+    def _by_message(self, site: Site, trigger: str, output: str) -> tuple[Result, str]:
         if not fragments.has_words(site):
             return "trigger-ambiguous", "is rejected, but the site has no words to know it by"
-        text = fragments.without_echo(site, answer.text, claim.trigger or "")
+        output = fragments.as_spelled(self._sites, output)
+        text = fragments.without_echo(site, output, trigger)
+        others = [each.key for each in fragments.fitting(self._sites, text) if each is not site]
         if not fragments.fits(site, text):
-            others = fragments.fitting(self._sites, text)
-            return "trigger-missed", _elsewhere([each.key for each in others])
+            if fragments.fits(site, output) and not others:
+                return "trigger-ambiguous", _ECHO
+            return "trigger-missed", _elsewhere(others)
+        # Another error may quote a part of the trigger, which cannot be taken out as the whole is.
+        if others and fragments.fits(site, trigger):
+            return "trigger-ambiguous", _ECHO
         if rivals := fragments.rivals(site, self._sites, text):
             named = _some([each.key for each in rivals])
             return "trigger-ambiguous", f"is rejected in words that also fit {named}"

@@ -1,5 +1,6 @@
 """The `[rejections]` table."""
 
+import re
 from typing import Any
 
 from truegreen.core.config import Config, Section
@@ -90,6 +91,13 @@ class HeadSettings(ScanSettings, frozen=True):
         if self.guard and not self.guard_function.rejects:
             raise ValueError("say how the guard rejects, with `errors` or its own `rejects`")
         self._check_endpoints()
+        self._check_resets()
+
+    def _check_resets(self) -> None:
+        """A request is never taken for a command line."""
+        for backend in filter(None, (self.subject, self.reference)):
+            if as_request(backend.reset or self.reset) and not backend.kinds:
+                raise ValueError("a `reset` that is a request has to be set on an HTTP backend")
 
     def _check_endpoints(self) -> None:
         names = self.endpoint_names
@@ -162,6 +170,12 @@ def load_settings(
         fix = 'add [rejections.heads.NAME] with `sources = ["FOLDER/"]` to truegreen.toml'
         raise config.refusal("rejections", "no head is configured", fix)
     return settings
+
+
+def as_request(reset: Command | None) -> tuple[str, str] | None:
+    """The method and the path of a reset such as `POST /admin/reset`."""
+    found = re.fullmatch(r"\s*([A-Z]+) +(/\S*)\s*", reset) if isinstance(reset, str) else None
+    return (found[1], found[2]) if found else None
 
 
 def _function(given: str | FunctionSettings | None, rejects: tuple[str, ...]) -> FunctionSettings:

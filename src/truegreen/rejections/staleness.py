@@ -10,6 +10,7 @@ from truegreen.rejections.catalogue.shards import BASELINE, CEILING, shard_name
 from truegreen.rejections.catalogue.survey import Survey
 
 _FIX = "run `truegreen rejections update`, and commit the result"
+_FIRST_FIX = "run `truegreen rejections update`; with `--adopt`, today's sites need no class"
 
 
 def stale_files(survey: Survey) -> Iterator[Finding]:
@@ -22,8 +23,11 @@ def stale_files(survey: Survey) -> Iterator[Finding]:
         details = (Detail("diff", "\n".join(lines)),) if lines else ()
         cause = "the source has changed" if lines else _cause(name, catalogue.files[name])
         message = f"this is not what `update` would write: {cause}"
+        fix = _FIX
+        if not catalogue.files:
+            message, fix, details = "there is no catalogue yet", _FIRST_FIX, ()
         path = catalogue.path_of(name)
-        yield Finding("catalogue-stale", "fail", message, path, fix=_FIX, details=details)
+        yield Finding("catalogue-stale", "fail", message, path, fix=fix, details=details)
 
 
 def _changes(survey: Survey) -> dict[str, list[str]]:
@@ -35,6 +39,8 @@ def _changes(survey: Survey) -> dict[str, list[str]]:
         if stored and (stored.key, stored.shard.name) == (row.site.key, name):
             if (stored.entry.get("evidence") or {}) != _as_json(row.entry["evidence"]):
                 changes[name].append(f"  {stored.key} has other evidence")
+            if stored.head != row.head:
+                changes[name].append(f"  {stored.key} is in the head {row.head} now")
             continue
         if stored:
             changes[stored.shard.name].append(f"- {stored.key}")

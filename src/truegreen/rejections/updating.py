@@ -15,7 +15,8 @@ from truegreen.rejections.describing import census, census_line
 from truegreen.rejections.divergences import ceiling_of, count_divergences
 from truegreen.rejections.settings import RejectionSettings
 
-# Changes the survey's entries, and gives notes on that. A `Refusal` leaves every file as it was.
+# Changes the survey's entries, and gives notes on that. A `Refusal`, or a finding that is
+# unmeasured, leaves every file as it was.
 Edit = Callable[[Survey], list[Finding]]
 
 
@@ -48,6 +49,8 @@ def _rewrite(
         if survey.gaps:
             return nothing_written(survey.gaps)
         notes = edit(survey)
+        if unmeasured := [each for each in notes if each.outcome == "unmeasured"]:
+            return nothing_written(unmeasured)
         written = write(survey) + (lowers_ceiling and _lower_ceiling(survey))
     tally = census(survey.rows)
     added = sum(row.stored is None for row in survey.rows)

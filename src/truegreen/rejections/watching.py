@@ -24,6 +24,7 @@ _PACKAGE = "_truegreen_probes"
 class WatchedRun(Struct):
     exit_code: int
     output: str
+    has_reported: bool = False
     calls: int = 0
     # By head and site: calls, of which the last made the site build an error.
     candidates: dict[tuple[str, str], list[list[str]]] = {}
@@ -75,6 +76,7 @@ def _run_pytest(config: Config, folder: Path, arguments: Sequence[str]) -> Watch
 
 def _add(run: WatchedRun, path: Path) -> None:
     seen = json.loads(path.read_text())
+    run.has_reported = True
     run.problems.update(seen["problems"])
     for head, (calls, *tables) in seen["heads"].items():
         run.calls += calls

@@ -27,7 +27,8 @@ class Answer(Struct, frozen=True):
     is_lasting: bool = False
 
     def details(self, side: str, masker: Masker) -> tuple[Detail, ...]:
-        titled = ((f"{side}'s answer", self.text), (f"{side}'s output", self.output))
+        answer = self.text if self.text.strip() or self.verdict == "none" else "(empty)"
+        titled = ((f"{side}'s answer", answer), (f"{side}'s output", self.output))
         return tuple(
             Detail(title, clipped(masker.mask(text.strip()[:_LONGEST_MASKED]), _LONGEST_SHOWN))
             for title, text in titled

@@ -17,7 +17,7 @@ from truegreen.core.worker import Worker, WorkerError
 from truegreen.rejections.backends import Answer, Backend
 from truegreen.rejections.backends.call import START_SECONDS, CallBackend, Functions
 from truegreen.rejections.catalogue.entries import Claim
-from truegreen.rejections.settings import BackendSettings, Command, RejectionSettings
+from truegreen.rejections.settings import BackendSettings, Command, RejectionSettings, as_request
 from truegreen.rejections.sites import Site
 
 if TYPE_CHECKING:
@@ -127,8 +127,8 @@ class Side:
             from truegreen.rejections.backends.http import HttpBackend
 
             assert isinstance(self._backend, HttpBackend)
-            if request := re.fullmatch(r"([A-Z]+) +(/\S*)", written):
-                return self._backend.send(request[1], request[2])
+            if request := as_request(reset):
+                return self._backend.send(*request)
             if is_function and own.app:
                 return self._backend.call_in_app(written)
         if is_function:
