@@ -279,3 +279,11 @@ def test_a_renamed_head_is_named_as_the_change(gate):
     gate.replace("heads.calc", "heads.sums", "truegreen.toml")
     (finding,) = gate.check().findings
     assert "is in the head sums now" in finding.details[0].text
+
+
+def test_a_helper_that_nothing_calls_is_pointed_out(project):
+    source = CALC + "def other(parser):\n    parser.fail('so')\n"
+    report = adopted(project, source, HEAD + 'helpers = ["fail", "fial"]').check()
+    assert [each.message for each in report.findings if each.code == "idle-helper"] == [
+        "no call of the helper `fial` was found"
+    ]

@@ -230,3 +230,21 @@ def test_harvest_says_when_pytest_is_missing(project):
     project.write("pytest.py", "raise SystemExit('No module named pytest')")
     (finding,) = Gate(project).call(api.harvest_rejections).findings
     assert (finding.outcome, "installed" in finding.fix) == ("unmeasured", True)
+
+
+def test_scan_reads_go_that_gofmt_has_not_laid_out(project):
+    source = """
+        package m
+        import "errors"
+        const (first = "one"; second = "two")
+        var (a = errors.New(first); b = errors.New(second) )
+        var (c = errors.New("three")
+            d = errors.New(`
+        var (x = 1)
+        `)
+        )
+    """
+    project.write("m.go", source)
+    sites = api.scan_rejections(api.load_config(project.root)).extra["sites"]
+    found = [(each["line"], each["message"].strip()) for each in sites]
+    assert found == [(4, "one"), (4, "two"), (5, "three"), (6, "var (x = 1)")]

@@ -13,7 +13,7 @@ from truegreen.rejections.catalogue.shards import BASELINE
 from truegreen.rejections.catalogue.survey import Row, Survey
 from truegreen.rejections.describing import census, census_line, with_source_lines
 from truegreen.rejections.divergences import judge_divergences
-from truegreen.rejections.listing import scan_gaps
+from truegreen.rejections.listing import idle_helpers, scan_gaps
 from truegreen.rejections.reaching import Subject
 from truegreen.rejections.sites import broken_citation
 from truegreen.rejections.staleness import stale_files
@@ -70,7 +70,7 @@ def _check_head(config: Config, survey: Survey, head: str, progress: Progress) -
     gaps = list(scan_gaps(head, survey.scans[head]))
     # A file that cannot be read may hold the constants and callers that the others depend on.
     rows = [row for row in survey.rows if row.head == head and (row.stored or not gaps)]
-    findings = list(gaps)
+    findings = [*gaps, *idle_helpers(survey.settings.heads[head].helpers, survey.scans[head])]
     if not rows and not gaps:
         message, fix = f"no error site was found in {head}", "check `errors` and `prefix`"
         findings.append(Finding("no-sites", "unmeasured", message, fix=fix))

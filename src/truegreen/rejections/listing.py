@@ -13,6 +13,7 @@ from truegreen.core.findings import Finding, Report
 from truegreen.core.globs import path_matcher
 from truegreen.core.wording import counted
 from truegreen.rejections.sites import Scan, ScanSettings, Site, scan
+from truegreen.source.model import last_name
 
 _MOST_CALLERS = 3
 
@@ -61,6 +62,15 @@ def scan_gaps(head: str | None, found: Scan) -> Iterator[Finding]:
         yield Finding(
             "no-sources", "unmeasured", message, fix="check the paths; tests are left out"
         )
+
+
+def idle_helpers(helpers: Sequence[str], found: Scan) -> Iterator[Finding]:
+    """A slip in a helper's name would leave out all its sites without a word."""
+    used = {last_name(site.error) for site in found.sites if site.kind == "helper"}
+    for name in helpers:
+        if last_name(name.strip()) not in used:
+            message, fix = f"no call of the helper `{name}` was found", "check `helpers`"
+            yield Finding("idle-helper", "note", message, fix=fix)
 
 
 def list_sites(scans: Mapping[str | None, Scan]) -> Report:

@@ -14,6 +14,8 @@ _PARSER = Parser(Language(tree_sitter_go.language()))
 
 # The grammar takes only a type after `new`, where Go 1.26 also takes a value.
 _NEW = re.compile(rb"(?<![\w.])new\(")
+# Go needs no semicolon before the `)` of `var (a = 1; b = 2)`, but the grammar does.
+_ONE_LINE_GROUP = re.compile(rb"(?m)^[ \t]*+((?:var|const) *+\(.*[^;(\s])[ \t]*+\)[ \t\r]*+$")
 _ESCAPE = re.compile(rb"\\(?:[0-7]{3}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)")
 
 
@@ -26,6 +28,9 @@ class Syntax:
         except UnicodeDecodeError as error:
             raise Unparsable("it is not UTF-8", content.count(b"\n", 0, error.start) + 1) from None
         self.root = _PARSER.parse(content).root_node
+        if self.root.has_error:
+            self._content = content = _ONE_LINE_GROUP.sub(self._terminated, content)
+            self.root = _PARSER.parse(content).root_node
         if self.root.has_error:
             self.root = _PARSER.parse(_NEW.sub(self._as_plain_call, content)).root_node
         if self.root.has_error:
@@ -40,6 +45,12 @@ class Syntax:
         if node.type == "raw_string_literal":
             return inside.replace(b"\r", b"").decode()
         return _ESCAPE.sub(_unescaped, inside).decode(errors="backslashreplace")
+
+    def _terminated(self, group: re.Match[bytes]) -> bytes:
+        keyword = self.root.descendant_for_byte_range(group.start(1), group.start(1) + 3)
+        is_code = keyword is not None and keyword.type in ("var", "const")
+        is_closed = group[0].count(b"(") == group[0].count(b")")
+        return group[1] + b";)" if is_code and is_closed else group[0]
 
     def _as_plain_call(self, found: re.Match[bytes]) -> bytes:
         name = self.root.descendant_for_byte_range(found.start(), found.end() - 1)
