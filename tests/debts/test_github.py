@@ -116,3 +116,16 @@ def test_a_transferred_issue_is_followed_on_the_same_server_only(github, ask):
 def test_a_token_that_cannot_be_sent_is_not_printed(ask, monkeypatch, token):
     monkeypatch.setenv("GITHUB_TOKEN", token)
     assert ask(OPEN) == UNREACHABLE
+
+
+def test_a_short_retry_after_is_waited_out_and_only_after_an_error(github, ask, monkeypatch):
+    pauses = []
+    monkeypatch.setattr("time.sleep", pauses.append)
+    assert ask((429, {"retry-after": "5"}, {}), (200, {"retry-after": "1"}, OPEN[2])) == []
+    assert (pauses, len(github.seen)) == ([5], 2)
+
+
+def test_a_server_that_is_down_is_unmeasured(github, ask):
+    github.shutdown()
+    github.server_close()
+    assert ask(OPEN) == UNREACHABLE

@@ -1,4 +1,5 @@
 import datetime as dt
+import time
 
 import pytest
 
@@ -102,3 +103,13 @@ def test_a_board_is_read_as_markdown():
 def test_contradictory_settings_are_refused(project, settings):
     with pytest.raises(Refusal, match="debts"):
         judge(project, **settings)
+
+
+@pytest.mark.parametrize("zone", ["EAST-14", "WEST+12"])
+def test_a_plain_date_is_the_same_day_in_any_time_zone(project, monkeypatch, zone):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", zone)
+        time.tzset()
+        tally = judge(project, debt(age=90))
+    time.tzset()
+    assert (tally.findings, tally.extra["debts"][0]["days_left"]) == ([], 0)

@@ -59,6 +59,8 @@ RETRYABLE = {
     "200 with a passing name": (failure(200, "rate_limit_exceeded"), ServiceError),
     "200 with a passing type": (failure(200, type="server_error"), ServiceError),
     "200 with a code that is no status": (failure(200, 7), ServiceError),
+    "200 with a code that is no error": (failure(200, 101), ServiceError),
+    "a part with no text": (completion([{"type": "text", "text": None}]), EmptyResponse),
     "200 with a null code": (failure(200), ServiceError),
     "200 with a string": (Answer({"error": "upstream went away"}), ServiceError),
     "200 with 502 in the choice": (in_choice(502), ServiceError),
@@ -218,7 +220,7 @@ def test_the_variables_key_is_not_sent_elsewhere(monkeypatch):
 def test_which_addresses_are_openrouters():
     assert is_openrouter("https://OpenRouter.ai/api/v1")
     others = ["http://openrouter.ai", "https://openrouter.ai.example", "https://notopenrouter.ai"]
-    assert not any(map(is_openrouter, others))
+    assert not any(map(is_openrouter, [*others, "https://openrouter.ai:8443"]))
 
 
 def test_a_local_model_is_not_asked_through_a_proxy(monkeypatch):
@@ -235,6 +237,7 @@ def test_a_local_model_is_not_asked_through_a_proxy(monkeypatch):
         ({}, "OPENROUTER_API_KEY is not set"),
         ({"api_key": f"{KEY}\nX: y", "base_url": "http://127.0.0.1"}, "holds a space"),
         ({"base_url": "127.0.0.1:8080/v1"}, "http://"),
+        *(({"base_url": url}, "http://") for url in ("ftp://host", "http:///v1", "http://host:0")),
         ({"base_url": f"http://me:{KEY}@127.0.0.1"}, "password"),
     ],
 )
@@ -273,3 +276,13 @@ def test_the_executor_converts_the_plan():
 def test_the_executor_needs_an_adapter():
     with pytest.raises(ValueError, match="needs an adapter"):
         Executor(None)
+
+
+def test_a_key_that_is_given_needs_no_variable(monkeypatch):
+    monkeypatch.delenv("OPENROUTER_API_KEY", raising=False)
+    assert "openrouter.ai" in OpenRouter("vendor/model", KEY).endpoint
+
+
+def test_retries_cannot_be_negative():
+    with pytest.raises(ValueError, match="negative"):
+        Retrying(DryRun(), retries=-1)
