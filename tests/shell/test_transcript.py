@@ -65,6 +65,8 @@ def test_a_prompt_is_dropped(prompt, run):
         ("curl URL/a -d é", "é".encode()),
         ('curl URL/a -d "${U:-x y}"', b"x y"),
         ("curl URL/a -d ${U:-x -d y}", b"x&y"),
+        ("curl URL/a -d ${U:-'x} y'\\;}", b"x} y;"),
+        ("printf -- -x | curl URL/a -d @-", b"-x"),
         ("# curl URL/b\ncurl URL/a", None),
         ("curl URL/a -d '<a>b</a>'", b"<a>b</a>"),
         ("curl URL/a -d 'Map<String>'", b"Map<String>"),
@@ -179,6 +181,11 @@ def test_a_value_that_is_not_known_is_not_guessed(script, run):
 def test_an_open_quote_does_not_swallow_the_command_at_the_next_prompt(run):
     sent, unsent = run("$ echo it's\n$ curl URL/a\n$ echo it's")
     assert (sent, unsent) == ([("/a", None)], [])
+
+
+def test_a_stray_space_after_a_backslash_spoils_only_its_own_command(run):
+    sent, unsent = run("curl URL/a \\ \n -d x\ncurl URL/b")
+    assert (sent, [finding.code for finding in unsent]) == ([("/b", None)], ["broken-command"])
 
 
 def test_variables_cannot_grow_without_end(run):
