@@ -3,7 +3,7 @@
 import re
 
 from truegreen.core.messages import to_bytes
-from truegreen.curl.errors import Broken, Unsupported
+from truegreen.curl.errors import Broken, Unsupported, quoted
 from truegreen.curl.files import Files, Inputs
 from truegreen.shell.escapes import echoed, formatted
 from truegreen.shell.expansion import MAX_EXPANDED
@@ -15,7 +15,7 @@ def produce(arguments: list[str], stdin: bytes | None, files: Files) -> bytes:
     if name == "echo":
         return _echo(rest)
     if name == "printf":
-        return _printf(rest[1:] if rest[:1] == ["--"] else rest)
+        return _printf(rest)
     if option := next((each for each in rest if each[:1] == "-" and each != "-"), None):
         raise Unsupported(f"`cat {option}` is not replayed")
     inputs = Inputs(files, stdin)
@@ -31,10 +31,12 @@ def _echo(arguments: list[str]) -> bytes:
 
 
 def _printf(arguments: list[str]) -> bytes:
+    if arguments[:1] == ["--"]:
+        arguments = arguments[1:]
+    elif arguments and arguments[0].startswith("-") and arguments[0] != "-":
+        raise Unsupported(f"`printf` takes {quoted(arguments[0])} for an option")
     if not arguments:
         raise Broken("`printf` needs a format")
-    if arguments[0].startswith("-") and arguments[0] != "-":
-        raise Unsupported(f"`printf` takes `{arguments[0][:20]}` for an option")
     pieces = re.split(r"(%[^a-zA-Z%]*[a-zA-Z%]?)", arguments[0])
     values = arguments[:0:-1]
     output = bytearray()
