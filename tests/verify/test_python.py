@@ -70,6 +70,10 @@ FALSE_GREENS = {
         {"test_a.py": f"import pytest\n{PASSING}def test_exit(): pytest.exit('', returncode=0)\n"},
         "tests-unfinished",
     ),
+    "pytest.exit in a teardown": (
+        {"test_a.py": f"import pytest\n{PASSING}def teardown_function(): pytest.exit('', 0)\n"},
+        "tests-unfinished",
+    ),
     "all skipped": (
         {"test_a.py": f"import pytest\npytestmark = pytest.mark.skip\n{BOTH}"},
         "no-tests-ran",
