@@ -60,6 +60,7 @@ class PageItem(pytest.Function):
 class _Pages:
     def __init__(self, docs: "PageByPage") -> None:
         self._docs = docs
+        self._outcomes: set[str] = set()
         self._pages = {docs.root / page: page for page in docs.pages}
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> PageFile | None:
@@ -95,6 +96,15 @@ class _Pages:
             # Added last, so the app's lifespan ends before the fixture is torn down.
             request.addfinalizer(self._docs.close)
         return value
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when == "call" and report.nodeid.endswith("::truegreen"):
+            self._outcomes.add(report.outcome)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """An xfail allows a green run, but xfails alone do not make one."""
+        if self._outcomes == {"skipped"} and session.exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def _file(self, parent: pytest.Collector, path: Path, page: str | None) -> PageFile:
         return PageFile.from_parent(parent, path=path, docs=self._docs, page=page)

@@ -8,7 +8,7 @@ from tests.curl.replay import MemoryFiles, replay
 from truegreen.core.messages import header
 from truegreen.curl.catalogue import BY_LETTER, NAMES
 from truegreen.curl.errors import Broken, CurlProblem, MissingFile, Unsupported
-from truegreen.curl.invocation import downloads, plan, urls_in
+from truegreen.curl.invocation import plan, urls_in
 from truegreen.curl.urls import MAX_URLS, Origin, origin_of
 
 URL = "http://localhost:8000/x"
@@ -157,24 +157,23 @@ def test_host_and_length_are_left_to_the_transport():
 
 
 @pytest.mark.parametrize(
-    ("options", "shows_headers", "prints_body", "is_download"),
+    ("options", "shows_headers", "prints_body"),
     [
-        ("", False, True, False),
-        ("-i", True, True, False),
-        ("-I", True, False, False),
-        ("-D -", True, True, False),
-        ("-D - -o /dev/null", True, False, False),
-        ("-D heads", False, True, False),
-        ("-i -o out", False, False, True),
-        ("-O", False, False, True),
-        ("-o -", False, True, False),
-        ("-o out -d a", False, False, False),
+        ("", False, True),
+        ("-i", True, True),
+        ("-I", True, False),
+        ("-D -", True, True),
+        ("-D - -o /dev/null", True, False),
+        ("-D heads", False, True),
+        ("-i -o out", False, False),
+        ("-O", False, False),
+        ("-o -", False, True),
+        ("-o out -d a", False, False),
     ],
 )
-def test_a_transfer_tells_what_it_prints(options, shows_headers, prints_body, is_download):
+def test_a_transfer_tells_what_it_prints(options, shows_headers, prints_body):
     (transfer,) = transfers(f"URL {options}")
     assert (transfer.shows_headers, transfer.prints_body) == (shows_headers, prints_body)
-    assert transfer.downloads == downloads([URL, *options.split()]) == is_download
 
 
 @pytest.mark.parametrize(("given", "seconds"), [("2", 2), ("0.5", 0.5), ("5s", 5), ("0", None)])
@@ -212,7 +211,7 @@ _WORDS = st.one_of(
 
 @given(st.lists(_WORDS, max_size=6))
 def test_any_words_give_a_problem_or_requests_that_stay_on_their_lines(words):
-    urls_in(words), downloads(words)
+    urls_in(words)
     try:
         performed = replay([URL, *words], stdin=b"in")
     except CurlProblem:

@@ -181,3 +181,10 @@ def test_a_run_that_cannot_be_trusted_writes_no_baseline(site):
     assert site.check(PAGE, url=None, serve="exit 1", baseline="GAP-1").verdict == "unmeasured"
     assert site.check("No recipes.\n", baseline="GAP-1").verdict == "unmeasured"
     assert not (site.project.root / "docs").exists()
+
+
+def test_an_excused_404_does_not_cover_a_500(site):
+    site.check(PAGE, baseline="GAP-1")
+    assert codes(site.check(url=None, serve="exit 1")) == ["target-unavailable"]
+    site.api.answers["GET /flaky"] = reply(500)
+    assert codes(site.check()) == ["status-mismatch", "ledger-stale"]

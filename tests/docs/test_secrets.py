@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.site import block, reply
 from truegreen.core.messages import to_text
+from truegreen.core.secrets import Masker
 from truegreen.report import FORMATS, render
 
 SECRET = "s3cr3t-Planted_Value9"
@@ -82,3 +83,21 @@ def test_a_response_cannot_drive_the_terminal(site):
     text = render(site.check(block("curl $BASE/n # -> 200")))
     assert not {"\x1b", "\r"} & set(text)
     assert not [line for line in text.splitlines() if line.startswith(("docs: green", "::"))]
+
+
+@pytest.mark.parametrize(
+    "body", ['{"tokens": ["%s", "b"]}', '{"pwd": "%s"}', "<a><password>%s</password></a>"]
+)
+def test_a_secret_that_only_a_response_holds_is_masked(site, body):
+    site.api.answers["GET /n"] = reply(200, (body % SECRET).encode())
+    report = site.check(
+        block("curl $BASE/n", '{"tokens": [], "a": 1}'), transcript=True, update=True
+    )
+    assert SECRET not in everything_in(report) + site.project.read("page.md")
+
+
+def test_each_of_many_secrets_is_masked_wherever_it_turns_up():
+    masker = Masker(f"planted-{number:04}-é" for number in range(1000))
+    assert (
+        masker.mask("a planted-0007-é, a planted-0999-Ã©, a planted-") == "a ***, a ***, a planted-"
+    )

@@ -204,6 +204,23 @@ def test_a_small_integer_carries_only_within_its_collection(site):
     )
 
 
+def test_a_number_in_location_is_an_id(site):
+    site.api.answers["POST /notes"] = reply(201, Location="/notes/7")
+    page = block("curl -i -X POST $BASE/notes", "HTTP/1.1 201 Created\nLocation: /notes/1")
+    page = page.replace("json", "http")
+    assert site.check(page + block("curl $BASE/notes/1 # -> 404")).verdict == "green"
+    assert site.api.targets()[-1] == "GET /notes/7"
+    assert codes(site.check(page.replace("/notes/1", "/users/1"))) == ["header-mismatch"]
+
+
+def test_events_are_compared_with_their_names(site):
+    site.api.answers["GET /n"] = reply(200, b'event: a\ndata: {"n":"b c"}\n\n')
+    page = block("curl $BASE/n", 'event: a\ndata: {"n": "b c"}', language="")
+    assert site.check(page).verdict == "green"
+    assert site.check(page.replace("b c", "bc")).verdict == "red"
+    assert site.check(page.replace(": a", ": z")).verdict == "red"
+
+
 def test_a_captured_id_is_live_already(site):
     site.api.answers["POST /notes"] = [reply(201, {"id": 7}), reply(201, {"id": 1})]
     page = block("curl -X POST $BASE/notes", '{"id": 1}')
@@ -266,6 +283,17 @@ def test_urls_match_whichever_port_the_target_got(site):
             ' Server: x\n<\n* Connection #0 left intact\n{"n": 1}'
         ),
         block("curl $BASE/n") + 'If the request succeeds:\n\n```json\n{"n": 1}\n```\n',
+        block("curl $BASE/n")
+        + '```python\nget("/n")\n```\n\nResponse:\n\n```json\n{"n": 1}\n```\n',
+        block("curl $BASE/n")
+        + '```go\nGet("/n")\n```\n\n```json title="Response"\n{"n": 1}\n```\n',
+        block("curl $BASE/n") + '### Response\n\n#### 200 OK\n\n```json\n{"n": 1}\n```\n',
+        block("curl $BASE/n")
+        + '**Response**\n\nStatus: 200\n\nIn full:\n\n```json\n{"n": 1}\n```\n',
+        block('curl $BASE/n\n#> {"n": 1}'),
+        block('$ curl $BASE/n\n{"n": 1}%'),
+        block("curl $BASE/n", 'HTTP 200 OK\n\n{"n": 1}', language=""),
+        block("curl $BASE/n | jq .n", "1", language=""),
         block("curl $BASE/n") + 'The request returns the config:\n\n```json\n{"n": 1}\n```\n',
         block("curl $BASE/n") + '#### Response\n\nIn full.\n\n```json\n{"n": 1}\n```\n',
         block("curl $BASE/n\ncurl $BASE/ok", '{"n": 1}\n{"ok": true}'),
@@ -294,6 +322,8 @@ def test_each_way_of_showing_a_response_is_compared(site, page):
         'One.\n\nTwo.\n\n```json\n{"n": 1}\n```',
         '```json title="settings.json"\n{"n": 1}\n```',
         "```text\npong\n```",
+        '```python\nget("/n")\n```\n\n```json\n{"n": 1}\n```',
+        "Response:\n\n```js\n{ n: 1 }\n```",
     ],
 )
 def test_what_is_not_taken_for_the_response_is_noted(site, after):

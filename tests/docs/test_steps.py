@@ -133,6 +133,7 @@ def test_default_headers_yield_to_the_command(site):
         "if true; then curl $BASE/ok; fi",
         "get() {\n  curl $BASE/ok\n}",
         "ls | xargs curl",
+        "alias api='curl -s'",
         "docker exec app \\\n  curl localhost/ok",
         "date | curl -d @- $BASE/ok",
         "curl $BASE/ok | sh",
@@ -353,3 +354,31 @@ def test_answers_that_no_target_gave_are_caught_by_the_count(site, monkeypatch):
 
     monkeypatch.setattr(Target, "send", from_a_cache)
     assert codes(site.check(block("curl $BASE/a # -> 200"))) == ["control-failed"]
+
+
+def test_a_placeholder_takes_what_setup_captured(site):
+    site.project.write("login.md", block("KEY=$(curl $BASE/ok | jq .ok) # -> 200"))
+    site.check(block("curl $BASE/<key> # -> 404"), setup=["login.md"], vars={"<key>": "$KEY"})
+    assert site.api.targets() == ["GET /ok", "GET /true"]
+
+
+def test_a_file_that_an_inert_command_edits_is_not_sent_as_it_was(site):
+    page = block("echo 1 > a\nsed -i s/1/2/ a\ncurl $BASE/ok -d @a # -> 200")
+    assert codes(site.check(page)) == ["unsupported"]
+
+
+def test_and_and_guards_assignments_and_only_follows_its_own_line(site):
+    page = block("curl -f $BASE/a && A=ok # -> 404\ncurl $BASE/$A\ncd docs && curl $BASE/ok")
+    assert (codes(site.check(page)), site.api.targets()) == (["blocked"], ["GET /a", "GET /ok"])
+
+
+def test_a_folder_that_the_page_enters_is_searched_first(site):
+    for name in ("a", "sub/a"):
+        site.project.write(name, name)
+    site.check(block("curl $BASE/ok -d @a\ncd sub\ncurl $BASE/ok -d @a # -> 200"))
+    assert [each.body for each in site.api.sent()] == [b"a", b"sub/a"]
+
+
+@pytest.mark.parametrize("prompt", ["➜  ~ ", "➜  shop git:(main) ✗ ", "λ ", "/ # ", "!"])
+def test_less_usual_prompts_are_dropped(site, prompt):
+    assert site.check(block(f"{prompt}curl $BASE/ok # -> 200")).verdict == "green"

@@ -64,7 +64,7 @@ def test_markers_take_any_case_and_spacing(site, marker):
 def test_a_run_that_replays_nothing_is_not_green_whatever_else_held(site):
     report = site.check("# Top\n\n[top](#top)\n\n```sh\ncurl $BASE/ok # -> 200\n```\n")
     assert (codes(report), report.exit_code) == (["nothing-checked"], 3)
-    assert "--all" in report.findings[0].fix
+    assert "--all" in report.findings[-1].fix
     assert site.check(only=["anchors"]).verdict == "green"
     assert codes(site.check("Words.\n", only=["anchors"])) == ["nothing-checked"]
 
@@ -134,3 +134,37 @@ def test_options_by_glob_need_no_edit_to_the_page(site):
     page = block("curl $BASE/n", '{"n": 1}')
     assert site.check(page, pages=[{"glob": "other.md", "ignore": ["n"]}]).verdict == "red"
     assert site.check(page, pages=[{"glob": "*.md", "ignore": ["n"]}]).verdict == "green"
+
+
+@pytest.mark.parametrize("unmarked", [True, False])
+@pytest.mark.parametrize("rest", [GOOD, "<!-- doccheck -->\n"])
+def test_a_marker_that_an_open_fence_takes_in_is_red(site, rest, unmarked):
+    report = site.check(f"{GOOD}```python\nprint(1)\n\n{rest}", all=unmarked)
+    assert [(each.code, each.line) for each in report.findings] == [("unterminated-fence", 6)]
+
+
+def test_a_marker_that_a_page_only_shows_is_text(site):
+    assert (
+        site.check(f"{GOOD}````md\n{GOOD}````\n\n```html\n<!-- doccheck -->\n```\n").findings == []
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("```sh\ncurl $BASE/gone # -> 200\n```\n", "unmarked-claim"),
+        (block('A=1\n# curl $BASE/gone\n{"a": 1}'), "response-not-compared"),
+        (block("$ A=$(curl $BASE/ok) # -> 200\n$ echo $A\nwrong"), "response-not-compared"),
+        (block("A=$(curl $BASE/ok | jq -r .renamed) # -> 200"), "empty-output"),
+        (block("curl $BASE/ok | grep renamed # -> 200"), "empty-output"),
+    ],
+)
+def test_what_goes_unchecked_gets_a_note(site, text, code):
+    assert [(each.code, each.outcome) for each in site.check(GOOD + text).findings] == [
+        (code, "note")
+    ]
+
+
+def test_a_setup_page_does_not_stand_in_for_the_pages_asked_for(site):
+    site.project.write("login.md", GOOD)
+    assert codes(site.check("Words.", paths=["page.md"], setup=["login.md"])) == ["nothing-checked"]

@@ -69,6 +69,23 @@ def test_a_broken_api_is_left_red(site, claim, answer):
     assert site.project.read("page.md") == page
 
 
+@pytest.mark.parametrize(
+    ("command", "shown", "live"),
+    [
+        ("| jq -r .name", "Milk", {}),
+        ("| jq '{name}'", '{"name": "Milk"}', {}),
+        ("", '{"a": 1, "b": 2}', {"c": 3}),
+        ("", '{"a": 1}', {"error": "no"}),
+        ("", '{"a": 1, "errors": []}', {"a": None, "errors": ["no"]}),
+    ],
+)
+def test_an_answer_that_has_lost_its_content_is_left_red(site, command, shown, live):
+    site.api.answers["GET /n"] = reply(200, live)
+    page = block(f"$ curl $BASE/n {command}\n{shown}")
+    assert site.check(page, update=True).verdict == "red"
+    assert site.project.read("page.md") == page
+
+
 def test_no_secret_is_written(site, monkeypatch):
     monkeypatch.setenv("KEY", "from-the-environment")
     site.api.answers["GET /n"] = reply(

@@ -108,3 +108,16 @@ def test_a_fixture_supplies_the_app_with_its_lifespan_and_its_mocks(shop):
     shop.write("docs/wrong.md", block("curl $BASE/ok", '["down"]'))
     code, output = run_pytest(shop, "--truegreen")
     assert (code, "1 failed, 3 passed in" in output, "docs/wrong.md:3" in output) == (1, True, True)
+
+
+def test_the_ledger_is_held_to_account(shop):
+    row = "claims: [{id: A-1, doc: docs/%s.md, board: pending, probe: /gone, expect: 200}]"
+    shop.write("docs/claims.yaml", row % "deleted")
+    code, output = run_pytest(shop, "--truegreen")
+    assert (code, "ledger-mismatch" in output) == (1, True)
+    shop.write("docs/claims.yaml", row % "good")
+    shop.write("docs/good.md", block("curl $BASE/gone # -> 200"))
+    code, output = run_pytest(shop, "--truegreen")
+    assert (code, "1 passed, 1 xfailed" in output) == (1, True)
+    shop.write("docs/more.md", GOOD)
+    assert run_pytest(shop, "--truegreen")[0] == 0

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from truegreen.api.refusals import reports_refusals
 from truegreen.core.config import Config, load_config
-from truegreen.core.findings import Progress, Report, no_progress
+from truegreen.core.findings import Progress, Refusal, Report, no_progress
 from truegreen.docs.pages import read_setup, select_pages
 from truegreen.docs.replay.fleet import Fleet
 from truegreen.docs.settings import DocsSettings
@@ -29,6 +29,8 @@ def check_docs(
     **overrides: Any,
 ) -> Report:
     """Replay the recipes and check the other claims. `overrides` are keys of `[docs]`."""
+    if update and baseline is not None:
+        raise Refusal("bad-usage", "a run either updates the pages or writes a baseline")
     config = config or load_config()
     settings = docs_settings(config, overrides)
     with open_docs(
@@ -55,6 +57,8 @@ def list_docs(
 def docs_settings(config: Config, overrides: dict[str, Any]) -> DocsSettings:
     """A target replaces the config's, whatever its kind. Variables, headers and keys add to it."""
     given = {key: value for key, value in overrides.items() if value is not None}
+    if isinstance(given.get("paths"), list | tuple):
+        given["paths"] = list(map(str, given["paths"]))
     if any(key in given for key in _TARGET_KEYS):
         given = dict.fromkeys(_TARGET_KEYS, "") | given
     if given.keys() & {"vars", "headers", "ignore"}:

@@ -7,11 +7,12 @@ from msgspec.structs import replace
 from truegreen.api.docs import docs_settings, open_docs
 from truegreen.api.refusals import reports_refusals
 from truegreen.core.config import Config
-from truegreen.core.findings import Report, no_progress
-from truegreen.docs.claims.reading import read_claims
+from truegreen.core.findings import Report, judge, no_progress
+from truegreen.docs.claims.anchors import check_anchors
+from truegreen.docs.claims.reading import PageClaims, read_claims
 from truegreen.docs.gate import DocsGate, nothing_replayed
 from truegreen.docs.listing import list_steps
-from truegreen.docs.pages import read_setup, select_pages
+from truegreen.docs.pages import Page, read_setup, select_pages
 from truegreen.docs.settings import KINDS
 
 
@@ -23,7 +24,8 @@ class PageByPage:
         self._config = config
         self._settings = docs_settings(config, {})
         self._kinds = self._settings.only or KINDS
-        self._pages = {page.path: page for page in select_pages(config.root, self._settings).pages}
+        self._selection = select_pages(config.root, self._settings)
+        self._pages = {page.path: page for page in self._selection.pages}
         self._with_recipes = self._pages_with_recipes()
         self.lacks_recipes = "recipes" in self._kinds and not self._with_recipes
         claiming = self._with_recipes | self._pages_with_other_claims()
@@ -41,7 +43,15 @@ class PageByPage:
             return Report("docs", "unmeasured", [finding])
         self._gate = self._gate or self._open(app)
         is_recipes = path in self._with_recipes
-        return self._gate.check([self._pages[path]], path.__eq__, needs_recipes=is_recipes)
+
+        def covers(doc: str) -> bool:
+            """The first page answers for the ledger's rows about pages that are no test."""
+            is_stray = path == self.pages[0] and doc not in self.pages
+            return doc == path or (
+                is_stray and self._selection.covers(doc) and doc not in self._settings.setup
+            )
+
+        return self._gate.check([self._pages[path]], covers, needs_recipes=is_recipes)
 
     def close(self) -> None:
         self._gate = None
@@ -70,26 +80,18 @@ class PageByPage:
         return paths - {page.path for page in setup}
 
     def _pages_with_other_claims(self) -> set[str]:
-        from truegreen.docs.claims.anchors import check_anchors
+        pages = list(self._pages.values())
+        claims = read_claims(self.root, pages, self._settings.slugs or "github")
+        return {page.path for page in pages if self._has_claim(page, claims)}
 
-        settings, kinds, pages = self._settings, self._kinds, list(self._pages.values())
-        claims = read_claims(self.root, pages, settings.slugs or "github")
-        knows_routes = "routes" in kinds and settings.openapi
-        found = set()
-        for page in pages:
-            its = claims[page.path]
-            links = (
-                check_anchors(self.root, settings, [page], claims)
-                if its.links and "anchors" in kinds
-                else None
-            )
-            has_values = its.values and ("defaults" in kinds or "counts" in kinds)
-            if (
-                has_values
-                or (its.requests and knows_routes)
-                or (
-                    links and (links.held or any(each.outcome == "fail" for each in links.findings))
-                )
-            ):
-                found.add(page.path)
-        return found
+    def _has_claim(self, page: Page, claims: dict[str, PageClaims]) -> bool:
+        kinds, its = self._kinds, claims[page.path]
+        if its.values and ("defaults" in kinds or "counts" in kinds):
+            return True
+        if its.requests and "routes" in kinds and self._settings.openapi:
+            return True
+        if not (its.links and "anchors" in kinds):
+            return False
+        # Links that only a site generator can resolve make no test.
+        links = check_anchors(self.root, self._settings, [page], claims)
+        return judge(links.findings, links.held) != "unmeasured"

@@ -13,7 +13,8 @@ from truegreen.core.messages import to_bytes
 MASK = "***"
 
 _NAME = (
-    r"(?:token|secret|passw(?:or)?d|passphrase|(?:api|access|private|secret)[-_ ]?key"
+    r"(?:token|secret|passw(?:or)?d|passphrase|(?<![a-z])pwd(?=[\"'=])|(?:api|access|private|secret)[-_"
+    r" ]?key"
     r"|credentials?)(?:[-_]?(?:id|key|value|hash|confirm\w{0,5})|\d)?"
 )
 # In each of these, the last group that took part is a secret.
@@ -26,12 +27,15 @@ _PLACES = (
     r"(?<!\S)(?:-b|--cookie)[ \t]+(?:'([^'=]{1,256}=[^']*)'|\"([^\"=]{1,256}=[^\"]*)\"|(\w+=\S+))",
     rf"{_NAME}\\\"\s*:\s*\\\"((?:[^\"\\]|\\[^\"])+)",
     rf"{_NAME}[\"']?[ \t]*[:=][ \t]*(?:\"((?:[^\"\\\n]|\\.)+)|'([^'\n]+)|([^\s\"'&,;{{}}\[\]\\]+))",
+    rf"{_NAME}>([^<>]{{1,1024}})</",
+    rf"{_NAME}s?\"\s*:\s*\[\s*(\"[^\[\]{{}}]{{1,65536}}\")\s*\]",
     rf"name=\"[^\"]{{0,64}}{_NAME}\"\r?\n\r?\n([^\r\n]+)",
 )
 # What stands where a secret would, and gives nothing away.
 _NOT_SECRET = re.compile(r"(?:\$[{(]?\w+\}?|\$\(.*|null|true|false|\*+|\.\.\.|…)\s*", re.IGNORECASE)
 # A shorter secret is masked only as a whole word, or it would blot out ordinary text.
 _DISTINCTIVE = 8
+_MANY_FORMS = 200
 
 
 def is_secret_name(name: str) -> bool:
@@ -42,7 +46,7 @@ class Masker:
     """Masks what stands in a secret's place, and values that it knows wherever they turn up."""
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
-        self._forms: set[str] = set()
+        self._forms: dict[int, set[str]] = {}
         self._unread: list[str] = []
         self._known = list(secrets)
 
@@ -55,7 +59,7 @@ class Masker:
 
     def mask(self, text: str) -> str:
         self._catch_up()
-        for form in sorted((form for form in self._forms if form in text), key=len, reverse=True):
+        for form in self._forms_in(text):
             if len(form) >= _DISTINCTIVE:
                 text = text.replace(form, MASK)
             else:
@@ -78,7 +82,21 @@ class Masker:
             self._known += _secrets_in(self._unread.pop())
         while self._known:
             if secret := self._known.pop().strip():
-                self._forms.update(_encodings(secret))
+                self._add_forms(secret)
+
+    def _add_forms(self, secret: str) -> None:
+        if secret not in self._forms.get(len(secret), ()):
+            # A WSGI app that echoes a header reads its bytes as Latin-1.
+            for form in _encodings(secret) | _encodings(to_bytes(secret).decode("latin-1")):
+                self._forms.setdefault(len(form), set()).add(form)
+
+    def _forms_in(self, text: str) -> Iterator[str]:
+        """The longest first. Past a point, trying each place is quicker than trying each form."""
+        for length, forms in sorted(self._forms.items(), reverse=True):
+            if len(forms) < _MANY_FORMS:
+                yield from [form for form in forms if form in text]
+            else:
+                yield from forms.intersection(text[at : at + length] for at in range(len(text)))
 
 
 @cache
@@ -107,6 +125,8 @@ def _secrets_in(text: str) -> Iterator[str]:
                 values = re.findall(
                     r'(?:^|; )(?!path|domain|same|expires|max)[^=;]+="?([^;"]+)', value, re.I
                 )
+            elif value.startswith('"'):
+                values = re.findall('"([^"]+)"', value)
             elif "basic " in found[0].lower():
                 with suppress(ValueError):
                     values.append(b64decode(value).decode().partition(":")[2])

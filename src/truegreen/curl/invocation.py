@@ -17,8 +17,6 @@ from truegreen.curl.urls import MAX_URLS, Origin, parse_url, too_many_urls
 
 STDOUT_NAMES = ("-", "/dev/stdout")
 STDERR_NAMES = ("%", "/dev/stderr")
-_NOT_FILES = (*STDOUT_NAMES, "/dev/stderr", NOWHERE)
-_SENDING = ("data", "form", "json", "upload-file")
 
 
 class Job(Struct, gc=False):
@@ -45,10 +43,6 @@ class Transfer(Struct, gc=False):
     def max_time(self) -> float | None:
         stated = self.job.options.values.get("max-time")
         return (seconds(stated) or None) if stated else None
-
-    @property
-    def downloads(self) -> bool:
-        return self.output not in _NOT_FILES and self.request.body is None
 
     @property
     def shows_headers(self) -> bool:
@@ -83,16 +77,6 @@ def plan(
 def urls_in(words: Sequence[str]) -> list[str]:
     """The words that curl takes for URLs, even where the command cannot be planned."""
     return [str(value) for name, value in split(words) if name == "url"]
-
-
-def downloads(words: Sequence[str]) -> bool:
-    """Whether the command saves a file and sends none, even where it cannot be planned."""
-    arguments = split(words)
-    return not any(name.startswith(_SENDING) for name, _ in arguments) and any(
-        (name in ("remote-name", "remote-name-all") and value)
-        or (name == "output" and value not in _NOT_FILES)
-        for name, value in arguments
-    )
 
 
 def _add_transfers(

@@ -78,7 +78,8 @@ def _target(survey: Survey) -> Iterator[str]:
 def _services(hosts: list[str]) -> Iterator[str]:
     if hosts:
         yield f"# The docs' local hosts: {', '.join(hosts)}."
-    if len(ports := [host for host in hosts if host.rpartition(":")[2].isdecimal()]) > 1:
+    by_port = {host.rpartition(":")[2]: host for host in hosts}
+    if len(ports := [host for port, host in by_port.items() if port.isdecimal()]) > 1:
         yield "# If one of them is another service, give it a target of its own:"
         yield "# [docs.services.other]"
         yield f"# hosts = {_toml(ports[1:2])}"

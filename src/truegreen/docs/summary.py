@@ -29,6 +29,7 @@ def counts_of(replayed: Replayed, findings: list[Finding]) -> dict[str, int]:
             for each in results
         ),
         "foreign": codes["foreign"],
+        "not_compared": sum(finding.code == "response-not-compared" for finding in findings),
         "bodies_compared": bodies,
         "statuses_claimed": statuses,
         "only_2xx": len(answered) - bodies - statuses,
@@ -57,6 +58,8 @@ def closing_line(counts: dict[str, int], pages: int, has_recipes: bool) -> str:
         parts.append(
             counted(counts["steps"], "step") + (f": {', '.join(named)}" if counts["steps"] else "")
         )
+    if counts["not_compared"]:
+        parts.append(f"{counted(counts['not_compared'], 'output')} not compared")
     parts += [counted(counts[kind], kind[:-1]) for kind in KINDS[1:] if counts.get(kind)]
     return "; ".join(parts)
 

@@ -241,7 +241,13 @@ class Parser(WordReader):
         found = closing.search(self.text, self.position)
         if found is None:
             fix = f"end it with a line that holds {delimiter} alone, with no space before or after"
-            raise Broken("the here-document is never closed", fix)
+            nearly = re.compile(rf"^[ \t]*{re.escape(delimiter)}[ \t]*$", re.MULTILINE)
+            cause = (
+                f", as its `{delimiter}` has spaces around it"
+                if nearly.search(self.text, self.position)
+                else ""
+            )
+            raise Broken(f"the here-document is never closed{cause}", fix)
         body = self.text[self.position : found.start()]
         self.position = found.end()
         return re.sub(rf"{start}\t+", "", body) if drops_tabs else body

@@ -14,17 +14,18 @@ _MAX_UNFINISHED = 100
 
 _PROMPT = (
     r"[ \t]*(?:(?:\([\w.-]{1,40}\) )?"
-    r"(?:[$%❯➜]|(?:shell|bash|sh)>|bash(?:-[\d.]+)?[$#]|~[\w/.-]* ?\$"
+    r"(?:➜ +[\w~.-]{1,64}(?: git:\(\S+\))?(?: ✗)?(?= +curl )|[$%❯➜λ]|[/~][\w/.-]*"
+    r" #|(?:shell|bash|sh)>|bash(?:-[\d.]+)?[$#]|~[\w/.-]* ?\$"
     r"|[\w.-]{1,64}@[\w.-]{1,64}(?:[: ][^\s$#%]{0,200})? ?[$#%]"
     r"|\[[\w.-]{1,64}@[^\]\n]{1,200}\][$#])[ \t]+(?!Total +% Received)(?:\$ +)?"
-    r"|\$(?=curl )|>[ \t]*(?=curl ))"
+    r"|[$!](?=curl )|>[ \t]*(?=curl ))"
 )
 _CALL = r"(?:\S*/|\\)?curl(?:\.exe)?(?:[ \t\xa0]+(?!\d+\.\d+\.\d+ )|\\|$)"
 # Unprompted lines that are commands even where output is expected.
 _SURELY_A_COMMAND = rf"{_CALL}|export [A-Za-z_]|\w+=\"?\$\( *curl"
 _LIKE_A_COMMAND = (
     r"[A-Za-z_]\w*\+?=|for +(?:\w+ +in|\(\()|[\w-]+ ?\(\)|[({\[].*\bcurl "
-    r"|(?:while|until|if|case|ssh|bash|sh|watch"
+    r"|(?:while|until|if|case|ssh|bash|sh|watch|alias|sed|perl"
     r"|function|echo|printf|cat|sleep|unset|read|declare|local|readonly|source|cd|ls|rm|mkdir|jq"
     r"|sudo|docker|kubectl|git|make|python3?|pip3?|npm|npx|node|go|uv|http|wget) "
     r"|[A-Za-z./].*(?:\bcurl\b|<<|[ \t]\\$)"

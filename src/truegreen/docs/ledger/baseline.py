@@ -14,10 +14,10 @@ from truegreen.docs.replay.results import Result
 _HEADER = "# Known drift in the docs. A row turns red when its drift is gone; delete it then.\n"
 
 
-def refuse_second_baseline(ledger: Ledger | None, item: str) -> None:
+def refuse_second_baseline(ledger: Ledger, item: str) -> None:
     if not item.strip() or not item.isprintable():
         raise Refusal("bad-usage", "--baseline takes the id of the item that tracks the drift")
-    if ledger and (ledger.rows or ledger.ceiling is not None):
+    if ledger.rows or ledger.ceiling is not None:
         message = "the ledger is in use, and a second baseline would excuse what is new"
         raise Refusal(
             "bad-ledger",

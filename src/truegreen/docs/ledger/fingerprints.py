@@ -17,24 +17,21 @@ def excusable(
     """Each finding that a row could excuse, with its fingerprint."""
     steps = {id(result.finding): result for result in results}
     for finding in findings:
-        if (
-            finding.path
-            and finding.outcome in ("fail", "unmeasured")
-            and finding.code not in _INEXCUSABLE
-        ):
-            step = steps.get(id(finding))
-            yield (
-                finding,
-                of_step(step)
-                if step
-                else _digest(f"{finding.source} {re.sub(r'[0-9]+', '', finding.message)}"),
-            )
+        is_objection = finding.outcome in ("fail", "unmeasured")
+        if not (is_objection and finding.path) or finding.code in _INEXCUSABLE:
+            continue
+        if step := steps.get(id(finding)):
+            yield finding, of_step(step)
+        else:
+            # Numbers in a message are lines, or live values.
+            yield finding, _digest(f"{finding.source} {re.sub(r'[0-9]+', '', finding.message)}")
 
 
 def of_step(result: Result) -> str:
-    return _digest(
-        f"{result.source} {result.printed_status} {result.shown and result.shown.written}"
-    )
+    """With the status that it got, so that an excused 404 does not cover a later 500."""
+    claims = f"{result.printed_status} {result.shown and result.shown.written}"
+    digest = _digest(f"{result.source} {claims}")
+    return f"{digest}-{result.observed_status}" if result.observed_status else digest
 
 
 def _digest(text: str) -> str:

@@ -2,9 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from truegreen.core.findings import Finding
@@ -12,23 +10,16 @@ from truegreen.docs.ledger.fingerprints import excusable, of_step
 from truegreen.docs.ledger.rows import Ledger, Row
 from truegreen.docs.replay.results import Result
 
-_CLAIM_CODES = {
-    "anchors": ("broken-anchor",),
-    "routes": ("unknown-route",),
-    "defaults": ("default-mismatch",),
-    "counts": ("count-mismatch",),
+_KINDS = {
+    "broken-anchor": "anchors",
+    "unknown-route": "routes",
+    "default-mismatch": "defaults",
+    "count-mismatch": "counts",
 }
 
 
-class Scope(Struct):
-    """What a run looked at. Rows for anything else are not judged."""
-
-    covers: Callable[[str], bool]
-    kinds: Sequence[str]
-
-    def includes(self, row: Row) -> bool:
-        kind = next((kind for kind, codes in _CLAIM_CODES.items() if row.code in codes), "recipes")
-        return kind in self.kinds and self.covers(row.doc)
+def kind_of(row: Row) -> str:
+    return _KINDS.get(row.code, "recipes")
 
 
 def apply_rows(
@@ -75,9 +66,9 @@ class _Accounts:
             if id(finding := waiting.pop(0)) not in self.excused:
                 self._excuse(finding, row)
                 return None
-        if (row.doc, row.command) in self._unanswered:
+        if (row.doc, row.command.partition("-")[0]) in self._unanswered:
             return None
-        message = f"{row.id} excuses a `{row.code}` in {row.doc} that is gone, or was edited"
+        message = f"{row.id} excuses a `{row.code}` in {row.doc} that is gone or has changed"
         return self._objection("ledger-stale", row, message, "delete the row")
 
     def _settle_by_status(self, row: Row) -> Finding | None:

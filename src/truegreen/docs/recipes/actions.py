@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from truegreen.curl.errors import CurlProblem, Unsupported
-from truegreen.docs.recipes.model import Action, Assign, Forget, Local, Sleep, Step
+from truegreen.docs.recipes.model import Action, Assign, Enter, Forget, Local, Sleep, Step
 from truegreen.shell.syntax import Command, Pipeline, Substitution, Word
 from truegreen.shell.transcript import Statement, runs_curl
 
@@ -29,12 +29,18 @@ def actions_of(statement: Statement, first_line: int) -> list[tuple[int, Action]
         return [(0, Step(first_line + statement.line, source, problem=problem))]
     found: list[tuple[int, Action]] = []
     ends = [pipeline.start for pipeline in statement.pipelines[1:]]
+    follows_step = False
     for index, pipeline in enumerate(statement.pipelines):
         first = statement.line_at(pipeline.start) - statement.line
         last = statement.line_at(ends[index]) - statement.line if index < len(ends) else None
         source = "\n".join(statement.lines[first : last and max(last, first + 1)])
         step = Step(first_line + statement.line + first, source)
-        found += [(pipeline.start, action) for action in _actions(pipeline, step)]
+        follows_step = follows_step and pipeline.condition == "&&"
+        for action in _actions(pipeline, step):
+            found.append((pipeline.start, action))
+            if follows_step and isinstance(action, Step | Assign | Local):
+                action.is_conditional = True
+            follows_step = follows_step or isinstance(action, Step)
     return found
 
 
@@ -48,15 +54,19 @@ def _actions(pipeline: Pipeline, step: Step) -> Iterator[Action]:
     elif len(commands) == 1 and first.assignments and (not first.words or name in _DECLARING):
         for variable, value in first.assignments:
             yield from _assignment(variable, value, pipeline, Step(step.line, step.source))
-    elif _hides_curl(commands):
+    elif _hides_curl(commands) or (name == "alias" and "=curl" in _written(first.words[-1])):
         step.problem = _indirect(name)
         yield step
-    elif name == "sleep" and len(first.words) == 2 and not pipeline.within:
-        yield Sleep(step.line, first.words[1])
+    elif name in ("sleep", "cd") and len(first.words) == 2 and not pipeline.within:
+        yield (Sleep if name == "sleep" else Enter)(step.line, first.words[1])
     elif name in ("read", "unset", "for"):
         yield from (
             Forget(step.line, word) for word in first.words[1 : 2 if name == "for" else None]
         )
+    elif name in ("sed", "perl") and any(
+        str(word).startswith(("-i", "-pi")) for word in first.words
+    ):
+        yield Forget(step.line, first.words[-1], True)
     elif written := [each.word for each in commands[-1].redirects if each.operator in (">", ">>")]:
         is_replayed = name in PRODUCERS and not (pipeline.within or pipeline.problem)
         yield Local(step.line, commands) if is_replayed else Forget(step.line, written[-1], True)
@@ -102,7 +112,6 @@ def _take_curl(commands: list[Command], step: Step) -> bool:
 
 
 def _checked(step: Step, pipeline: Pipeline) -> Step:
-    step.is_conditional = pipeline.condition == "&&"
     step.problem = pipeline.problem or step.problem
     if pipeline.within or pipeline.condition == "||":
         where = f"in {pipeline.within}" if pipeline.within else "after `||`"

@@ -1,10 +1,11 @@
 """One code block to a recipe, with the claims that stand in it."""
 
 import re
+from itertools import pairwise
 
 from truegreen.core.findings import Finding, Outcome
 from truegreen.docs.recipes.actions import actions_of
-from truegreen.docs.recipes.model import Action, Recipe, Step
+from truegreen.docs.recipes.model import Action, Recipe, Sleep, Step
 from truegreen.docs.recipes.outputs import output_after, output_in_comments, pair
 from truegreen.docs.shown.reading import Shown
 from truegreen.markup.blocks import CodeBlock
@@ -45,17 +46,25 @@ class BlockReader:
         for comment in statement.comments:
             line = self._line + statement.line_at(comment.start)
             self._read_comment(comment.text, line, _step_before(comment.start, placed))
-        if not statement.after:
-            return
+        if statement.after:
+            self._read_after(
+                statement, bool(steps) or any(type(each) is Sleep for _, each in placed)
+            )
+
+    def _read_after(self, statement: Statement, may_answer: bool) -> None:
         line = self._line + statement.line + len(statement.lines)
-        for number, text in enumerate(statement.after, line):
+        for number, (text, following) in enumerate(pairwise([*statement.after, ""]), line):
             if "#" in text and re.search(rf"(?:^|\s){_LIKE_A_CLAIM}", text):
                 self._stray(text, number)
-        is_answered = steps or (
-            statement.lines and statement.lines[0].lstrip("$% ").startswith("sleep")
-        )
-        if is_answered and self.waiting and self._recipe.options.response != "none":
+            elif text.startswith("# curl ") and following[:1] in ("{", "[", "H"):
+                fix = "if that is root's prompt, write `$ curl`"
+                self.not_compared(number + 1, "the command above it is a comment", fix)
+        if not self.waiting or self._recipe.options.response == "none":
+            return
+        if may_answer:
             self._read_output(statement, line)
+        elif statement.is_prompted and statement.after[0].strip()[:1] not in ("", "#"):
+            self.not_compared(line, "it is printed by a command that is not replayed")
 
     def _read_comment(self, text: str, line: int, step: Step | None) -> None:
         claim = STATUS_CLAIM.match(text)

@@ -20,7 +20,7 @@ class Step(Struct, gc=False, eq=False):
     filters: list[Command] = []
     # The variable that takes the output.
     capture: str | None = None
-    # It is sent only if the command before it succeeded.
+    # After `curl ... &&`: it runs only if that succeeded.
     is_conditional: bool = False
     problem: CurlProblem | None = None
     # What `# -> NNN` claims, and the line of that comment.
@@ -40,6 +40,7 @@ class Assign(Struct, gc=False):
     line: int
     name: str
     value: Word
+    is_conditional: bool = False
 
 
 class Forget(Struct, gc=False):
@@ -56,6 +57,7 @@ class Local(Struct, gc=False):
     line: int
     commands: list[Command]
     capture: str | None = None
+    is_conditional: bool = False
 
 
 class Sleep(Struct, gc=False):
@@ -63,7 +65,14 @@ class Sleep(Struct, gc=False):
     duration: Word
 
 
-Action = Step | Assign | Forget | Local | Sleep
+class Enter(Struct, gc=False):
+    """`cd`."""
+
+    line: int
+    folder: Word
+
+
+Action = Step | Assign | Forget | Local | Sleep | Enter
 
 
 class Recipe(Struct, gc=False):

@@ -1,34 +1,17 @@
-"""Finding the output that a page shows for its commands, and giving each its own."""
+"""The output that stands in a recipe's own block, and giving each command its own."""
 
 import re
 from itertools import islice, takewhile
 
 from truegreen.docs.recipes.model import Step
 from truegreen.docs.shown.reading import Shown, looks_like_json, read_shown, starts_with_head
-from truegreen.markup.blocks import CodeBlock
 
-JSON_LANGUAGES = ("json", "jsonc", "json5", "jsonl", "ndjson")
-_TEXT_LANGUAGES = ("", "text", "txt", "plain", "plaintext", "none", "output", "http")
-_SHELL_LANGUAGES = ("sh", "bash", "shell", "console", "shell-session", "sh-session", "terminal")
-_OUTPUT_LANGUAGES = (*_TEXT_LANGUAGES, *_SHELL_LANGUAGES, "js", "javascript")
 # Comments such as `# [optional]` start as JSON would.
 _MOST_FALSE_STARTS = 50
-_COMMENT = r"[ \t]*#+ ?"
+_COMMENT = r"[ \t]*#+>? ?"
 _LABEL = (
     r"(?:(?:[-=]+>|→)\s*(?:\d{3}\b[\w ]*?)?"
     r"|(?:[\w ]{0,20} )?(?:response|output|returns|result)s?\s*:?)\s*"
-)
-_ANSWER_WORDS = (
-    r"\b(?:respon\w+|return\w*|outputs?|results?|repl(?:y|ies)|answers?|prints?|receive|gives"
-    r"|yields|produces|succe\w+|back|you(?:'ll| will| should)? (?:get|see))\b"
-)
-_REQUEST_WORDS = (
-    r"\b(?:request(?= body|\W*$)|body of the request|payload|config\w*|settings|schema|template"
-    r"|input|file|parameters)\b|\.(?:json|ya?ml|conf)\b"
-)
-_INSTRUCTION = (
-    r"\b(?:send|post|put|save|add|create|use|pass|write|set|submit|with)\b[^.:]{0,40}"
-    r"\b(?:this|these|the following)\b(?! (?:response|output|result))"
 )
 
 
@@ -68,36 +51,6 @@ def output_in_comments(lines: list[str], line: int) -> list[Shown] | None:
         if looks_like_json("\n".join(output)) or looks_like_json(first) or starts_with_head(output):
             return read_shown(output, line + start)
     return None
-
-
-def output_in_block(block: CodeBlock, allows_text: bool) -> list[Shown] | None:
-    lines = block.text.removesuffix("\n").split("\n")
-    if not block.text.strip():
-        return None
-    if block.language in JSON_LANGUAGES:
-        return read_shown(lines, block.line, is_json=True)
-    is_output = block.language in _OUTPUT_LANGUAGES
-    if allows_text or starts_with_head(lines) or (is_output and looks_like_json(block.text)):
-        return read_shown(lines, block.line)
-    return None
-
-
-def may_be_output(block: CodeBlock) -> bool:
-    return block.language in (*_TEXT_LANGUAGES, "xml", "html", "csv") and bool(block.text.strip())
-
-
-def speaks_of_answer(text: str) -> bool:
-    return re.search(_ANSWER_WORDS, text, re.IGNORECASE) is not None
-
-
-def introduces_request(text: str) -> bool:
-    """Whether a paragraph or a caption leads to something that the reader writes."""
-    sentence = re.split(r"(?<=[.!?])\s+(?=[A-Z])", text.strip())[-1][-400:]
-    answers = list(re.finditer(_ANSWER_WORDS, sentence, re.IGNORECASE))
-    if answers:
-        after = sentence[answers[-1].end() :]
-        return re.search(rf"[,;] *(?:then |and )?{_INSTRUCTION}", after, re.IGNORECASE) is not None
-    return re.search(f"{_REQUEST_WORDS}|{_INSTRUCTION}", sentence, re.IGNORECASE) is not None
 
 
 def pair(steps: list[Step], responses: list[Shown]) -> list[Shown]:

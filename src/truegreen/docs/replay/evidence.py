@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _SEARCHED = 2**16
 _MOST_UNREAD = 2**23
 _SHOWN = 1200
-_HINTS = ("token", "secret", "pass", "key", "credential", "cookie", "authorization", "@")
+_HINTS = ("token", "secret", "pass", "pwd", "key", "credential", "cookie", "authorization", "@")
 
 
 class Evidence:

@@ -24,7 +24,10 @@ _FIXES = {
     "status-mismatch": "fix the app or the command; if the app is right, correct the page",
     "unexpected-status": "fix the app or the command, or claim this status with `# -> NNN`",
     "unreadable-response": "correct it (`...` stands for anything), or set response=none",
-    "body-mismatch": f"{_UPDATE}; for a value that always varies, set ignore=KEY",
+    "body-mismatch": (
+        f"{_UPDATE}\nif the value always varies, set ignore=KEY, or carry=KEY if later commands"
+        " paste it"
+    ),
     "header-mismatch": f"{_UPDATE}; for a value that always varies, set ignore=NAME",
 }
 

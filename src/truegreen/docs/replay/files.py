@@ -16,7 +16,8 @@ class PageFiles:
         self._page = page
         # In memory only. A file that could not be written is the reason why.
         self.written: dict[str, bytes | CurlProblem] = {}
-        self.writes = 0
+        self.changes = 0
+        self._entered = ""
         self._from_disk: dict[str, bytes] = {}
 
     def read(self, name: str) -> bytes:
@@ -31,7 +32,13 @@ class PageFiles:
         if isinstance(data, bytes) and len(data) > MAX_EXPANDED:
             data = Unsupported(f"`{name}` is larger than the limit of {MAX_EXPANDED >> 20} MiB")
         self.written[os.path.normpath(name)] = data
-        self.writes += 1
+        self.changes += 1
+
+    def enter(self, folder: str) -> None:
+        """Pages often enter the project itself, so the usual places are still searched."""
+        self._entered = os.path.join(self._entered, folder)[-1024:]
+        self._from_disk.clear()
+        self.changes += 1
 
     def append(self, name: str, data: bytes) -> None:
         try:
@@ -42,10 +49,11 @@ class PageFiles:
             self.write(name, problem)
 
     def _read_from_disk(self, name: str) -> bytes:
-        if "\0" in name:
+        if "\0" in name + self._entered:
             raise MissingFile(name)
         root = self._root.resolve()
-        for folder in ((root / self._page).parent, root):
+        usual = [(root / self._page).parent, root]
+        for folder in [each / self._entered for each in usual] + usual:
             path = Path(os.path.realpath(folder / name))
             # Whether a file exists out there is not for a page to find out either.
             if path.is_relative_to(root) and os.path.lexists(path):

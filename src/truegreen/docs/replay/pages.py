@@ -9,7 +9,7 @@ from truegreen.core.config import Config
 from truegreen.core.findings import Finding, Progress
 from truegreen.curl.errors import CurlProblem
 from truegreen.docs.pages import Page
-from truegreen.docs.recipes.model import Recipe, Sleep, Step
+from truegreen.docs.recipes.model import Assign, Local, Recipe, Sleep, Step
 from truegreen.docs.replay.control import check_control
 from truegreen.docs.replay.lookahead import Lookahead
 from truegreen.docs.replay.results import Replayed, Result
@@ -135,9 +135,14 @@ class Replay:
                     _add(replayed, [result], result.finding)
             elif isinstance(action, Sleep):
                 self._sleep(action, stage)
+            elif (
+                isinstance(action, Assign | Local)
+                and action.is_conditional
+                and not self._steps.succeeded
+            ):
+                stage.withhold(action, f"the command before `&&` on line {action.line} failed")
             else:
                 stage.run(action)
-        self._steps.succeeded = True
 
     def _sleep(self, action: Sleep, stage: Stage) -> None:
         with suppress(CurlProblem, ValueError):

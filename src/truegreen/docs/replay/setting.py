@@ -4,8 +4,10 @@ import os
 import re
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 
 from truegreen.core.config import Config
+from truegreen.curl.errors import CurlProblem
 from truegreen.docs.filters.engine import Sandbox
 from truegreen.docs.pages import Page
 from truegreen.docs.recipes.model import Assign, Step
@@ -48,13 +50,24 @@ class Setting:
         self._usual_ports: dict[str, int | None] = {}
 
     def stage(self, path: str) -> Stage:
-        variables = Variables(self._given, self.base_url, self.evidence)
-        stage = Stage(
-            variables, PageFiles(self.config.root, path), self._placeholders, self.sandbox
-        )
+        given = self._given | self._from_setup()
+        placeholders = self._placeholders if given == self._given else Placeholders(given)
+        variables = Variables(given, self.base_url, self.evidence)
+        stage = Stage(variables, PageFiles(self.config.root, path), placeholders, self.sandbox)
         if self.after_setup:
             stage.inherit(self.after_setup)
         return stage
+
+    def _from_setup(self) -> dict[str, str]:
+        """As for `"<your-token>" = "$TOKEN"`."""
+        values = {}
+        for name, written in self._given.items():
+            with suppress(CurlProblem):
+                if written[:1] == "$" and self.after_setup:
+                    values[name] = (
+                        self.after_setup.variables.lookup(written[1:].strip("{}")) or written
+                    )
+        return values
 
     def usual_port(self, page: Page) -> int | None:
         """The local port that stands for the main target on a page, if it names more than one."""

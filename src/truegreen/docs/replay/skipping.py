@@ -9,9 +9,11 @@ from truegreen.docs.replay.stage import Stage
 
 def skip(recipe: Recipe, stage: Stage) -> tuple[list[Result], Finding | None]:
     for action in recipe.actions:
-        name = action.capture if isinstance(action, Step | Local) else None
-        if name := action.name if isinstance(action, Assign) else name:
-            stage.lose(name, f"the block that sets it on line {action.line} is skipped")
+        reason = f"the block that sets it on line {action.line} is skipped"
+        if isinstance(action, Assign | Local):
+            stage.withhold(action, reason)
+        elif isinstance(action, Step) and action.capture:
+            stage.lose(action.capture, reason)
     results = [Result(recipe.path, step.line, step.source, "skipped") for step in recipe.steps]
     if not results:
         return [], None

@@ -9,7 +9,7 @@ from truegreen.curl.errors import CurlProblem, Unsupported
 from truegreen.curl.files import NOWHERE
 from truegreen.docs.filters.engine import Filter, FilterFailed, Sandbox
 from truegreen.docs.recipes.actions import PRODUCERS
-from truegreen.docs.recipes.model import Assign, Forget, Local
+from truegreen.docs.recipes.model import Assign, Enter, Forget, Local
 from truegreen.docs.replay.files import PageFiles
 from truegreen.docs.replay.problems import Blocked
 from truegreen.docs.replay.variables import Variables
@@ -43,7 +43,7 @@ class Stage:
     @property
     def version(self) -> int:
         """While it stays the same, a command means the same."""
-        return self.variables.changes + self.files.writes + self.memory.moves
+        return self.variables.changes + self.files.changes + self.memory.moves
 
     def inherit(self, setup: "Stage") -> None:
         self.variables.inherit(setup.variables)
@@ -54,26 +54,39 @@ class Stage:
         self.variables.take_live()
         return Expander(self.variables.lookup, self.placeholders)
 
-    def run(self, action: Assign | Forget | Local) -> None:
+    def run(self, action: Assign | Forget | Local | Enter) -> None:
         """What goes wrong here matters only to the steps that use the result."""
         expander = self.expander()
-        if isinstance(action, Forget):
-            reason = f"has no value: line {action.line} sets it with a command that is not replayed"
-            with suppress(CurlProblem):
-                name = expander.text(action.name)
-                if action.is_file:
-                    self.files.write(name, Unsupported(f"`{name}` {reason}"))
-                else:
-                    self.variables.set(name, Undefined(name, reason))
-        elif isinstance(action, Assign):
+        if isinstance(action, Assign):
             try:
-                self.variables.set(
-                    action.name, expander.text(action.value), self.variables.take_live()
-                )
+                value = expander.text(action.value)
+                self.variables.set(action.name, value, self.variables.take_live())
             except CurlProblem as problem:
                 self.variables.set(action.name, _inherited(problem, action.name, action.line))
-        else:
+        elif isinstance(action, Local):
             self._run_local(action, expander)
+        else:
+            with suppress(CurlProblem):
+                if isinstance(action, Enter):
+                    self.files.enter(expander.text(action.folder))
+                else:
+                    self._forget(action, expander.text(action.name))
+
+    def withhold(self, action: Assign | Local, reason: str) -> None:
+        """Leaves nothing of an action that does not run for later steps to use."""
+        if name := action.name if isinstance(action, Assign) else action.capture:
+            self.lose(name, reason)
+        elif isinstance(action, Local):
+            self._spoil(
+                action, Blocked(f"not sent: its file is not written, as {reason}"), self.expander()
+            )
+
+    def _forget(self, action: Forget, name: str) -> None:
+        reason = f"has no value: line {action.line} sets it with a command that is not replayed"
+        if action.is_file:
+            self.files.write(name, Unsupported(f"`{name}` {reason}"))
+        else:
+            self.variables.set(name, Undefined(name, reason))
 
     def capture(self, name: str, printed: bytes, line: int) -> None:
         value = to_text(printed.replace(b"\0", b"")).rstrip("\n")
@@ -95,9 +108,8 @@ class Stage:
                 streams.stderr = streams.stdout
             elif operator in (">", ">>") and redirect.descriptor == 2:
                 streams.stderr = NOWHERE
-            elif operator in (">", ">>", "&>") and redirect.descriptor == 1:
+            elif operator in (">", ">>") and redirect.descriptor == 1:
                 streams.stdout, streams.appends = word or NOWHERE, operator == ">>"
-                streams.stderr = streams.stdout if operator == "&>" else streams.stderr
             else:
                 raise Unsupported(f"the redirect `{redirect.descriptor}{operator}` is not replayed")
         return streams

@@ -102,6 +102,15 @@ class StepRunner:
             target = self._sender.last_target
             output = target.recent_output() if target and response.status >= 500 else ""
             result.finding = explain(judgement, step, result.path, self._evidence, output)
+        elif (
+            (step.capture or step.filters)
+            and not step.shown
+            and (answer.error or answer.printed.strip() in (b"", b"null"))
+        ):
+            message = (
+                answer.error or f"the pipeline gives {answer.printed.strip().decode() or 'nothing'}"
+            )
+            result.finding = Finding("empty-output", "note", message, result.path, step.line)
         if judgement.code and self._plans_edits:
             from truegreen.docs.update.edits import edits_for
 

@@ -9,7 +9,7 @@ from truegreen.core.messages import Response, to_text
 from truegreen.docs.recipes.options import Options
 from truegreen.docs.shown.live import live_values
 from truegreen.docs.shown.matching import Difference, Matcher
-from truegreen.docs.shown.memory import Memory
+from truegreen.docs.shown.memory import Memory, is_small
 from truegreen.docs.shown.reading import Head, Shown, ShownHeader
 from truegreen.docs.shown.values import Values
 
@@ -73,6 +73,17 @@ class Comparison:
             )
             if shown_parts[0] == live_parts[0] and set(shown_parts) <= {*live_parts, ""}:
                 return True
+        (shown_path, _, shown_id), (live_path, _, live_id) = (
+            shown.rpartition("/"),
+            live.rpartition("/"),
+        )
+        if name == "location" and is_small(shown_id) and live_id.isdecimal():
+            # What was just created, by the number that it got.
+            key = f"{shown_path.rpartition('/')[2]}_id"
+            agree = self._values.agree
+            return agree(shown_path, live_path, (0, name), None) and agree(
+                shown_id, live_id, (0, key), None
+            )
         return self._values.agree(shown, live, (0, name.replace("-", "_")), None)
 
     def _text_agrees(self, shown: str, live: str, key: str) -> bool:
@@ -89,4 +100,12 @@ class Comparison:
 
 def _tidy(text: str) -> str:
     """Pages do not keep line ends, indents or blank lines faithfully."""
-    return "\n".join(filter(None, map(str.strip, text.splitlines())))
+    lines = filter(None, map(str.strip, text.splitlines()))
+    return "\n".join(map(_compact_event, lines))
+
+
+def _compact_event(line: str) -> str:
+    """Nor the spaces in an event's JSON."""
+    if not re.match(r"data: ?[{\[]", line):
+        return line
+    return re.sub(r'("(?:[^"\\]|\\.)*+")|\s+', r"\1", line)

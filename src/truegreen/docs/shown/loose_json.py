@@ -52,7 +52,8 @@ def read_values(text: str) -> tuple[Node, NotJson | None]:
             root.members.append(Member(len(root.value), start, node))
             root.value.append(node.value)
             reader.skip_gap()
-            reader.take(",")
+            # zsh marks output that lacks a last newline with `%`.
+            _ = reader.take(",") or reader.take("%")
     except NotJson as error:
         return root, error
     return root, None
@@ -133,5 +134,6 @@ class _Reader:
         return found[0] if found else ""
 
     def _unexpected(self, wanted: str, offset: int) -> NotJson:
-        where = "here" if offset < len(self._text) else "where it ends"
-        return NotJson(f"it is not JSON: {wanted} is missing {where}", offset)
+        found = self._text[offset : offset + 200].partition("\n")[0].split(maxsplit=1)[:1]
+        instead = f"not `{found[0]}`" if found and len(found[0]) < 40 else "and it is not there"
+        return NotJson(f"JSON needs {wanted} here, {instead}", offset)

@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from truegreen.curl.errors import Unsupported
 from truegreen.docs.recipes.options import Options
 from truegreen.docs.shown.memory import Memory
 from truegreen.docs.shown.paths import Path, selector
@@ -20,6 +21,7 @@ TYPE_NAMES = {
     bool: "a boolean",
     type(None): "null",
 }
+MAX_TRIALS = 500_000
 _LEFT_OUT = (..., "...", "…")
 
 
@@ -95,8 +97,9 @@ class Matcher:
         unordered = self._unordered
         if self._mode == "shape" and items and live:
             for item in live:
-                fitting = (n for n in items if self._fits(shown[n], item, (*path, n), owner))
-                index = next(fitting, items[0])
+                # If no other fits, the last is the one to compare it with anyway.
+                fitting = (n for n in items[:-1] if self._fits(shown[n], item, (*path, n), owner))
+                index = next(fitting, items[-1])
                 self.match(shown[index], item, (*path, index), owner)
         elif unordered is True or (unordered and selector(unordered)(path)):
             self._in_any_order(shown, items, live, path, owner)
@@ -161,6 +164,10 @@ class Matcher:
     def _fits(self, shown: Any, live: Any, path: Path, owner: Any) -> bool:
         """A trial, which leaves no trace. Repeating one would double the work at each depth."""
         if (path, id(live)) not in self._trials:
+            if len(self._trials) >= MAX_TRIALS:
+                raise Unsupported(
+                    f"pairing the arrays' items takes over the limit of {MAX_TRIALS:,} tries"
+                )
             self._trials[path, id(live)] = self._trial(shown, live, path, owner)
         return self._trials[path, id(live)]
 

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-STATUS_LINE = r"[ \t]*(?:< )?HTTP/[\d.]+ +(\d{3})\b"
+STATUS_LINE = r"[ \t]*(?:< )?(?:HTTP(?:/[\d.]+)?|Status:) +(\d{3})\b"
 _HEADER_LINE = r"[ \t]*(?:< )?([!#$%&'*+.^_`|~\w-]+):[ \t]*(.*?)\s*"
 _PROGRESS_METER = r" *% Total +% Received| +Dload +Upload|[\d.kMG ]{20,}[\d:-]{7,8} "
 _VERBOSE = r"[*><](?: |$)|[{}] \[(?:\d+ bytes data|data not shown)\]|Note: |\* "

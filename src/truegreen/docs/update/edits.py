@@ -10,6 +10,7 @@ from truegreen.docs.replay.evidence import Evidence
 from truegreen.docs.replay.judging import Judgement
 from truegreen.docs.replay.results import Edit
 from truegreen.docs.shown.comparing import Mismatch
+from truegreen.docs.shown.matching import ABSENT
 from truegreen.docs.shown.memory import Memory, is_small
 from truegreen.docs.shown.reading import Shown, read_shown
 from truegreen.docs.shown.rewriting import rewritten
@@ -30,14 +31,10 @@ def edits_for(judgement: Judgement, step: Step, evidence: Evidence, memory: Memo
     presenter = _Presenter(evidence, memory)
     try:
         edits = _status_edits(step, judgement.response.status)
-        if step.shown and judgement.mismatch:
-            edits.append(
-                Edit(
-                    step.shown.line,
-                    step.shown.body,
-                    _body(step.shown, judgement.mismatch, presenter),
-                )
-            )
+        if (shown := step.shown) and judgement.mismatch:
+            if _looks_broken(shown, judgement.mismatch, bool(step.filters)):
+                raise _LeftAlone
+            edits.append(Edit(shown.line, shown.body, _body(shown, judgement.mismatch, presenter)))
         for header, live in judgement.wrong_headers:
             if live is None:
                 raise _LeftAlone
@@ -66,13 +63,26 @@ def _status_edits(step: Step, status: int) -> list[Edit]:
     ]
 
 
+def _looks_broken(shown: Shown, mismatch: Mismatch, is_filtered: bool) -> bool:
+    """As opposed to drifted: an error, or an answer with nothing in common with the page's."""
+    differences = mismatch.differences
+    # jq prints null for a key that is gone.
+    if is_filtered and (
+        mismatch.printed.strip() == b"null" or any(each.live is None for each in differences)
+    ):
+        return True
+    if not differences or len(shown.values or ()) != 1:
+        return False
+    top = [each for each in differences if len(each.path) == 2]
+    errors = [each for each in differences if each.path[1:2] in (("error",), ("errors",))]
+    gone = sum(each.live is ABSENT for each in top)
+    keys = len(root) if isinstance(root := (shown.values or [None])[0], dict) else 0
+    is_error = any(each.shown in (ABSENT, None) and each.live for each in errors)
+    return len(differences[0].path) == 1 or is_error or gone == keys > 1
+
+
 def _body(shown: Shown, mismatch: Mismatch, presenter: "_Presenter") -> str:
     if mismatch.differences:
-        # A body of another type altogether is a broken answer, not a drifted one.
-        if any(
-            len(each.path) == 1 and len(shown.values or ()) == 1 for each in mismatch.differences
-        ):
-            raise _LeftAlone
         text = rewritten(shown.body, mismatch.differences, presenter.value)
         values = read_shown(text.split("\n"), 0, is_json=True)[0]
         if values.problem or values.values in ([{}], [[]], [[...]], [{...: ...}]):
@@ -106,7 +116,10 @@ class _Presenter:
                 raise _LeftAlone
             return {name: self.value(each, name) for name, each in live.items()}
         if isinstance(live, list):
-            return [self.value(each, key) for each in live]
+            return [
+                self.value(each, key.removesuffix("s") if isinstance(each, str) else key)
+                for each in live
+            ]
         text = self._shown_for.get(live, live) if isinstance(live, str) else str(live)
         masked = self._evidence.mask(text)
         if masked == text:

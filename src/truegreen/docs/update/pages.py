@@ -1,9 +1,9 @@
 """Applying edits to a page, keeping every other byte."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping
 from difflib import SequenceMatcher, unified_diff
+from itertools import groupby
 from pathlib import Path
 
 from truegreen.core.files import read_bytes, write_atomic
@@ -21,25 +21,20 @@ class _Misplaced(Exception):
 
 
 def update_pages(
-    root: Path, settings: DocsSettings, pages: Sequence[Page], results: Sequence[Result]
-) -> tuple[list[Result], str]:
-    """The steps that were put right, and the diff."""
-    by_page: dict[str, list[Result]] = defaultdict(list)
-    for result in results:
-        by_page[result.path].append(result)
+    root: Path, settings: DocsSettings, pages: Mapping[str, Page], results: list[Result]
+) -> tuple[list[Result], list[str]]:
+    """The steps that were put right, and the lines of the diff."""
     updated: list[Result] = []
     diff: list[str] = []
-    for page in pages:
-        if page.path in by_page:
-            text, settled = _edited(page, settings, by_page[page.path])
-            if settled:
-                _write(root, page, text)
-                updated += settled
-                before, after = page.text.splitlines(), text.splitlines()
-                diff += unified_diff(
-                    before, after, f"a/{page.path}", f"b/{page.path}", lineterm="", n=1
-                )
-    return updated, "\n".join(diff)
+    for path, its_results in groupby(results, lambda result: result.path):
+        page = pages[path]
+        text, settled = _edited(page, settings, list(its_results))
+        if settled:
+            _write(root, page, text)
+            updated += settled
+            before, after = page.text.splitlines(), text.splitlines()
+            diff += unified_diff(before, after, f"a/{path}", f"b/{path}", lineterm="", n=1)
+    return updated, diff
 
 
 def _edited(page: Page, settings: DocsSettings, results: list[Result]) -> tuple[str, list[Result]]:
@@ -128,7 +123,9 @@ def _with_status(line: str, edit: Edit) -> str:
     phrase = re.escape(phrases.get(edit.old, "\0"))
     *_, found = (
         None,
-        *re.finditer(rf"(?:->[ \t]*|HTTP/[\d.]+ +)({edit.old})( (?i:{phrase})\b)?", line),
+        *re.finditer(
+            rf"(?:->[ \t]*|(?:HTTP(?:/[\d.]+)?|Status:) +)({edit.old})( (?i:{phrase})\b)?", line
+        ),
     )
     if found is None:
         raise _Misplaced

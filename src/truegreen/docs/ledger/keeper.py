@@ -1,0 +1,49 @@
+"""A project's ledger over the course of a run."""
+
+from collections.abc import Callable, Collection
+
+from truegreen.core.config import Config
+from truegreen.core.findings import Tally
+from truegreen.core.wording import counted
+from truegreen.docs.ledger.baseline import refuse_second_baseline, write_baseline
+from truegreen.docs.ledger.debts import judge_rows, lower_ceiling
+from truegreen.docs.ledger.judging import apply_rows, kind_of
+from truegreen.docs.ledger.rows import Ledger, read_ledger
+from truegreen.docs.replay.results import Result
+
+
+class Keeper:
+    """Raises `Refusal` for a bad ledger, before anything is sent. Methods that write say what."""
+
+    def __init__(self, config: Config, path: str, baseline: str | None) -> None:
+        self._config = config
+        self._path = path
+        self._baseline = baseline
+        is_new = baseline is not None and not (config.root / path).exists()
+        self._ledger = Ledger(path) if is_new else read_ledger(config, path)
+        if baseline is not None:
+            refuse_second_baseline(self._ledger, baseline)
+
+    def adopt(self, tally: Tally, results: list[Result]) -> list[str]:
+        if self._baseline is None:
+            return []
+        write_baseline(self._config, self._path, self._baseline, tally.findings, results)
+        self._ledger = read_ledger(self._config, self._path)
+        return [f"wrote {counted(len(self._ledger.rows), 'row')} to {self._path}"]
+
+    def apply(
+        self,
+        tally: Tally,
+        results: list[Result],
+        covers: Callable[[str], bool],
+        kinds: Collection[str],
+    ) -> None:
+        """Rows for other pages, and for other kinds of claim, are not judged."""
+        rows = [row for row in self._ledger.rows if kind_of(row) in kinds and covers(row.doc)]
+        tally.findings = apply_rows(self._ledger, rows, tally.findings, results)
+        tally.add(judge_rows(self._config, self._ledger, rows))
+
+    def tighten(self) -> list[str]:
+        if not lower_ceiling(self._config, self._ledger):
+            return []
+        return [f"lowered the ceiling in {self._path} to {len(self._ledger.rows)}"]
