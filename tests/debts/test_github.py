@@ -87,6 +87,7 @@ def test_a_board_id_is_no_issue_and_is_never_put_in_a_url(github, ask):
         (401, {}, {"message": f"Bad credentials {TOKEN}"}),
         (403, {"x-ratelimit-remaining": "0"}, {}),
         (429, {"retry-after": "60"}, {}),
+        (202, {}, OPEN[2]),
         (200, {}, "<html>"),
         (200, {}, {"state": TOKEN}),
     ],

@@ -287,3 +287,86 @@ def test_a_helper_that_nothing_calls_is_pointed_out(project):
     assert [each.message for each in report.findings if each.code == "idle-helper"] == [
         "no call of the helper `fial` was found"
     ]
+
+
+BARE = 'sources = ["calc/"]\nerrors = ["CalcError"]\n'
+
+
+def test_a_demoted_site_is_not_excused_by_a_baseline_that_still_lists_it(project):
+    gate = adopted(project, CALC, BARE)
+    baseline = gate.files()["baseline.json"]
+    gate.edit("unknown kind", "internal", rationale="so")
+    project.write("rejections/baseline.json", baseline)
+    project.write(SOURCE, CALC + SECOND_CALLER)
+    gate.update()
+    assert codes(gate.check()) == ["unclassified"]
+
+
+def test_a_function_that_the_config_calls_may_be_cited_while_it_exists(project):
+    head = BARE + 'guard = "calc:a_guard"'
+    gate = adopted(project, CALC + "def a_guard(): ...\ndef b_vet(): ...\nb_vet()\n", head)
+    gate.classify("unknown kind", "internal", rationale="a_guard() and b_vet() see to it")
+    assert (gate.check().verdict, gate.entry("kind")["class"]) == ("green", "internal")
+    gate.replace("\nb_vet()\n", "\n")
+    assert codes(gate.check()) == ["citation-broken"]
+    gate.replace("def a_guard(): ...\n", "")
+    assert codes(gate.check()) == ["citation-broken"] * 2
+
+
+def test_each_head_answers_for_its_own_sites(project):
+    project.write("other/a.py", "")
+    gate = adopted(project, CALC, f'{BARE}[rejections.heads.other]\nsources = ["other/"]')
+    assert codes(gate.check()) == ["no-sites"]
+
+
+def test_a_malformed_entry_is_reported_once_and_is_neither_run_nor_a_debt(project):
+    gate = adopted(project, CALC, BARE)
+    gate.edit("plus", "rejection", "x", tracking_issue="GAP-2")
+    gate.edit("empty", "divergence", "x", since=str(today()))
+    assert codes(gate.check()) == ["bad-entry"] * 2
+
+
+def test_other_files_in_the_folder_are_left_alone(project):
+    gate = adopted(project, CALC, BARE)
+    for name in ("README.md", "._baseline.json"):
+        project.write(f"rejections/{name}", "Not JSON")
+    assert (gate.update().verdict, gate.check().verdict) == ("done", "green")
+    assert len(gate.files()) == 4
+
+
+TWINS = """
+def f(a):
+    if a == 1:
+        raise CalcError("twin")
+    if a == 2:
+        raise CalcError("twin")
+"""
+LONE = 'def f(a):\n    if a > 1:\n        raise CalcError("lone")\n'
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "path", "triggers"),
+    [
+        (TWINS, TWINS.replace("==", "is"), SOURCE, ["0", "1"]),
+        (TWINS, TWINS, "calc/moved.py", ["0", "1"]),
+        (TWINS, TWINS.replace("==", "is"), "calc/moved.py", [None, None]),
+        (LONE, LONE.replace(">", "<"), "calc/moved.py", ["0"]),
+        (LONE, LONE.replace("f(a):", "g(a):\n    if not a: return"), SOURCE, ["0"]),
+        (
+            'def f(): raise CalcError("old")',
+            'def f(a):\n  if a: raise CalcError("new")',
+            SOURCE,
+            [None],
+        ),
+    ],
+)
+def test_an_entry_follows_its_site_only_where_one_fits(project, before, after, path, triggers):
+    gate = adopted(project, before, BARE)
+    (shard,) = gate.shards()
+    claim = {"class": "rejection"}
+    entries = [each | claim | {"trigger_query": str(at)} for at, each in enumerate(gate.entries())]
+    shard.write_text(json.dumps({"entries": entries}))
+    project.write(SOURCE, "")
+    project.write(path, after)
+    gate.update()
+    assert [each.get("trigger_query") for each in gate.entries()] == triggers

@@ -321,3 +321,144 @@ def test_the_report_names_the_silent_side_an_empty_answer_and_the_sites_left_out
     assert '"²" got no answer from the subject' in text
     assert "reference's answer:\n    | (empty)" in text
     assert "1 site unclassified" in text
+
+
+PICKY = '{ command = "grep -qx 1", rejects = [1] }'
+
+
+def by_commands(project, reference=PICKY, subject=PICKY, more=""):
+    head = f'sources = ["calc/"]\ncontrol = "1"\nsubject = {subject}\nreference = {reference}\n'
+    gate = adopted(project, CALC, head + more)
+    gate.edit("not a number", "rejection", "x")
+    return gate
+
+
+def test_parity_runs_an_entry_whose_site_is_gone_and_refuses_one_whose_head_is(project):
+    gate = by_commands(project)
+    gate.diverge("plus", "1")
+    gate.replace('raise CalcError("leading plus")', "pass")
+    assert codes(gate.parity()) == ["divergence-resolved"]
+    gate.replace('"head": "calc"', '"head": "gone"', "rejections/calc+__init__.py.json")
+    assert (gate.parity().verdict, codes(gate.parity())) == ("red", ["bad-entry"])
+
+
+def test_parity_is_not_green_beside_a_broken_source_or_a_closed_item(project):
+    gate = by_commands(project, '{ command = "grep -q 1", rejects = [1] }')
+    gate.diverge("plus", "+1", tracking_issue="GAP-2")
+    project.write("calc/broken.py", "def (:\n")
+    assert codes(gate.parity()) == ["unparsable-source", "debt-closed"]
+
+
+def test_a_subject_that_rejects_the_control_is_asked_nothing_more(project):
+    gate = by_commands(project, subject='{ command = "echo >> asked; exit 1", rejects = [1] }')
+    assert (codes(gate.parity()), project.read("asked")) == (["control-failed"], "\n")
+
+
+def test_a_wrong_rejection_outlasts_a_control_that_fails_after_it(project):
+    command = "test -e hurt && exit 1; grep -qx 1 || touch hurt"
+    gate = by_commands(project, f'{{ command = "{command}", rejects = [1] }}')
+    assert codes(gate.parity()) == ["control-failed", "wrong-rejection"]
+
+
+@pytest.mark.parametrize("reset", ['["false"]', '["./gone"]'])
+def test_a_reset_that_fails_is_no_rejection(project, reset):
+    gate = by_commands(project, more=f"reset = {reset}")
+    assert codes(gate.check()) == ["hard-error"]
+
+
+def test_what_cannot_be_sent_or_started_is_no_rejection(project):
+    gate = by_commands(project, subject='{ command = ["grep", "-qx", "1"], rejects = [1] }')
+    gate.edit("plus", "rejection", "\ud800")
+    assert verdicts(gate.parity()) == {"x": "parity", "\ud800": "hard_error"}
+    gate.replace('"grep", "-qx"', '"./gone"', "truegreen.toml")
+    assert set(codes(gate.check())) == {"hard-error"}
+
+
+@pytest.mark.parametrize("otherwise", ["sleep 60", "head -c 2000 /dev/zero; exit 1"])
+def test_a_command_past_a_limit_is_no_rejection(project, monkeypatch, otherwise):
+    monkeypatch.setattr("truegreen.rejections.backends.command.MAX_RESPONSE_BYTES", 1000)
+    gate = by_commands(project, f'{{ command = "grep -qx 1 && exit; {otherwise}", rejects = [1] }}')
+    assert verdicts(gate.parity(timeout="1s")) == {"x": "hard_error"}
+
+
+class Unruly(Handler):
+    def do_GET(self):
+        if "hang-up" in self.path:
+            return
+        self.send_response(200 if self.path.endswith("=1") else 400)
+        self.send_header("Content-Type", "text/html")
+        if "garbled" in self.path:
+            self.send_header("Content-Encoding", "gzip")
+        self.end_headers()
+        self.wfile.write(b"<p>not a&#32;number: x")
+
+
+def test_half_an_answer_is_no_rejection_and_a_page_is_read_as_text(project, server):
+    server.RequestHandlerClass = Unruly
+    gate = by_commands(project, subject=f'{{ url = "{server.url}" }}', more=QUERY)
+    assert gate.check().verdict == "green"
+    gate.edit("plus", "rejection", "hang-up")
+    gate.edit("empty", "rejection", "garbled")
+    assert verdicts(gate.parity()) == {
+        "x": "parity",
+        "hang-up": "hard_error",
+        "garbled": "hard_error",
+    }
+
+
+def test_a_trigger_goes_to_its_own_endpoint_after_that_endpoints_control(project, server):
+    other = QUERY.replace("query", "other").replace("params", 'control = "01", params')
+    gate = by_commands(
+        project, f'{{ url = "{server.url}" }}', more=f'{QUERY}{other}endpoint = "query"'
+    )
+    gate.replace("grep -qx", "grep -q", "truegreen.toml")
+    gate.edit("plus", "rejection", "+", endpoint="other")
+    assert verdicts(gate.parity()) == {"x": "parity", "+": "hard_error"}
+    assert ("GET", "/other", {"q": ["01"]}) in server.seen
+
+
+def test_a_function_can_reset_a_server_and_a_command_an_app(project, server):
+    reference = f'{{ url = "{server.url}", reset = "os:getpid" }}'
+    project.write("web.py", APP.replace("BODY", "0"))
+    gate = by_commands(project, reference, '{ app = "web:app", reset = "true" }', QUERY)
+    assert gate.parity().verdict == "green"
+
+
+CURT = """
+from calc import CalcError, evaluate
+
+def app(environ, start_response):
+    text = environ["QUERY_STRING"][2:]
+    start_response("400 Bad Request", [("Content-Length", "2")])
+    try:
+        text == "silent" or evaluate(text)
+    except CalcError:
+        pass
+    yield b"no"
+"""
+
+
+def test_an_app_is_not_credited_with_the_error_of_an_earlier_request(project):
+    project.write("web.py", CURT)
+    gate = by_commands(project, subject='{ app = "web:app" }', more=QUERY)
+    further = {"class": "rejection", "trigger_query": "silent"}
+    gate.edit("not a number", "rejection", "x", also=[further])
+    assert codes(gate.check()) == ["trigger-missed"]
+
+
+def test_a_status_that_an_app_gives_by_crashing_is_no_rejection(project):
+    project.write("web.py", APP.replace("BODY", "1 / 0"))
+    gate = by_commands(project, '{ app = "web:app", rejects = [500] }', more=QUERY)
+    assert verdicts(gate.parity()) == {"x": "hard_error"}
+
+
+def test_a_header_cannot_hold_a_line_break(project, server):
+    reference = f'{{ url = "{server.url}", headers = {{ X = "a\\r\\nY: b" }} }}'
+    assert by_commands(project, reference, more=QUERY).parity().verdict == "refused"
+
+
+def test_a_guard_is_not_asked_about_a_trigger_that_got_no_answer(project):
+    more = 'guard = { call = "builtins:int", rejects = ["ValueError"] }'
+    gate = by_commands(project, subject='{ command = "grep -qx 1", rejects = [4] }', more=more)
+    gate.edit("not a number", "rejection", "x", guard_values="y")
+    assert codes(gate.parity()) == codes(gate.check()) == ["hard-error"]

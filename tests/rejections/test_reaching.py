@@ -290,3 +290,26 @@ def test_output_is_read_through_its_escapes_and_past_its_quotations(
     project.write("output", output)
     head = 'sources = ["calc/"]\nsubject = { command = "cat output; exit 1", rejects = [1] }'
     assert outcome(adopted(project, WORDED, head), site, trigger) == found
+
+
+@pytest.mark.parametrize(
+    ("messages", "output", "found"),
+    [
+        (["{a}: {b}"], "x: y", ["trigger-ambiguous"]),
+        (["bad", "{a} : - : {b}"], "x : - : bad", []),
+        (["bad", "very bad"], "bad: very bad", ["trigger-ambiguous"]),
+        (["ab cd", "cd ef"], "ab cd ef", ["trigger-ambiguous"]),
+        (["bad"], "other words", ["trigger-missed"]),
+    ],
+)
+def test_a_message_needs_words_that_no_other_site_explains(project, messages, output, found):
+    source = "".join(f"def f{at}(a, b): raise OSError(f{x!r})\n" for at, x in enumerate(messages))
+    head = f'sources = ["calc/"]\nsubject = {{ command = "echo {output}; exit 1", rejects = [1] }}'
+    assert outcome(adopted(project, source, head), "f0") == found
+
+
+def test_a_go_site_behind_a_python_subject_is_known_by_its_message(project):
+    project.write("calc/main.go", GO)
+    source = f"{ERROR}def evaluate(text):\n    raise CalcError(text[::-1])\n"
+    gate = adopted(project, source)
+    assert outcome(gate, "cannot parse", "x :esrap tonnac") == []

@@ -286,3 +286,15 @@ def test_a_key_that_is_given_needs_no_variable(monkeypatch):
 def test_retries_cannot_be_negative():
     with pytest.raises(ValueError, match="negative"):
         Retrying(DryRun(), retries=-1)
+
+
+def test_a_retry_after_date_is_read_in_its_own_zone_or_else_in_utc(pauses, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "EAST-9")
+        time.tzset()
+        for local in (True, False):
+            asked = {"Retry-After": formatdate(time.time() + 60, localtime=local)}
+            with model_server(failure(429, 429, asked), GOOD) as server:
+                adapter(server).complete("hi")
+    time.tzset()
+    assert pauses == [pytest.approx(50, abs=10)] * 2

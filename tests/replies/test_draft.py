@@ -262,3 +262,52 @@ def test_a_reference_that_goes_down_ends_the_asking(numbers):
     numbers.write("oracle.py", "left = [1]\ndef read(text): return left.pop()")
     report, prompts = draft(numbers, reply("x"), reply("y"))
     assert (codes(report), len(prompts)) == ([("control-failed", "unmeasured")], 1)
+
+
+def test_nothing_is_asked_while_a_source_is_broken_or_there_is_no_subject(numbers):
+    numbers.write("truegreen.toml", CONFIG.replace("subject =", "# subject ="))
+    report, prompts = draft(numbers, reply("x"))
+    assert (codes(report), prompts) == ([("hard-error", "unmeasured")], [])
+    numbers.write("numbers_.py", "def (:")
+    assert draft(numbers, reply("x"), sites=())[0].exit_code == 3
+
+
+def test_a_head_with_no_reference_does_not_stop_the_others(numbers):
+    numbers.write("lone.py", "def f(): raise OSError('lone')")
+    numbers.write("truegreen.toml", CONFIG + '[rejections.heads.lone]\nsources = ["lone.py"]')
+    report, _ = draft(numbers, reply("xx", "xx", "x"), sites=("lone.py:1", DIGITS))
+    assert codes(report) == [("hard-error", "unmeasured"), ("drafted", "note")]
+    assert written(numbers)["not digits: {}"]["trigger_query"] == "x"
+
+
+def test_an_entry_that_someone_has_begun_is_left_alone(numbers):
+    api.update_rejections(api.load_config(numbers.root))
+    shard = "rejections/numbers_.py.json"
+    numbers.write(shard, numbers.read(shard).replace('"class"', '"rationale": "So", "class"'))
+    assert draft(numbers, reply("x"), sites=())[1] == []
+
+
+def test_a_trigger_is_tried_on_each_endpoint_and_held_to_its_control(numbers):
+    app = """
+        from numbers_ import Bad, read
+        def app(environ, start_response):
+            status = "200 OK"
+            try:
+                environ["PATH_INFO"] == "/a" or read(environ["QUERY_STRING"])
+            except Bad:
+                status = "400 Bad Request"
+            start_response(status, [])
+            return []
+    """
+    numbers.write("web.py", app)
+    endpoints = """endpoint = "a"
+        endpoints.a = { path = "/a?{trigger}", control = "2" }
+        endpoints.b = { path = "/b?{trigger}", control = "3" }"""
+    config = CONFIG.replace('call = "numbers_:read"', 'app = "web:app"') + endpoints
+    numbers.write("truegreen.toml", config.replace('control = "1"', 'control = "unused"'))
+    numbers.write("oracle.py", "def read(text): return int(text.replace('3', 'x'))")
+    report, prompts = draft(numbers, reply("x"))
+    assert (codes(report), len(prompts)) == ([("control-failed", "unmeasured")], 1)
+    numbers.write("oracle.py", "read = int")
+    draft(numbers, reply("x"))
+    assert written(numbers)["not digits: {}"]["endpoint"] == "b"

@@ -22,8 +22,11 @@ def as_spelled(sites: Sequence[Site], text: str) -> str:
     """Output in JSON or logfmt escapes what the source spells out, but a backslash may be meant."""
     if "\\" not in text:
         return text
-    unescaped = _ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), text)
-    return max(unescaped, text, key=lambda reading: len(fitting(sites, reading)))
+    return max(unescaped(text), text, key=lambda reading: len(fitting(sites, reading)))
+
+
+def unescaped(text: str) -> str:
+    return _ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), text)
 
 
 def without_echo(site: Site, text: str, trigger: str) -> str:

@@ -1,10 +1,8 @@
 """An HTTP API as a backend."""
 
-import json
 import os
 import re
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
@@ -17,6 +15,7 @@ from truegreen.http.target import Target
 from truegreen.http.transport import NoAnswer, Unavailable
 from truegreen.rejections.backends import Answer
 from truegreen.rejections.backends.requests import build_request
+from truegreen.rejections.fragments import unescaped
 from truegreen.rejections.settings import BackendSettings, HeadSettings
 
 _REJECTS = (400, 422)
@@ -82,10 +81,11 @@ class HttpBackend:
             return Answer("none", str(error))
         if response.status in self._rejects and not response.crash:
             return Answer("rejects", _as_read(body, response))
-        text = f"status {response.status}\n{body}"
+        status = f"status {response.status}"
         if 200 <= response.status < 300:
-            return Answer("accepts", text)
-        return Answer("none", text, response.crash or "")
+            return Answer("accepts", f"{status}\n{body}")
+        cause = "after a crash" if response.crash else "which is not in `rejects`"
+        return Answer("none", f"{status}, {cause}\n{body}", response.crash or "")
 
 
 def _no_answer(error: NoAnswer) -> Answer:
@@ -98,21 +98,7 @@ def _as_read(body: str, response: Response) -> str:
         from html import unescape
 
         return unescape(body)
-    if "\\" in body:
-        with suppress(ValueError, RecursionError):
-            return "\n".join(_leaves(json.loads(body)))
-    return body
-
-
-def _leaves(value: object, name: str = "") -> Iterator[str]:
-    if isinstance(value, dict):
-        for key, each in value.items():
-            yield from _leaves(each, f"{key}: ")
-    elif isinstance(value, list):
-        for each in value:
-            yield from _leaves(each, name)
-    else:
-        yield f"{name}{value}"
+    return unescaped(body) if body.lstrip().startswith(("{", "[", '"')) else body
 
 
 def _expanded(headers: dict[str, str], masker: Masker) -> dict[str, str]:
