@@ -1,4 +1,4 @@
-"""`python -m benchmarks [AREA...] [-k TEXT]` prints a Markdown table, and fails on a missed goal."""
+"""`python -m benchmarks [AREA...] [-k TEXT]` prints a table, and fails on a missed goal."""
 
 import argparse
 import os

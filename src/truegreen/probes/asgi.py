@@ -137,3 +137,5 @@ class _Exchange:
     def _finish(self) -> None:
         if not self.result.done():
             self.result.set_result(self._answer.pack())
+            if background.on_answer:
+                background.on_answer(self.result)

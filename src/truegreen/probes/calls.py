@@ -35,6 +35,7 @@ class Calls:
     def serve(self) -> None:
         # No app has a use of its own for this signal.
         signal.signal(signal.SIGVTALRM, self._abandon)
+        background.on_answer = self._settle
         while True:
             try:
                 self._run(self._await_in(background.loop) if background.loop else self._read())
@@ -80,7 +81,6 @@ class Calls:
             result = self._functions[name](*arguments)
             if name == _IN_THE_LOOP and background.loop:
                 self._owed = result
-                result.add_done_callback(self._settle)
             else:
                 self._answer(True, result)
         except BaseException as error:

@@ -41,9 +41,13 @@ class Expander:
         return self._placeholders.fill(text)
 
     def _fields(self, word: list[Part]) -> list[str]:
-        fields: list[list[str]] = [[]]
         word = self._with_fallbacks(word)
-        for part, text in zip(word, self._parts(word), strict=True):
+        texts = self._parts(word)
+        joined = "".join(texts)
+        if joined and " " not in joined and joined.isprintable():
+            return [joined]
+        fields: list[list[str]] = [[]]
+        for part, text in zip(word, texts, strict=True):
             if isinstance(part, str) or (isinstance(part, Variable) and part.is_quoted):
                 fields[-1].append(text)
             elif " " not in text and text.isprintable():

@@ -54,7 +54,7 @@ def _ends_section(heading: Prose, before: list[Prose]) -> bool:
 
 
 def _holds_commands(block: CodeBlock) -> bool:
-    return runs_curl(block.text) and block.text.lstrip()[:1] not in "{[H*<"
+    return "curl" in block.text and runs_curl(block.text) and block.text.lstrip()[:1] not in "{[H*<"
 
 
 def _responses_in(block: CodeBlock, allows_text: bool, is_filtered: bool) -> list[Shown] | None:
@@ -74,6 +74,8 @@ def _responses_in(block: CodeBlock, allows_text: bool, is_filtered: bool) -> lis
 
 
 def _objection(first: Shown, block: CodeBlock, prose: list[Prose], is_next: bool) -> str | None:
+    if is_next and not (prose or block.title):
+        return None
     paragraphs = _paragraphs(prose)
     if len(paragraphs) > 1:
         return "more than one paragraph lies between it and the command"

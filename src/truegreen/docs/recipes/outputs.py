@@ -55,6 +55,9 @@ def output_in_comments(lines: list[str], line: int) -> list[Shown] | None:
 
 def pair(steps: list[Step], responses: list[Shown]) -> list[Shown]:
     """N responses go to N commands in order, and any other number to the last. Gives those left."""
+    if len(steps) == len(responses) == 1:
+        steps[0].shown = responses[0]
+        return []
     printing = [step for step in steps if step.capture is None]
     parts = responses
     if len(steps) > 1 and len(responses) == 1 and _are_several(responses[0]):

@@ -92,9 +92,9 @@ class Judge:
     ) -> Judgement | None:
         status = judgement.response.status
         heads = step.shown.heads if step.shown else []
-        hops = [response.status for _, response in answer.performed.exchanges]
         claims = [(step.status, status)] if step.status is not None else []
         if heads:
+            hops = [response.status for _, response in answer.performed.exchanges]
             claims += zip(
                 [head.status for head in heads[::-1]],
                 [*hops[::-1], *[status] * len(heads)],

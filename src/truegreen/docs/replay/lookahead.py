@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 
 from truegreen.curl.errors import CurlProblem
 from truegreen.docs.pages import Page
@@ -11,6 +12,9 @@ from truegreen.docs.recipes.reading import read_recipes
 from truegreen.docs.replay.preparing import Prepared
 from truegreen.docs.replay.setting import Setting
 from truegreen.docs.replay.stage import Stage
+
+# The same work twice in a row costs far less the second time, when its code is in the CPU's cache.
+_AT_ONCE = 2
 
 
 class Lookahead:
@@ -22,40 +26,43 @@ class Lookahead:
         self._recipes: deque[tuple[Page, Recipe]] = deque()
         self._steps: deque[tuple[Page, Recipe, Step]] = deque()
         self._current: tuple[Page, Stage] | None = None
-        self._ready: tuple[Step, Stage, int, Prepared] | None = None
+        # Each with the version of its page's shell for which it holds.
+        self._ready: dict[Step, tuple[int, Prepared]] = {}
 
     def __iter__(self) -> Iterator[tuple[Page, Recipe]]:
-        while self._recipes or self.read_one():
+        while self._recipes or self.read(1):
             yield self._recipes.popleft()
 
-    def read_one(self) -> bool:
-        for page, recipe in self._unread:
+    def read(self, count: int) -> bool:
+        """Whether there were any recipes left."""
+        before = len(self._recipes)
+        for page, recipe in islice(self._unread, count):
             self._recipes.append((page, recipe))
-            self._steps += (
-                [] if recipe.options.skip else [(page, recipe, step) for step in recipe.steps]
-            )
-            return True
-        return False
+            for action in () if recipe.options.skip else recipe.actions:
+                if isinstance(action, Step):
+                    self._steps.append((page, recipe, action))
+        return len(self._recipes) > before
 
     def prepare(self, page: Page, recipe: Recipe, step: Step, stage: Stage) -> Prepared:
         """Raises `CurlProblem`."""
         while self._steps and self._steps.popleft()[2] is not step:
             pass
         self._current = page, stage
-        ready, self._ready = self._ready, None
-        if ready and ready[:3] == (step, stage, stage.version):
-            return ready[3]
+        ready = self._ready.pop(step, None)
+        if ready and ready[0] == stage.version:
+            return ready[1]
         return self._prepared(page, recipe, step, stage)
 
     def work(self) -> None:
-        if not self._steps:
-            self.read_one()
-        if self._steps and self._current and not self._ready:
-            page, stage = self._current
-            if self._steps[0][0] is page:
-                step = self._steps[0][2]
-                with suppress(CurlProblem):
-                    self._ready = step, stage, stage.version, self._prepared(*self._steps[0], stage)
+        if self._ready or not self._steps or not self._current:
+            if len(self._steps) < 2 * _AT_ONCE:
+                self.read(_AT_ONCE)
+            return
+        current, stage = self._current
+        with suppress(CurlProblem):
+            for page, recipe, step in islice(self._steps, _AT_ONCE):
+                if page is current:
+                    self._ready[step] = stage.version, self._prepared(page, recipe, step, stage)
 
     def _prepared(self, page: Page, recipe: Recipe, step: Step, stage: Stage) -> Prepared:
         setting = self._setting

@@ -63,13 +63,15 @@ class Matcher:
 
     def match(self, shown: Any, live: Any, path: Path, owner: Any = None) -> None:
         kind = type(shown)
-        if shown is ... or (kind is str and shown in _LEFT_OUT):
+        if kind is not type(live) or kind is str:
+            if shown in _LEFT_OUT:
+                return
+            if TYPE_NAMES[kind] != TYPE_NAMES[type(live)]:
+                self.differences.append(Difference(path, shown, live))
+                return
+        if self._is_ignored and self._is_ignored(path):
             return
-        if kind is not type(live) and TYPE_NAMES[kind] != TYPE_NAMES[type(live)]:
-            self.differences.append(Difference(path, shown, live))
-        elif self._is_ignored and self._is_ignored(path):
-            return
-        elif kind is dict:
+        if kind is dict:
             self._object(shown, live, path, shown.get("id", owner))
         elif kind is list:
             self._array(shown, live, path, owner)
@@ -93,25 +95,30 @@ class Matcher:
             self.differences += [Difference((*path, key), ABSENT, live[key]) for key in extra]
 
     def _array(self, shown: list[Any], live: list[Any], path: Path, owner: Any) -> None:
-        items = [index for index, item in enumerate(shown) if item not in _LEFT_OUT]
         unordered = self._unordered
-        if self._mode == "shape" and items and live:
+        if self._mode == "shape" and live and (items := _items(shown)):
             for item in live:
                 # If no other fits, the last is the one to compare it with anyway.
                 fitting = (n for n in items[:-1] if self._fits(shown[n], item, (*path, n), owner))
                 index = next(fitting, items[-1])
                 self.match(shown[index], item, (*path, index), owner)
         elif unordered is True or (unordered and selector(unordered)(path)):
-            self._in_any_order(shown, items, live, path, owner)
+            self._in_any_order(shown, _items(shown), live, path, owner)
         else:
             self._in_order(shown, live, path, owner)
 
     def _in_order(self, shown: list[Any], live: list[Any], path: Path, owner: Any) -> None:
-        gaps = [index for index, item in enumerate(shown) if item in _LEFT_OUT]
-        if not gaps:
+        if ... in shown or "..." in shown or "…" in shown:
+            self._around_gaps(shown, live, path, owner)
+        elif len(shown) == len(live):
+            for index, item in enumerate(shown):
+                self.match(item, live[index], (*path, index), owner)
+        else:
             self._run(shown, range(len(shown)), live, range(len(live)), path, owner)
             self._extra(live[len(shown) :], len(shown), path)
-            return
+
+    def _around_gaps(self, shown: list[Any], live: list[Any], path: Path, owner: Any) -> None:
+        gaps = [index for index, item in enumerate(shown) if item in _LEFT_OUT]
         position = min(gaps[0], len(live))
         tail = range(gaps[-1] + 1, len(shown))
         end = max(len(live) - len(tail), position)
@@ -179,3 +186,7 @@ class Matcher:
         del self.differences[differences:], self.literals[literals:]
         self._memory.forget_since(bound)
         return fits
+
+
+def _items(shown: list[Any]) -> list[int]:
+    return [index for index, item in enumerate(shown) if item not in _LEFT_OUT]
