@@ -18,6 +18,8 @@ class Handler(BaseHTTPRequestHandler):
         self.server.seen.append((self.path, self.headers))
         answers = self.server.answers.get(self.path, [(404, {}, {"message": "Not Found"})])
         status, headers, body = answers.pop(0) if len(answers) > 1 else answers[0]
+        if status is None:
+            return
         self.send_response(status)
         for name, value in headers.items():
             self.send_header(name, value)
@@ -124,6 +126,10 @@ def test_a_short_retry_after_is_waited_out_and_only_after_an_error(github, ask, 
     monkeypatch.setattr("time.sleep", pauses.append)
     assert ask((429, {"retry-after": "5"}, {}), (200, {"retry-after": "1"}, OPEN[2])) == []
     assert (pauses, len(github.seen)) == ([5], 2)
+
+
+def test_a_connection_that_is_dropped_is_tried_again(ask):
+    assert ask((None, {}, {}), OPEN) == []
 
 
 def test_a_server_that_is_down_is_unmeasured(github, ask):

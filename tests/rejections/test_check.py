@@ -341,6 +341,8 @@ def f(a):
     if a == 2:
         raise CalcError("twin")
 """
+NESTED = TWINS.replace("    if a == 2:\n", "    if a == 1:\n")
+EXITS = 'def f(a):\n    if not a: return\n    if a > 1: raise CalcError("lone")\n'
 LONE = 'def f(a):\n    if a > 1:\n        raise CalcError("lone")\n'
 
 
@@ -348,9 +350,12 @@ LONE = 'def f(a):\n    if a > 1:\n        raise CalcError("lone")\n'
     ("before", "after", "path", "triggers"),
     [
         (TWINS, TWINS.replace("==", "is"), SOURCE, ["0", "1"]),
-        (TWINS, TWINS, "calc/moved.py", ["0", "1"]),
+        (TWINS, TWINS + TWINS.replace("def f", "def g"), "calc/moved.py", ["0", "1", None, None]),
         (TWINS, TWINS.replace("==", "is"), "calc/moved.py", [None, None]),
         (LONE, LONE.replace(">", "<"), "calc/moved.py", ["0"]),
+        (NESTED, NESTED.replace("def f", "def g"), SOURCE, ["0", "1"]),
+        (EXITS, EXITS.replace("f(a):\n    if not a: return", "g(a):"), SOURCE, ["0"]),
+        (TWINS, "def f(a):\n" + TWINS.partition('"twin")\n')[2].replace("==", "is"), SOURCE, ["0"]),
         (LONE, LONE.replace("f(a):", "g(a):\n    if not a: return"), SOURCE, ["0"]),
         (
             'def f(): raise CalcError("old")',
@@ -370,3 +375,31 @@ def test_an_entry_follows_its_site_only_where_one_fits(project, before, after, p
     project.write(path, after)
     gate.update()
     assert [each.get("trigger_query") for each in gate.entries()] == triggers
+
+
+def test_a_broken_source_does_not_hide_a_bad_entry(project):
+    gate = adopted(project, CALC, BARE)
+    gate.edit("plus", "rejection")
+    project.write("calc/broken.py", "def (:\n")
+    assert codes(gate.check()) == ["unparsable-source", "bad-entry"]
+
+
+def test_a_demoted_rationale_keeps_its_citations_but_is_not_held_to_them(project):
+    gate = adopted(project, CALC + "def vet(): ...\nvet()\n", BARE)
+    gate.classify("unknown kind", "internal", rationale="vet() sees to it")
+    project.write(SOURCE, CALC + SECOND_CALLER)
+    gate.update()
+    assert codes(gate.check()) == ["unclassified"]
+    report = gate.classify("unknown kind", "internal", rationale="vet() sees to it")
+    assert codes(report) == ["citation-broken"]
+    gate.edit("unknown kind", "internal", rationale="so", previous_rationale="vet()")
+    assert "previous_rationale" not in gate.entry("unknown kind")
+
+
+def test_a_renumbered_site_is_looked_for_in_its_own_file_first(project):
+    gate = adopted(project, TWINS, BARE)
+    gate.edit("-2", "rejection", "mine")
+    project.write(SOURCE, TWINS.replace("== 1", "> 5").replace("== 2", "== 1"))
+    project.write("calc/other.py", 'def f(b):\n    raise CalcError("twin")\n')
+    gate.update()
+    assert [each.get("trigger_query") for each in gate.entries()] == ["mine", None, None]

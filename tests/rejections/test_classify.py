@@ -90,3 +90,10 @@ def test_a_trigger_that_only_a_message_could_place_is_written_with_a_note(projec
     source = 'def f(a):\n    if a: raise CalcError("twin")\n    raise CalcError("twin")\n'
     report = adopted(project, source, head).classify("-2", "rejection", trigger="x")
     assert (report.verdict, codes(report, "note")) == ("done", ["trigger-ambiguous"])
+
+
+def test_a_trigger_that_reaches_its_site_is_written_quietly_and_counted(project):
+    gate = adopted(project, CALC)
+    assert gate.classify("plus", "rejection", trigger="+").findings == []
+    counts = gate.check().counts
+    assert (counts["reached"], counts["rejection"], counts["unclassified"]) == (1, 1, 3)

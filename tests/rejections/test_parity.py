@@ -374,11 +374,13 @@ def test_what_cannot_be_sent_or_started_is_no_rejection(project):
     assert set(codes(gate.check())) == {"hard-error"}
 
 
-@pytest.mark.parametrize("otherwise", ["sleep 60", "head -c 2000 /dev/zero; exit 1"])
+@pytest.mark.parametrize("otherwise", ["sleep 60", "head -c 1001 /dev/zero; exit 1"])
 def test_a_command_past_a_limit_is_no_rejection(project, monkeypatch, otherwise):
     monkeypatch.setattr("truegreen.rejections.backends.command.MAX_RESPONSE_BYTES", 1000)
     gate = by_commands(project, f'{{ command = "grep -qx 1 && exit; {otherwise}", rejects = [1] }}')
-    assert verdicts(gate.parity(timeout="1s")) == {"x": "hard_error"}
+    report = gate.parity(timeout="1s")
+    assert verdicts(report) == {"x": "hard_error"}
+    assert ("passed the limit" in render(report)) == ("zero" in otherwise)
 
 
 class Unruly(Handler):
@@ -415,6 +417,9 @@ def test_a_trigger_goes_to_its_own_endpoint_after_that_endpoints_control(project
     gate.edit("plus", "rejection", "+", endpoint="other")
     assert verdicts(gate.parity()) == {"x": "parity", "+": "hard_error"}
     assert ("GET", "/other", {"q": ["01"]}) in server.seen
+    gate.replace('endpoint = "query"', 'endpoint = "other"', "truegreen.toml")
+    assert verdicts(gate.parity()) == {"x": "hard_error", "+": "hard_error"}
+    assert ("GET", "/other", {"q": ["1"]}) not in server.seen
 
 
 def test_a_function_can_reset_a_server_and_a_command_an_app(project, server):
@@ -458,7 +463,28 @@ def test_a_header_cannot_hold_a_line_break(project, server):
 
 
 def test_a_guard_is_not_asked_about_a_trigger_that_got_no_answer(project):
-    more = 'guard = { call = "builtins:int", rejects = ["ValueError"] }'
+    more = 'guard = { call = "json:loads", rejects = ["ValueError"] }'
     gate = by_commands(project, subject='{ command = "grep -qx 1", rejects = [4] }', more=more)
     gate.edit("not a number", "rejection", "x", guard_values="y")
     assert codes(gate.parity()) == codes(gate.check()) == ["hard-error"]
+
+
+SPELLED = r"""
+import json
+
+def first(text): return OSError("a “quoted” word")
+def second(text): return OSError("write \\n here")
+
+def app(environ, start_response):
+    text = environ["QUERY_STRING"][2:]
+    errors = {"first": first(text), "second": second(text), "last": OSError("dropped")}
+    start_response("400 Bad Request", [])
+    return [(json.dumps([str(errors[text])]) if text == "first" else str(errors[text])).encode()]
+"""
+
+
+def test_only_a_json_body_has_its_escapes_undone(project):
+    gate = adopted(project, SPELLED, f'sources = ["calc/"]\nsubject.app = "calc:app"\n{QUERY}')
+    for name in ("first", "second"):
+        gate.edit(name, "rejection", name)
+    assert gate.check().verdict == "green"

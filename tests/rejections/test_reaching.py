@@ -137,7 +137,9 @@ def test_guard_values_need_an_accepted_trigger_and_a_guard_that_rejects(project,
     ],
 )
 def test_parses_proves_that_a_trigger_is_well_formed(project, parses, found):
-    assert outcome(adopted(project, CALC, HEAD + f'parses = "{parses}"'), "not a number") == found
+    gate = adopted(project, CALC, HEAD + f'parses = "{parses}"')
+    assert outcome(gate, "not a number") == found
+    assert (gate.check().verdict == "red") == (found == ["trigger-malformed"])
 
 
 def test_an_edit_is_never_hidden_by_cached_code(project):
@@ -266,6 +268,8 @@ def evaluate(text):
         raise ValueError(r"write \\n for a newline")
     if text == "d":
         raise ValueError("leading plus")
+    if text == "e":
+        raise ValueError(f"{text}: {text}")
     raise ValueError(f"bad number {text}")
 """
 ESCAPED = r'{"error": "unknown unit \u003c\"a\"\u003e \u00e9"}'
@@ -281,7 +285,7 @@ ESCAPED = r'{"error": "unknown unit \u003c\"a\"\u003e \u00e9"}'
         ("plus", '"leading plus"', r'bad number "\"leading plus\""', ["trigger-missed"]),
         ("plus", "leading plus!", "bad number leading plus", ["trigger-ambiguous"]),
         ("plus", "leading plus", "leading plus", ["trigger-ambiguous"]),
-        ("bad number", "bad number 1", "bad number bad number 1", []),
+        ("bad number", "bad number 1", "error: bad number bad number 1", []),
     ],
 )
 def test_output_is_read_through_its_escapes_and_past_its_quotations(

@@ -268,3 +268,8 @@ def test_a_killed_update_can_be_finished(project):
         assert number == signal.SIGKILL or gate.files().keys() == after.keys()
         gate.update()
         assert gate.files() == after
+
+
+def test_an_entry_with_no_site_is_refused(gate):
+    gate.shards()[0].write_text('{"entries": [{"rationale": "mine"}]}')
+    assert codes(gate.update()) == ["bad-shard"]

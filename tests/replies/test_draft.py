@@ -182,7 +182,7 @@ def test_a_backend_that_is_down_ends_the_run(numbers, function):
 def test_without_a_reference_nothing_is_asked(numbers):
     numbers.write("truegreen.toml", CONFIG.replace("reference =", "# reference ="))
     report, prompts = draft(numbers, reply("x"))
-    assert (report.exit_code, prompts) == (3, [])
+    assert (codes(report), prompts) == ([("hard-error", "unmeasured")], [])
 
 
 def test_the_configured_model_is_named_and_then_asked(numbers):
@@ -253,7 +253,7 @@ def test_zero_rounds_are_refused(numbers):
 
 def test_an_item_that_is_no_string_does_not_spoil_the_reply(numbers):
     report, prompts = draft(numbers, reply(3, None), reply(["y"], "x"))
-    assert codes(report) == [("drafted", "note")]
+    assert (codes(report), report.counts["drafted"]) == ([("drafted", "note")], 1)
     assert prompts[1].count("as a JSON string") == 1
     assert written(numbers)["not digits: {}"]["trigger_query"] == "x"
 

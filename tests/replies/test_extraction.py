@@ -309,6 +309,10 @@ class StructPlan(msgspec.Struct):
     why: str = ""
 
 
+class ArrayPlan(StructPlan, array_like=True):
+    pass
+
+
 class ModelPlan(pydantic.BaseModel):
     steps: list[int]
     why: str = ""
@@ -352,6 +356,7 @@ def test_keys_outrank_the_fields_of_the_type():
 
 def test_into_a_container_takes_any_object_and_keys_that_are_numbers():
     assert extract_json('{"1": [null]}', into=dict[int, object]) == {1: [None]}
+    assert extract_json('[[1], "so"]', into=ArrayPlan) == ArrayPlan([1], "so")
     with pytest.raises(NotImplementedError):
         extract_json("[1]", into=list[range])
 
@@ -386,6 +391,17 @@ PLAN = {"a": 1}
         ('```\ncode\n~~~\n{"a": 0}\n```\n{"a": 1}', PLAN),
         ('```\ncode {"a": 0}\n```\n{"a": 1}', PLAN),
         ('```\ncode\n```"s"', NoJSON),
+        ('````python\n```\n{"a": 0}\n````', NoJSON),
+        ('{"x": oops\n```\n{"a": 1}\n```', PLAN),
+        ('{"a": oops} {"a": 1,,}', Malformed),
+        ("fals", NoJSON),
+        ("'Tis not JSON", NoJSON),
+        ('So {"x": {"a": 0}}', {"x": {"a": 0}}),
+        ('{"a": 1}\n```\n{"x": {"a": 0}}\n```', PLAN),
+        ('{"a": 0} {"x": oops\n```\n{"a": 1}\n```', PLAN),
+        ('```\n"open\n```\n```\ncode\n```\n" closed', NoJSON),
+        ('```json\n{"a": [1\n```\n```json\n{"a": oops}\n```', Truncated),
+        ('[1, 2]\n```\n{"a": 0}\n```\n```\n{"a": 0}\n```', {"a": 0}),
         ("```\n" + " " * 45 + '```json\n{"a": 0}', NoJSON),
         ('So ```"s"```', "s"),
         # Where broken JSON ends, and what it casts doubt on
@@ -428,7 +444,7 @@ def test_a_cut_in_prose_does_not_hide_the_last_fenced_answer():
 
 
 def test_only_does_not_mind_the_order_of_keys():
-    assert extract_json('{"a": 1, "b": 2} {"b": 2, "a": 1}', ["a"], pick="only")["b"] == 2
+    assert extract_json('{"b": 2, "a": 1} {"a": 1, "b": 2}', ["a"], pick="only")["b"] == 2
 
 
 @pytest.mark.parametrize("value", ["True", "None", "'x'", r'"it\'s"'])
