@@ -63,9 +63,9 @@ def test_a_new_divergence_is_dated_and_told_of_the_ceiling(gate):
 
 
 def test_an_also_that_is_no_list_is_not_overwritten(gate):
-    gate.edit("plus", "rejection", "x", also="mine")
+    gate.edit("plus", "rejection", "x", also=7)
     report = gate.classify("plus", "rejection", trigger="y", also=True)
-    assert (codes(report), gate.entry("plus")["also"]) == (["bad-entry"], "mine")
+    assert (codes(report), gate.entry("plus")["also"]) == (["bad-entry"], 7)
 
 
 def test_a_rationale_that_cites_an_unused_function_is_refused(project):

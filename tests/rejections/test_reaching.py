@@ -317,3 +317,13 @@ def test_a_go_site_behind_a_python_subject_is_known_by_its_message(project):
     source = f"{ERROR}def evaluate(text):\n    raise CalcError(text[::-1])\n"
     gate = adopted(project, source)
     assert outcome(gate, "cannot parse", "x :esrap tonnac") == []
+
+
+def test_a_guard_is_loaded_again_after_its_process_was_lost(project):
+    guard = 'def guard(values):\n    values or __import__("os")._exit(0)\n'
+    gate = adopted(project, CALC + guard, HEAD + 'guard = "calc:guard"')
+    also = [{"class": "rejection", "trigger_query": "1", "guard_values": [1]}]
+    assert outcome(gate, "plus", "1", guard_values=[], also=also) == [
+        "hard-error",
+        "trigger-missed",
+    ]

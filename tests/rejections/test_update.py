@@ -273,3 +273,12 @@ def test_a_killed_update_can_be_finished(project):
 def test_an_entry_with_no_site_is_refused(gate):
     gate.shards()[0].write_text('{"entries": [{"rationale": "mine"}]}')
     assert codes(gate.update()) == ["bad-shard"]
+
+
+def test_what_is_printed_of_a_dropped_entry_is_all_that_was_written(gate):
+    gate.edit("empty", "", "begun")
+    gate.edit("plus", "rejection")
+    gate.replace('raise CalcError("empty input")', "pass")
+    gate.replace('raise CalcError("leading plus")', "pass")
+    printed = sorted(line.partition(": ")[2] for line in gate.update().listing)
+    assert printed == ['{"class": "rejection"}', '{"trigger_query": "begun"}']

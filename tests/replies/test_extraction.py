@@ -421,6 +421,7 @@ PLAN = {"a": 1}
         # What looks like the start of a scalar, or like a subscript
         ('"C:\\dir" holds {"a": 1}', PLAN),
         ('"Hm\n</think>{"a": 1}', PLAN),
+        ('"Hm\n</think>[1, 2]', [1, 2]),
         ("the", NoJSON),
         ('json{"a": 1}', PLAN),
         ("结果[1, 2]", [1, 2]),

@@ -47,12 +47,9 @@ def check(config: Config, survey: Survey, progress: Progress) -> Report:
 
 def entry_findings(survey: Survey, row: Row) -> Iterator[Finding]:
     """What is wrong with the entry's own fields."""
-    for problem in problems(row.entry, survey.settings.heads[row.head]):
-        message = f"{row.site.key}: {problem}"
-        if row.stored:
-            yield row.stored.finding("bad-entry", "fail", message)
-        else:
-            yield Finding("bad-entry", "fail", message, row.site.path, row.site.line)
+    if row.stored:
+        for problem in problems(row.entry, survey.settings.heads[row.head]):
+            yield row.stored.finding("bad-entry", "fail", f"{row.site.key}: {problem}")
 
 
 def citation_findings(survey: Survey, row: Row) -> Iterator[Finding]:
