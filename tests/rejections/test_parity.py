@@ -488,3 +488,11 @@ def test_only_a_json_body_has_its_escapes_undone(project):
     for name in ("first", "second"):
         gate.edit(name, "rejection", name)
     assert gate.check().verdict == "green"
+
+
+def test_a_token_that_is_written_in_the_config_is_not_shown(project, server):
+    headers = '{ Authorization = "Bearer hunter2hunter2", X-Pass = "hunter2hunter2" }'
+    gate = by_commands(project, f'{{ url = "{server.url}", headers = {headers} }}', more=QUERY)
+    server.status = 200
+    text = render(gate.parity(), "json")
+    assert "you sent ***" in text and "hunter2" not in text
