@@ -382,3 +382,11 @@ def test_a_folder_that_the_page_enters_is_searched_first(site):
 @pytest.mark.parametrize("prompt", ["➜  ~ ", "➜  shop git:(main) ✗ ", "λ ", "/ # ", "!"])
 def test_less_usual_prompts_are_dropped(site, prompt):
     assert site.check(block(f"{prompt}curl $BASE/ok # -> 200")).verdict == "green"
+
+
+@pytest.mark.parametrize(("keep", "use"), [("B{}=$A", "$B9"), ("echo $A > b{}", "@b9")])
+def test_a_page_cannot_hold_without_bound(site, monkeypatch, keep, use):
+    monkeypatch.setattr("truegreen.docs.replay.holdings.MAX_HELD", 500)
+    kept = "".join(f"{keep.format(number)}\n" for number in range(10))
+    report = site.check(block(f"A={'a' * 100}\n{kept}curl $BASE/ok -d {use} # -> 404"))
+    assert (codes(report), "limit" in report.findings[0].message) == (["unsupported"], True)

@@ -152,3 +152,11 @@ def test_an_updated_page_is_true(site, shown, live, indent, options):
     site.api.answers["GET /n"] = reply(200, {"v": live})
     site.check(block("curl $BASE/n", json.dumps({"v": shown}, indent=indent), options), update=True)
     assert site.check().verdict == "green"
+
+
+@pytest.mark.parametrize("depth", [600, 950, 5000])
+@pytest.mark.parametrize("pipe", ["", "| jq ."])
+def test_a_very_deep_answer_is_red_and_is_not_written(site, depth, pipe):
+    site.api.answers["GET /n"] = reply(200, b'{"n": %b}' % (b"[" * depth + b"]" * depth))
+    page = block(f"curl $BASE/n {pipe}", '{\n  "n": 1\n}')
+    assert (site.check(page, update=True).verdict, site.project.read("page.md")) == ("red", page)

@@ -7,31 +7,27 @@ from truegreen.core.files import read_bytes
 from truegreen.core.findings import Refusal
 from truegreen.core.git import is_ignored
 from truegreen.curl.errors import CurlProblem, MissingFile, Unsupported
-from truegreen.shell.expansion import MAX_EXPANDED
+from truegreen.docs.replay.holdings import Holdings
 
 
 class PageFiles:
     def __init__(self, root: Path, page: str) -> None:
         self._root = root
         self._page = page
-        # In memory only. A file that could not be written is the reason why.
-        self.written: dict[str, bytes | CurlProblem] = {}
+        # In memory only.
+        self.written = Holdings[bytes]()
         self.changes = 0
         self._entered = ""
         self._from_disk: dict[str, bytes] = {}
 
     def read(self, name: str) -> bytes:
         content = self.written.get(os.path.normpath(name))
-        if isinstance(content, CurlProblem):
-            raise content
         if content is None and name not in self._from_disk:
             self._from_disk[name] = self._read_from_disk(name)
         return self._from_disk[name] if content is None else content
 
     def write(self, name: str, data: bytes | CurlProblem) -> None:
-        if isinstance(data, bytes) and len(data) > MAX_EXPANDED:
-            data = Unsupported(f"`{name}` is larger than the limit of {MAX_EXPANDED >> 20} MiB")
-        self.written[os.path.normpath(name)] = data
+        self.written.set(os.path.normpath(name), data)
         self.changes += 1
 
     def enter(self, folder: str) -> None:

@@ -51,7 +51,7 @@ class Sender:
             )
             target = self.last_target = self.used[service] = self._target(service)
             self._evidence.remember(request)
-            stage.memory.note_sent(request, prepared.live)
+            stage.memory.sent.add(request, prepared.live)
             timeout = min(self._timeout, transfer.max_time or self._timeout)
             response = target.send(
                 request, timeout, stream=stream, meanwhile=self.meanwhile, as_is=is_redirect

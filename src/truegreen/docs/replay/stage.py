@@ -47,7 +47,7 @@ class Stage:
 
     def inherit(self, setup: "Stage") -> None:
         self.variables.inherit(setup.variables)
-        self.files.written |= setup.files.written
+        self.files.written.update(setup.files.written)
         self.memory = setup.memory.copy()
 
     def expander(self) -> Expander:

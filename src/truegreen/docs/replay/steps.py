@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from truegreen.core.findings import Detail, Finding
-from truegreen.curl.errors import Broken, CurlProblem
+from truegreen.curl.errors import Broken, CurlProblem, Unsupported
 from truegreen.docs.recipes.model import Recipe, Step
 from truegreen.docs.replay.judging import Answer, Judge, Judgement
 from truegreen.docs.replay.preparing import Prepared
@@ -57,6 +57,9 @@ class StepRunner:
             self._unsent(
                 finding_for(problem, recipe.is_marked, recipe.path, step.line), step, stage, result
             )
+        except RecursionError:
+            too_deep = Unsupported("the response is nested deeper than Python's recursion limit")
+            self._unsent(finding_for(too_deep, True, recipe.path, step.line), step, stage, result)
         except NoAnswer as error:
             self._unsent(self._no_answer(error, result), step, stage, result)
         return result

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from truegreen.curl.errors import CurlProblem
 from truegreen.docs.replay.evidence import Evidence
+from truegreen.docs.replay.holdings import Holdings
 
 BASE = "BASE"
 
@@ -14,8 +15,8 @@ class Variables:
         self._evidence = evidence
         self._given = {name: value for name, value in given.items() if name != BASE}
         self._base_url = base_url
-        # A variable with no value is the reason why.
-        self._values: dict[str, str | CurlProblem] = {BASE: base_url}
+        self._values = Holdings[str]()
+        self._values.set(BASE, base_url)
         self._live_parts: dict[str, frozenset[str]] = {}
         # The captured values in all that was looked up since `take_live` was called.
         self._live: frozenset[str] = frozenset()
@@ -24,15 +25,13 @@ class Variables:
             self.set(BASE, given[BASE])
 
     def inherit(self, other: "Variables") -> None:
-        self._values |= other._values
+        self._values.update(other._values)
         self._live_parts |= other._live_parts
 
     def lookup(self, name: str) -> str | None:
         if name in self._given:
             return self._given[name]
         value = self._values.get(name)
-        if isinstance(value, CurlProblem):
-            raise value.with_traceback(None)
         if name in self._live_parts:
             self._live |= self._live_parts[name]
         return value
@@ -42,14 +41,14 @@ class Variables:
         return live
 
     def set(self, name: str, value: str | CurlProblem, live: frozenset[str] = frozenset()) -> None:
-        self._values[name] = self._rebased(value) if name == BASE else value
+        self._values.set(name, self._rebased(value) if name == BASE else value)
         self._live_parts[name] = live
         self.changes += 1
         if isinstance(value, str):
             self._evidence.remember_variable(name, value)
 
     def hide(self, name: str) -> None:
-        del self._values[name]
+        self._values.remove(name)
 
     def _rebased(self, value: str | CurlProblem) -> str:
         """`$BASE` is the target whatever the page says, but the reader's would have this path."""

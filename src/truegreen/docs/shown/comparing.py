@@ -9,7 +9,8 @@ from truegreen.core.messages import Response, to_text
 from truegreen.docs.recipes.options import Options
 from truegreen.docs.shown.live import live_values
 from truegreen.docs.shown.matching import Difference, Matcher
-from truegreen.docs.shown.memory import Memory, is_small
+from truegreen.docs.shown.memory import Memory
+from truegreen.docs.shown.mentions import is_small
 from truegreen.docs.shown.reading import Head, Shown, ShownHeader
 from truegreen.docs.shown.values import Values
 

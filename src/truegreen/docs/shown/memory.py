@@ -1,39 +1,12 @@
 """What a page has sent, and which live values its shown ids stand for."""
 
-import re
-from collections.abc import Collection, Iterator
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Collection
 
 from truegreen.core.messages import Request, to_text
-from truegreen.docs.shown.volatile import shape_of
+from truegreen.docs.shown.mentions import Identity, collection_of, is_one_token, mentions, words_in
 
-# A scope and a value as text. Small integers repeat, so theirs is a collection; most have none.
-Identity = tuple[str, str]
-
-_TOKEN = r"""[^\s/?&=,;"'#{}\[\]\\:][^\s/?&=,;"'#{}\[\]\\]*"""
-_OWNER = r"""(?:([A-Za-z][\w-]*)/|(?:([A-Za-z]\w*)_)?(?<![^\W_])id\\?["']?\s*[:=]\s*\\?["']?)\Z"""
-_VALUE_START = r"""(?:[/="'\[,]|:[ \t]*|^|(?i:bearer|token) )\Z"""
-_VALUE_END = r"""(?!=|\\?["']\s*:|[ \t]+[^\s,}\]])"""
 _LONGEST_SEARCHED = 2**20
-
-
-def is_small(value: str) -> bool:
-    return len(value) < 6 and value.isdecimal()
-
-
-@lru_cache(maxsize=1024)
-def singular(name: str) -> str:
-    """Only good enough to give `notes` and `note`, or `Categories` and `category`, one form."""
-    name = name.lower().replace("-", "").replace("_", "")
-    return name.removesuffix("s").removesuffix("e").removesuffix("i").removesuffix("y").rstrip("s")
-
-
-def collection_of(target: str) -> str:
-    """What a request is about: notes for `/notes/7` and `/notes/7/archive`."""
-    segments = target.partition("?")[0].removesuffix(".json").strip("/").split("/")
-    names = [each for each in segments if each.replace("-", "").replace("_", "").isalpha()]
-    plurals = [name for name in names if name.endswith("s")]
-    return singular((plurals or names or [""])[-1]) or "/"
 
 
 class Memory:
@@ -41,53 +14,82 @@ class Memory:
         self.bound: dict[Identity, str] = {}
         # How often a shown value was bound to a different live one.
         self.moves = 0
-        self._unread: list[tuple[Request, Collection[str]]] = []
-        self._latest: set[Identity] = set()
-        self._latest_is_live: Collection[str] = ()
-        self._sent: set[Identity] = set()
-        self._texts: list[str] = []
+        self.sent = Sent()
+        self._moved_words: set[str] = set()
+        self._shown_for: dict[str, Identity] = {}
 
     def copy(self) -> "Memory":
         other = Memory()
-        other.bound, other.moves = dict(self.bound), self.moves
+        for identity, live in self.bound.items():
+            other.bind(identity, live)
         return other
 
     def bind(self, identity: Identity, live: str) -> None:
         if identity not in self.bound:
             self.bound[identity] = live
-            self.moves += live != identity[1]
+            if live != identity[1]:
+                self.moves += 1
+                self._moved_words.update(words_in(identity[1])[:1])
+                self._shown_for[live] = identity
 
     def forget_since(self, size: int) -> None:
         """Undoes the bindings of a comparison that was only a trial."""
         while len(self.bound) > size:
             self.bound.popitem()
 
-    def note_sent(self, request: Request, live: Collection[str]) -> None:
-        """The page does not spell out what is `live`, so a later likeness to that is chance."""
-        self._unread.append((request, live))
-
-    def was_sent(self, identity: Identity) -> bool:
-        for request, live in self._unread:
-            self._sent.update(each for each in self._latest if each[1] not in self._latest_is_live)
-            self._texts.append(_as_text(request))
-            found = _mentions(self._texts[-1], collection_of(request.target))
-            self._latest, self._latest_is_live = {each for each, _, _ in found}, live
-        self._unread.clear()
-        value = identity[1]
-        if not re.fullmatch(_TOKEN, value):
-            return any(value in text for text in self._texts)
-        return identity in self._latest or identity in self._sent
+    def shown_for(self, live: str) -> str:
+        """The page's own name for a live value, if it has one that holds everywhere."""
+        scope, shown = identity = self._shown_for.get(live, ("", live))
+        return shown if not scope and self.bound.get(identity) == live else live
 
     def carried(self, text: str, live: Collection[str] = ()) -> str:
         """`text` with the live value wherever it pastes a shown one."""
-        if not self.moves:
+        if not self.moves or self._moved_words.isdisjoint(words_in(text)):
             return text
         pieces, position = [], 0
-        for identity, start, end in _mentions(text, None):
+        for identity, start, end in mentions(text, None):
             if identity in self.bound and identity[1] not in live and start >= position:
                 pieces += [text[position:start], self.bound[identity]]
                 position = end
         return "".join([*pieces, text[position:]])
+
+
+class Sent:
+    """Few requests ever need a close reading, so they are only indexed by their words."""
+
+    def __init__(self) -> None:
+        self._unindexed: list[tuple[Request, Collection[str]]] = []
+        self._requests: list[tuple[str, str, Collection[str]]] = []
+        self._unread_by_word: dict[str, list[int]] = defaultdict(list)
+        self._read: dict[int, set[Identity]] = {}
+        self._spelled_out: set[Identity] = set()
+
+    def add(self, request: Request, live: Collection[str]) -> None:
+        """The page does not spell out what is `live`, so a later likeness to that is chance."""
+        self._unindexed.append((request, live))
+
+    def __contains__(self, identity: Identity) -> bool:
+        for request, live in self._unindexed:
+            text = _as_text(request)
+            for word in set(words_in(text)):
+                self._unread_by_word[word].append(len(self._requests))
+            self._requests.append((text, request.target, live))
+        self._unindexed.clear()
+        value = identity[1]
+        if not is_one_token(value):
+            return any(value in text for text, _, _ in self._requests)
+        for number in self._unread_by_word.pop(words_in(value)[0], ()):
+            self._read_closely(number)
+        latest = self._read.get(len(self._requests) - 1, ())
+        return identity in self._spelled_out or identity in latest
+
+    def _read_closely(self, number: int) -> None:
+        if number not in self._read:
+            text, target, live = self._requests[number]
+            found = self._read[number] = {
+                each for each, _, _ in mentions(text, collection_of(target))
+            }
+            self._spelled_out.update(each for each in found if each[1] not in live)
 
 
 def _as_text(request: Request) -> str:
@@ -97,23 +99,3 @@ def _as_text(request: Request) -> str:
     lines = [request.target, *(f"{name}: {value}" for name, value in request.headers), body]
     text = "\n".join(lines)
     return f"{text}\n{unquote(text)}" if "%" in text else text
-
-
-def _mentions(text: str, own_collection: str | None) -> Iterator[tuple[Identity, int, int]]:
-    """Each whole path segment or value, with its span."""
-    value_end = re.compile(_VALUE_END)
-    for token in re.finditer(_TOKEN, text):
-        start = token.start()
-        before = text[max(start - 64, 0) : start]
-        # As in `/notes/7.json` and `/notes/7:cancel`.
-        bare = re.sub(r"[.:][A-Za-z]+\Z", "", token[0]) if before[-1:] == "/" else token[0]
-        for value in dict.fromkeys((token[0], bare)):
-            span = start, start + len(value)
-            if not is_small(value):
-                is_whole = value_end.match(text, span[1]) and re.search(_VALUE_START, before)
-                if is_whole or shape_of(value):
-                    yield ("", value), *span
-            elif owner := re.search(_OWNER, before, re.IGNORECASE):
-                name = owner[1] or owner[2]
-                if scope := singular(name) if name else own_collection:
-                    yield (scope, value), *span

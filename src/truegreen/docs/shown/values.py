@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from truegreen.docs.recipes.options import Options
-from truegreen.docs.shown.memory import Identity, Memory, collection_of, is_small, singular
+from truegreen.docs.shown.memory import Memory
+from truegreen.docs.shown.mentions import Identity, collection_of, is_small, singular
 from truegreen.docs.shown.paths import Path, selector
 from truegreen.docs.shown.volatile import SHORTEST, has_dots, pairs_in, shape_of, volatile_in
 
@@ -99,7 +100,7 @@ class Values:
         if identity in memory.bound:
             return memory.bound[identity] == live
         is_exact = self._options.match == "exact"
-        if identity[1] != live and (is_exact or memory.was_sent(sent_as or identity)):
+        if identity[1] != live and (is_exact or (sent_as or identity) in memory.sent):
             return False
         memory.bind(identity, live)
         return True

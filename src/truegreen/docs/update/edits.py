@@ -11,7 +11,7 @@ from truegreen.docs.replay.judging import Judgement
 from truegreen.docs.replay.results import Edit
 from truegreen.docs.shown.comparing import Mismatch
 from truegreen.docs.shown.matching import ABSENT
-from truegreen.docs.shown.memory import Memory, is_small
+from truegreen.docs.shown.memory import Memory
 from truegreen.docs.shown.reading import Shown, read_shown
 from truegreen.docs.shown.rewriting import rewritten
 
@@ -41,7 +41,7 @@ def edits_for(judgement: Judgement, step: Step, evidence: Evidence, memory: Memo
             edits.append(
                 Edit(header.line, header.value, presenter.value(live, header.name), is_inside=True)
             )
-    except _LeftAlone:
+    except (_LeftAlone, RecursionError):
         return []
     return edits
 
@@ -82,6 +82,8 @@ def _looks_broken(shown: Shown, mismatch: Mismatch, is_filtered: bool) -> bool:
 
 
 def _body(shown: Shown, mismatch: Mismatch, presenter: "_Presenter") -> str:
+    if len(mismatch.differences) > _LONGEST_BODY // 8:
+        raise _LeftAlone
     if mismatch.differences:
         text = rewritten(shown.body, mismatch.differences, presenter.value)
         values = read_shown(text.split("\n"), 0, is_json=True)[0]
@@ -101,11 +103,7 @@ def _body(shown: Shown, mismatch: Mismatch, presenter: "_Presenter") -> str:
 class _Presenter:
     def __init__(self, evidence: Evidence, memory: Memory) -> None:
         self._evidence = evidence
-        self._shown_for = {
-            live: shown
-            for (scope, shown), live in memory.bound.items()
-            if not is_small(shown) and not scope
-        }
+        self._memory = memory
 
     def value(self, live: Any, key: str) -> Any:
         """With `...` for a secret, and the page's own id for a live one."""
@@ -120,7 +118,7 @@ class _Presenter:
                 self.value(each, key.removesuffix("s") if isinstance(each, str) else key)
                 for each in live
             ]
-        text = self._shown_for.get(live, live) if isinstance(live, str) else str(live)
+        text = self._memory.shown_for(live) if isinstance(live, str) else str(live)
         masked = self._evidence.mask(text)
         if masked == text:
             return text if isinstance(live, str) else live
