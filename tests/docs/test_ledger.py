@@ -188,3 +188,30 @@ def test_an_excused_404_does_not_cover_a_500(site):
     assert codes(site.check(url=None, serve="exit 1")) == ["target-unavailable"]
     site.api.answers["GET /flaky"] = reply(500)
     assert codes(site.check()) == ["status-mismatch", "ledger-stale"]
+
+
+def test_a_row_for_a_status_excuses_no_other_finding(site):
+    ledger(site, ROW)
+    site.api.answers["GET /flaky"] = reply(200, {"n": 2})
+    assert codes(site.check(PAGE)) == ["body-mismatch", "ledger-stale"]
+
+
+def test_a_row_for_a_step_that_was_not_sent_is_not_judged(site):
+    ledger(site, ROW | {"method": "GET"})
+    assert codes(site.check(PAGE.replace("a=1", "a=$NOPE"))) == ["undefined-variable"]
+
+
+def test_a_row_for_a_setup_page_is_judged_with_any_page(site):
+    ledger(site, ROW)
+    site.project.write("other.md", block("curl $BASE/ok # -> 200"))
+    assert site.check(PAGE, paths=["other.md"], setup=["page.md"]).verdict == "green"
+
+
+def test_links_do_not_stand_in_for_recipes_that_are_all_excused(site):
+    site.check("# A\n[a](#a)\n" + block("curl $BASE/$NOPE # -> 200"), baseline="GAP-1")
+    assert codes(site.check()) == ["nothing-checked"]
+
+
+def test_the_first_step_on_a_dead_target_does_not_make_its_row_stale(site):
+    site.check(block("curl $BASE/gone # -> 200"), baseline="GAP-1")
+    assert codes(site.check(url=None, serve="exit 1")) == ["target-unavailable"]

@@ -41,6 +41,11 @@ def holds(site, shown, live, options="", status=200):
             [{"a": 3}, {"a": 2}],
         ),
         ("[..., 1, ..., 2, ...]", [0, 1, 0, 2], [2, 1]),
+        ('["…", 3]', [1, 2, 3], [3, 2]),
+        ('{"a": "..."}', {"a": "text"}, {"b": "text"}),
+        ('{"a": "1a2b3c..."}', {"a": B}, {"a": "no hash"}),
+        ('{"a": "...a...b"}', {"a": "ab"}, {"a": "b"}),
+        ('{"hint": "run curl -s localhost/n"}', {"hint": "run curl -s localhost/n"}, {"hint": ""}),
         ('{"a": ...}', {"a": [1]}, {"b": 1}),
         ('{"a": "..."}', {"a": 1}, {}),
         ('{"a": {...}, "b": [...]}', {"a": {"x": 1}, "b": []}, {"a": [], "b": []}),
@@ -116,6 +121,13 @@ def test_subset(site, shown, live, other):
         ("unordered", "[1, 2]", [2, 1], [2, 1, 3]),
         ("unordered", "[1, 2, ...]", [3, 2, 1], [2]),
         ("unordered", '[{}, {"a": 1}]', [{"a": 1}, {"a": 2}], [{"a": 3}, {"a": 2}]),
+        (
+            "unordered",
+            '[{"a": 1}, {}, {"a": 1}]',
+            [{"a": 1}, {"a": 2}, {"a": 1}],
+            [{"a": 1}, {}, {}],
+        ),
+        ("carry=refs", '{"refs": ["a"]}', {"refs": ["b"]}, {"refs": [1]}),
         ("carry=slug", '{"slug": "a"}', {"slug": "b"}, {"slug": None}),
     ],
 )
@@ -291,6 +303,11 @@ def test_urls_match_whichever_port_the_target_got(site):
         block("curl $BASE/n")
         + '**Response**\n\nStatus: 200\n\nIn full:\n\n```json\n{"n": 1}\n```\n',
         block('curl $BASE/n\n#> {"n": 1}'),
+        block('curl $BASE/n | jq "[.n]" # [1]'),
+        block('curl $BASE/n\nsleep 0\n{"n": 1}'),
+        block("curl $BASE/n", '{"n": 1}', "response=text", "yaml"),
+        block("$ curl -i $BASE/n\nHTTP/1.1 200 OK\n\n...1}"),
+        block("$ curl -w ' %{http_code}' $BASE/n\n...1}"),
         block('$ curl $BASE/n\n{"n": 1}%'),
         block("curl $BASE/n", 'HTTP 200 OK\n\n{"n": 1}', language=""),
         block("curl $BASE/n | jq .n", "1", language=""),
@@ -432,3 +449,72 @@ JSON = st.recursive(
 def test_loose_json_reads_all_json_as_json_does(value, indent):
     root, error = read_values(json.dumps(value, indent=indent))
     assert (root.value, error) == ([value], None)
+
+
+@pytest.mark.parametrize("options", ["ignore=X-N", "match=shape"])
+def test_a_header_whose_value_is_not_compared_still_has_to_be_there(site, options):
+    page = block("curl -i $BASE/n", "HTTP/1.1 200 OK\nX-N: 1", options, "http")
+    site.api.answers["GET /n"] = [reply(200, X_N="2"), reply(200)]
+    assert [site.check(page).verdict for _ in range(2)] == ["green", "red"]
+
+
+def test_fail_if_is_for_answers_that_pass_for_a_success(site):
+    site.api.answers |= {
+        "GET /bad": reply(400, {"errors": [1]}),
+        "GET /q": reply(200, {"errors": [1], "n": 1}),
+    }
+    assert site.check(block("curl $BASE/bad # -> 400"), fail_if=".errors").verdict == "green"
+    assert codes(site.check(block("curl $BASE/q", '{"n": 1}'), fail_if=".errors")) == [
+        "error-in-body"
+    ]
+
+
+def test_a_claimed_error_may_be_meant_for_every_url(site):
+    assert site.check(block("curl $BASE/a $BASE/b # -> 404")).verdict == "green"
+
+
+def test_a_shown_url_stands_for_its_own_service_only(site):
+    site.api.answers["GET /n"] = reply(200, {"url": f"{site.api.url}/n"})
+    page = block("curl $BASE/n", '{"url": "http://api.example.com/n"}')
+    assert site.check(page).verdict == "green"
+    services = {"other": {"url": "localhost:1", "hosts": ["api.example.com:80"]}}
+    assert site.check(page, services=services).verdict == "red"
+
+
+@pytest.mark.parametrize(
+    ("shown", "live", "pasted", "sent"),
+    [
+        ('{"created": {"id": 1}}', {"created": {"id": 7}}, "/notes/1", "/notes/7"),
+        ('{"a": {"b": {"id": 1}}}', {"a": {"b": {"id": 7}}}, "/notes/1", "/notes/1"),
+        ('{"number": 1}', {"number": 7}, "/notes/1", "/notes/7"),
+        ('{"id": 100000}', {"id": 7}, "/n?after=100000", "/n?after=7"),
+        ('{"id": 99999}', {"id": 7}, "/n?after=99999", "/n?after=99999"),
+        ('{"id": "a1"}', {"id": "b2"}, "/n/a1.json?a1=a1x", "/n/b2.json?a1=a1x"),
+    ],
+)
+def test_where_an_id_is_carried_to(site, shown, live, pasted, sent):
+    site.api.answers["POST /notes"] = reply(201, live)
+    site.check(
+        block("curl -X POST $BASE/notes", shown, "carry=number")
+        + block(f'curl "$BASE{pasted}" # -> 404')
+    )
+    assert site.api.targets()[-1] == f"GET {sent}"
+
+
+def test_the_next_recipe_is_never_taken_for_a_response(site):
+    page = "```\ncurl $BASE/ok\n```\n\n```\ncurl $BASE/gone\n```\n"
+    assert codes(site.check(page, all=True, pages=[{"glob": "*", "response": "text"}])) == [
+        "unexpected-status"
+    ]
+
+
+def test_only_the_very_next_block_is_taken_as_text(site):
+    page = (
+        block("curl $BASE/ok # -> 200", options="response=text")
+        + "```\n```\n\nOutput:\n\n```\nother\n```\n"
+    )
+    assert site.check(page).verdict == "green"
+    assert (
+        site.check(block("curl $BASE/ok | jq . # -> 200", "some words", language="")).verdict
+        == "green"
+    )

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.site import Api, block, codes, reply
 from truegreen.core.messages import header
+from truegreen.http.target import Target
 
 
 def test_captures_go_through_jq_and_keep_long_integers(site):
@@ -345,8 +346,6 @@ def test_an_engine_that_cannot_fail_is_caught_by_the_control(site, monkeypatch):
 
 
 def test_answers_that_no_target_gave_are_caught_by_the_count(site, monkeypatch):
-    from truegreen.http.target import Target
-
     send = Target.send
 
     def from_a_cache(self, request, *arguments, **options):
@@ -390,3 +389,54 @@ def test_a_page_cannot_hold_without_bound(site, monkeypatch, keep, use):
     kept = "".join(f"{keep.format(number)}\n" for number in range(10))
     report = site.check(block(f"A={'a' * 100}\n{kept}curl $BASE/ok -d {use} # -> 404"))
     assert (codes(report), "limit" in report.findings[0].message) == (["unsupported"], True)
+
+
+@pytest.mark.parametrize(
+    ("status", "claim", "expected"),
+    [
+        (300, 200, ["status-mismatch", "blocked"]),
+        (201, 200, ["status-mismatch"]),
+        (409, 409, []),
+    ],
+)
+def test_a_capture_is_kept_unless_an_error_was_a_surprise(site, status, claim, expected):
+    site.api.answers["GET /n"] = reply(status, {"name": "ok"})
+    page = block(f"A=$(curl $BASE/n | jq -r .name) # -> {claim}\ncurl $BASE/$A")
+    assert codes(site.check(page)) == expected
+
+
+def test_retry_waits_for_a_capture_to_have_a_value_and_no_longer(site):
+    site.api.answers["GET /n"] = [reply(200, {}), reply(200, {"name": "ok"}), reply(500)]
+    page = block("A=$(curl $BASE/n | jq -r .name) # -> 200\ncurl $BASE/$A", options="retry=5s")
+    assert (site.check(page).verdict, site.api.targets()) == (
+        "green",
+        ["GET /n", "GET /n", "GET /ok"],
+    )
+
+
+def test_a_port_elsewhere_is_not_ambiguous(site):
+    page = block("curl localhost:1/ok # -> 200\ncurl acme.dev:2/ok\n# see localhost:3")
+    assert site.check(page).verdict == "green"
+
+
+def test_a_step_is_prepared_in_its_own_pages_shell(site):
+    for name in "ab":
+        site.project.write(
+            f"{name}.md", block(f"A={name}\ncurl $BASE/$A # -> 404\ncurl $BASE/$A # -> 404")
+        )
+    site.check()
+    assert site.api.targets() == ["GET /a", "GET /a", "GET /b", "GET /b"]
+
+
+def test_a_target_that_does_not_count_the_control_is_caught(site, monkeypatch):
+    send = Target.send
+
+    def uncounted(self, request, *arguments, **options):
+        return (
+            reply(404)
+            if "control" in request.target
+            else send(self, request, *arguments, **options)
+        )
+
+    monkeypatch.setattr(Target, "send", uncounted)
+    assert codes(site.check(block("curl $BASE/ok # -> 200"))) == ["control-failed"]

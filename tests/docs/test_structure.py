@@ -168,3 +168,7 @@ def test_what_goes_unchecked_gets_a_note(site, text, code):
 def test_a_setup_page_does_not_stand_in_for_the_pages_asked_for(site):
     site.project.write("login.md", GOOD)
     assert codes(site.check("Words.", paths=["page.md"], setup=["login.md"])) == ["nothing-checked"]
+
+
+def test_a_near_miss_is_found_on_a_page_with_nothing_else(site):
+    assert codes(site.check("<!-- dcocheck -->\n")) == ["bad-marker"]

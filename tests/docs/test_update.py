@@ -160,3 +160,20 @@ def test_a_very_deep_answer_is_red_and_is_not_written(site, depth, pipe):
     site.api.answers["GET /n"] = reply(200, b'{"n": %b}' % (b"[" * depth + b"]" * depth))
     page = block(f"curl $BASE/n {pipe}", '{\n  "n": 1\n}')
     assert (site.check(page, update=True).verdict, site.project.read("page.md")) == ("red", page)
+
+
+def test_an_error_that_only_a_literal_excused_is_not_rewritten(site):
+    site.api.answers["GET /n"] = reply(404, {"why": "b"})
+    assert site.check(block("curl $BASE/n", '{"why": "a"}'), update=True).verdict == "red"
+
+
+def test_a_stream_of_values_may_grow(site):
+    site.api.answers["GET /n"] = reply(200, b"[1]\n[2]\n[3]")
+    report = site.check(block("curl $BASE/n", "[1]\n[2]"), update=True)
+    assert report.listing[2:] == ["@@ -8,1 +8,2 @@", "-[2]", "+[2]", "+[3]"]
+
+
+def test_a_live_id_is_written_as_the_pages_own(site):
+    site.api.answers["GET /n"] = reply(200, {"id": "live-1", "parent": "live-1"})
+    site.check(block("curl $BASE/n", '{"id": "shown-1", "parent": null}'), update=True)
+    assert '"parent": "shown-1"' in site.project.read("page.md")

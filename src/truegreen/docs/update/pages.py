@@ -1,8 +1,8 @@
 """Applying edits to a page, keeping every other byte."""
 
 import re
-from collections.abc import Mapping
-from difflib import SequenceMatcher, unified_diff
+from collections.abc import Iterator, Mapping
+from difflib import SequenceMatcher
 from itertools import groupby
 from pathlib import Path
 
@@ -28,30 +28,49 @@ def update_pages(
     diff: list[str] = []
     for path, its_results in groupby(results, lambda result: result.path):
         page = pages[path]
-        text, settled = _edited(page, settings, list(its_results))
+        rows, settled = _edited(page, settings, list(its_results))
         if settled:
-            _write(root, page, text)
+            _write(root, page, "".join(rows))
             updated += settled
-            before, after = page.text.splitlines(), text.splitlines()
-            diff += unified_diff(before, after, f"a/{path}", f"b/{path}", lineterm="", n=1)
+            diff += [f"--- a/{path}", f"+++ b/{path}", *_hunks(_lines_of(page), rows)]
     return updated, diff
 
 
-def _edited(page: Page, settings: DocsSettings, results: list[Result]) -> tuple[str, list[Result]]:
-    text, settled = _applied(page, results)
-    if _outline(Page(page.path, text.encode()), settings) == _outline(page, settings):
-        return text, settled
+def _lines_of(page: Page) -> list[str]:
+    text = page.text
+    return re.findall(r".*\n|.+" if "\n" in text else r"[^\r]*\r|[^\r]+", text)
+
+
+def _hunks(lines: list[str], rows: list[str]) -> Iterator[str]:
+    """The changed lines are known, and difflib is slow on a page of many like ones."""
+    shift = 0
+    for is_changed, group in groupby(range(len(lines)), lambda index: lines[index] != rows[index]):
+        if is_changed:
+            indexes = list(group)
+            old = [lines[index].rstrip("\r\n") for index in indexes]
+            new = "".join(rows[index] for index in indexes).splitlines()
+            yield f"@@ -{indexes[0] + 1},{len(old)} +{indexes[0] + shift + bool(new)},{len(new)} @@"
+            yield from [f"-{line}" for line in old] + [f"+{line}" for line in new]
+            shift += len(new) - len(old)
+
+
+def _edited(
+    page: Page, settings: DocsSettings, results: list[Result]
+) -> tuple[list[str], list[Result]]:
+    rows, settled = _applied(page, results)
+    if _outline(Page(page.path, "".join(rows).encode()), settings) == _outline(page, settings):
+        return rows, settled
     if len(results) == 1:
-        return page.text, []
+        return [], []
     # Some response would read as a fence, a command or a marker. Find out which.
     middle = len(results) // 2
     halves = (_edited(page, settings, half)[1] for half in (results[:middle], results[middle:]))
     return _applied(page, [result for half in halves for result in half])
 
 
-def _applied(page: Page, results: list[Result]) -> tuple[str, list[Result]]:
-    # An edit may turn one of these into several lines, so that the others keep their numbers.
-    lines = re.findall(r".*\n|.+" if "\n" in page.text else r"[^\r]*\r|[^\r]+", page.text)
+def _applied(page: Page, results: list[Result]) -> tuple[list[str], list[Result]]:
+    """Gives what stands in the place of each line: it may now be several, or none."""
+    lines = _lines_of(page)
     settled = []
     for result in results:
         changes: dict[int, str] = {}
@@ -63,7 +82,7 @@ def _applied(page: Page, results: list[Result]) -> tuple[str, list[Result]]:
         for index, line in changes.items():
             lines[index] = line
         settled.append(result)
-    return "".join(lines), settled
+    return lines, settled
 
 
 def _changes(edit: Edit, lines: list[str], pending: dict[int, str]) -> dict[int, str]:
