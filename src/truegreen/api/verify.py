@@ -8,6 +8,7 @@ from truegreen.api.refusals import reports_refusals
 from truegreen.core.config import Config, load_config
 from truegreen.core.durations import Duration
 from truegreen.core.findings import Progress, Refusal, Report, no_progress
+from truegreen.verify.background import meanwhile
 from truegreen.verify.base import pinned
 from truegreen.verify.freshness import status_of, status_of_all, why_stale, with_staleness
 from truegreen.verify.record import Store
@@ -39,7 +40,10 @@ def verify_worktree(
     stream = stream_at(config.root)
     store = Store(stream.folder)
     with store.locked(progress):
-        now = take_snapshot(stream.top)
+        snapshot = meanwhile(lambda: take_snapshot(stream.top))
+        if not if_stale:
+            import truegreen.verify.run  # noqa: F401  (while git is looking)
+        now = snapshot()
         record = store.record() if if_stale else None
         is_same_base = not base or pinned(stream.top, base) == store.chosen_base(now.branch)
         if record and is_same_base and not why_stale(record, config, stream, now):

@@ -67,6 +67,7 @@ def status_of(config: Config) -> Report:
 def with_staleness(record: Record, reason: str | None) -> Report:
     report = record.report()
     report.extra |= {"stale": reason is not None, "reason": reason}
+    report.listing.insert(0, f"from the record of {record.time}:")
     if reason:
         report.findings.append(Finding("stale", "unmeasured", reason, fix="run `truegreen verify`"))
         report.summary = f"it was {record.verdict}: {record.summary}"
@@ -78,6 +79,7 @@ def status_of_all(config: Config) -> Report:
     report = Report("verify", "green", extra={"streams": []})
     known = worktrees(stream_at(config.root).top)
     width = max((len(branch or "") for branch in known.values()), default=0)
+    path_width = max((len(str(top)) for top in known), default=0)
     verdicts: set[Verdict] = set()
     for top, branch in known.items():
         each = _status_at(top)
@@ -85,9 +87,9 @@ def status_of_all(config: Config) -> Report:
         verdicts.add("unmeasured" if is_stale else each.verdict)
         word = "stale" if is_stale and "head" in each.extra else each.verdict
         said = each.extra.get("reason") or each.summary
-        report.listing.append(f"{branch or '-':<{width}}  {word:<12}{top}  {said}")
+        report.listing.append(f"{branch or '-':<{width}}  {word:<12}{top!s:<{path_width}}  {said}")
         row = {"stream": branch or str(top), "verdict": each.verdict, "summary": each.summary}
-        report.extra["streams"].append(row | each.extra)
+        report.extra["streams"].append(each.extra | row)
         if is_stale or each.verdict in ("red", "unmeasured"):
             is_red = word == "red"
             message = f"{row['stream']} is {word}: {said}"

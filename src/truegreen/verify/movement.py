@@ -1,12 +1,14 @@
 """What happened to the tree while the steps ran."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
 from truegreen.core.files import relative
 from truegreen.core.findings import Finding
+from truegreen.verify.background import meanwhile
 from truegreen.verify.freshness import short
-from truegreen.verify.tree import Snapshot, is_source
+from truegreen.verify.tree import Snapshot, is_source, take_snapshot
 from truegreen.verify.workspace import file_states
 
 _FIX = "run it again on a quiet tree; if a step writes the file, have git ignore it"
@@ -23,13 +25,18 @@ class Watch:
         # What the steps made, and what each such file holds.
         self.created: dict[str, str] = {}
 
-    def sources_are_final(self) -> None:
-        """A build may generate sources. After it, even an edit that is undone again counts."""
-        self._written = self._times()
+    def sources_are_final(self, states: dict[str, os.stat_result] | None) -> None:
+        """A build may generate sources. After it, even an edit that is undone again counts.
 
-    def findings(self, after: Snapshot, is_output: Callable[[str], bool]) -> list[Finding]:
+        `states` are the files' from before a build that ran no command.
+        """
+        self._written = self._times(states)
+
+    def findings(self, is_output: Callable[[str], bool]) -> list[Finding]:
         """`is_output` knows the untracked files that steps are expected to write again."""
-        before = self._before
+        snapshot = meanwhile(lambda: take_snapshot(self._top))
+        now = self._times()
+        before, after = self._before, snapshot()
         if after.head != before.head:
             message = f"HEAD moved from {short(before.head)} to {short(after.head)} during the run"
             return [Finding("tree-changed", "unmeasured", message, fix="run it again")]
@@ -39,11 +46,10 @@ class Watch:
         made = {p for p in moved & after.untracked if p not in existing or is_output(p)}
         # A new source file may have come too late to be built, so it leaves the record stale.
         self.created = {path: after.changes[path] for path in sorted(made) if not is_source(path)}
-        now = self._times()
         moved |= {path for path, time in self._written.items() if now.get(path) != time}
         changed, new = (
             "the file changed during the run",
-            "a step wrote this file; git could ignore it",
+            "a step wrote this file; commit or ignore it, or the next run is on a dirty tree",
         )
         return [
             *(
@@ -56,9 +62,9 @@ class Watch:
             ),
         ]
 
-    def _times(self) -> dict[str, int]:
-        states = file_states(self._top, filter(is_source, self._paths))
-        return {path: state.st_mtime_ns for path, state in states.items()}
+    def _times(self, states: dict[str, os.stat_result] | None = None) -> dict[str, int]:
+        states = states or file_states(self._top, filter(is_source, self._paths))
+        return {path: state.st_mtime_ns for path, state in states.items() if is_source(path)}
 
     def _shown(self, path: str) -> str:
         return relative(self._top / path, self._root)

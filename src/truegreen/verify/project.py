@@ -21,6 +21,8 @@ class Module(Struct, frozen=True):
     # Relative to the module: its files, and the folders of the toolchain's modules inside it.
     files: list[str] = []
     nested: list[str] = []
+    # Another module of the toolchain is around it.
+    has_outer: bool = False
 
     @property
     def label(self) -> str:

@@ -4,7 +4,7 @@ import os
 import shutil
 import stat
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from truegreen import __version__
@@ -15,6 +15,7 @@ from truegreen.core.findings import Finding, Progress, Refusal, Verdict, judge
 from truegreen.core.globs import path_matcher
 from truegreen.core.interpreter import project_python
 from truegreen.core.wording import counted, some_of
+from truegreen.verify.background import meanwhile
 from truegreen.verify.base import Base, committed_since, fetch_command, find_base, pinned
 from truegreen.verify.drift import Ownership
 from truegreen.verify.freshness import fingerprint, short
@@ -25,8 +26,14 @@ from truegreen.verify.record import FORMAT_VERSION, Record, Store
 from truegreen.verify.settings import VerifySettings
 from truegreen.verify.steps import Steps
 from truegreen.verify.streams import Stream
-from truegreen.verify.toolchains import MANIFESTS, find_modules, own_files, toolchain_class
-from truegreen.verify.tree import Snapshot, take_snapshot
+from truegreen.verify.toolchains import (
+    MANIFESTS,
+    find_modules,
+    own_files,
+    toolchain_class,
+    unclaimed_tests,
+)
+from truegreen.verify.tree import Snapshot
 from truegreen.verify.workspace import emptied, file_states, trusted_cache
 
 
@@ -63,18 +70,19 @@ class Run:
             path.unlink(missing_ok=True)
         if base_ref:
             store.choose_base(before.branch, pinned(top, base_ref))
-        base = find_base(top, store.chosen_base(before.branch))
-        project = self._project(timeout, tell)
+        chosen = store.chosen_base(before.branch)
+        finding_base = meanwhile(lambda: find_base(top, chosen))
+        project, base = self._project(timeout, tell), finding_base()
         steps = Steps(project, self._modules, self._ownership(base), store)
-        if base_ref and not base.commit:
-            message = f"--base {base_ref} names no commit that shares known history with HEAD"
-            steps.findings.append(Finding("base-unknown", "note", message))
+        steps.findings += self._notes(chosen, base)
         watch = Watch(top, self._config.root, before, self._paths)
         try:
             steps.run("build")
-            watch.sources_are_final()
-            for name in ("vet", "test", "format"):
-                steps.run(name)
+            has_built = any(record.commands for record in steps.records)
+            watch.sources_are_final(None if has_built else self._states)
+            steps.vet()
+            steps.run("test")
+            steps.run("format")
             for gate in gates:
                 steps.run_gate(gate)
         finally:
@@ -82,12 +90,20 @@ class Run:
         junit = self._settings.test.junit
         is_report = path_matcher([self._prefix + junit] if junit else [])
         leftovers = previous.created if previous else {}
-        steps.findings += watch.findings(
-            take_snapshot(top), lambda path: path in leftovers or is_report(path)
-        )
+        steps.findings += watch.findings(lambda path: path in leftovers or is_report(path))
         record = self._record(steps, base, watch.created, project.tools)
         store.save(store.record_path.name, record)
         return record
+
+    def _notes(self, chosen: str | None, base: Base) -> Iterator[Finding]:
+        if chosen and not base.commit:
+            message = f"--base {chosen} names no commit that shares known history with HEAD"
+            yield Finding("base-unknown", "note", message)
+        unclaimed = unclaimed_tests(self._files, self._modules, self._settings)
+        if unclaimed and not self._settings.test.command:
+            message = f"in no module, and so not run: {some_of(unclaimed)}"
+            fix = "add a go.mod, pytest.ini or package.json above them, or `exclude` them"
+            yield Finding("unclaimed-tests", "note", message, fix=fix)
 
     def _in_project(self, paths: Sequence[str]) -> list[str]:
         return [path[len(self._prefix) :] for path in paths if path.startswith(self._prefix)]
@@ -158,7 +174,8 @@ def _refuse_if_unable(config: Config, settings: VerifySettings, modules: list[Mo
         raise Refusal(
             "no-toolchain",
             f"there is no {', '.join(names)} or the like in {config.root}",
-            fix="for another toolchain, set `command` and `junit` under [verify.test]",
+            fix="for Python, an empty pytest.ini will do; "
+            "for another toolchain, set `command` and `junit` under [verify.test]",
         )
     paths = [os.environ.get("PATH", os.defpath)]
     paths += [step.env["PATH"] for step in settings.steps.values() if "PATH" in step.env]

@@ -67,6 +67,7 @@ class Step:
         self.is_measured = False
         self.stopped: Status | None = None
         self._began = time.monotonic()
+        self._ended: float | None = None
         self._logs: list[Log] = []
 
     @property
@@ -75,7 +76,7 @@ class Step:
 
     @property
     def seconds(self) -> float:
-        return time.monotonic() - self._began
+        return (self._ended or time.monotonic()) - self._began
 
     @property
     def status(self) -> Status:
@@ -161,6 +162,7 @@ class Step:
         return relative(self.module.path / path, self.project.config.root)
 
     def close(self) -> None:
+        self._ended = time.monotonic()
         for log in self._logs:
             log.close()
 

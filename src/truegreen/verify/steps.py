@@ -1,13 +1,14 @@
 """Running every step of every module, and keeping what each found."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 
 from msgspec.structs import replace
 
-from truegreen.core.findings import Finding
+from truegreen.core.findings import Finding, no_progress
 from truegreen.core.wording import counted, some_of
+from truegreen.verify.background import meanwhile
 from truegreen.verify.counting.ledger import Ledger
 from truegreen.verify.drift import Ownership, score_drift
 from truegreen.verify.gates import Gate, run_gate
@@ -35,6 +36,17 @@ class Steps:
         self._masker = masker_for(project.settings)
         # The tests that each module ran; `None` if its run broke off, and says nothing of the rest.
         self._ran: dict[str, list[str] | None] = {}
+        self._formatted: Callable[[], list[Step]] = list
+
+    def vet(self) -> None:
+        """Formatters run meanwhile, unless either step is a script, which could write files."""
+        settings = self._project.settings
+        has_scripts = any(module.toolchain == "node" for module, _ in self._toolchains)
+        if not (has_scripts or settings.vet.command or settings.format.command):
+            self._formatted = meanwhile(self._format_unseen)
+        self.run("vet")
+        # Tests write files, so they wait.
+        self._formatted()
 
     def run(self, name: str) -> None:
         settings = self._project.settings.steps[name]
@@ -42,6 +54,10 @@ class Steps:
         toolchains = self._toolchains
         if settings.command:
             toolchains = [(custom, toolchain_class("custom")(custom))]
+        if name == "format" and (formatted := self._formatted()):
+            for step in formatted:
+                self._keep(step)
+            return
         for module, toolchain in toolchains:
             with closing(Step(name, module, self._project, settings)) as step:
                 self._perform(step, toolchain)
@@ -56,6 +72,14 @@ class Steps:
         step = Step(gate.name, module, self._project, StepSettings(given.env, given.timeout))
         run_gate(step, gate)
         self._keep(step)
+
+    def _format_unseen(self) -> list[Step]:
+        project, steps = replace(self._project, progress=no_progress), []
+        for module, toolchain in self._toolchains:
+            with closing(Step("format", module, project, project.settings.format)) as step:
+                score_drift(step, toolchain.format(step), self._ownership)
+            steps.append(step)
+        return steps
 
     def _perform(self, step: Step, toolchain: Toolchain) -> None:
         executed = 0

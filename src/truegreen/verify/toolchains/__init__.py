@@ -7,12 +7,15 @@ from pathlib import Path
 from posixpath import split
 from typing import ClassVar, Protocol
 
+from msgspec.structs import replace
+
 from truegreen.core.globs import path_matcher
 from truegreen.verify.counting.ledger import Ledger
 from truegreen.verify.drift import Drift
 from truegreen.verify.project import Module, ancestors
 from truegreen.verify.settings import VerifySettings
 from truegreen.verify.step import Step
+from truegreen.verify.toolchains.python_config import PythonConfig
 
 MANIFESTS = {
     "go": ("go.mod",),
@@ -20,6 +23,13 @@ MANIFESTS = {
     "rust": ("Cargo.toml",),
     "node": ("package.json",),
 }
+# Names that can only be a test's.
+TEST_FILES = {
+    "go": r"_test\.go$",
+    "python": r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$",
+    "node": r"\.(?:test|spec)\.[cm]?[jt]sx?$",
+}
+_PYTHON_NEEDS = ("requirements.txt", "requirements-dev.txt", "requirements-test.txt", "Pipfile")
 # Other people's code, and samples that tests read, which are often broken on purpose.
 _NOT_OURS = re.compile(
     r"(?:^|/)(?:testdata|vendor|node_modules|site-packages|__fixtures__"
@@ -63,20 +73,57 @@ def find_modules(root: Path, files: Collection[str], settings: VerifySettings) -
     """By toolchain, and outer modules before inner ones."""
     names = tuple(name for each in MANIFESTS.values() for name in each)
     manifests = [split(path) for path in files if path.endswith(names)]
-    if "requirements.txt" in files:
-        manifests.append(("", "pyproject.toml"))
     modules = []
     for toolchain, own_names in MANIFESTS.items():
         if settings.toolchains is None or toolchain in settings.toolchains:
             folders = {folder or "." for folder, name in manifests if name in own_names}
+            if toolchain == "python":
+                folders |= _unpackaged(files, folders)
             modules += _modules(toolchain, root, _standing(toolchain, root, folders), files)
-    # Projects in other languages keep tools' settings in pyproject.toml too.
-    with_code = [
-        module
-        for module in modules
-        if module.toolchain != "python" or any(name.endswith(".py") for name in module.files)
+    modules = [module for module in modules if _has_work(module)] or modules
+    places = {(each.toolchain, each.folder) for each in modules}
+    return [
+        replace(each, has_outer=any((each.toolchain, f) in places for f in ancestors(each.folder)))
+        for each in modules
     ]
-    return with_code or modules
+
+
+def unclaimed_tests(
+    files: Iterable[str], modules: list[Module], settings: VerifySettings
+) -> list[str]:
+    """Test files that are in no module of their language."""
+    unclaimed = []
+    likely = [path for path in files if "test" in path or ".spec." in path]
+    for toolchain, pattern in TEST_FILES.items():
+        folders = {each.folder for each in modules if each.toolchain == toolchain}
+        if "." not in folders and toolchain in (settings.toolchains or TEST_FILES):
+            tests = (path for path in likely if re.search(pattern, path))
+            unclaimed += [path for path in tests if folders.isdisjoint(ancestors(path))]
+    return unclaimed
+
+
+def _unpackaged(files: Collection[str], packaged: set[str]) -> set[str]:
+    """Python projects that only list their needs. Below the root, as docs do too, tests tell."""
+    lists = [split(path) for path in files if path.endswith(_PYTHON_NEEDS)]
+    found: set[str] = set()
+    for folder in sorted({folder for folder, name in lists if name in _PYTHON_NEEDS}):
+        inside = (path for path in files if path.startswith(f"{folder}/"))
+        if not folder:
+            found.add(".")
+        elif (packaged | found).isdisjoint(ancestors(folder)) and any(
+            re.search(rf"{TEST_FILES['python']}|/tests\.py$", path) for path in inside
+        ):
+            found.add(folder)
+    return found
+
+
+def _has_work(module: Module) -> bool:
+    """Projects in other languages keep tools' settings in pyproject.toml too."""
+    if module.toolchain != "python" or any(name.endswith(".py") for name in module.files):
+        return True
+    # The root of a workspace has no code, but may have the settings for all of its members.
+    config = PythonConfig(replace(module, has_outer=True))
+    return bool(module.nested) and config.has_tools
 
 
 def _standing(toolchain: str, root: Path, folders: set[str]) -> list[str]:
@@ -105,6 +152,6 @@ def _modules(toolchain: str, root: Path, folders: list[str], files: Iterable[str
             owner.files.append(name)
     for folder in folders:
         owner, name = owner_of(folder)
-        if owner:
+        if owner and folder != ".":
             owner.nested.append(name)
     return list(modules.values())

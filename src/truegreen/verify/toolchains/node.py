@@ -15,6 +15,7 @@ from truegreen.verify.drift import Drift, drift_named
 from truegreen.verify.project import Module, folders_up_to
 from truegreen.verify.redaction import uncoloured
 from truegreen.verify.step import SHELL, Output, Step
+from truegreen.verify.toolchains import TEST_FILES
 from truegreen.verify.toolchains.manifests import read_if_there, table_in
 from truegreen.verify.toolchains.node_scripts import shell_line
 
@@ -22,6 +23,7 @@ _TEST_FILE = re.compile(
     r"(?:(?:^|/)(?:test|__tests__)/.*|(?:^|/)test(?:-[^/]*)?|[._-](?:test|spec))\.[cm]?[jt]sx?$"
 )
 _RUNNER = re.compile(r"\s--test(?![\w-])|(?<![\w.-])(?:jest|vitest)(?:\.m?js)?(?![\w./-])")
+_PLACEHOLDER = re.compile(r"""(?:(?:echo (?:"[^"]*"|'[^']*'|[^;&|])*|exit \d|true)[\s;&]*)*""")
 _PRETTIER_FILE = re.compile(r"\.prettierrc|prettier\.config\.")
 
 
@@ -67,7 +69,7 @@ class Node:
             failed = re.findall(r"(\S+) \(\d+ tests? \| \d+ failed", uncoloured(output.tail))
             ledger.errors += [Case(name, "failed", step.from_root(name)) for name in failed]
         elif not ledger.unfinished:
-            named = (self._module.from_root(n) for n in files if re.search(r"\.(test|spec)\.", n))
+            named = (self._module.from_root(n) for n in files if re.search(TEST_FILES["node"], n))
             ledger.deselected += [name for name in named if name not in step.project.tested]
         # jest and vitest exit with 1 when they find nothing, and node does for a pattern.
         if not ledger.has_test_files and re.search("No test.* found|Could not find", output.tail):
@@ -95,7 +97,12 @@ class Node:
         script = shell_line(self._scripts, "test") or ""
         if _RUNNER.search(script):
             return script
-        if not files:
+        is_placeholder = _PLACEHOLDER.fullmatch(script)
+        # Its exit code cannot make the step pass, but can fail it. A workspace's script would
+        # only call its members' own. Without `CI`, many runners wait for files to change.
+        if not is_placeholder and not self._module.nested:
+            step.judge(self._run(step, "test", script, {"CI": "true"}))
+        if not files or step.stopped:
             return None
         folders = folders_up_to(self._module.path, step.project.top)
         installed = {name for folder in folders for name in _dependencies(folder)}
@@ -105,7 +112,7 @@ class Node:
         for runner, line in (("vitest", "vitest run"), ("jest", "jest")):
             if runner in installed:
                 return line
-        if not script or re.match(r"(?:echo|exit|true)\b", script):
+        if is_placeholder:
             return "node --test"
         why = f"`{script}` is not node --test, jest or vitest, so its tests cannot be counted"
         step.stop("unrunnable", why, "set `command` and `junit` under [verify.test]")

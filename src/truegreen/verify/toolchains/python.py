@@ -8,6 +8,7 @@ from posixpath import dirname, normpath, relpath
 from typing import ClassVar
 
 from truegreen.core.interpreter import project_python
+from truegreen.core.wording import some_of
 from truegreen.verify.counting.events import RUNNER_PROBES, events_file, read_events
 from truegreen.verify.counting.ledger import Ledger
 from truegreen.verify.counting.rule import judge_tests
@@ -15,9 +16,13 @@ from truegreen.verify.drift import Drift, drift_named
 from truegreen.verify.project import Module
 from truegreen.verify.record import Store, digest
 from truegreen.verify.step import Step
+from truegreen.verify.toolchains import TEST_FILES
+from truegreen.verify.toolchains.manifests import read_if_there
 from truegreen.verify.toolchains.python_config import PythonConfig, pytest_config
 
-_TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$")
+_TEST_FILE = re.compile(TEST_FILES["python"])
+# What unittest and Django look for. pytest passes over `tests.py` and `testfoo.py`.
+_UNITTEST_FILE = re.compile(r"(?:^|/)test[^/]*\.py$")
 # ruff before and after it gave its formatter diagnostics, and black.
 _UNFORMATTED = (
     r"[Ww]ould reformat:? (.*)|error: Failed to parse (.*?):(?:\d+|cell)|error: cannot \w+:? (.*?):"
@@ -74,11 +79,14 @@ class Python:
             step.check([mypy, f"--cache-dir={cache}", *arguments, *targets], _PLAIN_TEXT)
 
     def test(self, step: Step) -> Ledger | None:
-        files = [self._module.from_root(name) for name in self._sources if _TEST_FILE.search(name)]
+        likely = [name for name in self._sources if "test" in name]
+        files = [self._module.from_root(name) for name in likely if _TEST_FILE.search(name)]
+        others = [self._module.from_root(name) for name in likely if self._is_for_unittest(name)]
         ini = pytest_config(self._module.path, step.project.top)
-        if files and step.project.tested.issuperset(files):
+        if (files or others) and step.project.tested.issuperset(files + others):
             return None
         if not (files or step.arguments or (ini and ini.parent == self._module.path)):
+            _stop_for_uncollected(step, others)
             return judge_tests(step, Ledger())
         step.scrub()
         python, events = self._python(step), events_file(step)
@@ -90,7 +98,9 @@ class Python:
         elif output.code == 4 and re.search("unrecognized arguments|required plugins", output.tail):
             step.stop("unrunnable", "pytest lacks a plugin or an option", output=output.tail)
         if not ledger.unfinished and not ledger.errors:
-            ledger.deselected += [name for name in files if name not in step.project.tested]
+            ledger.deselected += [n for n in files + others if n not in step.project.tested]
+            if not files and not ledger.has_test_files:
+                _stop_for_uncollected(step, others)
         ledger.has_test_files |= bool(files)
         # pytest's 5 only says that it collected nothing, which the ledger shows.
         code = 0 if output.code == 5 and not ledger.cases else output.code
@@ -106,6 +116,12 @@ class Python:
         environment["BLACK_CACHE_DIR"] = str(step.project.cache / "black")
         output = step.run([tool, *task, "--check", *step.arguments, "."], environment)
         return drift_named(step, output, _UNFORMATTED, "ruff format" if task else "black")
+
+    def _is_for_unittest(self, name: str) -> bool:
+        if _TEST_FILE.search(name) or not _UNITTEST_FILE.search(name):
+            return False
+        source = read_if_there(self._module.path / name)
+        return bool(re.search(r"^[ \t]*(?:async )?def test", source, re.MULTILINE))
 
     def _python(self, step: Step) -> str:
         return project_python(step.project.config, self._module.path)
@@ -124,7 +140,8 @@ class Python:
         return [each.removeprefix(inside) for each in patterns if each.startswith((inside, "**"))]
 
     def _ruff_environment(self, step: Step) -> dict[str, str]:
-        cache = str(step.project.cache / "ruff")
+        # The linter and the formatter run at once, and would overwrite each other's entries.
+        cache = str(step.project.cache / f"ruff-{step.name}")
         return {**_PLAIN_TEXT, "RUFF_CACHE_DIR": cache, "RUFF_OUTPUT_FORMAT": "concise"}
 
     def _pytest_options(self, step: Step, ini: Path | None) -> list[str]:
@@ -172,3 +189,12 @@ class Python:
             "PYTHONPYCACHEPREFIX": str(cache) if is_needed else "",
             "PYTHONDONTWRITEBYTECODE": "" if is_needed else "1",
         }
+
+
+def _stop_for_uncollected(step: Step, files: list[str]) -> None:
+    if files:
+        fix = (
+            "add the name to pytest's `python_files` (Django also needs pytest-django), "
+            "or set `command` and `junit` under [verify.test]"
+        )
+        step.stop("unrunnable", f"pytest does not collect {some_of(files)}", fix)

@@ -1,9 +1,11 @@
 """Which tools a Python project has configured, and where."""
 
 import re
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from truegreen.core.git import find_git_root
 from truegreen.verify.project import Module, folders_up_to
 from truegreen.verify.toolchains.manifests import read_if_there, read_toml, table_in
 
@@ -34,13 +36,24 @@ class PythonConfig:
     def __init__(self, module: Module) -> None:
         self._module = module
         self._pyproject = read_toml(module.path / "pyproject.toml")
+        # ruff and pre-commit look upward for their settings. An outer module would run them itself.
+        top = None if module.has_outer else find_git_root(module.path)
+        self._folders = folders_up_to(module.path, top or module.path)
 
     @property
+    def has_tools(self) -> bool:
+        return any(each is not None for each in (self.ruff, self.formatter, self.mypy_targets))
+
+    @cached_property
     def ruff(self) -> dict[str, Any] | None:
-        for name in (".ruff.toml", "ruff.toml"):
-            if (self._module.path / name).is_file():
-                return read_toml(self._module.path / name)
-        return table_in(self._pyproject, "tool", "ruff")
+        for folder in self._folders:
+            for name in (".ruff.toml", "ruff.toml"):
+                if (folder / name).is_file():
+                    return read_toml(folder / name)
+            table = table_in(read_toml(folder / "pyproject.toml"), "tool", "ruff")
+            if table is not None:
+                return table
+        return None
 
     @property
     def formatter(self) -> str | None:
@@ -48,7 +61,7 @@ class PythonConfig:
         ruff = self.ruff
         hooks = re.findall(
             r"^[\s-]*id:\s*['\"]?([\w-]+)",
-            read_if_there(self._module.path / ".pre-commit-config.yaml"),
+            "\n".join(read_if_there(each / ".pre-commit-config.yaml") for each in self._folders),
             re.MULTILINE,
         )
         if "format" in (ruff or {}) or "ruff-format" in hooks:
@@ -77,6 +90,8 @@ class PythonConfig:
 
     def _product(self) -> list[str]:
         sources = [name for name in self._module.files if name.endswith((".py", ".pyi"))]
+        if not sources and (members := self._members()):
+            return members
         if any(name.startswith("src/") for name in sources):
             return ["src"]
         tops = [name.removesuffix("/__init__.py") for name in sources]
@@ -85,3 +100,13 @@ class PythonConfig:
             for name in tops
             if "/" not in name and not _NOT_THE_PRODUCT.match(name.removesuffix(".py"))
         ] or ["."]
+
+    def _members(self) -> list[str]:
+        """The code of a workspace's members. Their tests would clash over module names."""
+        found = []
+        for member in self._module.nested:
+            path = self._module.path / member
+            names = [each.parent.name for each in sorted(path.glob("*/__init__.py"))]
+            names = ["src"] if any(path.glob("src/**/*.py")) else names
+            found += [f"./{member}/{name}" for name in names if not _NOT_THE_PRODUCT.match(name)]
+        return found

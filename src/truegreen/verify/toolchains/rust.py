@@ -1,5 +1,6 @@
 """Rust: `cargo build`, clippy, `cargo test` and rustfmt."""
 
+import json
 import re
 from pathlib import Path
 from posixpath import relpath
@@ -12,7 +13,7 @@ from truegreen.verify.counting.rule import judge_tests
 from truegreen.verify.drift import Drift, drift_named
 from truegreen.verify.project import Module
 from truegreen.verify.step import Output, Step
-from truegreen.verify.toolchains.manifests import read_toml
+from truegreen.verify.toolchains.manifests import read_if_there, read_toml
 
 _PLAIN_TEXT = {
     "CARGO_TERM_COLOR": "never",
@@ -51,7 +52,6 @@ class Rust:
         step.judge(self._cargo(step, "clippy", "--workspace", *self._locked(step), *step.arguments))
 
     def test(self, step: Step) -> Ledger:
-        step.project.tools["cargo"] = "".join(step.ask(["cargo", "--version"]).tail.split()[1:2])
         options = ["--workspace", "--no-fail-fast", *self._locked(step), *step.arguments]
         output = self._cargo(step, "test", *options)
         ledger = read_cargo_output(
@@ -63,11 +63,34 @@ class Rust:
             for name in self._module.files
             if name.endswith(".rs") and (self._module.path / name).is_file()
         )
+        ledger.deselected += self._strays(step)
+        # cargo keeps the compiler's answer, which saves asking again.
+        answers = read_if_there(self._target(step) / ".rustc_info.json")
+        if version := re.search(r'"rustc (\d\S+)', answers):
+            step.project.tools["rustc"] = version[1]
         return judge_tests(step, ledger, output.code, output.tail)
 
     def format(self, step: Step) -> Drift:
         output = self._cargo(step, "fmt", "--all", "--", "--check", "-l", *step.arguments)
         return drift_named(step, output, _UNFORMATTED, "cargo fmt")
+
+    def _strays(self, step: Step) -> list[str]:
+        """Crates below a workspace that are not its members, which `--workspace` passes over."""
+        crates = [name for name in self._module.files if name.endswith("/Cargo.toml")]
+        if not crates:
+            return []
+        output = step.ask(["cargo", "metadata", "--no-deps", "--format-version=1"], _PLAIN_TEXT)
+        members = {
+            step.from_root(package["manifest_path"])
+            for line in output.lines()
+            if line.startswith("{") and output.code == 0
+            for package in json.loads(line)["packages"]
+        }
+        return sorted({*map(self._module.from_root, crates)} - members) if members else []
+
+    def _target(self, step: Step) -> Path:
+        """cargo goes by file times, so it would run what another checkout built in a shared one."""
+        return step.project.cache / "cargo" / self._module.folder / "target"
 
     def _locked(self, step: Step) -> list[str]:
         """cargo rewrites a lock file that is out of date, unless it is told not to."""
@@ -76,8 +99,7 @@ class Rust:
         return ["--locked"] if is_tracked else []
 
     def _cargo(self, step: Step, task: str, *arguments: str) -> Output:
-        # cargo goes by file times, so it would run what another checkout built in a shared folder.
-        target = str(step.project.cache / "cargo" / self._module.folder / "target")
+        target = str(self._target(step))
         step.environment |= {"CARGO_TARGET_DIR": target, "CARGO_BUILD_BUILD_DIR": target}
         output = step.run(["cargo", task, *arguments], _PLAIN_TEXT)
         text = output.tail

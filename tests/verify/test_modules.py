@@ -1,0 +1,116 @@
+"""Checks that a project has, but in a place or under a name that is easy to pass over."""
+
+import pytest
+
+from tests.support.tools import require
+from tests.verify.support import (
+    FAILING,
+    PASSING,
+    assert_green,
+    assert_unfinished,
+    lay_out,
+    python_project,
+    statuses,
+)
+from truegreen.api import find_toolchains
+from truegreen.core.config import load_config
+
+MEMBER = {"m/pyproject.toml": "", "m/m/__init__.py": "", "m/tests/test_m.py": PASSING}
+UNITTEST = "import unittest\nclass T(unittest.TestCase):\n    def test_it(self): pass\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "source", "step"),
+    [
+        ("pyproject.toml", "[tool.ruff.lint]", "import os\n", "vet"),
+        ("pyproject.toml", "[tool.mypy]", 'x: int = ""\n', "vet"),
+        ("pyproject.toml", "[tool.black]", "x=1\n", "format"),
+        ("ruff.toml", "[lint]", "import os\n", "vet"),
+        ("ruff.toml", "[format]", "x=1\n", "format"),
+        (".pre-commit-config.yaml", "- id: ruff-format", "x=1\n", "format"),
+    ],
+)
+def test_settings_above_a_module_hold_for_it(project, name, settings, source, step):
+    lay_out(project, {name: settings, **MEMBER})
+    assert_green(project.json("verify"), 1)
+    project.write("m/m/new.py", source)
+    steps = project.json("verify").report["steps"]
+    assert [each["name"] for each in steps if each["status"] == "fail"] == [step]
+
+
+def test_a_service_with_only_requirements_is_tested(project):
+    files = {"api/requirements.txt": "", "api/test_api.py": FAILING, **MEMBER}
+    lay_out(project, files | {"docs/requirements.txt": "", "docs/conf.py": "", "m/x/Pipfile": ""})
+    assert find_toolchains(load_config(project.root)) == {"python": ["api", "m"]}
+    assert project.json("verify").codes() == ["test-failed"]
+
+
+def test_tests_in_no_module_are_named(project):
+    strays = {"a/a_test.go": "", "b/test_b.py": FAILING, "c/c.spec.ts": ""}
+    [note] = lay_out(project, MEMBER | strays).json("verify").findings("note")
+    assert note["code"] == "unclaimed-tests"
+    assert note["message"].endswith(", ".join(strays))
+
+
+@pytest.mark.parametrize("config", ["", "[tool.pytest.ini_options]"])
+def test_tests_that_pytest_does_not_collect_are_not_an_absence(project, config):
+    files = {"pyproject.toml": config, "app/tests.py": UNITTEST, **MEMBER}
+    result = python_project(project, files).json("verify")
+    assert result.exit_code == 3
+    assert "pytest does not collect app/tests.py" in result.findings("unmeasured")[0]["message"]
+
+
+def test_they_are_a_note_beside_other_tests_and_count_once_collected(project):
+    files = {"app/tests.py": UNITTEST, "app/testing.py": "", "test_a.py": PASSING}
+    [note] = python_project(project, files).json("verify").findings("note")
+    assert note["message"].endswith("leave out app/tests.py")
+    lay_out(project, {"pytest.ini": "[pytest]\npython_files = tests.py test_*.py"})
+    assert_green(project.json("verify"), 2)
+
+
+@pytest.mark.parametrize(
+    ("script", "files", "verdict"),
+    [
+        ("node check.js", {}, "red"),
+        ("echo checking && node check.js", {}, "red"),
+        ("node check.js", {"web/a.test.js": "require('node:test')('a', () => {})"}, "red"),
+        ("node --version", {}, "green"),
+        ("not-installed", {}, "unmeasured"),
+        ('echo \\"Error: no test specified\\" && exit 1', {}, "green"),
+    ],
+)
+def test_a_test_script_that_cannot_be_counted_can_still_fail(project, script, files, verdict):
+    require("node")
+    web = {"web/package.json": f'{{"scripts": {{"test": "{script}"}}}}', "web/check.js": "throw 1"}
+    assert lay_out(project, MEMBER | web | files).json("verify").report["verdict"] == verdict
+
+
+def test_such_a_script_cannot_pass(project):
+    require("node")
+    files = {"package.json": '{"scripts": {"test": "node test.js"}}', "test.js": ""}
+    assert_unfinished(lay_out(project, files).json("verify"), "test", "unrunnable")
+
+
+def test_a_crate_that_its_workspace_leaves_out_is_named(project):
+    require("cargo")
+    files = {"Cargo.toml": '[workspace]\nmembers = ["a"]', ".gitignore": "Cargo.lock"}
+    for name in "ab":
+        files[f"{name}/Cargo.toml"] = f'[package]\nname = "{name}"\nversion = "0.1.0"'
+        files[f"{name}/src/lib.rs"] = "#[test]\nfn it() {}\n"
+    result = lay_out(project, files).json("verify")
+    assert_green(result, 1)
+    assert result.findings("note")[0]["message"].endswith("leave out b/Cargo.toml")
+    assert result.report["tools"]["rustc"][0].isdigit()
+
+
+def test_the_formatter_does_not_see_what_tests_write(project):
+    writes = 'def test_it():\n    open("late.py", "w").write("x=1")\n'
+    files = {"pyproject.toml": "[tool.ruff.format]", "test_a.py": writes}
+    result = python_project(project, files).json("verify")
+    assert [*statuses(result)] == ["build", "vet", "test", "format"]
+    assert (statuses(result)["format"], result.codes("note")) == ("pass", ["file-created"])
+
+
+def test_a_remembered_base_that_is_missing_is_named_each_time(project):
+    lay_out(project, MEMBER).json("verify", "--base", "mian")
+    assert project.json("verify").codes("note") == ["base-unknown"]
