@@ -1,21 +1,28 @@
 // Writes down what a test runner planned and what happened, a line at a time.
 /* node:coverage disable */
 "use strict";
-const { appendFileSync } = require("node:fs");
+const { appendFileSync, openSync } = require("node:fs");
 const { constants } = require("node:os");
 const { relative } = require("node:path");
 
 const file = process.env.TRUEGREEN_EVENTS;
 const home = process.cwd();
 const uses = new Map();
+const shown = new Map();
+let descriptor;
 
 exports.file = file;
 
 exports.write = (kind, value) => {
-  if (file) appendFileSync(file, `${JSON.stringify([kind, value])}\n`);
+  if (file)
+    appendFileSync((descriptor ??= openSync(file, "a")), `${JSON.stringify([kind, value])}\n`);
 };
 
-exports.shown = (path) => relative(home, path);
+// Asked several times for each test.
+exports.shown = (path) => {
+  if (!shown.has(path)) shown.set(path, relative(home, path));
+  return shown.get(path);
+};
 
 // Runners allow two tests one name.
 exports.testName = (path, titles) => {
