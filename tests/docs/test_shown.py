@@ -477,7 +477,7 @@ def test_a_shown_url_stands_for_its_own_service_only(site):
     site.api.answers["GET /n"] = reply(200, {"url": f"{site.api.url}/n"})
     page = block("curl $BASE/n", '{"url": "http://api.example.com/n"}')
     assert site.check(page).verdict == "green"
-    services = {"other": {"url": "localhost:1", "hosts": ["api.example.com:80"]}}
+    services = {"other": {"serve": "exit 1", "hosts": ["api.example.com:80"]}}
     assert site.check(page, services=services).verdict == "red"
 
 

@@ -155,7 +155,7 @@ class DocsGate:
 
 
 def nothing_replayed(settings: DocsSettings, pages: Sequence[Page]) -> Finding:
-    fix = "`--only anchors,routes,defaults,counts` checks docs that have no recipes"
+    fix = "for docs that have no recipes, leave them out with `--only` or the key `only`"
     if not settings.all and any(b"curl " in page.content for page in pages):
         fix = "put `<!-- doccheck -->` above a block of curl commands, or pass --all"
     return Finding("nothing-checked", "unmeasured", "no recipe was replayed", fix=fix)

@@ -92,8 +92,9 @@ class Comparison:
         if self._options.match == "shape":
             return bool(live)
         is_one_value = len(shown.split()) == len(live.split()) == 1 and live != "null"
+        is_one_value = is_one_value and (shown[0] == '"') == (live[0] == '"')
         path = (0, key if is_one_value else "")
-        if is_one_value and shown[0] == live[0] == '"':
+        if is_one_value:
             shown, live = shown.strip('"'), live.strip('"')
         self._literals = [(shown, path)] if shown.strip(".… \n") else []
         return self._values.agree(shown, live, path, None)

@@ -119,6 +119,8 @@ class _Presenter:
                 for each in live
             ]
         text = self._memory.shown_for(live) if isinstance(live, str) else str(live)
+        if len(text) > _LONGEST_BODY:
+            raise _LeftAlone
         masked = self._evidence.mask(text)
         if masked == text:
             return text if isinstance(live, str) else live
