@@ -1,4 +1,5 @@
 import os
+import random
 import shlex
 import signal
 import socket
@@ -183,3 +184,84 @@ def test_jobs_have_a_target_each_and_keep_the_order_of_findings(check, project):
         ("d.md", "status-mismatch"),
     ]
     assert result.report["counts"]["requests"] == 4
+
+
+RECORDING = """
+import json, sys
+seen = []
+
+def answer(method, path):
+    seen.extend([] if "control" in path else [f"{method} {path}"])
+    if path.startswith("/fail"):
+        print("log of", path, file=sys.stderr)
+        return 500, b""
+    return 200, json.dumps(seen if path == "/seen" else {"id": f"live{len(seen)}"}).encode()
+
+def app(environ, start_response):
+    status, body = answer(environ["REQUEST_METHOD"], environ["PATH_INFO"])
+    start_response(f"{status} X", [])
+    return [body]
+
+async def asgi(scope, receive, send):
+    import asyncio
+    status, body = answer(scope["method"], scope["path"])
+    await send({"type": "http.response.start", "status": status})
+    await send({"type": "http.response.body", "body": body})
+    if scope["path"] == "/late":
+        await asyncio.sleep(0)
+        await asyncio.sleep(0)
+        seen.append("committed")
+
+if __name__ == "__main__":
+    import os
+    from wsgiref.simple_server import make_server
+    make_server("127.0.0.1", int(os.environ["PORT"]), app).serve_forever()
+"""
+PIECES = [
+    block("curl $BASE/a # -> 200"),
+    block("curl -X POST $BASE/notes", '{"id": "shown1"}'),
+    block("curl -X POST $BASE/users", '{"id" : "shown2", ...}'),
+    block("curl $BASE/notes/shown1/shown2 # -> 200"),
+    block("A=$(curl $BASE/b | jq -r .id) # -> 200"),
+    block("A=set"),
+    block("curl $BASE/${A:-none} # -> 200"),
+    block("curl $BASE/skipped", options='skip="later"'),
+    block("curl -f $BASE/fail && curl $BASE/guarded # -> 200"),
+    block("curl $BASE/c -o f # -> 200\ncurl $BASE/d -d @f"),
+    block("curl $BASE/$NOPE # -> 200"),
+    block(f"curl $BASE/large -d {'x' * 9000} # -> 200"),
+]
+
+
+@pytest.mark.parametrize("app", ["log:app", "log:asgi"])
+def test_an_app_gets_the_same_requests_in_the_same_order_as_a_server(site, app):
+    site.project.write("log.py", RECORDING)
+    choices = random.Random(app).choices
+    for name in "abcd":
+        site.project.write(f"{name}.md", "".join(choices(PIECES, [9, *[2] * 11], k=60)))
+    page = block("curl $BASE/seen", '["x"]')
+    site.check(page, url=None, update=True, serve=f"{PYTHON} log.py")
+    assert site.project.read("page.md").count("GET /a") > 20
+    assert "page.md" not in [each.path for each in site.check(url=None, app=app).findings]
+
+
+def test_each_failure_has_its_own_part_of_the_log(site):
+    site.project.write("log.py", RECORDING)
+    report = site.check(
+        GOOD + block("curl $BASE/fail1 # -> 200\ncurl $BASE/fail2"), url=None, app="log:app"
+    )
+    assert [each.details[-1].text for each in report.findings] == ["log of /fail1", "log of /fail2"]
+
+
+def test_what_an_app_does_after_its_response_is_over_before_the_next_request(site):
+    site.project.write("log.py", RECORDING)
+    page = GOOD + block("curl $BASE/late\ncurl $BASE/seen", '[..., "committed", "GET /seen"]')
+    assert site.check(page, url=None, app="log:asgi").verdict == "green"
+
+
+@pytest.mark.parametrize("app", ["web:app", "web:asgi"])
+def test_a_hang_or_a_death_among_queued_requests_is_laid_at_its_own_step(check, app):
+    page = GOOD * 2 + block("curl -m 0.3 $BASE/hang # -> 200") + GOOD * 2
+    assert [(each.line, each.code) for each in check(page, app=app).findings] == [(13, "no-answer")]
+    report = check(GOOD * 2 + block("curl $BASE/exit # -> 200") + GOOD * 40, app="web:app")
+    assert [(each.line, each.code) for each in report.findings] == [(13, "target-unavailable")]

@@ -1,9 +1,11 @@
 """Keeping secrets out of reports, logs and rewritten pages."""
 
 import re
+from base64 import b64decode, b64encode, urlsafe_b64encode
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
+from urllib.parse import quote, quote_plus, unquote_plus
 
 from msgspec.structs import replace
 
@@ -13,24 +15,35 @@ from truegreen.core.messages import to_bytes
 MASK = "***"
 
 _NAME = (
-    r"(?:token|secret|passw(?:or)?d|passphrase|(?<![a-z])pwd(?=[\"'=])|(?:api|access|private|secret)[-_"
-    r" ]?key"
-    r"|credentials?)(?:[-_]?(?:id|key|value|hash|confirm\w{0,5})|\d)?"
+    r"(?:token|secret|passw(?:or)?d|passphrase|(?<![a-z])pwd(?=[\"'=])"
+    r"|(?:api|access|private|secret)[-_"
+    r" ]?key|credentials?)(?:[-_]?(?:id|key|value|hash|confirm\w{0,5})|\d)?"
 )
 # In each of these, the last group that took part is a secret.
-_PLACES = (
+_IN_HEADERS = (
     r"\b(?:authorization|cookie)\\?[\"']?[ \t]*:[ \t]*(?:\\?[\"'])?"
     r"(?:(?:bearer|basic|token|digest|apikey)[ \t]+)?+((?:[^\r\n\"'\\=]|=\"[^\"\s]*\"|=)+)",
-    r"://[^\s/:@'\"]{0,256}:([^\s/'\"]{1,1024})@",
+)
+_IN_URLS = (r"://[^\s/:@'\"]{0,256}:([^\s/'\"]{1,1024})@",)
+_IN_OPTIONS = (
     r"(?<!\S)(?:-[a-z]{0,8}u[ \t]*|--user[ \t=]+)[\"']?[^\s:'\"]{0,256}:([^\s'\"]+)",
     r"--oauth2-bearer[ \t=]+[\"']?([^\s'\"]+)",
     r"(?<!\S)(?:-b|--cookie)[ \t]+(?:'([^'=]{1,256}=[^']*)'|\"([^\"=]{1,256}=[^\"]*)\"|(\w+=\S+))",
+)
+_UNDER_NAMES = (
     rf"{_NAME}\\\"\s*:\s*\\\"((?:[^\"\\]|\\[^\"])+)",
     rf"{_NAME}[\"']?[ \t]*[:=][ \t]*(?:\"((?:[^\"\\\n]|\\.)+)|'([^'\n]+)|([^\s\"'&,;{{}}\[\]\\]+))",
     rf"{_NAME}>([^<>]{{1,1024}})</",
     rf"{_NAME}s?\"\s*:\s*\[\s*(\"[^\[\]{{}}]{{1,65536}}\")\s*\]",
     rf"name=\"[^\"]{{0,64}}{_NAME}\"\r?\n\r?\n([^\r\n]+)",
 )
+# A text that has none of the hints is not searched for those places.
+_PLACES = {
+    _IN_HEADERS: ("authorization", "cookie"),
+    _IN_URLS: ("@",),
+    _IN_OPTIONS: (" -", "\t-", "\n-", "--"),
+    _UNDER_NAMES: ("token", "secret", "pass", "pwd", "key", "credential"),
+}
 # What stands where a secret would, and gives nothing away.
 _NOT_SECRET = re.compile(r"(?:\$[{(]?\w+\}?|\$\(.*|null|true|false|\*+|\.\.\.|…)\s*", re.IGNORECASE)
 # A shorter secret is masked only as a whole word, or it would blot out ordinary text.
@@ -47,15 +60,14 @@ class Masker:
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         self._forms: dict[int, set[str]] = {}
-        self._unread: list[str] = []
         self._known = list(secrets)
 
     def add(self, secret: str) -> None:
         self._known.append(secret)
 
     def learn(self, text: str) -> None:
-        """Remember the secrets in `text`. The search waits until there is something to mask."""
-        self._unread.append(text)
+        """Remember the secrets in `text`."""
+        self._known += _secrets_in(text)
 
     def mask(self, text: str) -> str:
         self._catch_up()
@@ -64,7 +76,7 @@ class Masker:
                 text = text.replace(form, MASK)
             else:
                 text = re.sub(rf"(?<![^\W_]){re.escape(form)}(?![^\W_])", MASK, text)
-        for place in _places():
+        for place in _places(text):
             text = place.sub(_blot, text)
         return text
 
@@ -78,8 +90,6 @@ class Masker:
         )
 
     def _catch_up(self) -> None:
-        while self._unread:
-            self._known += _secrets_in(self._unread.pop())
         while self._known:
             if secret := self._known.pop().strip():
                 self._add_forms(secret)
@@ -99,9 +109,15 @@ class Masker:
                 yield from forms.intersection(text[at : at + length] for at in range(len(text)))
 
 
+def _places(text: str) -> list[re.Pattern[str]]:
+    folded = f" {text.casefold()}"
+    hinted = [places for places, hints in _PLACES.items() if any(map(folded.__contains__, hints))]
+    return [place for places in hinted for place in _compiled(places)]
+
+
 @cache
-def _places() -> list[re.Pattern[str]]:
-    return [re.compile(place, re.IGNORECASE) for place in _PLACES]
+def _compiled(places: tuple[str, ...]) -> list[re.Pattern[str]]:
+    return [re.compile(place, re.IGNORECASE) for place in places]
 
 
 def _blot(found: re.Match[str]) -> str:
@@ -114,10 +130,7 @@ def _blot(found: re.Match[str]) -> str:
 
 def _secrets_in(text: str) -> Iterator[str]:
     """Guessed secrets. Very short ones are left to be masked by their place alone."""
-    from base64 import b64decode
-    from urllib.parse import unquote_plus
-
-    for place in _places():
+    for place in _places(text):
         for found in place.finditer(text):
             value = found[found.lastindex or 0]
             values = [value, unquote_plus(value)]
@@ -137,9 +150,7 @@ def _secrets_in(text: str) -> Iterator[str]:
 
 def _encodings(secret: str) -> set[str]:
     import json
-    from base64 import b64encode, urlsafe_b64encode
     from html import escape
-    from urllib.parse import quote, quote_plus
 
     raw = to_bytes(secret)
     forms = {secret, quote(raw), quote(raw, safe=""), quote_plus(raw), escape(secret)}

@@ -6,6 +6,7 @@ import signal
 import socket
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol, Self
 
@@ -37,10 +38,13 @@ class Caller(Protocol):
 
     python: str
     lost: WorkerLost | None
-    is_idle: bool
 
+    @property
+    def is_idle(self) -> bool: ...
     def call(self, function: str, *arguments: object, timeout: float) -> Any: ...
     def begin(self, function: str, *arguments: Any) -> None: ...
+    def queue(self, function: str, *arguments: Any) -> None: ...
+    def flush(self) -> None: ...
     def has_result(self) -> bool: ...
     def result(self, timeout: float, *, interrupt: bool = False) -> Any: ...
     def recent_output(self) -> str: ...
@@ -53,8 +57,11 @@ class Worker:
     def __init__(self, python: str, root: Path, env: Mapping[str, str] | None = None) -> None:
         self.python = python
         self.lost: WorkerLost | None = None
-        self.is_idle = True
+        self._owed = 0
+        self._unsent = bytearray()
         self._log = Log()
+        # How much it had printed when it gave the latest result.
+        self._printed = 0
         self._socket, theirs = socket.socketpair()
         self._buffer = bytearray()
         with theirs:
@@ -77,15 +84,28 @@ class Worker:
 
     def begin(self, function: str, *arguments: Any) -> None:
         """Start a call, and leave the caller free until it asks for the `result`."""
-        if self.lost:
-            raise self.lost
+        self.queue(function, *arguments)
+        self.flush()
+
+    def queue(self, function: str, *arguments: Any) -> None:
+        """Add a call to those that `flush` starts. They run, and give their results, in order."""
         # Version 4 of the format is the same in every Python that the probes support.
         message = marshal.dumps((function, arguments), 4)
-        self.is_idle = False
-        try:
-            self._socket.sendall(len(message).to_bytes(8) + message)
-        except OSError:
-            raise self._lose(None) from None
+        self._unsent += len(message).to_bytes(8) + message
+        self._owed += 1
+
+    def flush(self) -> None:
+        if self.lost:
+            raise self.lost
+        if self._unsent:
+            # A worker that is gone may have left results for earlier calls.
+            with suppress(OSError):
+                self._socket.sendall(self._unsent)
+            self._unsent.clear()
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._owed
 
     def has_result(self) -> bool:
         return bool(select.select([self._socket], [], [], 0)[0])
@@ -95,7 +115,7 @@ class Worker:
         if self.lost:
             raise self.lost
         try:
-            succeeded, value = marshal.loads(self._message(timeout))
+            succeeded, value, self._printed = marshal.loads(self._message(timeout))
         except TimeoutError:
             if interrupt and self._abandon_call():
                 raise Interrupted(f"no answer within {timeout:g}s") from None
@@ -107,7 +127,7 @@ class Worker:
         return value
 
     def recent_output(self) -> str:
-        return self._log.news()
+        return self._log.news(self._printed)
 
     def _abandon_call(self) -> bool:
         self._child.process.send_signal(signal.SIGVTALRM)
@@ -130,7 +150,7 @@ class Worker:
             timeout = max(deadline - time.monotonic(), 0.001)
         message = buffer[8:end]
         del buffer[:end]
-        self.is_idle = True
+        self._owed -= 1
         return message
 
     def _lose(self, reason: str | None) -> WorkerLost:

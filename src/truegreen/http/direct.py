@@ -1,5 +1,6 @@
 """A WSGI or ASGI app, called in a worker with no server in between."""
 
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -13,21 +14,41 @@ from truegreen.http.transport import Meanwhile, NoAnswer, TimedOut, Unavailable,
 # The app is told that it listens here. No docs name a port in the dynamic range.
 _FIRST_PORT = 49152
 _SHUTDOWN_SECONDS = 5
+# Less than any socket holds, so that we never block on a worker that is blocked on us.
+_MOST_QUEUED_BYTES = 7000
+_CALL_BYTES = 130
 
 
 class WorkerTransport:
     def __init__(self, worker: Caller, authority: str) -> None:
         self._worker = worker
         self._authority = authority
+        # The requests that the worker has been given ahead of their turn, with their sizes.
+        self.queued: deque[tuple[Request, int]] = deque()
+        self._queued_bytes = 0
+
+    def queue(self, request: Request) -> bool:
+        size = len(request.target) + len(request.body or b"") + _CALL_BYTES
+        for name, value in request.headers:
+            size += len(name) + len(value)
+        if self._queued_bytes + size > _MOST_QUEUED_BYTES or self._worker.lost:
+            return False
+        self._worker.queue("app.handle", *self._arguments(request, None))
+        self.queued.append((request, size))
+        self._queued_bytes += size
+        return True
 
     def send(
         self, request: Request, timeout: float, stream: int | None, meanwhile: Meanwhile
     ) -> Response:
-        headers = wire_headers(request, self._authority)
         try:
-            self._worker.begin(
-                "app.handle", request.method, request.target, headers, request.body or b"", stream
-            )
+            if self.queued:
+                first, size = self.queued.popleft()
+                assert first is request, "queued requests are sent in order"
+                self._queued_bytes -= size
+                self._worker.flush()
+            else:
+                self._worker.begin("app.handle", *self._arguments(request, stream))
             if meanwhile:
                 meanwhile()
             problem, *fields = self._worker.result(timeout, interrupt=True)
@@ -41,9 +62,15 @@ class WorkerTransport:
             raise NoAnswer(message, response.crash or "")
         return response
 
+    def _arguments(self, request: Request, stream: int | None) -> tuple[object, ...]:
+        headers = wire_headers(request, self._authority)
+        return request.method, request.target, headers, request.body or b"", stream
+
 
 class DirectApp(Target):
     worker: Caller
+    transport: WorkerTransport
+    takes_queue = True
 
     def __init__(
         self, reference: str, start_worker: Callable[[], Caller], patience: float, slot: int = 0
@@ -60,6 +87,17 @@ class DirectApp(Target):
         self.transport = WorkerTransport(self.worker, self.authority)
         with suppress(WorkerError):
             self.worker.begin("app.load", self._reference, self._port, MAX_RESPONSE_BYTES)
+
+    def queue(self, request: Request) -> bool:
+        # After a timeout the queue runs dry, so that a stuck app can be told from a slow route.
+        is_well = self._is_ready and not (self.has_failed or self._timeouts)
+        return is_well and self.transport.queue(request)
+
+    def _notice_hang(self, timeout: float) -> None:
+        if self.transport.queued:
+            self._timeouts += 1
+        else:
+            super()._notice_hang(timeout)
 
     def is_starting(self) -> bool:
         return not (

@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from collections import deque
 from importlib import import_module
 from typing import Any
 
@@ -20,11 +21,14 @@ class _SameProcess:
 
     python = sys.executable
     lost: WorkerLost | None = None
-    is_idle = True
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._pending
 
     def __init__(self, app: object) -> None:
         self._app = app
-        self._pending: tuple[str, tuple[Any, ...]] = ("", ())
+        self._pending: deque[tuple[str, tuple[Any, ...]]] = deque()
 
     def call(self, function: str, *arguments: object, timeout: float) -> Any:
         self.begin(function, *arguments)
@@ -35,13 +39,18 @@ class _SameProcess:
             "app.load": ("app.host", (self._app, *arguments[1:])),
             "app.exit": ("app.shut_down", ()),
         }
-        self._pending = own.get(function, (function, arguments))
+        self._pending.append(own.get(function, (function, arguments)))
+
+    queue = begin
+
+    def flush(self) -> None:
+        pass
 
     def has_result(self) -> bool:
         return True
 
     def result(self, timeout: float, *, interrupt: bool = False) -> Any:
-        function, arguments = self._pending
+        function, arguments = self._pending.popleft()
         module, _, name = function.rpartition(".")
         try:
             result = getattr(import_module(f"truegreen.probes.{module}"), name)(*arguments)

@@ -20,6 +20,7 @@ class Target:
 
     worker: "Caller | None" = None
     transport: Transport
+    takes_queue = False
 
     def __init__(self, scheme: str, authority: str, prefix: str = "") -> None:
         self.scheme = scheme
@@ -81,6 +82,10 @@ class Target:
         self._timeouts = 0
         self.answered += 1
         return response
+
+    def queue(self, request: Request) -> bool:
+        """Offers a request ahead of its turn. If it is taken, `send` has to follow, in order."""
+        return False
 
     def _notice_hang(self, timeout: float) -> None:
         """A target that is stuck would otherwise take the whole timeout for each step left."""

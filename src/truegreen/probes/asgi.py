@@ -11,6 +11,8 @@ from .answers import Answer, split_target
 
 # Frameworks send their 500 first and raise afterwards; the traceback is worth this wait.
 _CRASH_WAIT_SECONDS = 0.25
+# What an app does after its response, such as a commit, is over before a reader's next command.
+_AFTERMATH_SECONDS = 0.05
 
 
 class AsgiHost:
@@ -20,7 +22,8 @@ class AsgiHost:
         self._limit = limit
         self._state: dict[str, Any] = {}
         # The loop holds its tasks only weakly.
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: list[asyncio.Task[None]] = []
+        self._latest: asyncio.Task[None] | None = None
         self._loop = background.loop = asyncio.new_event_loop()
         self._loop.run_until_complete(self._start_up())
 
@@ -52,9 +55,9 @@ class AsgiHost:
             "state": self._state.copy(),
         }
         exchange = _Exchange(self._loop, body, Answer(method, self._limit, stream))
-        task = self._loop.create_task(exchange.run(self.app, scope))
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+        self._tasks = [task for task in self._tasks if not task.done()]
+        self._latest = self._loop.create_task(exchange.run(self.app, scope, self._latest))
+        self._tasks.append(self._latest)
         return exchange.result
 
     def shut_down(self) -> None:
@@ -69,7 +72,7 @@ class AsgiHost:
             raise RuntimeError(f"its lifespan startup failed: {reply.get('message', '')}".strip())
 
     async def _shut_down(self) -> None:
-        for task in list(self._tasks):
+        for task in self._tasks:
             task.cancel()
         if not self._lifespan.done():
             await self._announce("lifespan.shutdown")
@@ -96,8 +99,12 @@ class _Exchange:
         self._body: bytes | None = body
         self._answer = answer
 
-    async def run(self, app: Any, scope: dict[str, Any]) -> None:
+    async def run(
+        self, app: Any, scope: dict[str, Any], previous: asyncio.Task[None] | None
+    ) -> None:
         try:
+            if previous and not previous.done():
+                await asyncio.wait([previous], timeout=_AFTERMATH_SECONDS)
             await app(scope, self._receive, self._send)
             if not self._answer.status:
                 raise RuntimeError("the app returned without starting a response")

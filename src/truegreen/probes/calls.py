@@ -1,10 +1,11 @@
-"""The worker's end of its socket: one call in, one answer out."""
+"""The worker's end of its socket: calls in, and their answers out in order."""
 
 from __future__ import annotations
 
 import marshal
 import os
 import signal
+from collections import deque
 from importlib import import_module
 
 from . import background
@@ -29,8 +30,12 @@ class Calls:
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
         self._functions: dict[str, Callable[..., Any]] = {}
+        self._received = bytearray()
+        self._calls: deque[Call] = deque()
         # The call that is owed an answer, or the future that will give it.
         self._owed: object = None
+        # The app may close or replace its stdout.
+        self._log = os.dup(1)
 
     def serve(self) -> None:
         # No app has a use of its own for this signal.
@@ -38,39 +43,45 @@ class Calls:
         background.on_answer = self._settle
         while True:
             try:
-                self._run(self._await_in(background.loop) if background.loop else self._read())
+                if background.loop:
+                    self._serve_in(background.loop)
+                while not self._calls:
+                    self._receive()
+                self._run(self._calls.popleft())
             except (Abandoned, SystemExit) as error:
                 self._answer(False, explain(error))
 
-    def _await_in(self, loop: AbstractEventLoop) -> Call:
-        """The app's background tasks run between requests, as they do under a server."""
-        outside = []
+    def _serve_in(self, loop: AbstractEventLoop) -> None:
+        """Until a call needs the loop stopped. Background tasks run on, as under a server."""
 
-        def take_call() -> None:
-            call = self._read()
-            if call[0] == _IN_THE_LOOP:
-                self._run(call)
-            else:
-                outside.append(call)
-                loop.stop()
+        def on_readable() -> None:
+            self._receive()
+            self._go_on()
 
-        loop.add_reader(self._descriptor, take_call)
+        loop.add_reader(self._descriptor, on_readable)
         try:
-            while not outside:
+            while self._owed is not None or not self._calls or self._calls[0][0] == _IN_THE_LOOP:
+                loop.call_soon(self._go_on)
                 loop.run_forever()
         finally:
             loop.remove_reader(self._descriptor)
-        return outside[0]
 
-    def _read(self) -> Call:
-        data = bytearray()
-        while len(data) < 8 or len(data) < 8 + int.from_bytes(data[:8], "big"):
-            received = os.read(self._descriptor, 65536)
-            if not received:
-                os._exit(0)
-            data += received
-        call: Call = marshal.loads(data[8:])
-        return call
+    def _go_on(self) -> None:
+        while self._owed is None and self._calls and background.loop:
+            if self._calls[0][0] != _IN_THE_LOOP:
+                background.loop.stop()
+                return
+            self._run(self._calls.popleft())
+
+    def _receive(self) -> None:
+        data = self._received
+        received = os.read(self._descriptor, 65536)
+        if not received:
+            os._exit(0)
+        data += received
+        while len(data) >= 8 and len(data) >= (end := 8 + int.from_bytes(data[:8], "big")):
+            self._calls.append(marshal.loads(data[8:end]))
+            del data[:end]
 
     def _run(self, call: Call) -> None:
         name, arguments = self._owed = call
@@ -89,11 +100,12 @@ class Calls:
     def _settle(self, future: Future[object]) -> None:
         if self._owed is future:
             self._answer(True, future.result())
+            self._go_on()
 
     def _answer(self, succeeded: bool, value: Any) -> None:
         if self._owed is None:
             return
-        answer = marshal.dumps((succeeded, value), 4)
+        answer = marshal.dumps((succeeded, value, os.lseek(self._log, 0, os.SEEK_CUR)), 4)
         self._owed = None
         unsent = memoryview(len(answer).to_bytes(8, "big") + answer)
         while unsent:

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 _SEARCHED = 2**16
 _MOST_UNREAD = 2**23
 _SHOWN = 1200
-_HINTS = ("token", "secret", "pass", "pwd", "key", "credential", "cookie", "authorization", "@")
 
 
 class Evidence:
@@ -72,9 +71,7 @@ class Evidence:
             if is_secret_name(name):
                 masker.add(value)
         for message in self._unread:
-            text = _text_of(message)
-            if any(map(text.lower().__contains__, _HINTS)):
-                masker.learn(text)
+            masker.learn(_text_of(message))
         self._named, self._unread, self._unread_bytes = [], [], 0
         return masker
 

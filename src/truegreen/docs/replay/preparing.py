@@ -30,6 +30,8 @@ class Prepared(Struct, gc=False):
     filters: list[tuple[Filter, Streams]]
     # The captured values that went into it.
     live: frozenset[str]
+    # Its arguments and its input, in which a pasted id would stand.
+    text: str
 
 
 class Preparer:
@@ -82,9 +84,9 @@ class Preparer:
         if stage.memory.moves:
             arguments = [stage.memory.carried(each, live) for each in arguments]
             stdin = stdin and to_bytes(stage.memory.carried(to_text(stdin), live))
-        return Prepared(
-            plan(arguments, stage.files, stdin, self._headers), {}, streams, filters, live
-        )
+        invocation = plan(arguments, stage.files, stdin, self._headers)
+        text = " ".join([*arguments, to_text(stdin)] if stdin else arguments)
+        return Prepared(invocation, {}, streams, filters, live, text)
 
     def _refuse_foreign(self, step: Step, stage: Stage, problem: CurlProblem) -> None:
         for origin in origins_of(step, stage):

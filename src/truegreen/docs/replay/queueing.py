@@ -1,0 +1,49 @@
+"""Which steps may be handed to an app before the answers to earlier ones are judged.
+
+The app still takes them one at a time and in order, so only the crossings to it are saved.
+"""
+
+import re
+
+from truegreen.curl.files import NOWHERE
+from truegreen.docs.recipes.model import Step
+from truegreen.docs.recipes.options import Options
+from truegreen.docs.replay.preparing import Prepared
+from truegreen.docs.shown.volatile import volatile_in
+
+_ID_VALUE = re.compile(r'["_][iI][dD]"\s*:\s*"?([^",}\s]*)')
+_MAY_BE_VOLATILE = re.compile(r"\d[\da-fA-F:]{7}|[a-fA-F][\da-fA-F]{7}|eyJ")
+
+
+def is_one_exchange(step: Step, options: Options, prepared: Prepared) -> bool:
+    """Whether the step is sure to send the one request that is planned, whatever comes back."""
+    transfers = prepared.invocation.transfers
+    if len(transfers) != 1 or step.is_conditional or options.retry or options.stream:
+        return False
+    job = transfers[0].job
+    return job.cookie_files is None and job.options.flags.isdisjoint(("location", "follow"))
+
+
+def open_ids(step: Step, options: Options, prepared: Prepared) -> list[str] | None:
+    """Text that a later step must not hold if it is to mean the same once this one is judged.
+
+    `None` where there is no telling: it sets a variable, writes a file, or may bind anything.
+    """
+    transfer, shown = prepared.invocation.transfers[0], step.shown
+    writes = transfer.output not in ("-", NOWHERE) or "dump-header" in transfer.job.options.values
+    if writes or step.capture or step.filters or prepared.streams.stdout not in ("", NOWHERE):
+        return None
+    if shown is None:
+        return []
+    body = shown.body
+    if (
+        options.carry
+        or shown.heads
+        or "\\" in body
+        or "/*" in body
+        or "// " in body
+        or "# " in body
+    ):
+        return None
+    ids = _ID_VALUE.findall(body)
+    return [*ids, *volatile_in(body)] if _MAY_BE_VOLATILE.search(body) else ids
