@@ -2,13 +2,14 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+from msgspec import Raw
 
 from truegreen.core.files import write_atomic
 from truegreen.core.findings import Refusal
@@ -18,12 +19,13 @@ R = TypeVar("R")
 
 # Below this much input, a fork costs more than it saves.
 _WORTH_FORKING = 200_000
+_ENCODER = msgspec.msgpack.Encoder()
 
 
 def analyse_files(
     root: Path,
     name: str,
-    contents: Mapping[str, bytes],
+    contents: Iterable[tuple[str, bytes]],
     analyse: Callable[[str, bytes], R],
     shape: type[R],
 ) -> dict[str, R]:
@@ -32,27 +34,32 @@ def analyse_files(
     `name` has to tell apart all else that the result depends on, such as options.
     """
     location = cache_location(root, name)
-    stored = _load(location)
-    keys = {
-        path: sha256(os.fsencode(path) + b"\0" + data).digest() for path, data in contents.items()
-    }
-    missing = [path for path, key in keys.items() if key not in stored]
-    # Dealt out from the largest down, the shares come out nearly even.
-    missing.sort(key=lambda path: -len(contents[path]))
-    is_large = sum(len(contents[path]) for path in missing) > _WORTH_FORKING
-    fresh = parallel_map(
-        lambda path: _pack(analyse(path, contents[path])), missing, cores() if is_large else 1
-    )
-    stored.update((keys[path], packed) for path, packed in zip(missing, fresh, strict=True))
-    if missing and location:
+    store = _Store(location) if location else None
+    stored = store.load() if store else {}
+    keys, missing = {}, {}
+    for path, content in contents:
+        keys[path] = _digest(os.fsencode(path) + b"\0", content)
+        if keys[path] not in stored:
+            missing[path] = content
+    stored.update((keys[path], Raw(packed)) for path, packed in _analyse_all(missing, analyse))
+    if missing and store:
         kept = {key: stored[key] for key in keys.values()}
         # A run on a few files keeps the others' results, until most of those are out of date.
-        _save(location, stored if len(stored) < 2 * len(kept) + 1000 else kept)
+        store.save(stored if len(stored) < 2 * len(kept) + 1000 else kept)
     decoder = msgspec.msgpack.Decoder(shape)
     return {path: decoder.decode(stored[key]) for path, key in keys.items()}
 
 
-_pack = msgspec.msgpack.Encoder().encode
+def _analyse_all(
+    contents: dict[str, bytes], analyse: Callable[[str, bytes], object]
+) -> Iterable[tuple[str, bytes]]:
+    def packed(path: str) -> bytes:
+        return _ENCODER.encode(analyse(path, contents[path]))
+
+    # Dealt out from the largest down, the shares come out nearly even.
+    paths = sorted(contents, key=lambda path: -len(contents[path]))
+    is_large = sum(map(len, contents.values())) > _WORTH_FORKING
+    return zip(paths, parallel_map(packed, paths, cores() if is_large else 1), strict=True)
 
 
 def cache_location(root: Path, name: str) -> Path | None:
@@ -62,27 +69,39 @@ def cache_location(root: Path, name: str) -> Path | None:
     return Path(home, "truegreen", sha256(os.fsencode(f"{root}\0{name}")).hexdigest()[:32])
 
 
-def _seal(payload: bytes) -> bytes:
-    """Covers the payload and the code that made it, so that damage or an upgrade is a miss."""
-    digest = sha256(sys.version.encode())
+class _Store:
+    """A file of results. Its seal covers the code too, so that damage or an upgrade is a miss."""
+
+    def __init__(self, location: Path) -> None:
+        self._location = location
+        self._code = _code_version()
+
+    def load(self) -> dict[bytes, Raw]:
+        with suppress(OSError):
+            data = memoryview(self._location.read_bytes())
+            if data[:32] == _digest(self._code, data[32:]):
+                return msgspec.msgpack.decode(data[32:], type=dict[bytes, Raw])
+        return {}
+
+    def save(self, entries: dict[bytes, Raw]) -> None:
+        data = bytearray(32)
+        _ENCODER.encode_into(entries, data, 32)
+        data[:32] = _digest(self._code, memoryview(data)[32:])
+        with suppress(Refusal):
+            write_atomic(self._location, data, durable=False)
+
+
+def _code_version() -> bytes:
+    lines = [sys.version]
     for folder, folders, names in os.walk(Path(__file__).parent.parent):
         folders[:] = sorted(set(folders) - {"__pycache__"})
         for name in sorted(names):
             status = os.stat(f"{folder}/{name}")
-            digest.update(f"{name} {status.st_size} {status.st_mtime_ns}".encode())
-    digest.update(payload)
+            lines.append(f"{name} {status.st_size} {status.st_mtime_ns}")
+    return "\n".join(lines).encode()
+
+
+def _digest(head: bytes, body: bytes | memoryview) -> bytes:
+    digest = sha256(head)
+    digest.update(body)
     return digest.digest()
-
-
-def _load(location: Path | None) -> dict[bytes, bytes]:
-    with suppress(OSError):
-        data = location.read_bytes() if location else b""
-        if data and data[:32] == _seal(data[32:]):
-            return msgspec.msgpack.decode(data[32:], type=dict[bytes, bytes])
-    return {}
-
-
-def _save(location: Path, entries: dict[bytes, bytes]) -> None:
-    payload = _pack(entries)
-    with suppress(Refusal):
-        write_atomic(location, _seal(payload) + payload)

@@ -15,7 +15,7 @@ def relative(path: Path, root: Path) -> str:
     return os.path.relpath(path, root).replace(os.sep, "/")
 
 
-def read_bytes(path: Path, shown_as: str) -> bytes:
+def read_bytes(path: Path | str, shown_as: str) -> bytes:
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
@@ -23,7 +23,8 @@ def read_bytes(path: Path, shown_as: str) -> bytes:
         if status.st_size > MAX_FILE_BYTES:
             message = f"the file is larger than the limit of {MAX_FILE_BYTES >> 20} MiB"
             raise Refusal("limit-exceeded", message, path=shown_as)
-        return path.read_bytes()
+        with open(path, "rb", buffering=0) as file:
+            return file.readall()
     except OSError as error:
         raise Refusal("unreadable-file", f"cannot read: {error.strerror}", path=shown_as) from None
 
@@ -47,8 +48,11 @@ def read_text(path: Path, shown_as: str) -> str:
     return decode(read_bytes(path, shown_as), shown_as)
 
 
-def write_atomic(path: Path, data: bytes) -> None:
-    """Replace a file whole or not at all, keeping its mode and any link to it."""
+def write_atomic(path: Path, data: bytes | bytearray, *, durable: bool = True) -> None:
+    """Replace a file whole or not at all, keeping its mode and any link to it.
+
+    Unless the write is `durable`, a power cut may leave the file damaged.
+    """
     path = Path(os.path.realpath(path))
     draft = path.with_name(f".{path.name[:80]}.{os.urandom(4).hex()}.tmp")
     try:
@@ -57,8 +61,9 @@ def write_atomic(path: Path, data: bytes) -> None:
             with suppress(FileNotFoundError):
                 os.chmod(draft, stat.S_IMODE(path.stat().st_mode))
             file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         os.replace(draft, path)
     except OSError as error:
         raise Refusal("unwritable-file", f"cannot write {path}: {error.strerror}") from None

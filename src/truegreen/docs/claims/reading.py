@@ -49,7 +49,7 @@ def read_claims(root: Path, pages: list[Page], style: Style) -> dict[str, PageCl
         return {page.path: read(page.path, page.content) for page in pages}
     from truegreen.core.cache import analyse_files
 
-    contents = {page.path: page.content for page in pages}
+    contents = [(page.path, page.content) for page in pages]
     return analyse_files(root, f"claims {style}", contents, read, PageClaims)
 
 

@@ -68,7 +68,7 @@ class SourceFiles:
         self._modules: dict[str, Module] = {}
         self._folders: dict[str, frozenset[str]] = {}
         self.findings: list[Finding] = []
-        contents = {path: self.content(path) for path in paths}
+        contents = ((path, self.content(path)) for path in paths)
         name = f"sites {sorted(helpers)}"
         readings = analyse_files(root, name, contents, partial(_read, helpers), _Reading)
         for path, reading in readings.items():
@@ -83,7 +83,7 @@ class SourceFiles:
 
     def content(self, path: str) -> bytes:
         try:
-            return read_bytes(self._root / path, path)
+            return read_bytes(f"{self._root}/{path}", path)
         except Refusal as refusal:
             cause = refusal.finding
             self.findings.append(Finding(cause.code, "unmeasured", cause.message, path))
