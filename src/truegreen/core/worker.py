@@ -15,6 +15,7 @@ from truegreen.core.git import clean_environment
 from truegreen.core.process import Child, Log, describe_exit
 
 PROBES = Path(__file__).parent.parent / "probes"
+_FEW_CALLS = 8
 
 
 class WorkerError(Exception):
@@ -141,6 +142,9 @@ class Worker:
         deadline = time.monotonic() + timeout
         buffer = self._buffer
         while len(buffer) < 8 or len(buffer) < (end := 8 + int.from_bytes(buffer[:8])):
+            if self._owed > _FEW_CALLS and not (buffer or self.has_result()):
+                # Waking us for each of its results would cost the worker a tenth of its time.
+                time.sleep(0.0005)
             if timeout != self._socket.gettimeout():
                 self._socket.settimeout(timeout)
             received = self._socket.recv(65536)

@@ -17,6 +17,8 @@ _SHUTDOWN_SECONDS = 5
 # Less than any socket holds, so that we never block on a worker that is blocked on us.
 _MOST_QUEUED_BYTES = 7000
 _CALL_BYTES = 130
+# An idle app gets this many requests to start on, while the rest are prepared.
+_HEAD_START = 4
 
 
 class WorkerTransport:
@@ -36,6 +38,8 @@ class WorkerTransport:
         self._worker.queue("app.handle", *self._arguments(request, None))
         self.queued.append((request, size))
         self._queued_bytes += size
+        if len(self.queued) == _HEAD_START:
+            self._worker.flush()
         return True
 
     def send(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from typing import TYPE_CHECKING
 
@@ -22,7 +23,7 @@ def load(reference: str, port: int, limit: int) -> str | None:
     if not colon or not attribute.strip() or not module.strip() or module.startswith("."):
         return "it is not of the form module:attribute"
     try:
-        found = resolve(f"{module}:")
+        found = _imported(module)
     except ModuleNotFoundError as error:
         if not f"{module.strip()}.".startswith(f"{error.name}."):
             raise
@@ -33,6 +34,16 @@ def load(reference: str, port: int, limit: int) -> str | None:
     mistake = host(resolve(reference), port, limit)
     _print_django_exceptions()
     return mistake
+
+
+def _imported(module: str) -> object:
+    """An import makes objects that stay, so looking for garbage among them is waste."""
+    gc.disable()
+    try:
+        return resolve(f"{module}:")
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def host(app: Any, port: int, limit: int) -> str | None:

@@ -28,6 +28,7 @@ class Evidence:
         self._base_url = base_url
         self._unread: list[Request | Response] = []
         self._unread_bytes = 0
+        self._headers_read: set[tuple[str, str]] = set()
         self._masker: Masker | None = None
 
     def remember(self, message: Request | Response) -> None:
@@ -71,19 +72,24 @@ class Evidence:
             if is_secret_name(name):
                 masker.add(value)
         for message in self._unread:
-            masker.learn(_text_of(message))
+            # Most headers are the same in every message.
+            for header in set(message.headers) - self._headers_read:
+                masker.learn(": ".join(header))
+                self._headers_read.add(header)
+            masker.learn(_text_of(message, with_headers=False))
         self._named, self._unread, self._unread_bytes = [], [], 0
         return masker
 
 
-def _text_of(message: Request | Response) -> str:
+def _text_of(message: Request | Response, with_headers: bool = True) -> str:
+    headers = message.headers if with_headers else []
     if isinstance(message, Request):
-        return _laid_out(f"{message.method} {message.target}", message.headers, message.body or b"")
+        return _laid_out(f"{message.method} {message.target}", headers, message.body or b"")
     try:
         body = decoded_body(message)
     except ValueError:
         body = message.body
-    return _laid_out(str(message.status), message.headers, body)
+    return _laid_out(str(message.status), headers, body)
 
 
 def _laid_out(first: str, headers: Headers, body: bytes) -> str:

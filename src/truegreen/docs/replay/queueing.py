@@ -12,7 +12,7 @@ from truegreen.docs.replay.preparing import Prepared
 from truegreen.docs.shown.volatile import volatile_in
 
 _ID_VALUE = re.compile(r'["_][iI][dD]"\s*:\s*"?([^",}\s]*)')
-_MAY_BE_VOLATILE = re.compile(r"\d[\da-fA-F:]{7}|[a-fA-F][\da-fA-F]{7}|eyJ")
+_MAY_BE_VOLATILE = re.compile(r"[0-9a-fA-F:]{8}")
 
 
 def is_one_exchange(step: Step, options: Options, prepared: Prepared) -> bool:
@@ -46,4 +46,4 @@ def open_ids(step: Step, options: Options, prepared: Prepared) -> list[str] | No
     ):
         return None
     ids = _ID_VALUE.findall(body)
-    return [*ids, *volatile_in(body)] if _MAY_BE_VOLATILE.search(body) else ids
+    return [*ids, *volatile_in(body)] if "eyJ" in body or _MAY_BE_VOLATILE.search(body) else ids
