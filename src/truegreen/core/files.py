@@ -32,7 +32,7 @@ def read_bytes(path: Path | str, shown_as: str) -> bytes:
 def decode(data: bytes, shown_as: str) -> str:
     """UTF-8 text without its BOM. Line endings stay as they are."""
     try:
-        text = data.decode("utf-8-sig")
+        text = data.decode().removeprefix("\ufeff")
         # UTF-16 without a BOM decodes as UTF-8, to text in which nothing would be found.
         bad_at = data.find(b"\0")
     except UnicodeDecodeError as error:

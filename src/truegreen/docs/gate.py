@@ -9,7 +9,7 @@ from truegreen.core.config import Config
 from truegreen.core.findings import Finding, Progress, Report, Tally, judge, no_progress
 from truegreen.docs.claims import check_claims
 from truegreen.docs.pages import Page, read_setup
-from truegreen.docs.replay.pages import Replay
+from truegreen.docs.replay.evidence import Evidence
 from truegreen.docs.replay.results import Replayed
 from truegreen.docs.settings import KINDS, DocsSettings
 from truegreen.docs.summary import closing_line, counts_of, transcript_of
@@ -17,6 +17,7 @@ from truegreen.http.target import Target
 
 if TYPE_CHECKING:
     from truegreen.docs.ledger.keeper import Keeper
+    from truegreen.docs.replay.pages import Replay
 
 _DEFAULT_LEDGER = "docs/claims.yaml"
 _NONE_HELD = Finding("nothing-checked", "unmeasured", "no claim was measured and found to hold")
@@ -44,8 +45,8 @@ class DocsGate:
         setup = read_setup(config.root, settings) if "recipes" in self._kinds else []
         self._setup = {page.path: page for page in setup}
         self._ledger = self._open_ledger()
-        self._replay = self._new_replay(targets)
-        self._evidence = self._replay.setting.evidence
+        self._replay = self._new_replay(targets) if self._needs_replay() else None
+        self._evidence = self._replay.setting.evidence if self._replay else Evidence((), "$BASE")
 
     def check(
         self,
@@ -86,7 +87,8 @@ class DocsGate:
         return self._report(tally, replayed, len(pages), written)
 
     def close(self) -> None:
-        self._replay.close()
+        if self._replay:
+            self._replay.close()
 
     def _open_ledger(self) -> "Keeper | None":
         named, baseline = self._settings.ledger, self._wishes.baseline
@@ -96,7 +98,16 @@ class DocsGate:
 
         return Keeper(self._config, named or _DEFAULT_LEDGER, baseline)
 
-    def _new_replay(self, targets: dict[str, Target]) -> Replay:
+    def _needs_replay(self) -> bool:
+        """It is slow to load. Besides running recipes, it knows the secrets and checks its keys."""
+        settings = self._settings
+        secrets = settings.env, settings.vars
+        checked = settings.fail_if, settings.hosts, settings.foreign_hosts, settings.services
+        return "recipes" in self._kinds or any((*secrets, *checked))
+
+    def _new_replay(self, targets: dict[str, Target]) -> "Replay":
+        from truegreen.docs.replay.pages import Replay
+
         setup, wishes = list(self._setup.values()), self._wishes
         return Replay(
             self._config,
@@ -108,7 +119,7 @@ class DocsGate:
         )
 
     def _replayed(self, pages: Sequence[Page], progress: Progress) -> Replayed:
-        if "recipes" not in self._kinds:
+        if self._replay is None or "recipes" not in self._kinds:
             return Replayed()
         if min(self._settings.jobs, len(pages)) < 2:
             return self._replay.run(pages, progress)

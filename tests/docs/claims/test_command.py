@@ -51,3 +51,26 @@ def test_claims_that_hold_do_not_stand_in_for_recipes(project):
     assert project.json("docs").codes() == ["nothing-checked"]
     result = project.json("docs", "--only", "anchors,routes,defaults,counts")
     assert (result.exit_code, result.report["counts"]["routes"]) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("key", "beside"),
+    [
+        ("", "password=hunter2-hunter2"),
+        ('env = ["SESSION"]', "hunter2-hunter2"),
+        ('vars = { API_TOKEN = "hunter2-hunter2" }', "hunter2-hunter2"),
+    ],
+)
+def test_a_run_without_recipes_masks_secrets(project, key, beside):
+    project.write("truegreen.toml", f"[docs]\n{key}\n")
+    project.write("api.md", f"[Up](#gone) {beside}\n")
+    result = project.json("docs", "--only", "anchors", env={"SESSION": "hunter2-hunter2"})
+    assert result.findings()[0]["source"].endswith("***")
+    assert "hunter2" not in result.stdout
+
+
+@pytest.mark.parametrize("key", ['hosts = ["a b"]', 'foreign_hosts = ["a b"]', 'fail_if = "(("'])
+def test_a_run_without_recipes_refuses_a_bad_key_of_the_replay(project, key):
+    project.write("truegreen.toml", f'[docs]\napp = "service:app"\n{key}\n')
+    project.write("api.md", CLAIMS)
+    assert project.json("docs", "--only", "anchors").codes() == ["bad-config"]

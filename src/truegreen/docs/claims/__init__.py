@@ -25,10 +25,7 @@ def check_claims(
     """`targets` are open, the main one first. `exercised` has each request's method and path."""
     tally = Tally(counts={kind: 0 for kind in KINDS if kind != "recipes"})
     claims = {}
-    likely = [page for page in pages if may_claim(page, kinds)]
-    if 2 * len(likely) > len(pages):
-        # Links will lead to many of the others, whose anchors are then cached too.
-        likely = pages
+    likely = _worth_reading(pages, kinds)
     if likely:
         from truegreen.docs.claims.reading import read_claims
 
@@ -64,3 +61,14 @@ def check_claims(
 
         tally.findings = with_sources(tally.findings, pages)
     return tally
+
+
+def _worth_reading(pages: list[Page], kinds: Collection[Kind]) -> list[Page]:
+    likely = []
+    for page in pages:
+        if may_claim(page, kinds):
+            likely.append(page)
+        if 2 * len(likely) > len(pages):
+            # Links will lead to many of the others, whose anchors are then cached too.
+            return pages
+    return likely
