@@ -94,6 +94,8 @@ class _PageReader:
         claim = STATUS_CLAIM.search(block.text) if "curl" in block.text else None
         if not claim or block.language not in _SHELLS or "doccheck" in block.text:
             return None
+        if not re.search(r"(?m)^\W{0,8}(?:\w+=\W{0,3})?curl ", block.text):
+            return None
         line = block.line + block.text.count("\n", 0, claim.start())
         message = "this status claim is not checked, as its block has no marker"
         fix = "put `<!-- doccheck -->` above the block"
