@@ -26,7 +26,7 @@ class Page(Struct, frozen=True):
 
 
 def read_page(root: Path, path: str) -> Page:
-    page = Page(path, read_bytes(root / path, path))
+    page = Page(path, read_bytes(os.path.join(root, path), path))
     # A page that cannot be decoded is refused before anything is sent.
     decode(page.content, path)
     return page
