@@ -252,3 +252,68 @@ def test_before_page_is_not_for_setup_pages(site):
     site.project.write("a.md", "```sh\ncurl $BASE/ok # -> 200\n```\n")
     check(site, CLAIMED, {}, setup=["login.md"], before_page="echo $TRUEGREEN_PAGE >> ran")
     assert site.project.read("ran") == "page.md\n"
+
+
+@pytest.mark.parametrize(
+    ("page", "overrides", "expected"),
+    [
+        (
+            "```\ncurl acme.dev/n\n```\n" + CLAIMED,
+            {"all": True, "hosts": ["other.dev"]},
+            ["foreign"],
+        ),
+        ("```sh\nls | xargs curl\n```\n" + CLAIMED, {"all": True}, ["unsupported"]),
+        ("```json\ncurl $BASE/n 'open\n```\n" + CLAIMED, {"all": True}, ["broken-command"]),
+        ("```sh\nA=1 # -> 2\n```\n" + CLAIMED, {"all": True}, GREEN),
+        ("[a](#gone)\n", {}, ["broken-anchor", "nothing-checked"]),
+        ("<!-- docchek -->\n", {}, ["bad-marker"]),
+        (CLAIMED, {"fail_if": ".n == 2"}, GREEN),
+        (CLAIMED, {"fail_if": ".n.a"}, GREEN),
+        (block("curl $BASE/n", '{"n": 2}'), {"fail_if": ".n"}, ["error-in-body"]),
+        (block("A=$(curl $BASE/n | jq .n.a)", '{"n": 1}'), {}, BODY),
+        (block("$ curl -i $BASE/n | head -1\nH...200..."), {}, GREEN),
+        (block("curl -i $BASE/n | tail -n 9", '{"n": 1}'), {}, GREEN),
+        (block("curl $BASE/n", '{"n": 1}') + "```json\n{}\n```\n", {"match": "exact"}, GREEN),
+        (head("") + "```http\nHTTP/1.1 200 OK\n\n[]\n```\n", {}, GREEN),
+    ],
+)
+def test_pages_under_settings(site, page, overrides, expected):
+    assert codes(check(site, page, {"n": 1}, **overrides)) == expected
+
+
+@pytest.mark.parametrize(
+    ("shown", "live", "expected"),
+    [
+        ('{"a": "http://localhost:8000"}', {"a": "http://localhost:8001"}, BODY),
+        ('{"id": "-"}', {"id": "a"}, GREEN),
+        ('{"_id": 1, "id": 1}', {"_id": 2, "id": 3}, BODY),
+        ('{"a": {"user_id": 1}, "id": 1}', {"a": {"user_id": 2}, "id": 3}, GREEN),
+    ],
+)
+def test_origins_and_the_scope_of_ids(site, shown, live, expected):
+    assert codes(check(site, block("curl $BASE/n", shown), live)) == expected
+
+
+def test_a_small_id_from_the_root_is_not_carried_into_other_values(site):
+    site.api.answers["GET /"] = reply(200, {"id": 7})
+    page = block("curl $BASE/", '{"id": 1}') + block("curl $BASE/n/1 # -> 404")
+    assert (site.check(page).counts["verdicts"], site.api.targets()[-1]) == (2, "GET /n/1")
+    assert site.check(block("curl $BASE/ # -> 200") * 3).counts["verdicts"] == 3
+
+
+def test_an_empty_answer_is_not_polled_for_unless_it_is_captured(site):
+    site.api.answers["GET /n"] = [reply(200), reply(500)]
+    assert site.check(block("curl $BASE/n # -> 200", options="retry=1s")).verdict == "green"
+
+
+def test_a_row_whose_step_is_now_left_out_is_stale(site):
+    page = block("curl $BASE/n -d $A # -> 404") + block("curl $BASE/ok # -> 200")
+    site.check(page, baseline="A")
+    assert codes(site.check(page, deny=["POST *"], vars={"A": 1})) == ["ledger-stale"]
+
+
+def test_a_redirect_shown_hop_by_hop_is_not_rewritten(site):
+    site.api.answers["GET /n"] = reply(302, Location="/ok")
+    shown = "HTTP/1.1 301 Moved\n\nHTTP/1.1 201 Created"
+    page = block("curl -iL $BASE/n", shown, language="http")
+    assert (site.check(page, update=True).verdict, site.project.read("page.md")) == ("red", page)
