@@ -47,3 +47,16 @@ def test_one_page_gives_the_same_findings_through_app_and_serve(project, name):
         ]
     assert called.report["counts"] == served.report["counts"]
     assert "the planted bug" in called.findings()[1]["details"][-1]["text"]
+
+
+def test_a_host_that_django_does_not_allow_is_named_as_the_cause(project):
+    project.write(
+        "web.py",
+        (APPS / "django_app.py")
+        .read_text()
+        .replace(
+            '["127.0.0.1"]', '["a"]\n,MIDDLEWARE=["django.middleware.common.CommonMiddleware"]'
+        ),
+    )
+    project.write("page.md", block("curl $BASE/notes/7 # -> 200"))
+    assert "allowed hosts" in project.json("docs", "--app", "web:app").findings()[0]["fix"]

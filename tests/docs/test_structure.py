@@ -172,3 +172,10 @@ def test_a_setup_page_does_not_stand_in_for_the_pages_asked_for(site):
 
 def test_a_near_miss_is_found_on_a_page_with_nothing_else(site):
     assert codes(site.check("<!-- dcocheck -->\n")) == ["bad-marker"]
+
+
+def test_a_glob_that_matches_no_page_gets_a_note(site):
+    site.project.write("other.md", "Words.")
+    entries = [{"glob": "other.md"}, {"glob": ["pgae.md"]}]
+    [note] = site.check(GOOD, paths=["page.md"], pages=entries).findings
+    assert (note.code, "pgae.md" in note.message) == ("idle-glob", True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from truegreen.api.refusals import reports_refusals
 from truegreen.core.config import Config, load_config
 from truegreen.core.findings import Progress, Refusal, Report, no_progress
-from truegreen.docs.pages import read_setup, select_pages
+from truegreen.docs.pages import idle_globs, read_setup, select_pages
 from truegreen.docs.replay.fleet import Fleet
 from truegreen.docs.settings import DocsSettings
 
@@ -37,7 +37,9 @@ def check_docs(
         config, settings, update=update, baseline=baseline, transcript=transcript
     ) as gate:
         selection = select_pages(config.root, settings)
-        return gate.check(selection.pages, selection.covers, progress)
+        report = gate.check(selection.pages, selection.covers, progress)
+    report.findings += idle_globs(config.root, settings, selection.pages)
+    return report
 
 
 @reports_refusals("docs")

@@ -1,13 +1,13 @@
 """Which pages a run reads."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
 from truegreen.core.files import decode, read_bytes, relative
-from truegreen.core.findings import Refusal
+from truegreen.core.findings import Finding, Refusal
 from truegreen.core.git import project_files
 from truegreen.core.globs import path_matcher
 from truegreen.docs.settings import DocsSettings
@@ -50,6 +50,17 @@ def select_pages(root: Path, settings: DocsSettings) -> Selection:
         return path_matcher(relative(root / each, root) for each in settings.paths or ".")(path)
 
     return Selection([read_page(root, path) for path in chosen], covers)
+
+
+def idle_globs(root: Path, settings: DocsSettings, pages: Sequence[Page]) -> list[Finding]:
+    """A slip in the glob of `[[docs.pages]]` would drop its options in silence."""
+    notes = []
+    for entry in settings.pages:
+        matches = path_matcher(entry.globs)
+        if not (any(matches(page.path) for page in pages) or any(map(matches, _doc_files(root)))):
+            message = f"no page matches the glob {', '.join(entry.globs)} of [[docs.pages]]"
+            notes.append(Finding("idle-glob", "note", message))
+    return notes
 
 
 def read_setup(root: Path, settings: DocsSettings) -> list[Page]:

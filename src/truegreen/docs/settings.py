@@ -31,6 +31,10 @@ class PageSettings(Section, frozen=True):
     carry: tuple[str, ...] = ()
     response: Literal["none", "text"] | None = None
 
+    @property
+    def globs(self) -> tuple[str, ...]:
+        return (self.glob,) if isinstance(self.glob, str) else self.glob
+
 
 class DocsSettings(ServiceSettings, frozen=True):
     paths: tuple[str, ...] = ()

@@ -33,7 +33,7 @@ class Options(Struct, frozen=True):
 def page_options(settings: DocsSettings, path: str) -> Options:
     options = Options(settings.match, settings.ignore, settings.unordered, settings.carry)
     for page in settings.pages:
-        if path_matcher([page.glob] if isinstance(page.glob, str) else page.glob)(path):
+        if path_matcher(page.globs)(path):
             given = {name: getattr(page, name) for name in Options.__struct_fields__}
             options = _with(options, {name: value for name, value in given.items() if value})
     return options

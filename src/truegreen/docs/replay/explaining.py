@@ -19,6 +19,8 @@ from truegreen.docs.shown.rewriting import rewritten
 _NAMED_DIFFERENCES = 3
 _DRAWN_DIFFERENCES = 50
 _DIFF_LINES = 400
+# What Django and Starlette answer to a host that they do not allow.
+_REFUSED_HOST = (b"DisallowedHost", b"<h1>Bad Request (400)</h1>", b"Invalid host header")
 _UPDATE = "if the app is right, `truegreen docs --update` rewrites the page"
 _FIXES = {
     "status-mismatch": "fix the app or the command; if the app is right, correct the page",
@@ -51,7 +53,10 @@ def explain(
         details.append(Detail("response", evidence.response(response, code == "header-mismatch")))
     if response.status >= 500 and (trace := response.crash or output):
         details.append(Detail("target's output", evidence.mask(trace)[-4000:]))
-    finding = Finding(code, "fail", evidence.mask(message), path, step.line, _FIXES.get(code))
+    fix = _FIXES.get(code)
+    if response.status == 400 and any(sign in response.body for sign in _REFUSED_HOST):
+        fix = "the app may be refusing its host name, 127.0.0.1: add that to its allowed hosts"
+    finding = Finding(code, "fail", evidence.mask(message), path, step.line, fix)
     return evidence.finding(finding, step.source, details)
 
 
