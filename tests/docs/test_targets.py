@@ -265,3 +265,12 @@ def test_a_hang_or_a_death_among_queued_requests_is_laid_at_its_own_step(check, 
     assert [(each.line, each.code) for each in check(page, app=app).findings] == [(13, "no-answer")]
     report = check(GOOD * 2 + block("curl $BASE/exit # -> 200") + GOOD * 40, app="web:app")
     assert [(each.line, each.code) for each in report.findings] == [(13, "target-unavailable")]
+
+
+@pytest.mark.parametrize("option", [["--fresh"], ["--jobs", "2"]])
+def test_a_setup_page_that_runs_again_is_reported_once(check, project, option):
+    project.write("truegreen.toml", '[docs]\napp = "web:app"\nsetup = ["login.md"]\n')
+    project.write("login.md", block("curl $BASE/ # -> 201"))
+    for name in "ab":
+        project.write(f"{name}.md", GOOD)
+    assert project.json("docs", *option).codes() == ["status-mismatch"]

@@ -66,9 +66,8 @@ def _merged(shares: list[Replayed | Finding], pages: Sequence[Page]) -> Replayed
                 share.code, share.message, path=share.path, line=share.line, fix=share.fix
             )
         # Every job replays the setup pages; what they repeat is left out.
-        seen = {(each.place, each.code) for each in merged.findings}
         steps = {(each.path, each.line) for each in merged.results}
-        findings = [each for each in share.findings if (each.place, each.code) not in seen]
+        findings = merged.not_yet_found(share.findings)
         results = [each for each in share.results if (each.path, each.line) not in steps]
         merged.add(replace(share, findings=findings, results=results))
     merged.findings.sort(key=lambda each: order.get(each.path, -1 if each.path else len(order)))

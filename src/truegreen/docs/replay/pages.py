@@ -109,10 +109,7 @@ class Replay:
             again = Replayed()
             self.setting.after_setup = None
             self._run_pages(self._setup, again, progress, is_setup=True)
-            seen = {(each.place, each.code) for each in replayed.findings}
-            replayed.findings += [
-                each for each in again.findings if (each.place, each.code) not in seen
-            ]
+            replayed.findings += replayed.not_yet_found(again.findings)
         self._is_used = True
         if not self._settings.before_page:
             return True

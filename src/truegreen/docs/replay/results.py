@@ -54,6 +54,11 @@ class Replayed(Struct):
     def count(self, name: str, amount: int = 1) -> None:
         self.counts[name] = self.counts.get(name, 0) + amount
 
+    def not_yet_found(self, findings: list[Finding]) -> list[Finding]:
+        """Setup pages may be replayed several times, but are reported once."""
+        seen = {(each.place, each.code) for each in self.findings}
+        return [each for each in findings if (each.place, each.code) not in seen]
+
     def add(self, other: "Replayed") -> None:
         self.results += other.results
         self.findings += other.findings
