@@ -1,6 +1,6 @@
 import pytest
 
-from truegreen.core.cache import analyse_files, cache_location
+from truegreen.core.cache import Analyses, cache_location
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def sizes(tmp_path, monkeypatch):
             analysed.append(path)
             return len(content)
 
-        return analyse_files(tmp_path, "sizes", contents.items(), size, int), analysed
+        return Analyses(tmp_path, "sizes", contents.items(), size, int).results, analysed
 
     return run
 

@@ -1,4 +1,5 @@
 import logging
+import threading
 import time
 import traceback
 from dataclasses import dataclass
@@ -157,7 +158,13 @@ def test_retrying_composes_with_the_adapters_own_retry():
 @pytest.fixture
 def pauses(monkeypatch):
     taken = []
-    monkeypatch.setattr(time, "sleep", taken.append)
+    sleep = time.sleep
+
+    def pause(seconds):
+        # A server of an earlier test may still be dripping its answer.
+        (taken.append if threading.current_thread() is threading.main_thread() else sleep)(seconds)
+
+    monkeypatch.setattr(time, "sleep", pause)
     return taken
 
 

@@ -20,11 +20,15 @@ def scan_rejections(
     errors: Sequence[str] = (),
     prefix: str = "",
     helpers: Sequence[str] = (),
+    with_data: bool = True,
 ) -> Report:
-    """List the sites in `paths`, which are relative to the root, or else in every head."""
+    """List the sites in `paths`, which are relative to the root, or else in every head.
+
+    Unless `with_data`, the report has only their listing, and nothing in `extra`.
+    """
     from truegreen.rejections.listing import list_sites, select
 
-    return list_sites(select(config, paths, tuple(errors), prefix, tuple(helpers)))
+    return list_sites(select(config, paths, tuple(errors), prefix, tuple(helpers)), with_data)
 
 
 @reports_refusals("rejections")

@@ -131,7 +131,12 @@ def _scan(config: Config, arguments: argparse.Namespace, progress: Progress) -> 
     given = arguments.paths or ([] if config.table.get("rejections") else ["."])
     paths = [os.path.abspath(path) for path in given]
     return api.scan_rejections(
-        config, paths, errors=arguments.error, prefix=arguments.prefix, helpers=arguments.helper
+        config,
+        paths,
+        errors=arguments.error,
+        prefix=arguments.prefix,
+        helpers=arguments.helper,
+        with_data=arguments.format in ("json", "html"),
     )
 
 

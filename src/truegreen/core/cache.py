@@ -4,9 +4,10 @@ import os
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 import msgspec
 from msgspec import Raw
@@ -22,32 +23,40 @@ _WORTH_FORKING = 200_000
 _ENCODER = msgspec.msgpack.Encoder()
 
 
-def analyse_files(
-    root: Path,
-    name: str,
-    contents: Iterable[tuple[str, bytes]],
-    analyse: Callable[[str, bytes], R],
-    shape: type[R],
-) -> dict[str, R]:
+class Analyses(Generic[R]):
     """`analyse(path, content)` for each file: from the cache, or else on every core.
 
     `name` has to tell apart all else that the result depends on, such as options.
     """
-    location = cache_location(root, name)
-    store = _Store(location) if location else None
-    stored = store.load() if store else {}
-    keys, missing = {}, {}
-    for path, content in contents:
-        keys[path] = _digest(os.fsencode(path) + b"\0", content)
-        if keys[path] not in stored:
-            missing[path] = content
-    stored.update((keys[path], Raw(packed)) for path, packed in _analyse_all(missing, analyse))
-    if missing and store:
-        kept = {key: stored[key] for key in keys.values()}
-        # A run on a few files keeps the others' results, until most of those are out of date.
-        store.save(stored if len(stored) < 2 * len(kept) + 1000 else kept)
-    decoder = msgspec.msgpack.Decoder(shape)
-    return {path: decoder.decode(stored[key]) for path, key in keys.items()}
+
+    def __init__(
+        self,
+        root: Path,
+        name: str,
+        contents: Iterable[tuple[str, bytes]],
+        analyse: Callable[[str, bytes], R],
+        shape: type[R],
+    ) -> None:
+        store = Store(root, name, dict[bytes, Raw])
+        stored = self._stored = store.load() or {}
+        # Each stands for a file's path and content.
+        self.keys: dict[str, bytes] = {}
+        keys, missing = self.keys, {}
+        for path, content in contents:
+            keys[path] = digest(os.fsencode(path) + b"\0", content)
+            if keys[path] not in stored:
+                missing[path] = content
+        stored.update((keys[path], Raw(packed)) for path, packed in _analyse_all(missing, analyse))
+        if missing:
+            kept = {key: stored[key] for key in keys.values()}
+            # A run on a few files keeps the others' results, until most of those are out of date.
+            store.save(stored if len(stored) < 2 * len(kept) + 1000 else kept)
+        self._decode = msgspec.msgpack.Decoder(shape).decode
+        self.results = {path: self._decode(stored[key]) for path, key in keys.items()}
+
+    def earlier(self, key: bytes) -> R | None:
+        """The result for a key of an earlier run, if that is still kept."""
+        return self._decode(self._stored[key]) if key in self._stored else None
 
 
 def _analyse_all(
@@ -69,28 +78,30 @@ def cache_location(root: Path, name: str) -> Path | None:
     return Path(home, "truegreen", sha256(os.fsencode(f"{root}\0{name}")).hexdigest()[:32])
 
 
-class _Store:
-    """A file of results. Its seal covers the code too, so that damage or an upgrade is a miss."""
+class Store(Generic[R]):
+    """A file with one value. Its seal covers the code too, so damage or an upgrade is a miss."""
 
-    def __init__(self, location: Path) -> None:
-        self._location = location
-        self._code = _code_version()
+    def __init__(self, root: Path, name: str, shape: type[R]) -> None:
+        self._location = cache_location(root, name)
+        self._shape = shape
 
-    def load(self) -> dict[bytes, Raw]:
+    def load(self) -> R | None:
         with suppress(OSError):
-            data = memoryview(self._location.read_bytes())
-            if data[:32] == _digest(self._code, data[32:]):
-                return msgspec.msgpack.decode(data[32:], type=dict[bytes, Raw])
-        return {}
+            data = memoryview(self._location.read_bytes() if self._location else b"")
+            if data and data[:32] == digest(_code_version(), data[32:]):
+                return msgspec.msgpack.decode(data[32:], type=self._shape)
+        return None
 
-    def save(self, entries: dict[bytes, Raw]) -> None:
-        data = bytearray(32)
-        _ENCODER.encode_into(entries, data, 32)
-        data[:32] = _digest(self._code, memoryview(data)[32:])
-        with suppress(Refusal):
-            write_atomic(self._location, data, durable=False)
+    def save(self, value: R) -> None:
+        if self._location:
+            data = bytearray(32)
+            _ENCODER.encode_into(value, data, 32)
+            data[:32] = digest(_code_version(), memoryview(data)[32:])
+            with suppress(Refusal):
+                write_atomic(self._location, data, durable=False)
 
 
+@cache
 def _code_version() -> bytes:
     lines = [sys.version]
     for folder, folders, names in os.walk(Path(__file__).parent.parent):
@@ -101,7 +112,7 @@ def _code_version() -> bytes:
     return "\n".join(lines).encode()
 
 
-def _digest(head: bytes, body: bytes | memoryview) -> bytes:
-    digest = sha256(head)
-    digest.update(body)
-    return digest.digest()
+def digest(head: bytes, body: bytes | memoryview = b"") -> bytes:
+    hashed = sha256(head)
+    hashed.update(body)
+    return hashed.digest()

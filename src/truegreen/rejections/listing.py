@@ -73,7 +73,7 @@ def idle_helpers(helpers: Sequence[str], found: Scan) -> Iterator[Finding]:
             yield Finding("idle-helper", "note", message, fix=fix)
 
 
-def list_sites(scans: Mapping[str | None, Scan]) -> Report:
+def list_sites(scans: Mapping[str | None, Scan], with_data: bool) -> Report:
     gaps = [gap for head, found in scans.items() for gap in scan_gaps(head, found)]
     sites = [(head, site) for head, found in scans.items() for site in found.sites]
     left_out = [each for found in scans.values() for each in found.left_out]
@@ -88,7 +88,7 @@ def list_sites(scans: Mapping[str | None, Scan]) -> Report:
         counts,
         summary,
         [line for _, site in sites for line in _lines(site)],
-        {"sites": [_listed(*each) for each in sites]},
+        {"sites": [_listed(*each) for each in sites]} if with_data else {},
     )
 
 

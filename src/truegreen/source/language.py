@@ -25,7 +25,11 @@ class Project(Protocol):
 
 
 class Linker(Protocol):
-    """Resolves the references that the file at `path` makes."""
+    """Resolves the references that the file at `path` makes.
+
+    A rescan relies on this: an answer depends only on the types, the star imports, the
+    constructors, and the definitions of the reference's own words and of what those are aliases of.
+    """
 
     def targets(self, path: str, reference: str) -> Sequence[Symbol]:
         """The functions that may run, or the variable that is read, where this is used."""
@@ -43,6 +47,8 @@ class Linker(Protocol):
 class Language(Protocol):
     # Folders that hold only tests or other people's code.
     SKIPPED_FOLDERS: frozenset[str]
+    # Functions that a call runs without naming them.
+    CONSTRUCTORS: tuple[str, ...]
 
     def is_test(self, file_name: str) -> bool: ...
 

@@ -47,10 +47,10 @@ def read_claims(root: Path, pages: list[Page], style: Style) -> dict[str, PageCl
 
     if sum(len(page.content) for page in pages) < _WORTH_CACHING:
         return {page.path: read(page.path, page.content) for page in pages}
-    from truegreen.core.cache import analyse_files
+    from truegreen.core.cache import Analyses
 
     contents = [(page.path, page.content) for page in pages]
-    return analyse_files(root, f"claims {style}", contents, read, PageClaims)
+    return Analyses(root, f"claims {style}", contents, read, PageClaims).results
 
 
 def claims_of(path: str, content: bytes, style: Style) -> PageClaims:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from truegreen.core.cache import analyse_files
+from truegreen.core.cache import Analyses, digest
 from truegreen.core.files import read_bytes, relative
 from truegreen.core.findings import Finding, Refusal
 from truegreen.core.git import project_files
@@ -58,6 +58,14 @@ def _without_tests(paths: Iterable[str], asked_for: str) -> Iterator[str]:
                 yield path
 
 
+class Surroundings(Struct, array_like=True):
+    """What linking has looked at besides the scanned files."""
+
+    folders: dict[str, frozenset[str]] = {}
+    # The digest of each file's content.
+    files: dict[str, bytes] = {}
+
+
 class SourceFiles:
     """The scanned files, and any other file of the project that they turn out to rely on."""
 
@@ -65,41 +73,72 @@ class SourceFiles:
         self._root = root
         self.name = root.name
         self._helpers = helpers
-        self._modules: dict[str, Module] = {}
-        self._folders: dict[str, frozenset[str]] = {}
+        self.modules: dict[str, Module] = {}
+        self.seen = Surroundings()
         self.findings: list[Finding] = []
-        contents = ((path, self.content(path)) for path in paths)
+        contents = ((path, self._content(path, self.findings)) for path in paths)
         name = f"sites {sorted(helpers)}"
-        readings = analyse_files(root, name, contents, partial(_read, helpers), _Reading)
-        for path, reading in readings.items():
+        self._readings = Analyses(root, name, contents, partial(_read, helpers), _Reading)
+        self.keys = self._readings.keys
+        for path, reading in self._readings.results.items():
             self._keep(path, reading)
 
+    def earlier(self, key: bytes) -> Module | None:
+        reading = self._readings.earlier(key)
+        return reading.module if reading else None
+
+    def resume(self, seen: Surroundings) -> bool:
+        """Whether all that an earlier scan looked at is the same. If so, it is looked at again."""
+        problems: list[Finding] = []
+        folders = {folder: self._listing(folder) for folder in seen.folders}
+        files = {path: digest(self._content(path, problems)) for path in seen.files}
+        if problems or Surroundings(folders, files) != seen:
+            return False
+        self.seen = seen
+        for path in filter(language_name, files):
+            self.module(path)
+        return True
+
     def names_in(self, folder: str) -> frozenset[str]:
-        if folder not in self._folders:
-            self._folders[folder] = frozenset()
-            with suppress(OSError, ValueError):
-                self._folders[folder] = frozenset(os.listdir(f"{self._root}/{folder}"))
-        return self._folders[folder]
+        if folder not in self.seen.folders:
+            self.seen.folders[folder] = self._listing(folder)
+        return self.seen.folders[folder]
 
     def content(self, path: str) -> bytes:
+        content = self._content(path, self.findings)
+        self.seen.files[path] = digest(content)
+        return content
+
+    def module(self, path: str) -> Module:
+        if path not in self.modules:
+            folder, file_name = os.path.split(path)
+            content = self.content(path) if file_name in self.names_in(folder) else b""
+            self._keep(path, _read(self._helpers, path, content))
+        return self.modules[path]
+
+    def _listing(self, folder: str) -> frozenset[str]:
+        with suppress(OSError, ValueError):
+            return frozenset(filter(_may_be_named, os.listdir(f"{self._root}/{folder}")))
+        return frozenset()
+
+    def _content(self, path: str, problems: list[Finding]) -> bytes:
         try:
             return read_bytes(f"{self._root}/{path}", path)
         except Refusal as refusal:
             cause = refusal.finding
-            self.findings.append(Finding(cause.code, "unmeasured", cause.message, path))
+            problems.append(Finding(cause.code, "unmeasured", cause.message, path))
             return b""
 
-    def module(self, path: str) -> Module:
-        if path not in self._modules:
-            folder, file_name = os.path.split(path)
-            content = self.content(path) if file_name in self.names_in(folder) else b""
-            self._keep(path, _read(self._helpers, path, content))
-        return self._modules[path]
-
     def _keep(self, path: str, reading: _Reading) -> None:
-        self._modules[path] = reading.module
+        self.modules[path] = reading.module
         if reading.problem:
             self.findings.append(reading.problem)
+
+
+def _may_be_named(name: str) -> bool:
+    """No import means these, and tools make and remove them all the time."""
+    is_text = name.isascii() or not _UNDECODABLE.search(name)
+    return is_text and name[0] != "." and name != "__pycache__"
 
 
 def _read(helpers: Sequence[str], path: str, content: bytes) -> _Reading:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from operator import attrgetter
 
+from msgspec import Struct
+
 from truegreen.rejections.sites.model import Caller, Evidence
 from truegreen.source.language import Project, language
 from truegreen.source.model import CALLED, Module, Symbol, last_name
@@ -14,13 +16,22 @@ from truegreen.source.templates import Templates
 _Use = tuple[str, str, bool, list[int]]
 
 
+class Called(Struct, frozen=True, gc=False):
+    # The last names of the references that were looked at.
+    aliases: list[str]
+    callers: tuple[Caller, ...]
+
+
 class Program:
-    def __init__(self, name: str, paths: Iterable[str], project: Project) -> None:
+    def __init__(
+        self, name: str, paths: Iterable[str], project: Project, known: Mapping[Symbol, Called]
+    ) -> None:
         self.language = name
         self.modules: Mapping[str, Module] = {path: project.module(path) for path in paths}
         self.linker = language(name).link(self.modules, project)
         self.templates = Templates(self.linker, project)
-        self.callers = cache(self._find_callers)
+        self.called: dict[Symbol, Called] = {}
+        self._known = known
         self._uses_by_target = cache(self._resolve)
         self._names = cache(self._read_names)
         self._caller = cache(self._describe_caller)
@@ -39,14 +50,21 @@ class Program:
                 found[name.rpartition(".")[2]].append(Symbol(path, name))
         return dict(found)
 
-    def _find_callers(self, function: Symbol) -> tuple[Caller, ...]:
+    def callers(self, function: Symbol) -> tuple[Caller, ...]:
+        if function not in self.called:
+            self.called[function] = self._known.get(function) or self._find_callers(function)
+        return self.called[function].callers
+
+    def _find_callers(self, function: Symbol) -> Called:
+        aliases = sorted(self.linker.aliases(function))
         found = [
             self._caller(path, place, as_value)
-            for name in sorted(self.linker.aliases(function))
+            for name in aliases
             for path, _, as_value, places in self._uses_by_target(name).get(function, ())
             for place in places
         ]
-        return tuple(sorted(found, key=attrgetter("function", "as_value", "guard")))
+        found.sort(key=attrgetter("function", "as_value", "guard"))
+        return Called(aliases, tuple(found))
 
     def _resolve(self, name: str) -> dict[Symbol, list[_Use]]:
         found = defaultdict(list)

@@ -6,8 +6,9 @@ from truegreen.source.go.linking import GoLinker as link
 from truegreen.source.go.linking import is_test
 from truegreen.source.model import Module
 
-__all__ = ["SKIPPED_FOLDERS", "is_test", "link", "read"]
+__all__ = ["CONSTRUCTORS", "SKIPPED_FOLDERS", "is_test", "link", "read"]
 
+CONSTRUCTORS = ()
 SKIPPED_FOLDERS = frozenset({"testdata", "vendor"})
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from truegreen.source.model import Module
+from truegreen.source.python.linking import CONSTRUCTORS
 from truegreen.source.python.linking import PythonLinker as link
 
-__all__ = ["SKIPPED_FOLDERS", "is_test", "link", "read"]
+__all__ = ["CONSTRUCTORS", "SKIPPED_FOLDERS", "is_test", "link", "read"]
 
 SKIPPED_FOLDERS = frozenset({"tests", "site-packages"})
 

@@ -2,10 +2,12 @@
 
 import posixpath
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
+from typing import Any
 
 from truegreen.source.language import Project
 from truegreen.source.model import Module, Symbol
+from truegreen.source.python.circles import Answers
 
 # A value of which nothing is known. A module is a symbol with no name.
 OPAQUE = Symbol("", "")
@@ -15,8 +17,10 @@ _PACKAGE = "__init__.py"
 class Names:
     def __init__(self, modules: Mapping[str, Module], project: Project) -> None:
         self._project = project
-        self._found: dict[tuple[str, str], Symbol] = {}
-        self._ancestors: dict[Symbol, list[Symbol]] = {}
+        self._answers = Answers()
+        self._found: Mapping[Any, Symbol] = self._answers.settled
+        self._ancestors: Mapping[Any, list[Symbol]] = self._answers.settled
+        self._starred = cache(self._find_starred)
         self._locate = cache(self._locate_from)
         self._bases = cache(self._import_roots)
         self._file = cache(self._find_file)
@@ -24,26 +28,18 @@ class Names:
         self._roots = sorted({"", "src", *tops})
 
     def find(self, path: str, name: str) -> Symbol:
-        if (path, name) not in self._found:
-            # An import or an alias that leads back to itself finds this.
-            self._found[path, name] = OPAQUE
-            self._found[path, name] = self._find(path, name)
-        return self._found[path, name]
+        return self._found.get((path, name)) or self._answers.work_out(
+            (path, name), partial(self._find, path, name), OPAQUE
+        )
 
     def is_class(self, symbol: Symbol) -> bool:
         return bool(symbol.path) and symbol.name in self._project.module(symbol.path).types
 
     def ancestors(self, symbol: Symbol) -> list[Symbol]:
         """A class, then its bases, each after all that derive from it."""
-        if symbol not in self._ancestors:
-            self._ancestors[symbol] = [symbol]
-            if self.is_class(symbol):
-                bases = self._project.module(symbol.path).types[symbol.name]
-                found = [self._base(symbol, base) for base in bases]
-                above = [each for base in found for each in self.ancestors(base)]
-                last_first = dict.fromkeys(reversed([symbol, *above]))
-                self._ancestors[symbol] = list(reversed(last_first))
-        return self._ancestors[symbol]
+        return self._ancestors.get(symbol) or self._answers.work_out(
+            symbol, partial(self._find_ancestors, symbol), [symbol]
+        )
 
     def inherited(self, classes: list[Symbol], member: str) -> Symbol | None:
         for owner in classes:
@@ -51,6 +47,13 @@ class Names:
             if owner.path and _defines(self._project.module(owner.path), name):
                 return self.find(owner.path, name)
         return None
+
+    def _find_ancestors(self, symbol: Symbol) -> list[Symbol]:
+        if not self.is_class(symbol):
+            return [symbol]
+        bases = self._project.module(symbol.path).types[symbol.name]
+        above = [each for base in bases for each in self.ancestors(self._base(symbol, base))]
+        return list(reversed(dict.fromkeys(reversed([symbol, *above]))))
 
     def _base(self, derived: Symbol, name: str) -> Symbol:
         # In `class Error(Error)`, the base is the one that was imported.
@@ -71,10 +74,21 @@ class Names:
         owner, _, member = name.rpartition(".")
         if owner:
             return self._member(self.find(path, owner), member)
-        for source in reversed(module.wildcard_imports):
-            if (origin := self._module(path, source)).path and self.find(origin.path, name).path:
-                return self.find(origin.path, name)
+        for origin, its in self._starred(path) if module.wildcard_imports else ():
+            is_there = name in its.imports or _defines(its, name)
+            if is_there and (found := self.find(origin, name)).path:
+                return found
         return Symbol("", name)
+
+    def _find_starred(self, path: str) -> list[tuple[str, Module]]:
+        """The files whose names reach this one through star imports, the last to do so first."""
+        found: dict[str, Module] = {}
+        waiting = [path]
+        while waiting:
+            if (origin := waiting.pop()) and origin not in found:
+                module = found[origin] = self._project.module(origin)
+                waiting += [self._module(origin, each).path for each in module.wildcard_imports]
+        return list(found.items())[1:]
 
     def _imported(self, path: str, name: str) -> Symbol | None:
         source, member = self._project.module(path).imports.get(name, ("", ""))

@@ -10,7 +10,7 @@ from truegreen.source.model import Module, Symbol, last_name
 from truegreen.source.python.imports import OPAQUE, Names
 from truegreen.source.texts import UNKNOWN, Text
 
-_CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
+CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
 _LOWER_CASE_ERRORS = frozenset(
     {"os.error", "re.error", "socket.error", "struct.error", "zlib.error"}
 )
@@ -41,12 +41,12 @@ class PythonLinker:
         if not self._names.is_class(found):
             return [found]
         line = self._names.ancestors(found)
-        return [each for name in _CONSTRUCTORS if (each := self._names.inherited(line, name))]
+        return [each for name in CONSTRUCTORS if (each := self._names.inherited(line, name))]
 
     def aliases(self, function: Symbol) -> set[str]:
         owner, _, name = function.name.rpartition(".")
         waiting = [name]
-        if name in _CONSTRUCTORS:
+        if name in CONSTRUCTORS:
             built = Symbol(function.path, owner)
             waiting += [last_name(each.name) for each in [built, *self._descendants.get(built, ())]]
         found = set()

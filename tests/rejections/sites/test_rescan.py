@@ -1,0 +1,165 @@
+"""A rescan keeps the callers that an edit cannot have changed, and only those."""
+
+import random
+
+import pytest
+
+from truegreen.rejections.sites.program import Program
+
+FUNCTIONS = ["parse", "load", "check", "read"]
+ALIASES = ["first", "second", "third"]
+TYPES = ["Base", "Middle", "Leaf"]
+MODULES = ["one", "two", "three", "outside"]
+
+
+def python_line(chance):
+    def any_of(*groups):
+        return chance.choice([name for group in groups for name in group])
+
+    def reference():
+        start = any_of(["", "", "", "value.", "self."], [f"{any_of(MODULES, TYPES, ALIASES)}."])
+        return start + any_of(FUNCTIONS, FUNCTIONS, ALIASES, TYPES)
+
+    guard = any_of(["value", "not value", f"{any_of(FUNCTIONS, ['spare'])}(value)"])
+    body = any_of(["raise ValueError('no')", f"{reference()}(value)", f"keep({reference()})"])
+    function = f"(self, value):\n        if {guard}:\n            {body}\n        raise KeyError"
+    name, kind = any_of(FUNCTIONS, FUNCTIONS, ["spare"]), any_of(TYPES)
+    return chance.choice(
+        [
+            *[f"def {name}{function}"] * 5,
+            *[f"def use_{chance.randrange(9)}(value):\n    {reference()}(value)"] * 3,
+            f"class {kind}({any_of(TYPES, ALIASES, [''])}):\n    def {name}{function}",
+            f"class {kind}:\n    def {any_of(FUNCTIONS, ['__init__'])}{function}",
+            f"class {kind}:\n    {any_of(FUNCTIONS, ALIASES)} = {reference()}",
+            *[f"{any_of(ALIASES, ALIASES, FUNCTIONS)} = {reference()}"] * 2,
+            f"{any_of(ALIASES, FUNCTIONS)} = 'text'",
+            *[f"from {any_of(MODULES)} import {any_of(FUNCTIONS, ALIASES, TYPES)}"] * 3,
+            *[f"from {any_of(MODULES)} import {any_of(FUNCTIONS, TYPES)} as {any_of(ALIASES)}"] * 2,
+            f"import {any_of(MODULES)}",
+            f"import {any_of(MODULES)} as {any_of(ALIASES)}",
+            f"from {any_of(MODULES)} import *",
+        ]
+    )
+
+
+def go_line(chance):
+    name, other = (chance.choice(FUNCTIONS).title() for _ in range(2))
+    start = chance.choice(["", "", "value.", "one.", "two.", "first."])
+    body = f'{{\n\tif {other}(value) {{\n\t\t{start}{other}()\n\t}}\n\treturn errors.New("no")\n}}'
+    alias = chance.choice(["", "", "first ", ". "])
+    return chance.choice(
+        [
+            *[f"func {name}(value T) error {body}"] * 2,
+            f"func (t {chance.choice(TYPES)}) {name}(value T) error {body}",
+            f'var {name} = errors.New("kept")',
+            f'import {alias}"example/{chance.choice(MODULES)}"',
+        ]
+    )
+
+
+def python_file(name, lines):
+    return f"{name}.py", "\n".join(lines) + "\n"
+
+
+def go_file(name, lines):
+    imports_first = sorted(lines, key=lambda line: not line.startswith("import"))
+    return f"{name}/m.go", "\n".join([f"package {name}", 'import "errors"', *imports_first, ""])
+
+
+@pytest.fixture
+def both(scanned, monkeypatch, tmp_path):
+    """Scans with the cache, checks that against a scan without, and gives what was linked."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    linked, find = [], Program._find_callers
+
+    def counting(program, function):
+        linked.append(function.name)
+        return find(program, function)
+
+    monkeypatch.setattr(Program, "_find_callers", counting)
+
+    def compare(files, sources=(".",)):
+        with monkeypatch.context() as patch:
+            patch.setenv("TRUEGREEN_NO_CACHE", "1")
+            fresh = scanned(files, sources)
+        linked.clear()
+        cached = scanned({}, sources)
+        assert (cached.sites, cached.findings) == (fresh.sites, fresh.findings)
+        return sorted(linked)
+
+    return compare
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("line", "file"), [(python_line, python_file), (go_line, go_file)])
+def test_a_rescan_after_any_edit_is_a_fresh_scan(both, project, seed, line, file):
+    chance = random.Random(seed)
+    project.write("go.mod", "module example\n")
+    modules = {name: [line(chance) for _ in range(10)] for name in MODULES}
+    sources = tuple(file(name, [])[0] for name in MODULES[:-1])
+    for _ in range(80):
+        lines = modules[chance.choice(MODULES)]
+        at = chance.randrange(len(lines))
+        lines[at : at + (len(lines) > 8 and chance.randrange(2))] = [line(chance)][: at % 3]
+        both(dict(file(*each) for each in modules.items()), sources)
+
+
+CHECKS = "def check(x):\n    raise ValueError\ndef other(x):\n    raise KeyError\n"
+BUILT = "class A:\n    def __init__(self):\n        raise ValueError\n"
+METHOD = "class A:\n    def check(self):\n        raise ValueError\n"
+
+
+def test_only_functions_that_an_edit_names_are_linked_again(both):
+    assert both({"m.py": CHECKS, "user.py": "import m\nm.other(1)"}) == ["check", "other"]
+    assert both({}) == []
+    assert both({"user.py": "import m\n\n# Moved down.\nm.other(1)"}) == []
+    assert both({"user.py": "import m\nm.other(1)\nm.check(1)"}) == ["check"]
+    assert both({"m.py": CHECKS + "def new():\n    raise OSError"}) == ["new"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({"a.py": "", "b.py": "from a import x\nx()"}, {"a.py": "from m import check as x"}),
+        ({"a.py": "from m import check as x", "b.py": "from a import x\nx()"}, {"a.py": ""}),
+        (
+            {"a.py": "import m as n", "b.py": "import a\ny = a.n\ny.check()"},
+            {"a.py": "import os as n"},
+        ),
+        ({"a.py": "", "b.py": "from a import *\ncheck()"}, {"a.py": "from m import *"}),
+        ({"a.py": "", "b.py": "import m\nif ok(1):\n    m.check()"}, {"a.py": "def ok(): ..."}),
+        (
+            {"a.py": BUILT + "class B(A):\n    pass\nB()"},
+            {"a.py": BUILT + "class B(A):\n    def __init__(self): ...\nB()"},
+        ),
+        (
+            {"a.py": METHOD + "class B:\n    pass\nB().check()"},
+            {"a.py": METHOD + "class B(A):\n    pass\nB().check()"},
+        ),
+        (
+            {"a.py": METHOD + "X = int", "b.py": "import a\nclass B(a.X): ...\nB().check()"},
+            {"a.py": METHOD + "X = A"},
+        ),
+        ({"b.py": "from a import check\ncheck()"}, {"a.py": "from m import check"}),
+    ],
+)
+def test_an_edit_reaches_callers_in_files_that_did_not_change(both, scanned, before, after):
+    both({"m.py": CHECKS, **before})
+    earlier = [site.evidence for site in scanned({}).sites]
+    both(after)
+    assert [site.evidence for site in scanned({}).sites] != earlier
+
+
+@pytest.mark.parametrize(
+    "texts", [("", "from m import check"), (None, "from m import check"), ("", "("), ("(", "(")]
+)
+def test_so_does_an_edit_outside_the_sources(both, texts):
+    files = {"m.py": CHECKS, "b.py": "from a import check\ncheck()"}
+    for text in texts:
+        both(files if text is None else files | {"a.py": text}, ("m.py", "b.py"))
+
+
+def test_an_alias_outside_the_sources_passes_an_edit_on(both):
+    files = {"m.py": CHECKS, "b.py": "from a import y\ny.check()", "a.py": "from c import x as y"}
+    for text in ("import os as x", "import m as x", "import os as x"):
+        both(files | {"c.py": text}, ("m.py", "b.py", "c.py"))
