@@ -37,20 +37,25 @@ class Analyses(Generic[R]):
         analyse: Callable[[str, bytes], R],
         shape: type[R],
     ) -> None:
-        store = Store(root, name, dict[bytes, Raw])
-        stored = self._stored = store.load() or {}
+        # A few new results go to a file of their own, which spares rewriting all the others.
+        bulk, latest = (Store(root, name + end, dict[bytes, Raw]) for end in ("", " latest"))
+        stored, added = bulk.load() or {}, latest.load() or {}
         # Each stands for a file's path and content.
         self.keys: dict[str, bytes] = {}
         keys, missing = self.keys, {}
         for path, content in contents:
             keys[path] = digest(os.fsencode(path) + b"\0", content)
-            if keys[path] not in stored:
+            if keys[path] not in stored and keys[path] not in added:
                 missing[path] = content
-        stored.update((keys[path], Raw(packed)) for path, packed in _analyse_all(missing, analyse))
-        if missing:
+        added.update((keys[path], Raw(packed)) for path, packed in _analyse_all(missing, analyse))
+        stored = self._stored = stored | added
+        if missing and 20 * len(added) > len(stored):
             kept = {key: stored[key] for key in keys.values()}
             # A run on a few files keeps the others' results, until most of those are out of date.
-            store.save(stored if len(stored) < 2 * len(kept) + 1000 else kept)
+            bulk.save(stored if len(stored) < 2 * len(kept) + 1000 else kept)
+            added = {}
+        if missing:
+            latest.save(added)
         self._decode = msgspec.msgpack.Decoder(shape).decode
         self.results = {path: self._decode(stored[key]) for path, key in keys.items()}
 

@@ -25,7 +25,8 @@ _PLAIN = Style()
 
 
 def render(report: Report, style: Style) -> str:
-    lines = [one_line(line) for line in report.listing] if style.verbosity >= 0 else []
+    listing = report.listing if style.verbosity >= 0 else []
+    lines = [line if line.isprintable() else one_line(line) for line in listing]
     if lines:
         lines.append("")
     if style.verbosity >= 0:
@@ -48,7 +49,7 @@ def worst_first(findings: Iterable[Finding]) -> list[Finding]:
 def in_log(text: str) -> str:
     """CI runners obey a line that starts with `::`, and `##[` or `##vso[` anywhere in one."""
     if "::" in text:
-        text = re.sub(r"(?m)^([^\S\n]*:):", r"\1\\x3a", text)
+        text = re.sub(r"(\n[^\S\n]*:):", r"\1\\x3a", f"\n{text}")[1:]
     return text.replace("##[", "##\\x5b").replace("##vso[", "##vso\\x5b")
 
 

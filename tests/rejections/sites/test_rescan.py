@@ -1,8 +1,9 @@
-"""A rescan keeps the callers that an edit cannot have changed, and only those."""
+"""A rescan keeps the sites and callers that an edit cannot have changed, and only those."""
 
 import random
 
 import pytest
+from msgspec.structs import replace
 
 from truegreen.rejections.sites.program import Program
 
@@ -21,18 +22,22 @@ def python_line(chance):
         return start + any_of(FUNCTIONS, FUNCTIONS, ALIASES, TYPES)
 
     guard = any_of(["value", "not value", f"{any_of(FUNCTIONS, ['spare'])}(value)"])
-    body = any_of(["raise ValueError('no')", f"{reference()}(value)", f"keep({reference()})"])
+    text = any_of([f"'text {chance.randrange(3)}'", reference(), f"{reference()}()"])
+    uses = [f"{reference()}(value)", f"keep({reference()})", f"return {text}"]
+    errors = [f"raise ValueError({text})", f"raise {reference()}()", "return KeyError('made')"]
+    body = any_of(uses, errors)
     function = f"(self, value):\n        if {guard}:\n            {body}\n        raise KeyError"
     name, kind = any_of(FUNCTIONS, FUNCTIONS, ["spare"]), any_of(TYPES)
     return chance.choice(
         [
             *[f"def {name}{function}"] * 5,
             *[f"def use_{chance.randrange(9)}(value):\n    {reference()}(value)"] * 3,
-            f"class {kind}({any_of(TYPES, ALIASES, [''])}):\n    def {name}{function}",
+            f"class {kind}({any_of(TYPES, ALIASES, ['', 'OSError'])}):\n    def {name}{function}",
             f"class {kind}:\n    def {any_of(FUNCTIONS, ['__init__'])}{function}",
             f"class {kind}:\n    {any_of(FUNCTIONS, ALIASES)} = {reference()}",
             *[f"{any_of(ALIASES, ALIASES, FUNCTIONS)} = {reference()}"] * 2,
-            f"{any_of(ALIASES, FUNCTIONS)} = 'text'",
+            f"{any_of(ALIASES, FUNCTIONS)} = 'kept {chance.randrange(3)}'",
+            f"{any_of(ALIASES)} = 'with ' + {reference()}",
             *[f"from {any_of(MODULES)} import {any_of(FUNCTIONS, ALIASES, TYPES)}"] * 3,
             *[f"from {any_of(MODULES)} import {any_of(FUNCTIONS, TYPES)} as {any_of(ALIASES)}"] * 2,
             f"import {any_of(MODULES)}",
@@ -45,13 +50,17 @@ def python_line(chance):
 def go_line(chance):
     name, other = (chance.choice(FUNCTIONS).title() for _ in range(2))
     start = chance.choice(["", "", "value.", "one.", "two.", "first."])
-    body = f'{{\n\tif {other}(value) {{\n\t\t{start}{other}()\n\t}}\n\treturn errors.New("no")\n}}'
+    body = (
+        f"{{\n\tif {other}(value) {{\n\t\t{start}{other}()\n\t}}\n\treturn"
+        f" errors.New({start}{other})\n}}"
+    )
     alias = chance.choice(["", "", "first ", ". "])
     return chance.choice(
         [
             *[f"func {name}(value T) error {body}"] * 2,
             f"func (t {chance.choice(TYPES)}) {name}(value T) error {body}",
             f'var {name} = errors.New("kept")',
+            f'const {name} = "text {chance.randrange(3)}"',
             f'import {alias}"example/{chance.choice(MODULES)}"',
         ]
     )
@@ -84,7 +93,7 @@ def both(scanned, monkeypatch, tmp_path):
             fresh = scanned(files, sources)
         linked.clear()
         cached = scanned({}, sources)
-        assert (cached.sites, cached.findings) == (fresh.sites, fresh.findings)
+        assert replace(cached, functions=None) == replace(fresh, functions=None)
         return sorted(linked)
 
     return compare
@@ -114,7 +123,8 @@ def test_only_functions_that_an_edit_names_are_linked_again(both):
     assert both({}) == []
     assert both({"user.py": "import m\n\n# Moved down.\nm.other(1)"}) == []
     assert both({"user.py": "import m\nm.other(1)\nm.check(1)"}) == ["check"]
-    assert both({"m.py": CHECKS + "def new():\n    raise OSError"}) == ["new"]
+    added = CHECKS + "def new():\n    raise OSError"
+    assert both({"m.py": added, "user.py": "import m\nm.other(1)"}) == ["new"]
 
 
 @pytest.mark.parametrize(
@@ -148,6 +158,26 @@ def test_an_edit_reaches_callers_in_files_that_did_not_change(both, scanned, bef
     earlier = [site.evidence for site in scanned({}).sites]
     both(after)
     assert [site.evidence for site in scanned({}).sites] != earlier
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("X = 'old'", "X = 'new'"),
+        ("", "X = 'new'"),
+        ("def f():\n    return 'old'", "def f():\n    return 'new'"),
+        ("def f():\n    pass", "def f():\n    return 'new'"),
+        ("def make():\n    pass", "def make():\n    return KeyError()"),
+        ("", "def ok(): ..."),
+    ],
+)
+def test_an_edit_reaches_sites_in_files_that_did_not_change(both, scanned, before, after):
+    user = "from a import *\ndef use():\n    if ok(1):\n        raise ValueError(Y + f())\n"
+    files = {"b.py": user + "    raise make()", "a.py": "from c import *\nY = 'a ' + X"}
+    both(files | {"c.py": before})
+    earlier = [each for each in scanned({}).sites if each.path == "b.py"]
+    both({"c.py": after})
+    assert [each for each in scanned({}).sites if each.path == "b.py"] != earlier
 
 
 @pytest.mark.parametrize(

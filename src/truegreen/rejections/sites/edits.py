@@ -1,4 +1,4 @@
-"""Which functions may have other callers after an edit. It errs towards saying that one may.
+"""What an edit may have changed in other files. It errs towards saying that it did.
 
 A reference is resolved by looking up the words that it is spelled with, and then the words of
 the imports and aliases that this finds. So an edit can matter only through the words it changed.
@@ -7,21 +7,31 @@ the imports and aliases that this finds. So an edit can matter only through the 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from truegreen.source.model import Module, last_name
+import msgspec
+from msgspec import Struct
 
-_SEPARATORS = str.maketrans(".:^,", "    ")
+from truegreen.source.model import CALLED, Module, last_name
+
+_SEPARATORS = str.maketrans(".:^", "   ")
+# Looking for more names than this takes as long as linking everything.
+_MOST_NAMES = 100
 
 
-def stale_names(
+class Stale(Struct):
+    # Those that were edited, or hold a word that may now mean something else.
+    files: set[str]
+    # The last names of the references that may now mean something else, or stand elsewhere.
+    names: set[str] = set()
+
+
+def stale_after(
     before: Mapping[str, Module], modules: Mapping[str, Module], implied: Collection[str]
-) -> set[str] | None:
-    """The last names of all references that may now mean something else, or stand elsewhere.
-
-    `before` has the edited files as they were. `None` is for an edit that may matter anywhere:
+) -> Stale | None:
+    """`before` has the edited files as they were. `None` is for an edit that may matter anywhere:
     one to a class's bases, a star import, or a function that is `implied` by other names.
     """
     redefined: set[str] = set()
-    stale: set[str] = set()
+    stale = Stale(set(before))
     for path, old in before.items():
         new = modules[path]
         if old.types != new.types or old.wildcard_imports != new.wildcard_imports:
@@ -29,18 +39,21 @@ def stale_names(
         for name, meaning in set(_definitions(old)) ^ set(_definitions(new)):
             redefined.add(last_name(name))
             # What an alias stands for gains or loses the callers that use the alias.
-            stale.add(last_name(meaning))
+            stale.names.add(last_name(meaning))
         were, are = _uses(old), _uses(new)
-        stale.update(name for name in were.keys() | are.keys() if were[name] != are[name])
+        stale.names.update(name for name in were.keys() | are.keys() if were[name] != are[name])
     if not redefined:
         return stale
     affected = _with_aliases(redefined, modules.values())
     bases = (base for module in modules.values() for each in module.types.values() for base in each)
-    if not affected.isdisjoint([*implied, *_words(bases)]):
+    if len(affected) > _MOST_NAMES or not affected.isdisjoint([*implied, *_words(bases)]):
         return None
-    for module in modules.values():
-        stale.update(map(last_name, _affected_references(module, affected)))
-    return stale | affected
+    spellings = [name.encode() for name in affected]
+    for path, module in modules.items():
+        if any(map(msgspec.msgpack.encode(module).__contains__, spellings)):
+            stale.files.add(path)
+            stale.names.update(map(last_name, _affected_references(module, affected)))
+    return stale
 
 
 def _definitions(module: Module) -> Iterator[tuple[str, str]]:
@@ -81,10 +94,9 @@ def _with_aliases(names: set[str], modules: Iterable[Module]) -> set[str]:
 def _affected_references(module: Module, affected: set[str]) -> Iterable[str]:
     references = [*module.calls, *module.mentions]
     # A guard records which of its names are functions of the project.
-    if not affected.isdisjoint(_words([each.names for each in module.conditions])):
+    in_guards = "".join([each.names for each in module.conditions])
+    if any(f"{name} {CALLED}\n" in in_guards for name in affected):
         return references
-    if affected.isdisjoint(_words(references)):
-        return ()
     return (each for each in references if not affected.isdisjoint(_words([each])))
 
 

@@ -1,19 +1,30 @@
 """Deciding which of the places that may build an error are sites."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from hashlib import sha256
 from operator import attrgetter
 
-from truegreen.rejections.sites.model import NoSite, Site
+from msgspec import Struct
+from msgspec.structs import replace
+
+from truegreen.rejections.sites.model import Evidence, NoSite, Site
 from truegreen.rejections.sites.program import Program
 from truegreen.rejections.sites.settings import ScanSettings
-from truegreen.source.model import Build, last_name
-from truegreen.source.templates import Template, fragments, is_known, shown
+from truegreen.source.model import Build, Symbol, last_name
+from truegreen.source.templates import Template, Templates, fragments, is_known, shown
 
 _KINDS = {"call": "built", "built": "built", "helper": "helper"}
 _BUILT_ELSEWHERE = "it raises an error that was built elsewhere"
+
+
+class InFile(Struct, array_like=True):
+    # Without their callers.
+    sites: list[Site] = []
+    left_out: list[NoSite] = []
+    # The files that this was read from.
+    origins: set[str] = set()
 
 
 class SiteFinder:
@@ -25,32 +36,46 @@ class SiteFinder:
         self._builds = cache(self._candidates)
         self._factories = cache(self._find_factories)
 
-    def in_file(self, path: str) -> Iterator[Site | NoSite]:
+    def in_file(self, path: str) -> InFile:
+        found = InFile()
+        # Not shared between files, so that no result depends on which others are linked.
+        texts = Templates(self._program.linker, self._program.project)
         repeats: Counter[str] = Counter()
         for build in self._builds(path):
-            lineage, templates = self._type_of(path, build), self._messages(path, build)
-            if reason := self._why_not(path, build, lineage, templates):
-                yield NoSite(path, build.line, reason)
+            lineage, templates = self._type_of(path, build), _messages(path, build, texts)
+            makers = () if lineage or templates else self._makers(path, build)
+            found.origins.update(each.path for each in makers)
+            if reason := self._why_not(build, lineage, templates, makers):
+                found.left_out.append(NoSite(path, build.line, reason))
                 continue
-            error = lineage[0] if lineage else _error_name(build)
-            message = " | ".join(sorted(map(shown, filter(is_known, templates))))
-            message = message if templates else error
-            function = self._program.modules[path].places[build.place].function
-            key = f"{path}:{function}#{sha256(message.encode()).hexdigest()[:8]}"
-            repeats[key] += 1
-            yield Site(
-                key if repeats[key] == 1 else f"{key}-{repeats[key]}",
-                path,
-                function,
-                build.line,
-                build.end_line,
-                self._program.language,
-                _KINDS.get(build.form, "raise"),
-                error,
-                message,
-                fragments(templates[0]) if len(templates) == 1 else (),
-                self._program.evidence(path, build.place),
-            )
+            site = self._site(path, build, lineage, templates)
+            repeats[site.key] += 1
+            count = repeats[site.key]
+            found.sites.append(site if count == 1 else replace(site, key=f"{site.key}-{count}"))
+        found.origins |= {path, *texts.origins}
+        return found
+
+    def _site(
+        self, path: str, build: Build, lineage: Sequence[str], templates: Sequence[Template]
+    ) -> Site:
+        error = lineage[0] if lineage else _error_name(build)
+        message = " | ".join(sorted(map(shown, filter(is_known, templates))))
+        message = message if templates else error
+        function = self._program.modules[path].places[build.place].function
+        guard, names = self._program.guard(path, build.place)
+        return Site(
+            f"{path}:{function}#{sha256(message.encode()).hexdigest()[:8]}",
+            path,
+            function,
+            build.line,
+            build.end_line,
+            self._program.language,
+            _KINDS.get(build.form, "raise"),
+            error,
+            message,
+            fragments(templates[0]) if len(templates) == 1 else (),
+            Evidence(guard, (), names=names),
+        )
 
     def _candidates(self, path: str) -> list[Build]:
         found = [
@@ -79,12 +104,16 @@ class SiteFinder:
         given = (self._lineage(path, each.value) for each in build.arguments if each.kind == "name")
         return self._lineage(path, build.callee) or next(filter(self._is_error, given), ())
 
-    def _messages(self, path: str, build: Build) -> Sequence[Template]:
-        choices = (self._program.templates.of(path, each) for each in build.arguments)
-        return next((each for each in choices if any(map(is_known, each))), ())
+    def _makers(self, path: str, build: Build) -> Sequence[Symbol]:
+        is_call = build.callee and build.form not in ("built", "helper")
+        return self._program.linker.targets(path, build.callee) if is_call else ()
 
     def _why_not(
-        self, path: str, build: Build, lineage: Sequence[str], templates: Sequence[Template]
+        self,
+        build: Build,
+        lineage: Sequence[str],
+        templates: Sequence[Template],
+        makers: Sequence[Symbol],
     ) -> str | None:
         if build.form == "helper":
             return None
@@ -92,15 +121,18 @@ class SiteFinder:
             return _BUILT_ELSEWHERE
         if build.form == "raise-result" and self._is_error(lineage):
             return _BUILT_ELSEWHERE
-        if build.form != "built" and not lineage and not templates:
-            makers = self._program.linker.targets(path, build.callee) if build.callee else ()
-            if makers and all(each.name in self._factories(each.path) for each in makers):
-                return f"it raises an error that `{makers[0].name}` builds"
+        if makers and all(each.name in self._factories(each.path) for each in makers):
+            return f"it raises an error that `{makers[0].name}` builds"
         if self._errors and lineage and self._errors.isdisjoint(lineage):
             return f"`{lineage[0]}` is not one of the listed error types"
         if self._prefix and not any(shown(each).startswith(self._prefix) for each in templates):
             return f"its message is not known to start with `{self._prefix}`"
         return None
+
+
+def _messages(path: str, build: Build, texts: Templates) -> Sequence[Template]:
+    choices = (texts.of(path, each) for each in build.arguments)
+    return next((each for each in choices if any(map(is_known, each))), ())
 
 
 def _error_name(build: Build) -> str:

@@ -6,11 +6,11 @@ from functools import cache, cached_property
 from operator import attrgetter
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from truegreen.rejections.sites.model import Caller, Evidence
+from truegreen.rejections.sites.model import Caller, Site
 from truegreen.source.language import Project, language
 from truegreen.source.model import CALLED, Module, Symbol, last_name
-from truegreen.source.templates import Templates
 
 # A file, a reference in it, whether that takes a function as a value, and the places that do.
 _Use = tuple[str, str, bool, list[int]]
@@ -29,17 +29,16 @@ class Program:
         self.language = name
         self.modules: Mapping[str, Module] = {path: project.module(path) for path in paths}
         self.linker = language(name).link(self.modules, project)
-        self.templates = Templates(self.linker, project)
+        self.project = project
         self.called: dict[Symbol, Called] = {}
         self._known = known
         self._uses_by_target = cache(self._resolve)
         self._names = cache(self._read_names)
         self._caller = cache(self._describe_caller)
 
-    def evidence(self, path: str, place: int) -> Evidence:
-        function = Symbol(path, self.modules[path].places[place].function)
-        guard, names = self._guard(path, place)
-        return Evidence(guard, self.callers(function), names=names)
+    def with_callers(self, site: Site) -> Site:
+        callers = self.callers(Symbol(site.path, site.function))
+        return replace(site, evidence=replace(site.evidence, callers=callers))
 
     @cached_property
     def functions(self) -> dict[str, list[Symbol]]:
@@ -83,10 +82,10 @@ class Program:
         return found
 
     def _describe_caller(self, path: str, place: int, as_value: bool) -> Caller:
-        guard, names = self._guard(path, place)
+        guard, names = self.guard(path, place)
         return Caller(f"{path}:{self.modules[path].places[place].function}", guard, as_value, names)
 
-    def _guard(self, path: str, place: int) -> tuple[tuple[str, ...], dict[str, str]]:
+    def guard(self, path: str, place: int) -> tuple[tuple[str, ...], dict[str, str]]:
         module = self.modules[path]
         conditions = [module.conditions[index] for index in module.places[place].guard]
         if not conditions:

@@ -4,11 +4,11 @@ import gc
 from collections import defaultdict
 from pathlib import Path
 
+from truegreen.rejections.sites.earlier import EarlierScan
 from truegreen.rejections.sites.files import SourceFiles, past_a_limit, select_files
-from truegreen.rejections.sites.finding import SiteFinder
-from truegreen.rejections.sites.model import NoSite, Scan, Site
+from truegreen.rejections.sites.finding import InFile, SiteFinder
+from truegreen.rejections.sites.model import Scan, Site
 from truegreen.rejections.sites.program import Program, ProgramFunctions
-from truegreen.rejections.sites.remembered import RememberedCallers
 from truegreen.rejections.sites.settings import ScanSettings
 from truegreen.source.language import language, language_name
 
@@ -35,24 +35,29 @@ def _scan(root: Path, settings: ScanSettings) -> Scan:
     for path in paths:
         by_language[language_name(path) or ""].append(path)
     asked = settings.sources, settings.errors, settings.prefix, sorted(settings.helpers)
-    memory = RememberedCallers(root, f"callers {asked}", files)
-    known = memory.load([each for name in by_language for each in language(name).CONSTRUCTORS])
+    implied = [each for name in by_language for each in language(name).CONSTRUCTORS]
+    earlier = EarlierScan(root, f"links {asked}", files, implied)
     problems = len(files.findings)
-    programs = [Program(name, each, files, known) for name, each in by_language.items()]
-    finders = {program.language: SiteFinder(program, settings) for program in programs}
-    found: list[Site | NoSite] = []
+    programs = {name: Program(name, x, files, earlier.called) for name, x in by_language.items()}
+    finders = {name: SiteFinder(program, settings) for name, program in programs.items()}
+    found: dict[str, InFile] = {}
+    sites: list[Site] = []
     for path in paths:
+        name = language_name(path) or ""
         try:
-            found += list(finders[language_name(path) or ""].in_file(path))
+            found[path] = earlier.in_files.get(path) or finders[name].in_file(path)
+            sites += list(map(programs[name].with_callers, found[path].sites))
         except RecursionError:
             files.findings.append(past_a_limit(path, "its definitions are chained too deeply"))
     # A scan that skips the linking would not come upon what went wrong in it.
     if len(files.findings) == problems:
-        memory.save({function: each for x in programs for function, each in x.called.items()})
+        earlier.replace(
+            found, {key: x for each in programs.values() for key, x in each.called.items()}
+        )
     return Scan(
-        [each for each in found if isinstance(each, Site)],
-        [each for each in found if isinstance(each, NoSite)],
+        sites,
+        [each for in_file in found.values() for each in in_file.left_out],
         paths,
         sorted(files.findings + (missing if paths else []), key=lambda finding: finding.place),
-        ProgramFunctions(programs),
+        ProgramFunctions(list(programs.values())),
     )
