@@ -215,3 +215,164 @@ def test_links_do_not_stand_in_for_recipes_that_are_all_excused(site):
 def test_the_first_step_on_a_dead_target_does_not_make_its_row_stale(site):
     site.check(block("curl $BASE/gone # -> 200"), baseline="GAP-1")
     assert codes(site.check(url=None, serve="exit 1")) == ["target-unavailable"]
+
+
+GOOD = block("curl $BASE/ok # -> 200")
+
+
+@pytest.mark.parametrize("text", ["", "# Nothing yet.\n", "claims:\n", "ceiling: 0\n"])
+def test_a_ledger_may_be_empty(site, text):
+    site.project.write("docs/claims.yaml", text)
+    assert site.check(GOOD).verdict == "green"
+
+
+@pytest.mark.parametrize("change", [{"id": "[A, B]"}, {"id": ""}, {"command": "f0"}])
+def test_a_row_with_a_wrong_or_a_missing_value_is_refused(site, change):
+    ledger(site, ROW | change)
+    assert codes(site.check(PAGE)) == ["bad-ledger"]
+
+
+def test_a_closed_row_is_no_debt(site):
+    ledger(site, ROW | {"board": "done", "since": days_ago(95)})
+    assert codes(site.check(GOOD)) == ["ledger-closed"]
+
+
+def test_a_row_without_a_date_ages_beside_one_that_has_one(site):
+    ledger(site, ROW, ROW | {"since": days_ago(1)})
+    site.project.commit()
+    site.project.git("commit", "-q", "--amend", "--no-edit", f"--date={days_ago(100)}T12:00:00")
+    assert codes(site.check(PAGE + PAGE)) == ["debt-expired"]
+
+
+def test_outside_a_repository_the_ledger_needs_no_git(site, monkeypatch):
+    ledger(site, ROW)
+    monkeypatch.setenv("PATH", "")
+    assert site.check(PAGE).verdict == "green"
+
+
+@pytest.mark.parametrize(
+    ("step", "expect"),
+    [
+        (block("A=flaky\ncurl $BASE/$A?a=1 # -> 200"), 200),
+        (block("curl -i $BASE/flaky", "HTTP/1.1 201 Created"), 201),
+        (block("curl -iL $BASE/flaky # -> 200", "HTTP/1.1 302 Found"), 200),
+    ],
+)
+def test_a_row_names_the_path_as_sent_and_the_status_as_printed(site, step, expect):
+    ledger(site, ROW | {"expect": expect})
+    report = site.check(GOOD + step, transcript=True)
+    assert [each["outcome"] for each in report.extra["recipes"]] == ["pass", "xfail"]
+    assert report.verdict == "green"
+
+
+def test_a_row_takes_a_step_that_got_no_answer_before_one_that_held(site):
+    ledger(site, ROW, ROW)
+    site.api.answers["GET /flaky"] = reply(200)
+    page = block("curl $BASE/flaky # -> 200\ncurl $BASE/flaky -d $NOPE # -> 200")
+    stale = [each.line for each in site.check(page).findings if each.code == "ledger-stale"]
+    assert stale == [7]
+
+
+@pytest.mark.parametrize(
+    ("doc", "overrides"),
+    [
+        ("other.md", {"exclude": ["other.md"]}),
+        ("other.md", {"shard": "2/2"}),
+        ("gone.md", {"paths": ["page.md"]}),
+    ],
+)
+def test_a_row_for_a_page_that_is_left_out_is_not_judged(site, doc, overrides):
+    site.project.write("other.md", GOOD)
+    ledger(site, ROW | {"doc": doc})
+    assert site.check(GOOD, **overrides).verdict == "green"
+
+
+def test_a_page_that_could_not_be_prepared_for_is_neither_judged_nor_baselined(site):
+    site.check(PAGE, before_page="exit 1", baseline="GAP-1")
+    assert "claims: []" in site.project.read("docs/claims.yaml")
+    ledger(site, ROW)
+    assert codes(site.check(before_page="exit 1")) == ["before-page-failed"]
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"), [("/ok", ["no-answer", "blocked"]), ("/true", ["no-answer"])]
+)
+def test_a_baselined_step_that_is_not_answered_is_not_stale(site, path, expected):
+    site.check(block("A=$(curl $BASE/ok | jq .ok)\ncurl $BASE/$A # -> 200"), baseline="GAP-1")
+    site.api.answers[f"GET {path}"] = reply(99)
+    assert codes(site.check(timeout="300ms")) == expected
+
+
+def test_a_row_is_stale_once_its_step_lacks_something_else(site):
+    site.check("```\ncurl $BASE/ok\ncurl $BASE/ok -d @$A\n```\n", all=True, baseline="GAP-1")
+    assert codes(site.check(all=True, vars={"A": "a"})) == ["missing-file", "ledger-stale"]
+
+
+def test_routes_that_cannot_be_listed_make_no_baseline_and_no_stale_row(site):
+    paths = {"openapi": "3.1.0", "paths": {"/a": {"get": {}}}}
+    site.api.answers["GET /openapi.json"] = reply(200, paths)
+    routes = {"only": ["routes"], "openapi": "/openapi.json"}
+    dead = routes | {"url": None, "serve": "exit 1"}
+    site.check("`GET /a` and `GET /b`\n", baseline="GAP-1", **dead)
+    assert site.check(baseline="GAP-1", **routes).verdict == "done"
+    assert codes(site.check(**dead)) == ["routes-unknown"]
+
+
+@pytest.mark.parametrize("item", [" ", "A\nB"])
+def test_a_baseline_needs_an_item(site, item):
+    assert codes(site.check(PAGE, baseline=item)) == ["bad-usage"]
+
+
+@pytest.mark.parametrize(("rows", "top"), [([ROW], ""), ([], "ceiling: 0\n")])
+def test_rows_or_a_ceiling_refuse_a_baseline(site, rows, top):
+    ledger(site, *rows, top=top)
+    assert codes(site.check(PAGE, baseline="GAP-1")) == ["bad-ledger"]
+
+
+def test_a_baseline_keeps_the_files_comments_and_leaves_out_notes(site):
+    site.project.write("docs/claims.yaml", "# Ask Sam.\nclaims: []\n")
+    site.check(PAGE + block("curl $BASE/a", options="skip=slow"), baseline="GAP-1")
+    assert site.project.read("docs/claims.yaml").startswith(
+        "# Ask Sam.\nceiling: 1\nclaims:\n  # at line 4 when it was recorded\n  - id: GAP-1\n"
+    )
+
+
+def test_editing_the_first_command_on_a_line_makes_its_row_stale(site):
+    page = GOOD + block("curl $BASE/a && ls # -> 200")
+    site.check(page, baseline="GAP-1")
+    assert codes(site.check(page.replace("/a", "/b"))) == ["status-mismatch", "ledger-stale"]
+
+
+def test_a_row_that_0_1_0_wrote_for_such_a_command_still_holds(site):
+    row = {"id": "A", "doc": "page.md", "board": "pending", "code": "status-mismatch"}
+    ledger(site, row | {"command": "f1f6d29e3a081-404"})
+    assert site.check(GOOD + block("curl $BASE/a && ls # -> 200")).verdict == "green"
+    assert site.check(GOOD + block("curl $BASE/a # -> 200")).verdict == "red"
+
+
+@pytest.mark.parametrize(
+    ("top", "lowered"),
+    [
+        ("ceiling: 5 # not ceiling: 6\n", "ceiling: 1 # not ceiling: 6\n"),
+        ("ceiling: # at most\n  5\n", "ceiling: # at most\n  1\n"),
+        ("ceiling: 1\n", None),
+        ("", None),
+    ],
+)
+def test_an_update_and_nothing_else_lowers_the_ceiling(site, top, lowered):
+    ledger(site, ROW, top=top)
+    assert site.check(PAGE).verdict == "green"
+    assert site.check(update=True).verdict == ("done" if lowered else "green")
+    assert site.project.read("docs/claims.yaml").partition("claims:")[0] == (lowered or top)
+
+
+def test_an_update_never_raises_the_ceiling(site):
+    ledger(site, ROW, top="ceiling: 0\n")
+    assert codes(site.check(PAGE, update=True)) == ["ceiling-exceeded"]
+    assert site.project.read("docs/claims.yaml").startswith("ceiling: 0\n")
+
+
+def test_an_update_leaves_a_baselined_step_alone(site):
+    page = GOOD + block("curl $BASE/ok", '{"ok": 1}')
+    site.check(page, baseline="GAP-1")
+    assert (site.check(update=True).verdict, site.project.read("page.md")) == ("green", page)

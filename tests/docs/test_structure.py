@@ -179,3 +179,46 @@ def test_a_glob_that_matches_no_page_gets_a_note(site):
     entries = [{"glob": "other.md"}, {"glob": ["pgae.md"]}]
     [note] = site.check(GOOD, paths=["page.md"], pages=entries).findings
     assert (note.code, "pgae.md" in note.message) == ("idle-glob", True)
+
+
+def test_options_that_cannot_be_read_are_red(site):
+    assert codes(site.check(block("curl $BASE/ok # -> 200", options='"slow"'))) == ["bad-marker"]
+
+
+@pytest.mark.parametrize(
+    ("overrides", "options"),
+    [
+        ({"match": "shape", "pages": [{"glob": "*.md", "ignore": ["c"]}]}, ""),
+        ({"unordered": ["a"]}, "unordered=b"),
+        ({"unordered": True}, "unordered=b"),
+        ({"unordered": False}, "unordered=a,b"),
+        ({}, "match=SHAPE"),
+    ],
+)
+def test_options_add_to_those_of_the_config(site, overrides, options):
+    site.api.answers["GET /n"] = reply(200, {"a": [2, 1], "b": [2, 1]})
+    page = block("curl $BASE/n", '{"a": [1, 2], "b": [1, 2]}', options)
+    assert site.check(page, **overrides).verdict == "green"
+
+
+def test_a_skipped_block_need_claim_nothing(site):
+    assert site.check(GOOD + block("curl $BASE/ok", options="skip=slow")).verdict == "green"
+
+
+@pytest.mark.parametrize("start", ["<!-- doccheck -->\n```sh\nA=1", "```sh\nA=1"])
+def test_a_shell_block_that_takes_in_the_next_marker_is_red(site, start):
+    swallowed = "<!-- doccheck -->\n```sh\nB=1\n```\n\n"
+    assert codes(site.check(f"{start}\n\n{swallowed}{GOOD}", all=True)) == ["unterminated-fence"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```python\nprint(1)\n",
+        "```md\ncurl $BASE/ok # -> 200\n```\n",
+        "```text\n.. doccheck\n\ncurl $BASE/ok # -> 200\n```\n",
+        "```sh\nmytool --like-curl /ok # -> 200\n```\n",
+    ],
+)
+def test_a_block_that_was_not_meant_to_be_checked_gets_no_finding(site, text):
+    assert site.check(GOOD + text).findings == []

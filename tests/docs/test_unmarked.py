@@ -1,4 +1,6 @@
-from tests.support.site import codes
+import pytest
+
+from tests.support.site import block, codes
 
 PAGE = """\
 ```sh
@@ -83,3 +85,68 @@ def test_a_list_is_done_and_never_green(site):
     report = site.list(page, all=True)
     assert [step["state"] for step in report.extra["steps"]] == ["ready"] * 3 + ["needs-value"]
     assert (report.verdict, report.exit_code) == ("done", 0)
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["curl -LO https://acme.dev/a.tgz && tar xf a.tgz", "curl https://acme.dev/a \\\n  -O && ls"],
+)
+def test_a_download_is_a_note_whatever_follows_it(site, command):
+    report = site.check(f"```sh\n{command}\ncurl $BASE/ok\n```\n", all=True)
+    assert (report.verdict, codes(report, "note")) == ("green", ["foreign"])
+
+
+@pytest.mark.parametrize(
+    ("command", "sent"),
+    [
+        ("echo new > a", [b"oldnew"]),
+        ("cd sub", [b"oldother"]),
+        ("read A", []),
+        ("unset A", []),
+        ("sed -i s/old/new/ a", []),
+    ],
+)
+def test_a_block_without_curl_leaves_its_state(site, command, sent):
+    site.project.write("a", "old")
+    site.project.write("sub/a", "other")
+    blocks = "A=old", command, "curl $BASE/ok -d $A -d @a"
+    site.check("".join(f"```sh\n{each}\n```\n\n" for each in blocks), all=True)
+    assert [each.body.replace(b"&", b"") for each in site.api.sent()] == sent
+
+
+def test_a_setup_page_may_only_set_variables(site):
+    site.project.write("login.md", "```sh\nexport A=ok\n```\n")
+    page = "```\ncurl $BASE/$A\n```\n"
+    assert site.check(page, all=True, setup=["./login.md"]).verdict == "green"
+    assert site.list(all=True, setup=["login.md"]).counts["ready"] == 1
+
+
+@pytest.mark.parametrize(
+    "page", ["The docs:\n\n```sh\nA=1\n```\n", "Get curl:\n\n```sh\nsleep 0 > /dev/null\n```\n"]
+)
+def test_a_page_with_nothing_to_replay_is_not_prepared_for(site, page):
+    site.project.write("other.md", block("curl $BASE/ok # -> 200"))
+    site.check(page, all=True, before_page="echo $TRUEGREEN_PAGE >> ran")
+    assert site.project.read("ran") == "other.md\n"
+
+
+def test_a_list_shares_the_variables_of_setup_pages_alone(site):
+    site.project.write("login.md", block("A=1"))
+    site.project.write("a.md", block("B=1"))
+    report = site.list(block("curl $BASE/$A\ncurl $BASE/$B # -> 200"), setup=["login.md"])
+    assert [(each["needs"], each["host"]) for each in report.extra["steps"]] == [
+        (None, None),
+        ("B", None),
+    ]
+    assert report.summary == "2 steps, 1 ready, 1 needs-value; nothing was sent"
+
+
+def test_a_list_gives_the_reason_for_a_skip(site):
+    report = site.list(block("curl $BASE/{id}", options="skip='Needs SMTP'"))
+    [step] = report.extra["steps"]
+    assert (report.verdict, step["state"], step["detail"]) == ("done", "skipped", "Needs SMTP")
+
+
+def test_a_second_port_is_only_a_note_in_a_list(site):
+    report = site.list(block("curl localhost:1/\ncurl localhost:1/\ncurl localhost:2/ # -> 200"))
+    assert (report.verdict, codes(report, "note")) == ("done", ["ambiguous-host"])

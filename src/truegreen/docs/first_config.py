@@ -50,7 +50,7 @@ def docs_table(survey: Survey) -> Iterator[str]:
         return
     yield "[docs]"
     yield from _target(survey)
-    if survey.steps and not survey.markers:
+    if not survey.markers:
         yield "# Replay every block with a curl command, not only those after <!-- doccheck -->."
         yield "all = true"
     if survey.own_host:

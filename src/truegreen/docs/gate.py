@@ -73,7 +73,9 @@ class DocsGate:
         may_write = not is_idle_for_no_reason and _objections(tally.findings).isdisjoint(
             ("control-failed", "target-unavailable")
         )
-        written = self._ledger.adopt(tally, results) if self._ledger and may_write else []
+        # There is only one baseline, so it is not spent on a run that could not list the routes.
+        may_adopt = may_write and "routes-unknown" not in _objections(tally.findings)
+        written = self._ledger.adopt(tally, results) if self._ledger and may_adopt else []
         if self._ledger:
             ran = {result.path for result in results}
             self._ledger.apply(tally, results, lambda doc: doc in ran or covers(doc), self._kinds)

@@ -39,11 +39,11 @@ def lower_ceiling(config: Config, ledger: Ledger) -> bool:
     content = read_bytes(config.root / ledger.path, ledger.path)
     lines = content.splitlines(keepends=True)
     index = ledger.ceiling_line - 1
-    lines[index] = re.sub(
-        rb"""(ceiling["']?\s*:\s*["']?)\d+""", rb"\g<1>%d" % len(ledger.rows), lines[index]
-    )
-    write_atomic(config.root / ledger.path, b"".join(lines))
-    return True
+    # The number may stand on a later line, after comments.
+    written = rb"""(ceiling["']?\s*:(?:\s|#.*)*+["']?)\+?\d\w*"""
+    rest, found = re.subn(written, rb"\g<1>%d" % len(ledger.rows), b"".join(lines[index:]), count=1)
+    write_atomic(config.root / ledger.path, b"".join(lines[:index]) + rest)
+    return bool(found)
 
 
 def _commit_dates(config: Config, path: str) -> dict[int, str]:

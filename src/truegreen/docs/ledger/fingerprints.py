@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
 
+from msgspec.structs import replace
+
 from truegreen.core.findings import Finding
 from truegreen.docs.replay.results import Result
 
@@ -32,6 +34,13 @@ def of_step(result: Result) -> str:
     claims = f"{result.printed_status} {result.shown and result.shown.written}"
     digest = _digest(f"{result.source} {claims}")
     return f"{digest}-{result.observed_status}" if result.observed_status else digest
+
+
+def names_of(result: Result) -> list[str]:
+    """Rows from 0.1.0 leave out the last line of a step if another command follows on it."""
+    earlier, _, last = result.source.rpartition("\n")
+    sources = [result.source, earlier] if re.search(r"[&;]|\|\|", last) else [result.source]
+    return [of_step(replace(result, source=source)) for source in sources]
 
 
 def _digest(text: str) -> str:

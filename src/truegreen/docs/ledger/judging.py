@@ -6,7 +6,7 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from truegreen.core.findings import Finding
-from truegreen.docs.ledger.fingerprints import excusable, of_step
+from truegreen.docs.ledger.fingerprints import excusable, names_of
 from truegreen.docs.ledger.rows import Ledger, Row
 from truegreen.docs.replay.results import Result
 
@@ -16,6 +16,8 @@ _KINDS = {
     "default-mismatch": "defaults",
     "count-mismatch": "counts",
 }
+# With these, nothing tells whether the step still drifts.
+_UNANSWERED = ("target-unavailable", "no-answer", "blocked")
 
 
 def kind_of(row: Row) -> str:
@@ -41,13 +43,16 @@ class _Accounts:
         for result in results:
             self._steps[result.path].append(result)
             if result.state == "unmeasured" and (
-                not result.finding or result.finding.code == "target-unavailable"
+                not result.finding or result.finding.code in _UNANSWERED
             ):
-                self._unanswered.add((result.path, of_step(result)))
+                self._unanswered |= {(result.path, each) for each in names_of(result)}
         self._unreplayed = {each.path for each in findings if each.code == "before-page-failed"}
         self._open: dict[tuple[str | None, str, str], list[Finding]] = defaultdict(list)
         for finding, fingerprint in excusable(findings, results):
-            self._open[finding.path, finding.code, fingerprint].append(finding)
+            step = self._results.get(id(finding))
+            for each in names_of(step) if step else [fingerprint]:
+                self._open[finding.path, finding.code, each].append(finding)
+        self._lacks_routes = any(each.code == "routes-unknown" for each in findings)
         self._taken: set[int] = set()
 
     def settle(self, row: Row) -> Finding | None:
@@ -67,6 +72,8 @@ class _Accounts:
                 self._excuse(finding, row)
                 return None
         if (row.doc, row.command.partition("-")[0]) in self._unanswered:
+            return None
+        if self._lacks_routes and kind_of(row) == "routes":
             return None
         message = f"{row.id} excuses a `{row.code}` in {row.doc} that is gone or has changed"
         return self._objection("ledger-stale", row, message, "delete the row")

@@ -32,8 +32,8 @@ def actions_of(statement: Statement, first_line: int) -> list[tuple[int, Action]
     follows_step = False
     for index, pipeline in enumerate(statement.pipelines):
         first = statement.line_at(pipeline.start) - statement.line
-        last = statement.line_at(ends[index]) - statement.line if index < len(ends) else None
-        source = "\n".join(statement.lines[first : last and max(last, first + 1)])
+        last = _lines_up_to(statement, ends[index], first) if index < len(ends) else None
+        source = "\n".join(statement.lines[first:last])
         step = Step(first_line + statement.line + first, source)
         follows_step = follows_step and pipeline.condition == "&&"
         for action in _actions(pipeline, step):
@@ -42,6 +42,12 @@ def actions_of(statement: Statement, first_line: int) -> list[tuple[int, Action]
                 action.is_conditional = True
             follows_step = follows_step or isinstance(action, Step)
     return found
+
+
+def _lines_up_to(statement: Statement, end: int, first: int) -> int:
+    """A pipeline may end on the line on which the next one starts."""
+    line, text = statement.line_at(end) - statement.line, statement.text
+    return line + bool(line == first or text[text.rfind("\n", 0, end) + 1 : end].strip(" \t&|;"))
 
 
 def _actions(pipeline: Pipeline, step: Step) -> Iterator[Action]:
@@ -68,8 +74,11 @@ def _actions(pipeline: Pipeline, step: Step) -> Iterator[Action]:
     ):
         yield Forget(step.line, first.words[-1], True)
     elif written := [each.word for each in commands[-1].redirects if each.operator in (">", ">>")]:
-        is_replayed = name in PRODUCERS and not (pipeline.within or pipeline.problem)
-        yield Local(step.line, commands) if is_replayed else Forget(step.line, written[-1], True)
+        is_certain = not (pipeline.within or pipeline.condition == "||")
+        if name in PRODUCERS and is_certain and not pipeline.problem:
+            yield Local(step.line, commands)
+        else:
+            yield from (Forget(step.line, word, True) for word in written)
 
 
 def _assignment(name: str, value: Word, pipeline: Pipeline, step: Step) -> Iterator[Action]:

@@ -72,9 +72,8 @@ class BlockReader:
             step.status, step.status_line = int(claim[1]), line
         elif re.match(_LIKE_A_STATUS if step else _LIKE_A_CLAIM, text):
             self._stray(text, line)
-        is_wanted = (
-            step and self._recipe.options.response != "none" and ("{" in text or "[" in text)
-        )
+        may_show = "{" in text or "[" in text or "HTTP/" in text
+        is_wanted = step and may_show and self._recipe.options.response != "none"
         if is_wanted and step in self.waiting and (shown := output_in_comments([text], line)):
             self.waiting = self.waiting[self.waiting.index(step) + 1 :]
             step.shown = shown[0]

@@ -22,6 +22,10 @@ _TEXT = ("", "text", "txt", "plain", "plaintext", "none", "output", "http")
 _SHELL = ("sh", "bash", "shell", "console", "shell-session", "sh-session", "terminal")
 _MAY_HOLD_JSON = (*_TEXT, *_SHELL, "js", "javascript")
 _SCALAR = r'\s*(?:"[^\n]*"|-?[\d.]+|true|false|null)\s*'
+# A bracket may also open a prompt, `[me@host ~]$`, or a test, `[ -f a ]`.
+_OUTPUT = r"\s*(?:[{*<]|HTTP[/ ]|\[(?![\w.-]+@|\[? -[a-z] ))"
+# Its URL is a placeholder or a bare host.
+_LOOSE_CALL = r"(?m)^\W{0,8}curl +\S*(?:[<{]|[a-z]\.\w)"
 
 
 def read_following(reader: BlockReader, blocks: Sequence[Block], allows_text: bool) -> int:
@@ -54,7 +58,9 @@ def _ends_section(heading: Prose, before: list[Prose]) -> bool:
 
 
 def _holds_commands(block: CodeBlock) -> bool:
-    return "curl" in block.text and runs_curl(block.text) and block.text.lstrip()[:1] not in "{[H*<"
+    if re.match(_OUTPUT, block.text):
+        return False
+    return runs_curl(block.text) or re.search(_LOOSE_CALL, block.text) is not None
 
 
 def _responses_in(block: CodeBlock, allows_text: bool, is_filtered: bool) -> list[Shown] | None:
@@ -108,7 +114,7 @@ def _is_called_answer(block: CodeBlock, prose: list[Prose]) -> bool:
 def _join_body(responses: list[Shown], following: Sequence[Block]) -> int:
     """Some pages show the head in one block and the body in the next."""
     last = responses[-1]
-    for block in following if last.heads and not last.body else ():
+    for block in () if last.body else following:
         if not isinstance(block, CodeBlock) or _holds_commands(block):
             break
         body = _responses_in(block, False, False)

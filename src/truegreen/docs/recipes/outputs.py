@@ -48,8 +48,11 @@ def output_in_comments(lines: list[str], line: int) -> list[Shown] | None:
             first,
             *(each or "" for each in takewhile(lambda each: each is not None, bare[start + 1 :])),
         ]
-        if looks_like_json("\n".join(output)) or looks_like_json(first) or starts_with_head(output):
+        if looks_like_json("\n".join(output)) or starts_with_head(output):
             return read_shown(output, line + start)
+        # As with `# []`, and then a comment about the next command.
+        if looks_like_json(first):
+            return read_shown([first], line + start)
     return None
 
 

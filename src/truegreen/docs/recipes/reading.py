@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from posixpath import normpath
 
 from truegreen.core.findings import Finding
 from truegreen.docs.pages import Page
@@ -17,6 +18,8 @@ _SHELLS = frozenset(
     {"", "sh", "bash", "zsh", "shell", "console", "terminal", "text", "txt", "plaintext", "curl"}
     | {"shell-session", "sh-session", "shellsession", "shellscript", "shell-script", "none"}
 )
+# A block with none of these changes no variable, file or folder.
+_MAY_LEAVE_STATE = r"[=>]|\b(?:cd|read|unset|for|sed|perl) "
 # A marker and the start of its block, whose closing fence then closed the block around them.
 _SWALLOWED = (
     r"(?im)^[ \t]*(?:<!--|\{/\*)\s*doccheck\b.*\n\s*(?:```|~~~)(?![\s\S]*?^[ \t]*(?:```|~~~))"
@@ -26,10 +29,12 @@ _SWALLOWED = (
 def read_recipes(page: Page, settings: DocsSettings) -> Iterator[Recipe]:
     """One at a time, so that the next can be read while a request is under way."""
     lowered = page.content.lower()
+    # A setup page may do nothing but set variables for the others.
+    reads_all = settings.all and (b"curl" in lowered or page.path in map(normpath, settings.setup))
     # A near miss of a marker has one of its halves right.
-    if b"curl" in lowered or b"doc" in lowered or b"check" in lowered:
+    if reads_all or b"curl" in lowered or b"doc" in lowered or b"check" in lowered:
         reader = _PageReader(page, page_options(settings, page.path))
-        yield from reader.recipes(settings.all and b"curl" in lowered)
+        yield from reader.recipes(reads_all)
 
 
 class _PageReader:
@@ -75,7 +80,7 @@ class _PageReader:
 
     def _unmarked(self, block: CodeBlock) -> Recipe | None:
         is_shell, text = block.language in _SHELLS, block.text
-        if not ("curl" in text.lower() or (is_shell and ("=" in text or "<<" in text))):
+        if not ("curl" in text.lower() or (is_shell and re.search(_MAY_LEAVE_STATE, text))):
             return None
         recipe = Recipe(self._path, False, self._options)
         self._read(recipe, block)

@@ -1,0 +1,149 @@
+"""Which output is taken for a command's response, and which gets a note."""
+
+import pytest
+
+from tests.support.site import block, codes, reply
+
+GREEN, BODY, STATUS = [], ["body-mismatch"], ["status-mismatch"]
+NOTE = ["response-not-compared"]
+CLAIMED = block("curl $BASE/n # -> 200")
+HEAD = block("curl -i $BASE/n", "HTTP/1.1 200 OK", language="http")
+WRONG = '```json\n{"n": 2}\n```\n'
+
+
+def fence(text, info=""):
+    return f"```{info}\n{text}\n```\n\n"
+
+
+def found(site, page, **overrides):
+    site.api.answers |= {
+        "GET /n": reply(200, {"n": 1}),
+        "GET /two": reply(200, b'{"n": 1}\n{"n": 2}\n'),
+        "GET /numbers": reply(200, b"1\n2\n"),
+        "GET /none": reply(200, []),
+        "GET /word": reply(200, b"result"),
+        "GET /metrics": reply(200, b"# HELP up Alive\nup 1\n"),
+    }
+    return codes(site.check(page, **overrides), "fail", "unmeasured", "note")
+
+
+@pytest.mark.parametrize(
+    ("commands", "expected"),
+    [
+        ("curl $BASE/n # [1]", BODY),
+        ("curl -i $BASE/n # HTTP/1.1 404 Not Found", STATUS),
+        ("curl $BASE/n # -> 200 over HTTP/2 too", GREEN),
+        ('curl $BASE/n | # {"n": 1}\njq . # {"n": 1}', GREEN),
+        ("A=1 # on success -> 200\ncurl $BASE/n # -> 200", GREEN),
+        ("curl -i $BASE/n\nHTTP/1.1 404 Not Found", STATUS),
+        ("curl -i $BASE/n\n# HTTP/1.1 404 Not Found", STATUS),
+        ('curl $BASE/n\n\n# {"n": 2}', BODY),
+        ('curl $BASE/n\n# {"n": 2}\nThat is all.', BODY),
+        ("curl $BASE/n\n# [1]\n# That is all.", BODY),
+        ("curl $BASE/none\n# []\n# That is all.", GREEN),
+        ("curl $BASE/n # -> 200\nThat is all.", NOTE),
+        ("curl $BASE/n # -> 200\npython app.py\nThat is all.", GREEN),
+        ("$ curl $BASE/n # -> 200\n$ python app.py\n# That is all.", GREEN),
+        ("curl $BASE/n # -> 200\n# curl $BASE/gone\nA=1", GREEN),
+        ("$ curl $BASE/word\nresult", GREEN),
+        ("$ curl $BASE/word\n# It says:\nresult", GREEN),
+        ("$ curl $BASE/metrics\n# HELP up Alive\nup 1", GREEN),
+        ("$ curl $BASE/metrics\n# HELP up Dead\nup 1", BODY),
+    ],
+)
+def test_output_in_the_commands_own_block(site, commands, expected):
+    assert found(site, block(commands)) == expected
+
+
+@pytest.mark.parametrize(
+    ("commands", "shown", "expected"),
+    [
+        ("A=$(curl $BASE/n)\ncurl $BASE/ok\ncurl $BASE/n", '{"ok": true}\n{"n": 1}', GREEN),
+        ("curl $BASE/ok\ncurl $BASE/two", '{"n": 1}\n...', GREEN),
+        ("curl $BASE/ok\ncurl -i $BASE/two", 'HTTP/1.1 200 OK\n\n{"n": 1}\n{"n": 2}', GREEN),
+        ("curl $BASE/ok\ncurl $BASE/n", '{"ok": true}\n{"n": 1}\n{"oops', ["unreadable-response"]),
+        ("$ curl $BASE/ok\n$ curl $BASE/numbers", "1\n2", GREEN),
+    ],
+)
+def test_values_pair_with_commands_only_if_each_is_whole(site, commands, shown, expected):
+    assert found(site, block(f"{commands}\n{shown}")) == expected
+
+
+@pytest.mark.parametrize(
+    ("between", "expected"),
+    [
+        ("### Example\n\n", GREEN),
+        ("### Response\n\n#### Example\n\n", BODY),
+        ("### Response\n\nIt is short.\n\n#### Example\n\n", BODY),
+        ("### Response\n\n#### Limits\n\n", GREEN),
+        ("It is short.\n\n**Response**\n\n", BODY),
+        ("It is short.\n\n**Warning**\n\n", NOTE),
+        (fence("get('/n')", "python") + "The response:\n\n", BODY),
+    ],
+)
+def test_what_may_lie_between_a_command_and_its_response(site, between, expected):
+    assert found(site, CLAIMED + between + WRONG) == expected
+
+
+def test_a_title_can_call_a_block_the_response(site):
+    assert found(site, CLAIMED + fence('{"n": 2}', 'json title="response.json"')) == BODY
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        "HOST=localhost\ncurl $HOST/other",
+        "[me@host ~]$ curl localhost/other",
+        "[ -f a ] && curl localhost/other",
+        "curl <host>/other",
+        "curl acme.dev",
+        "$CURL $BASE/other",
+    ],
+)
+def test_the_response_to_a_later_command_is_not_taken(site, commands):
+    assert found(site, CLAIMED + fence(commands, "sh") + "The response:\n\n" + WRONG) == GREEN
+
+
+@pytest.mark.parametrize(
+    "shown", ['{"n": "curl -s localhost"}', '["curl -s localhost"]', "HTTP/1.1 200\n\ncurl -s a"]
+)
+def test_a_response_may_quote_curl(site, shown):
+    assert found(site, CLAIMED + fence(shown)) == BODY
+
+
+@pytest.mark.parametrize(
+    ("following", "expected"),
+    [
+        (fence("n=1", "text"), NOTE),
+        (fence("", "text"), GREEN),
+        ("One.\n\nTwo.\n\n" + fence("one", "text"), GREEN),
+        ("Put this in the config:\n\n" + fence("one", "text"), GREEN),
+        ("It returns:\n\n" + fence("n: 1", "yaml"), NOTE),
+        ("This returns it too:\n\n" + fence("get('/n')", "python"), GREEN),
+    ],
+)
+def test_text_that_may_be_the_response_gets_a_note(site, following, expected):
+    assert found(site, CLAIMED + following) == expected
+
+
+def test_an_empty_block_is_no_response(site):
+    assert found(site, block("curl $BASE/n") + fence("", "json")) == ["no-verdict"]
+
+
+def test_text_is_taken_only_from_the_next_block(site):
+    page = block("curl $BASE/n # -> 200", options="response=text") + fence("")
+    assert found(site, page + "It returns:\n\n" + fence("other")) == NOTE
+
+
+def test_the_body_may_follow_the_head_but_a_command_is_no_body(site):
+    assert found(site, HEAD + WRONG) == BODY
+    assert found(site, HEAD + fence("curl localhost/n", "json")) == GREEN
+    assert found(site, CLAIMED + fence("HTTP/1.1 100 Continue") + WRONG) == BODY
+
+
+def test_a_response_sets_no_variable_but_the_code_before_it_does(site):
+    use = fence("curl $BASE/${A:-ok}")
+    found(site, block("curl $BASE/n", "A=shown", "response=text", "") + use, all=True)
+    assert site.api.targets() == ["GET /n", "GET /ok"]
+    found(site, CLAIMED + fence("A=set", "sh") + f"The response:\n\n{WRONG}" + use, all=True)
+    assert site.api.targets() == ["GET /n", "GET /set"]
