@@ -2,6 +2,7 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import httpx
 import pytest
 
 from truegreen.core.config import Config
@@ -45,13 +46,17 @@ def github(monkeypatch):
         thread.join()
 
 
+def findings_for(root, *items):
+    debts = [Debt(item, today().isoformat(), "shard") for item in items]
+    config = Config(root, {"debts": {"github": "o/r"}})
+    return judge_debts(config, debts, None, needs_tracker=True).findings
+
+
 @pytest.fixture
 def ask(github, tmp_path):
     def ask(*answers, items=("7",)):
         github.answers["/api/v3/repos/o/r/issues/7"] = list(answers)
-        debts = [Debt(item, today().isoformat(), "shard") for item in items]
-        config = Config(tmp_path, {"debts": {"github": "o/r"}})
-        findings = judge_debts(config, debts, None, needs_tracker=True).findings
+        findings = findings_for(tmp_path, *items)
         assert "planted" not in repr(findings)
         return [(each.code, each.outcome) for each in findings]
 
@@ -136,3 +141,33 @@ def test_a_server_that_is_down_is_unmeasured(github, ask):
     github.shutdown()
     github.server_close()
     assert ask(OPEN) == UNREACHABLE
+
+
+@pytest.mark.parametrize(
+    ("status", "headers", "reason"),
+    [
+        (429, {}, "429, the rate limit is used up"),
+        (403, {"x-ratelimit-remaining": "0"}, "403, the rate limit is used up"),
+        (403, {"retry-after": "60"}, "403, the rate limit is used up"),
+        (403, {"x-ratelimit-remaining": "9"}, "403, check GITHUB_TOKEN"),
+        (401, {"x-ratelimit-remaining": "0"}, "401, check GITHUB_TOKEN"),
+        (451, {}, "451"),
+    ],
+)
+def test_a_rate_limit_is_told_from_a_bad_token(github, tmp_path, status, headers, reason):
+    github.answers["/api/v3/repos/o/r/issues/7"] = [(status, headers, {})]
+    (finding,) = findings_for(tmp_path, "7")
+    assert finding.message.endswith(f": status {reason}")
+
+
+def test_without_an_address_the_public_api_is_asked(tmp_path, monkeypatch):
+    asked = []
+
+    def answer(transport, request):
+        asked.append(str(request.url))
+        return httpx.Response(200, json={"state": "open"})
+
+    # In place of the network, so that nothing is sent.
+    monkeypatch.setattr(httpx.HTTPTransport, "handle_request", answer)
+    assert findings_for(tmp_path, "7") == []
+    assert asked == ["https://api.github.com/repos/o/r/issues/7"]
