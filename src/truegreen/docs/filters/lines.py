@@ -81,11 +81,13 @@ def grep_filter(arguments: list[str], sandbox: Sandbox) -> Filter:
 
 def _with_context(lines: list[str], hits: list[int], numbers: dict[str, int]) -> list[str]:
     before, after = (numbers.get(flag, numbers.get("-C", 0)) for flag in ("-B", "-A"))
+    # A context of no lines still has its groups set apart.
+    is_grouped = bool(numbers.keys() - {"-m"})
     printed: list[str] = []
     done = 0
     for hit in hits:
         start = max(hit - before, done)
-        printed += ["--"] if printed and start > done and (before or after) else []
+        printed += ["--"] if printed and start > done and is_grouped else []
         done = hit + after + 1
         printed += lines[start:done]
     return printed
@@ -113,11 +115,20 @@ def _from_posix(pattern: str, is_extended: bool) -> str:
         if token[-1] in "+?(){}|":
             # In a basic expression the backslash makes these special, not plain.
             return token[-1] if (len(token) == 1) == is_extended else "\\" + token[-1]
+        if token in ("^", "$"):
+            return token if is_extended or _is_anchor(found) else "\\" + token
         if token[-1] in "<>":
-            return r"\b"
+            return r"\b(?=\w)" if token[-1] == "<" else r"\b(?!\w)"
         return token[-1] if token[-1].isalpha() and token[-1] not in "wWsSbB" else token
 
-    return re.sub(r"\[\^?\]?(?:\[:\w+:\]|[^\]])*+\]|\\.|[+?(){}|]", translated, pattern)
+    return re.sub(r"\[\^?\]?(?:\[:\w+:\]|[^\]])*+\]|\\.|[+?(){}|^$]", translated, pattern)
+
+
+def _is_anchor(found: re.Match[str]) -> bool:
+    """In a basic expression, `^` and `$` are plain except at their own end of a branch."""
+    if found[0] == "^":
+        return found.string[: found.start()][-2:] in ("", r"\(", r"\|")
+    return found.string[found.end() :][:2] in ("", r"\)", r"\|")
 
 
 def _in_brackets(found: re.Match[str]) -> str:
