@@ -94,6 +94,7 @@ def test_a_link_holds_until_it_is_made_false(project, check, true, false):
         ("a.md", "[one][r] and [two][r]\n\n[r]: gone.md\n"),
         ("a.md", '<p>\n<img alt="a > b"\n src="gone.md">\n'),
         ("a.md", "\n\n<A HREF=gone.md>x</A>\n"),
+        ("a.md", "[a](mailto:a@example.com) [b](//example.com/a.md)\n\n[x](gone.md)\n"),
         ("a.md", "| a |\n|---|\n| [x](gone.md 'title') |\n"),
         ("a.md", "!!! note\n\n    [x](gone.md)\n"),
         ("a.md", "<!-- [x](gone.md) -->\r\n\r\n> [x](gone.md)\r\n"),
@@ -139,6 +140,9 @@ def test_mkdocs_has_slugs_of_its_own(project, check):
         "../../issues",
         "@site/a.md",
         "../../raw/a.md",
+        "..",
+        "/assets/logo.png",
+        "docs/guide.md#{{id}}",
     ],
 )
 def test_what_only_a_generator_resolves_is_counted_but_does_not_hold(project, check, destination):
@@ -262,3 +266,118 @@ def test_a_cached_page_is_still_judged_against_todays_files(project, check):
 def test_a_kind_that_was_left_out_is_not_checked(project, check):
     link(project, "gone.md")
     assert check(kinds=["recipes", "routes"]).problems == []
+    project.write("README.md", "`GET /notes` [x](gone.md)\n")
+    assert check(kinds=["routes"]).problems == []
+
+
+@pytest.mark.parametrize(
+    ("keys", "true", "false"),
+    [({}, "a--b", "a-b"), ({"slugs": "mkdocs"}, "a-b", "a--b")],
+)
+def test_a_pages_own_headings_have_the_chosen_slugs(project, check, keys, true, false):
+    project.write("a.md", f"# A & b\n[x](#{true})\n[x](#{false})\n")
+    assert check(**keys).problems == BROKEN
+
+
+def test_a_bare_fragment_is_in_the_page_and_not_in_its_folder(project, check):
+    link(project, "#readme", "docs/api/a.md")
+    assert check().problems == BROKEN
+
+
+def test_a_finding_names_the_link_and_suggests_only_what_exists(project, check):
+    project.write("a.md", "[a](Logo.png) [b](docs/guide.md#gone)")
+    assert [(each.message, each.fix) for each in check().findings] == [
+        ("`Logo.png`: Logo.png does not exist", "its name is `logo.png`"),
+        ("`docs/guide.md#gone`: docs/guide.md has no such heading or id", None),
+    ]
+
+
+def test_an_unquoted_attribute_is_given_its_line_or_none(project, check):
+    project.write("a.md", "<a href=/pricing>x</a>\n\n<a href=#gone>x</a>\n<a href=out.txt#L1>x</a>")
+    os.symlink(project.write("../private.txt", "one\n"), project.root / "out.txt")
+    result = check()
+    assert result.problems == [*BROKEN, ("unmeasured", "unreadable-file", None)]
+    assert (result.findings[1].source, result.notes["anchors-unchecked"].line) == (None, None)
+
+
+def test_a_note_or_a_very_long_line_is_not_quoted(project, check):
+    project.write("a.md", f"[a](/pricing)\n\n[b](gone.md) {'word ' * 100}\n")
+    result = check()
+    assert (result.findings[0].source, result.notes["anchors-unchecked"].source) == (None, None)
+
+
+def test_an_ignored_link_holds_once_its_target_is_there(project, check):
+    link(project, "logo.png")
+    assert check(ignore_links=["*.png"]).held == 1
+
+
+def test_mdx_or_the_slugs_of_mkdocs_are_a_sign_of_a_site(project, check):
+    link(project, "built/", "a.mdx")
+    link(project, "built/", "b.md")
+    assert [each.path for each in check().findings] == ["b.md"]
+    assert check(slugs="mkdocs").counts["anchors_unchecked"] == 2
+
+
+@pytest.mark.parametrize(
+    ("page", "destination", "held"),
+    [
+        ("docs/api/a.md", "../notes/", 1),
+        ("docs/api/index.md", "../notes/", 0),
+        ("docs/start.md", "../api/", 1),
+        ("docs/start.md", "../more/", 0),
+        ("docs/more.md", "/inner", 0),
+    ],
+)
+def test_an_address_holds_only_with_a_page_behind_it(project, check, page, destination, held):
+    for name in ("mkdocs.yml", "docs/api/notes.md", "docs/more/inner.md"):
+        project.write(name, "")
+    link(project, destination, page)
+    result = check()
+    assert (result.problems, result.held) == ([], held)
+
+
+def test_in_a_site_a_folder_with_a_dot_is_no_missing_file(project, check):
+    project.write("mkdocs.yml", "")
+    project.write(".github/CODEOWNERS", "")
+    link(project, ".github#owners")
+    result = check()
+    assert (result.problems, result.counts["anchors_unchecked"]) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    ("config", "destination", "problems"),
+    [
+        ("docusaurus.config.js", "guide.md", []),
+        ("docusaurus.config.js", "./guide.md", BROKEN),
+        ("mkdocs.yml", "guide.md", BROKEN),
+    ],
+)
+def test_docusaurus_also_looks_for_a_file_from_the_root_of_the_docs(
+    project, check, config, destination, problems
+):
+    project.write(config, "")
+    project.write("docs.json", "{}")
+    link(project, destination, "docs/api/a.md")
+    assert check().problems == problems
+
+
+def test_a_page_above_the_project_may_link_to_all_of_its_own_repository(project, check):
+    project.commit()
+    project.write("docs/inner/truegreen.toml", "")
+    project.git("init", "-q", "docs/inner")
+    link(project, "../src/main.go", "docs/a.md")
+    result = check(cwd="docs/inner", paths=["../a.md"])
+    assert (result.problems, result.held) == ([], 1)
+
+
+def test_a_linked_folder_is_entered_only_inside_the_repository(project, check):
+    os.symlink(project.write("../private/a.txt", "").parent, project.root / "outer")
+    os.symlink("src", project.root / "inner")
+    project.write("a.md", "[a](inner/main.go)\n\n[b](outer/a.txt)\n")
+    result = check(paths=["a.md"])
+    assert (result.problems, result.held) == (BROKEN, 1)
+
+
+def test_a_path_of_any_depth_is_only_broken(project, check):
+    link(project, "a/" * 2000 + "b.md")
+    assert check().problems == BROKEN

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.support.site import reply
 from truegreen.core.findings import Refusal
 
 APPS = {
@@ -259,3 +260,127 @@ def test_routes_can_be_counted(project, check):
     project.write("a.md", "4 <!-- doccheck count=routes -->\n\n5 <!-- doccheck count=routes -->\n")
     assert check(app="service:app").problems == [("fail", "count-mismatch", 3)]
     assert {problem[:2] for problem in check().problems} == {("unmeasured", "value-unknown")}
+
+
+def describe(project, *paths):
+    project.write("api.json", json.dumps({"paths": {path: {"get": {}} for path in paths}}))
+
+
+def test_a_slash_at_the_end_does_not_make_another_path_fit(project, check):
+    describe(project, "/notes", "/tags/")
+    claim(project, "GET /notes/gone/", "GET /tags/gone", "GET /notes/", "GET /tags")
+    assert check(openapi="api.json").problems == unknown(1, 2)
+
+
+def test_a_path_parameter_proves_what_is_below_it_and_not_its_folder(project, check):
+    more = """
+        app.add_route("/{bucket}/{key:path}", view, methods=["PUT"])
+    """
+    project.write("service.py", APPS["starlette"].rstrip() + more)
+    claim(project, "GET /v2/files", "PUT /photos/2030/a.png")
+    assert check(app="service:app").problems == unknown(1)
+
+
+def test_a_request_exercises_the_most_literal_route(project, check):
+    describe(project, "/notes/{id}", "/notes/latest")
+    routes = check(openapi="api.json", exercised=[("GET", "/notes/latest")]).extra["routes"]
+    assert [route["exercised"] for route in routes] == [False, True]
+
+
+def test_routes_are_called_unexercised_only_after_a_replay_that_missed_some(project, check):
+    describe(project, "/notes")
+    assert list(check(openapi="api.json").notes) == ["routes-not-exercised"]
+    assert check(openapi="api.json", exercised=[("GET", "/notes")]).notes == {}
+    assert check(openapi="api.json", kinds=["routes"]).notes == {}
+
+
+def test_an_apps_routes_are_listed_though_no_page_names_one(project, check, api):
+    project.write("service.py", APPS["starlette"])
+    assert len(check(app="service:app", services={"b": {"url": api.url}}).extra["routes"]) == 4
+
+
+def test_one_page_among_others_is_enough_for_a_claim_to_be_counted(project, check):
+    project.write("other.md", "[x](api.md)\n")
+    claim(project, "GET /notes")
+    assert check().counts["routes_unchecked"] == 1
+
+
+def test_routes_are_not_checked_if_the_kind_is_left_out(project, check):
+    describe(project, "/notes")
+    project.write("a.md", "[x](a.md) `GET /gone`\n")
+    result = check(openapi="api.json", kinds=["anchors"])
+    assert result.problems == []
+    assert result.counts == {"anchors": 1, "routes": 0, "defaults": 0, "counts": 0}
+
+
+def test_a_description_without_routes_is_known_and_has_none_to_suggest(project, check):
+    describe(project)
+    claim(project, "GET /repos", "GET /notes")
+    result = check(openapi="api.json", ignore_routes=["* /repos"])
+    assert result.notes["routes-unchecked"].message == "1 route claim not checked"
+    assert [(each.line, each.fix) for each in result.findings] == [(2, None)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["`\nGET /gone\n`", "`\r\nGET /gone\r\n`", "- `\n  GET /gone\n  `", "> `\n> GET /gone `"],
+)
+def test_inline_code_may_start_on_the_next_line(project, check, text):
+    describe(project, "/notes")
+    project.write("a.md", text.encode())
+    assert check(openapi="api.json").problems == unknown(None)
+
+
+def test_a_service_keeps_its_own_router_beside_the_description(project, check, api):
+    describe(project, "/tags")
+    project.write("service.py", APPS["starlette"])
+    claim(project, "GET /gone", "GET /tags", "GET /notes", "GET /v2/*")
+    result = check(url=api.url, openapi="api.json", services={"b": {"app": "service:app"}})
+    assert (result.problems, result.held) == (unknown(1), 3)
+
+
+def test_a_description_covers_services_that_have_no_router(project, check, api):
+    describe(project, "/notes")
+    claim(project, "GET /gone", "GET /v1/notes")
+    keys = {"url": f"{api.url}/v1", "services": {"b": {"url": api.url}}}
+    assert check(**keys).counts["routes_unchecked"] == 2
+    assert check(openapi="api.json", **keys).problems == unknown(1)
+
+
+def test_a_description_in_an_error_response_is_not_believed(project, check, api):
+    api.answers["GET /openapi"] = reply(500, DESCRIPTION)
+    claim(project, "GET /notes", "GET /gone")
+    result = check(url=api.url, openapi="/openapi")
+    assert (result.problems, result.held) == ([("unmeasured", "routes-unknown", None)], 0)
+    assert result.findings[0].details == ()
+
+
+def test_an_app_that_does_not_start_shows_why_its_routes_are_not_known(project, check):
+    project.write("service.py", "raise RuntimeError('no database')\n")
+    project.write("a.md", "`GET /notes` is 1 <!-- doccheck count=routes -->\n")
+    routes, count = check(app="service:app").findings
+    assert "no database" in routes.details[0].text
+    assert "could not be listed" in count.message
+
+
+def test_only_a_name_with_a_slash_first_and_no_file_is_asked_of_the_target(project, check, api):
+    describe(project, "/notes")
+    claim(project, "GET /notes")
+    assert check(url=api.url, openapi=str(project.root / "api.json")).held == 1
+    with pytest.raises(Refusal, match="missing"):
+        check(url=api.url, openapi="missing.yaml")
+    assert api.sent() == []
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("api.jsonc", '// Notes\n{"paths": {"/notes": {"get": {}}}}'),
+        ("api.yaml", "{paths: {/notes: {get: {}}}}"),
+        ("spec", '{"title": "\\ud83d\\udcdd", "paths": {"/notes": {"get": {}}}}'),
+        ("spec", "paths:\n  /notes: {get: {}}\n  x-retired: {get: {}}\n"),
+    ],
+)
+def test_a_descriptions_format_is_told_by_its_name_or_its_start(project, check, name, text):
+    project.write(name, text)
+    assert [route["path"] for route in check(openapi=name).extra["routes"]] == ["/notes"]

@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from tests.support.project import is_running
+
 PYTHON = """
     import dataclasses, datetime, enum, os, pathlib
     from os import environ
@@ -13,6 +15,7 @@ PYTHON = """
     API_KEY, REGION = "hunter2-key", os.environ.get("APP_REGION")
     WORKERS = os.environ.get("APP_WORKERS", "4")
     SINCE, TITLE = datetime.date(2030, 1, 2), "My app."
+    CEILING, GROUPS, EMPTY, UNSET = float("inf"), [[1, 2], [3]], [], {}
     __version__ = "1.10"
 
     class Level(enum.Enum):
@@ -91,6 +94,14 @@ DEFAULTS = [
     ("app.config:FORMATS", "`xml, json`", "`xml`"),
     ("app.config:POOL", '`{"size": 5, "names": ["x"]}`', '`{"size": 5}`'),
     ("app.config:POOL", "`{size: 5, names: [x]}`", "`{size: 5, names: [y]}`"),
+    ("app.config:POOL", "`{size: 5, names: [x],}`", "`{size: 5,, names: [x]}`"),
+    ("app.config:UNSET", "`{}`", "`5`"),
+    ("app.config:EMPTY", "`[]`", "`[a]`"),
+    ("app.config:GROUPS", "`[[1, 2], [3]]`", "`[[1, 2], [4]]`"),
+    ("app.config:NOTHING", "`null`", '`"None"`'),
+    ("app.config:CEILING", "`inf`", "`0`"),
+    ("app.config:MODE", "**is fast** .", "**is slow** ."),
+    ("app.config:connect.retries", "three more tries", "two more tries"),
     ("app.config:POOL.size", "5", "6"),
     ("app.config:LEVEL", "`low`", "`high`"),
     ("app.config:Settings.port", "8080", "80"),
@@ -209,6 +220,10 @@ def test_a_claim_cannot_borrow_the_value_of_the_one_before(project, check):
         ("default=config.go:Gone", "fail", "default-mismatch"),
         ("default=gone.toml:a", "fail", "default-mismatch"),
         ("default=settings.json:items.2", "fail", "default-mismatch"),
+        ("default=settings.json:items.gone", "fail", "default-mismatch"),
+        ("default=settings.toml:server.gone", "fail", "default-mismatch"),
+        ("default=settings.toml:server.port.0", "fail", "default-mismatch"),
+        ("default=settings.yaml:country.n", "fail", "default-mismatch"),
         ("count=app.config:TIMEOUT", "fail", "count-mismatch"),
         ("count=settings.toml:server.port", "fail", "count-mismatch"),
         ("default=glob:plugins/*", "fail", "default-mismatch"),
@@ -306,3 +321,97 @@ def test_a_misspelt_claim_is_red_in_a_run_without_recipes(project, check):
 def test_a_kind_that_was_left_out_is_not_checked(project, check):
     cite(project, "default=app.config:GONE")
     assert check(kinds=["counts"]).problems == []
+
+
+@pytest.mark.parametrize("kinds", [["anchors"], ["recipes", "defaults"]])
+def test_a_misspelt_claim_is_left_to_the_replay_or_to_a_run_of_its_kind(project, check, kinds):
+    cite(project, "defualt=settings.toml:server.port")
+    project.write("b.md", "80 <!-- doccheck default=settings.toml:server.port -->\n")
+    assert check(kinds=kinds).problems == []
+
+
+@pytest.mark.parametrize("kinds", [["defaults"], ["counts"], ["recipes", "anchors", "counts"]])
+def test_a_claim_is_found_among_pages_that_have_none(project, check, kinds):
+    option = kinds[-1].removesuffix("s")
+    cite(project, f"{option}=settings.json:items")
+    project.write("b.md", "[x](a.md)\n")
+    assert check(kinds=kinds).problems == [("fail", f"{option}-mismatch", 1)]
+
+
+def test_files_can_be_counted_but_are_no_default(project, check):
+    cite(project, "default=glob:plugins/*", "3")
+    assert check().problems == [("fail", "default-mismatch", 1)]
+
+
+def test_a_module_may_be_named_by_its_file(project, check):
+    cite(project, "default=src/app/config.py:TIMEOUT")
+    assert check().held == 1
+
+
+def test_an_empty_cell_claims_no_value(project, check):
+    cite(project, "default=settings.toml:server.port", "| 80 | |")
+    assert check().problems == [("fail", "bad-marker", 1)]
+
+
+@pytest.mark.parametrize(
+    ("options", "value", "observed"),
+    [
+        ("default=m:WAIT", "timedelta(minutes=2)", "120s"),
+        ("default=m:FORMATS", "{'xml', 'csv'}", '["csv", "xml"]'),
+        ("default=m:MODE", "'fast'", '"fast"'),
+        ("default=m:MAX_TOKENS", "4096", "4096"),
+        ("default=m:USE_TOKEN", "True", "true"),
+        ("default=m:API_KEY", "None", "null"),
+        ("count=m:CREDENTIALS", "('me', 'hunter2')", "2"),
+        ("default=m:CREDENTIALS", "('me', 'hunter2')", "***"),
+        ("default=m:CREDENTIALS[1]", "('me', 'hunter2')", "***"),
+        ("default=m:API_KEYS", "{'me': 'hunter2'}", "***"),
+        ("default=m:PASSWORD", "20302030", "***"),
+    ],
+)
+def test_a_mismatch_shows_the_real_value_unless_it_is_named_like_a_secret(
+    project, check, monkeypatch, options, value, observed
+):
+    monkeypatch.setenv("SPEED", "fast")
+    name = options.partition(":")[2].partition("[")[0]
+    project.write("m.py", f"from datetime import timedelta\n{name} = {value}\n")
+    cite(project, options)
+    (finding,) = check().findings
+    assert (f" observed {observed} in " in finding.message, finding.details) == (True, ())
+
+
+def test_a_module_that_fails_is_imported_once_and_shows_its_traceback(project, check, api):
+    project.write("bad.py", "print('x', file=open('imports', 'a'), flush=True)\n1 / 0\n")
+    project.write("a.md", "1 <!-- doccheck default=bad:A -->\n2 <!-- doccheck default=bad:B -->\n")
+    result = check(url=api.url)
+    assert result.problems == [("unmeasured", "value-unknown", line) for line in (1, 2)]
+    assert "ZeroDivisionError" in result.findings[0].details[0].text
+    assert project.read("imports") == "x\n"
+
+
+def test_a_module_that_ends_its_process_is_not_tried_in_the_apps(project, check):
+    project.write("service.py", "def app(environ, start_response): ...\n")
+    project.write(
+        "bad.py", "import os, sys\nSIZE = 30 if 'service' in sys.modules else os._exit(0)"
+    )
+    cite(project, "default=bad:SIZE")
+    assert check(app="service:app").problems == [("unmeasured", "value-unknown", 1)]
+
+
+def test_an_import_has_as_long_as_a_start(project, check):
+    project.write("slow.py", "import time\ntime.sleep(0.05)\nSIZE = 30\n")
+    cite(project, "default=slow:SIZE")
+    assert check(timeout="10ms", start_timeout="60s").held == 1
+
+
+def test_the_process_that_imports_ends_with_the_check(project, check):
+    code = """
+        import os, threading, time
+        threading.Thread(target=time.sleep, args=[30]).start()
+        print(os.getpid(), file=open("pid", "w"), flush=True)
+        SIZE = 30
+    """
+    project.write("busy.py", code)
+    cite(project, "default=busy:SIZE")
+    assert check().held == 1
+    assert not is_running(int(project.read("pid")))

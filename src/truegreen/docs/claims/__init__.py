@@ -34,7 +34,7 @@ def check_claims(
     if "anchors" in kinds and claims:
         from truegreen.docs.claims.anchors import check_anchors
 
-        tally.add(check_anchors(config.root, settings, likely, claims))
+        tally.add(check_anchors(config.root, settings, pages, claims))
     if "routes" in kinds and (
         settings.openapi
         or any(target.worker for target in targets)

@@ -23,9 +23,11 @@ _GITHUB_TABS = r"\.\./(?:actions|workflows|blob|raw|tree|releases|archive|wiki|c
 def check_anchors(
     root: Path, settings: DocsSettings, pages: list[Page], claims: dict[str, PageClaims]
 ) -> Tally:
-    checker = _Checker(Tree(root, claims), settings, claims)
+    """`claims` may leave out pages that have no links."""
+    checker = _Checker(Tree(root, (page.path for page in pages)), settings, claims)
     for page in pages:
-        checker.check(page)
+        if page.path in claims:
+            checker.check(page)
     return checker.tally()
 
 

@@ -32,4 +32,4 @@ def _may_link(content: bytes) -> bool:
 
 
 def _may_name_route(content: bytes) -> bool:
-    return re.search(rb"`\s?(?:%b)" % _METHOD, content) is not None or b"<code>" in content
+    return re.search(rb"`[\s>]*+(?:%b)" % _METHOD, content) is not None or b"<code>" in content

@@ -65,8 +65,7 @@ class RouteTable:
         )
 
     def _forms(self, path: str) -> list[str]:
-        inside = [each for each in self._prefixes if f"{path}/".startswith(f"{each}/")]
-        return [path, *(path.removeprefix(each) or "/" for each in inside)]
+        return [path, *map(path.removeprefix, self._prefixes)]
 
     def _fitting(self, path: str) -> list[Route]:
         start, found = path, []

@@ -52,6 +52,7 @@ class Site:
         if not link.path:
             return [self._page]
         places = [posixpath.normpath(f"{base}/{link.path}") for base in self._bases(link)]
+        on_disk = [] if self.is_generated and link.path[0] == "/" else places.copy()
         if self.is_generated and link.path[0] != "/" and not link.path.lower().endswith(SUFFIXES):
             places += self._by_address(link)
         if not names_a_file(link):
@@ -61,10 +62,10 @@ class Site:
             place for place in dict.fromkeys(places) if self._tree.is_folder(place) is not None
         ]
         indexes = [index for place in found for index in self._indexes(place)]
-        if self.is_generated and link.path[0] == "/":
-            # A site has no page for a folder without an index, whatever folders share the name.
-            found = [place for place in found if not self._tree.is_folder(place)]
-        return indexes + found
+        # A site has no page at the address of a folder without an index.
+        return indexes + [
+            place for place in found if place in on_disk or not self._tree.is_folder(place)
+        ]
 
     def _bases(self, link: Link) -> list[str]:
         if link.path.startswith("/"):

@@ -91,8 +91,8 @@ def _check(page: str, claim: InlineClaim, option: str, cited: Cited) -> Finding 
         return finding("bad-marker", f"no value stands before this {option} claim", fix)
     if is_same(written, meant):
         return None
-    message = f"claimed {written}, observed {_observed(reference, real)} in {reference}"
-    return finding(f"{option}-mismatch", message)
+    observed = MASK if option == "default" and _is_secret(reference, real) else _observed(real)
+    return finding(f"{option}-mismatch", f"claimed {written}, observed {observed} in {reference}")
 
 
 def _reference(options: str) -> str:
@@ -101,8 +101,15 @@ def _reference(options: str) -> str:
     return (found[2] or found[0]) if found else ""
 
 
-def _observed(reference: str, real: object) -> str:
-    if isinstance(real, str) and is_secret_name(reference.rstrip("\"']")):
-        return MASK
+def _is_secret(reference: str, real: object) -> bool:
+    if real is None or isinstance(real, bool):
+        return False
+    # An item of a list goes by the list's name.
+    name = re.sub(r"""(?:["'.\[\]]\d*+)++$""", "", reference).lower()
+    # `API_KEYS` holds secrets, but `MAX_TOKENS` is an amount.
+    return is_secret_name(name if isinstance(real, int | float) else name.removesuffix("s"))
+
+
+def _observed(real: object) -> str:
     secrets = (value for value in os.environ.values() if len(value) >= _SHORTEST_SECRET)
     return clipped(Masker(secrets).mask(shown(real)), 200)

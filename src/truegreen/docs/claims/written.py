@@ -91,7 +91,7 @@ def shown(real: object) -> str:
 def _text_of(word: re.Match[str]) -> str:
     if word[2] or word[3] is not None:
         return (word[2] or word[3]).strip()
-    if re.fullmatch(_QUOTED, word[0]) or word[0] == "|":
+    if word[0] == "|":
         return word[0]
     return re.sub(rf"^(?:[*_(]|<\w+>)+|{_TRAILING}$", "", word[0])
 
