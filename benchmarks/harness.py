@@ -21,6 +21,10 @@ def nothing() -> None:
     pass
 
 
+def empty_cache() -> None:
+    shutil.rmtree(os.environ["XDG_CACHE_HOME"], ignore_errors=True)
+
+
 @dataclass
 class Comparison:
     """`ours` and `theirs` each do the whole job once, and raise unless it was really done."""

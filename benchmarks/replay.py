@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import TRUEGREEN, Comparison, run, tool
+from benchmarks.harness import TRUEGREEN, Comparison, empty_cache, run, tool
 from benchmarks.notes_api import STEPS_PER_PAGE, write_project
 
 PAGES = 100
@@ -24,10 +24,10 @@ def cases(scratch: Path) -> Iterator[Comparison]:
     site, small = write_project(scratch / "site", PAGES), write_project(scratch / "small", 1)
     for name, app, goal in (("a bare ASGI app", "bare:app", 0.5), ("FastAPI", "fast:app", 0.65)):
         ours, theirs = partial(_ours, site, "--app", app), partial(_served_hurl, site, app)
-        yield Comparison(f"2,000 requests, `--app` on {name}", _WITH_UVICORN, ours, theirs, goal)
+        yield from _twice(f"2,000 requests, `--app` on {name}", _WITH_UVICORN, ours, theirs, goal)
     with _server(site, "bare:app") as url:
         ours = partial(_ours, site, "--url", url)
-        yield Comparison("2,000 requests, `--url`", "Hurl", ours, partial(_hurl, site, url), 1)
+        yield from _twice("2,000 requests, `--url`", "Hurl", ours, partial(_hurl, site, url), 1)
         ours, theirs = partial(_ours, small, "--url", url), partial(_curl, small, url)
         yield Comparison("20 requests, `--url`", "bash and curl", ours, theirs, 0.75, rounds=21)
     serve = " ".join([*_UVICORN, "bare:app", "--port", "{port}"])
@@ -37,6 +37,13 @@ def cases(scratch: Path) -> Iterator[Comparison]:
     large = write_project(scratch / "large", 10 * PAGES)
     ours, theirs = partial(_ours, large, *_BARE), partial(_ours, site, *_BARE)
     yield Comparison("20,000 requests", "the same on 2,000", ours, theirs, 12, rounds=3)
+
+
+def _twice(
+    work: str, peer: str, ours: partial[None], theirs: partial[None], goal: float
+) -> Iterator[Comparison]:
+    yield Comparison(work, peer, ours, theirs, goal)
+    yield Comparison(f"{work}, with no cache", peer, ours, theirs, goal, prepare=empty_cache)
 
 
 def _other_ways(scratch: Path, site: Path) -> Iterator[Comparison]:

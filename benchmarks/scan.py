@@ -2,14 +2,13 @@
 
 import importlib.util
 import itertools
-import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import TRUEGREEN, Comparison, Missing, run, tool
+from benchmarks.harness import TRUEGREEN, Comparison, Missing, empty_cache, run, tool
 
 PARSE_AND_WALK = """
 import ast, pathlib
@@ -24,12 +23,9 @@ GO_PACKAGES = ("net/http", "encoding", "go/types")
 
 
 def cases(scratch: Path) -> Iterator[Comparison]:
-    def empty_cache() -> None:
-        shutil.rmtree(os.environ["XDG_CACHE_HOME"], ignore_errors=True)
-
-    yield from _django(scratch / "python", empty_cache)
-    yield _growth(scratch / "growth", empty_cache)
-    yield _go(scratch / "go", empty_cache)
+    yield from _django(scratch / "python")
+    yield _growth(scratch / "growth")
+    yield _go(scratch / "go")
 
 
 def _scan(root: Path, *paths: str, at_least: int) -> None:
@@ -38,7 +34,7 @@ def _scan(root: Path, *paths: str, at_least: int) -> None:
     assert found and int(found[1].replace(",", "")) >= at_least, closing
 
 
-def _django(root: Path, empty_cache: Callable[[], None]) -> Iterator[Comparison]:
+def _django(root: Path) -> Iterator[Comparison]:
     installed = importlib.util.find_spec("django")
     if installed is None or installed.origin is None:
         raise Missing("django is not installed")
@@ -62,7 +58,7 @@ def _django(root: Path, empty_cache: Callable[[], None]) -> Iterator[Comparison]
     yield Comparison("Scan of Django after one edit", peer, ours, theirs, 0.25, prepare=edit)
 
 
-def _growth(root: Path, empty_cache: Callable[[], None]) -> Comparison:
+def _growth(root: Path) -> Comparison:
     for name, files in (("small", 40), ("large", 400)):
         (root / name).mkdir(parents=True)
         for number in range(files):
@@ -93,7 +89,7 @@ def _module(number: int) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _go(root: Path, empty_cache: Callable[[], None]) -> Comparison:
+def _go(root: Path) -> Comparison:
     root.mkdir()
     library = Path(run([tool("go"), "env", "GOROOT"], root).strip(), "src")
     for package in GO_PACKAGES:

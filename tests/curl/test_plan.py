@@ -157,23 +157,15 @@ def test_host_and_length_are_left_to_the_transport():
 
 
 @pytest.mark.parametrize(
-    ("options", "shows_headers", "prints_body"),
+    ("options", "shows_headers"),
     [
-        ("", False, True),
-        ("-i", True, True),
-        ("-I", True, False),
-        ("-D -", True, True),
-        ("-D - -o /dev/null", True, False),
-        ("-D heads", False, True),
-        ("-i -o out", False, False),
-        ("-O", False, False),
-        ("-o -", False, True),
-        ("-o out -d a", False, False),
+        *((each, True) for each in ("-i", "-I", "-D -", "-D - -o /dev/null")),
+        *((each, False) for each in ("", "-D heads", "-i -o out", "-O", "-o -")),
     ],
 )
-def test_a_transfer_tells_what_it_prints(options, shows_headers, prints_body):
+def test_a_transfer_tells_whether_it_prints_headers(options, shows_headers):
     (transfer,) = transfers(f"URL {options}")
-    assert (transfer.shows_headers, transfer.prints_body) == (shows_headers, prints_body)
+    assert transfer.shows_headers == shows_headers
 
 
 @pytest.mark.parametrize(("given", "seconds"), [("2", 2), ("0.5", 0.5), ("5s", 5), ("0", None)])

@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.project import COMMAND, is_running, wait_until
 from tests.support.site import block, codes
+from truegreen.http.running import SocketTarget
 
 PYTHON = shlex.quote(sys.executable)
 APP = """
@@ -233,16 +234,20 @@ PIECES = [
 ]
 
 
-@pytest.mark.parametrize("app", ["log:app", "log:asgi"])
-def test_an_app_gets_the_same_requests_in_the_same_order_as_a_server(site, app):
+@pytest.mark.parametrize(
+    "target", [{"app": "log:app"}, {"app": "log:asgi"}, {"serve": f"{PYTHON} log.py"}], ids=str
+)
+def test_queueing_changes_no_request_and_not_their_order(site, target, monkeypatch):
     site.project.write("log.py", RECORDING)
-    choices = random.Random(app).choices
+    choices = random.Random(next(iter(target))).choices
     for name in "abcd":
         site.project.write(f"{name}.md", "".join(choices(PIECES, [9, *[2] * 11], k=60)))
     page = block("curl $BASE/seen", '["x"]')
-    site.check(page, url=None, update=True, serve=f"{PYTHON} log.py")
+    with monkeypatch.context() as patch:
+        patch.setattr(SocketTarget, "queue_depth", 0)
+        site.check(page, url=None, update=True, serve=f"{PYTHON} log.py")
     assert site.project.read("page.md").count("GET /a") > 20
-    assert "page.md" not in [each.path for each in site.check(url=None, app=app).findings]
+    assert "page.md" not in [each.path for each in site.check(url=None, **target).findings]
 
 
 def test_each_failure_has_its_own_part_of_the_log(site):

@@ -1,11 +1,12 @@
 """Servers that misbehave, byte by byte."""
 
 import gzip
+import select
 import socket
 import struct
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 
 import pytest
 
@@ -144,3 +145,71 @@ def test_the_limit_holds_for_a_decompressed_body_too():
     packed = gzip.compress(bytes(MAX_RESPONSE_BYTES + 1), 1)
     with pytest.raises(ValueError, match="limit"):
         decoded_body(Response(200, [("Content-Encoding", "gzip")], packed))
+
+
+def numbered(connection, number):
+    connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 1\r\n\r\n%d" % number)
+    return True
+
+
+def queued(target, *requests):
+    """Gives a connection that has shown that it stays open, with these to follow."""
+    target.send(GET, 10), target.send(GET, 10)
+    assert all(map(target.queue, requests))
+
+
+def test_a_queued_request_follows_the_answer_before_it_and_never_overtakes_it(tmp_path):
+    early, has_last = [], threading.Event()
+
+    def slowly(connection, number):
+        connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 1\r\n\r\n")
+        early.extend(select.select([connection], [], [], 0.02)[0])
+        connection.sendall(b"%d" % number)
+        if number == 4:
+            has_last.set()
+        return True
+
+    with serving(slowly, tmp_path) as (target, received):
+        queued(target, GET, POST)
+        assert target.send(GET, 10).body == b"3"
+        assert has_last.wait(10)
+        assert target.send(POST, 10).body == b"4"
+    assert (received, early) == (["GET", "GET", "GET", "POST"], [])
+
+
+@pytest.mark.parametrize("following", [Request("GET", "/next"), POST])
+def test_a_queued_write_is_never_sent_twice_either(tmp_path, following):
+    with serving(lambda it, n: n != 4 and numbered(it, n), tmp_path) as (target, received):
+        queued(target, GET, following)
+        target.send(GET, 10)
+        with pytest.raises(NoAnswer) if following is POST else nullcontext():
+            assert target.send(following, 10).body == b"5"
+    assert received[3:] == (["POST"] if following is POST else ["GET", "GET"])
+
+
+def test_the_answer_to_a_request_that_was_given_up_is_not_taken_for_another_s(tmp_path):
+    with serving(numbered, tmp_path) as (target, received):
+        queued(target, GET, POST, Request("DELETE", "/"))
+        target.send(GET, 10)
+        assert target.send(Request("PUT", "/"), 10).body == b"5"
+        assert target.send(GET, 10).body == b"6"
+    assert received[3:] == ["POST", "PUT", "GET"]
+
+
+@pytest.mark.parametrize("status", [b"400", b"500", b"200 OK\r\nConnection: close\r\nX:"])
+def test_no_write_is_lost_to_a_server_that_hangs_up_after_an_answer(tmp_path, status):
+    has_closed = threading.Event()
+
+    def last_word(connection, number):
+        if number != 3:
+            return numbered(connection, number)
+        connection.sendall(b"HTTP/1.1 %b X\r\nContent-Length: 0\r\n\r\n" % status)
+        time.sleep(0.02)
+        connection.close()
+        return has_closed.set()
+
+    with serving(last_word, tmp_path) as (target, _):
+        queued(target, GET, POST)
+        target.send(GET, 10)
+        assert has_closed.wait(10)
+        assert target.send(POST, 10).body == b"4"

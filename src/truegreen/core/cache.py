@@ -102,7 +102,9 @@ class Store(Generic[R]):
             data = bytearray(32)
             _ENCODER.encode_into(value, data, 32)
             data[:32] = digest(_code_version(), memoryview(data)[32:])
-            with suppress(Refusal):
+            with suppress(Refusal, OSError):
+                # It holds parts of the user's files.
+                self._location.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 write_atomic(self._location, data, durable=False)
 
 

@@ -90,8 +90,8 @@ class Worker:
 
     def queue(self, function: str, *arguments: Any) -> None:
         """Add a call to those that `flush` starts. They run, and give their results, in order."""
-        # Version 4 of the format is the same in every Python that the probes support.
-        message = marshal.dumps((function, arguments), 4)
+        # Version 2 of the format is the same in every Python, and looks for no repeats.
+        message = marshal.dumps((function, arguments), 2)
         self._unsent += len(message).to_bytes(8) + message
         self._owed += 1
 

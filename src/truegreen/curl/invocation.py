@@ -51,10 +51,6 @@ class Transfer(Struct, gc=False):
             return True
         return options.values.get("dump-header") in STDOUT_NAMES
 
-    @property
-    def prints_body(self) -> bool:
-        return self.output in STDOUT_NAMES and "head" not in self.job.options.flags
-
 
 class Invocation(Struct, gc=False):
     transfers: list[Transfer]

@@ -1,7 +1,7 @@
 """`--list`: what would become of each step, with nothing sent."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 
 from msgspec import Struct
@@ -16,7 +16,7 @@ from truegreen.curl.performing import perform
 from truegreen.curl.urls import Origin
 from truegreen.docs.pages import Page
 from truegreen.docs.recipes.model import Recipe, Sleep, Step
-from truegreen.docs.recipes.reading import read_recipes
+from truegreen.docs.recipes.site import recipes_of
 from truegreen.docs.replay.preparing import Prepared, origins_of
 from truegreen.docs.replay.problems import finding_for, state_of
 from truegreen.docs.replay.setting import Setting
@@ -54,9 +54,11 @@ def list_steps(
     setting = Setting(config, settings, {})
     listing = _Listing(setting)
     with closing(setting.sandbox):
-        for index, page in enumerate([*setup, *pages]):
+        for index, (page, recipes) in enumerate(
+            recipes_of(config.root, [*setup, *pages], settings)
+        ):
             progress(f"reading {page.path}")
-            stage = listing.read(page)
+            stage = listing.read(page, recipes)
             setting.after_setup = stage if index < len(setup) else setting.after_setup
     return listing.report()
 
@@ -68,9 +70,9 @@ class _Listing:
         self._findings: list[Finding] = []
         self._markers = 0
 
-    def read(self, page: Page) -> Stage:
+    def read(self, page: Page, recipes: Iterable[Recipe]) -> Stage:
         stage = self._setting.stage(page.path)
-        for recipe in read_recipes(page, self._setting.settings):
+        for recipe in recipes:
             self._markers += recipe.is_marked
             self._findings += recipe.findings
             if recipe.options.skip:

@@ -9,13 +9,18 @@ from truegreen.core.findings import Refusal
 from truegreen.core.messages import Request, Response
 from truegreen.core.worker import Caller, Interrupted, WorkerError
 from truegreen.http.target import Target
-from truegreen.http.transport import Meanwhile, NoAnswer, TimedOut, Unavailable, wire_headers
+from truegreen.http.transport import (
+    MOST_QUEUED_BYTES,
+    Meanwhile,
+    NoAnswer,
+    TimedOut,
+    Unavailable,
+    wire_headers,
+)
 
 # The app is told that it listens here. No docs name a port in the dynamic range.
 _FIRST_PORT = 49152
 _SHUTDOWN_SECONDS = 5
-# Less than any socket holds, so that we never block on a worker that is blocked on us.
-_MOST_QUEUED_BYTES = 7000
 _CALL_BYTES = 130
 # An idle app gets this many requests to start on, while the rest are prepared.
 _HEAD_START = 4
@@ -33,7 +38,7 @@ class WorkerTransport:
         size = len(request.target) + len(request.body or b"") + _CALL_BYTES
         for name, value in request.headers:
             size += len(name) + len(value)
-        if self._queued_bytes + size > _MOST_QUEUED_BYTES or self._worker.lost:
+        if self._queued_bytes + size > MOST_QUEUED_BYTES or self._worker.lost:
             return False
         self._worker.queue("app.handle", *self._arguments(request, None))
         self.queued.append((request, size))
@@ -74,7 +79,7 @@ class WorkerTransport:
 class DirectApp(Target):
     worker: Caller
     transport: WorkerTransport
-    takes_queue = True
+    queue_depth = 22
 
     def __init__(
         self, reference: str, start_worker: Callable[[], Caller], patience: float, slot: int = 0

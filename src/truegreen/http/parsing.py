@@ -26,7 +26,7 @@ class ResponseReader:
         self._stream = stream
         self._headers: Headers = []
         self._reason = b""
-        self._status = 0
+        self.status = 0
         self._body: Body | None = None
         self.received = 0
         self.is_done = False
@@ -59,7 +59,7 @@ class ResponseReader:
 
     def response(self) -> Response:
         body = bytes(self._body.data) if self._body else b""
-        return Response(self._status, self._headers, body, self._reason.decode(errors="replace"))
+        return Response(self.status, self._headers, body, self._reason.decode(errors="replace"))
 
     def on_message_begin(self) -> None:
         # Anything after the answer means that the connection is out of step.
@@ -76,12 +76,12 @@ class ResponseReader:
     def on_headers_complete(self) -> None:
         if self.is_done:
             return
-        self._status = self._parser.get_status_code()
-        if self._status < 200 and self._status != 101:
+        self.status = self._parser.get_status_code()
+        if self.status < 200 and self.status != 101:
             self._headers, self._reason = [], b""
             return
         self._body = Body(MAX_RESPONSE_BYTES, self._stream, self._headers)
-        self.is_done = self._is_head or self._status == 101
+        self.is_done = self._is_head or self.status == 101
 
     def on_body(self, chunk: bytes) -> None:
         if self._body and not self.is_done:

@@ -16,6 +16,12 @@ _URL = r"(?:(https?)://)?((\[[0-9a-f:.]+\]|[\w.-]+)(?::(\d{1,5}))?)(/[^\s?#]*)?"
 
 class SocketTarget(Target):
     transport: SocketTransport
+    # One is under way, and the next is ready to follow its answer.
+    queue_depth = 2
+
+    def queue(self, request: Request) -> bool:
+        is_as_planned = not self.prefix or self._placed(request) is request
+        return self._is_ready and is_as_planned and self.transport.queue(request)
 
     def hang_up(self) -> None:
         self.transport.close()

@@ -3,12 +3,21 @@
 import select
 import socket
 import time
+from collections import deque
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from truegreen.core.messages import Request, Response, to_bytes
 from truegreen.http.parsing import ResponseReader
-from truegreen.http.transport import Meanwhile, NoAnswer, TimedOut, is_chunked, wire_headers
+from truegreen.http.transport import (
+    MOST_QUEUED_BYTES,
+    Meanwhile,
+    NoAnswer,
+    TimedOut,
+    is_chunked,
+    wire_headers,
+)
 
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 # Servers close idle connections after a second or more.
@@ -37,26 +46,45 @@ class SocketTransport:
         self._socket: socket.socket | None = None
         self._answers = 0
         self._last_used = 0.0
+        # Each is written the moment that the answer before it is whole, and never sooner.
+        self._queued: deque[tuple[Request, bytes]] = deque()
+        self._is_under_way = False
+
+    def queue(self, request: Request) -> bool:
+        if fits := len(data := self._encoded(request)) <= MOST_QUEUED_BYTES:
+            self._queued.append((request, data))
+        return fits
 
     def send(
         self, request: Request, timeout: float, stream: int | None, meanwhile: Meanwhile
     ) -> Response:
+        data = self._take(request)
         is_safe = request.method in _SAFE_METHODS
-        if self._socket and not self._is_usable(self._socket, is_safe):
+        if self._socket and not (self._is_under_way or self._is_usable(self._socket, is_safe)):
             self.close()
         is_reused = self._socket is not None
         try:
-            return self._exchange(request, timeout, stream, meanwhile)
+            return self._exchange(request, data, timeout, stream, meanwhile)
         except NoAnswer as error:
             # The server may have closed the idle connection just then. Only a read is sent twice.
             if isinstance(error, TimedOut) or not (is_reused and is_safe) or self._reader.received:
                 raise
-        return self._exchange(request, timeout, stream, None)
+        return self._exchange(request, data, timeout, stream, None)
 
     def close(self) -> None:
         if self._socket:
             self._socket.close()
         self._socket = None
+        self._is_under_way = False
+
+    def _take(self, request: Request) -> bytes:
+        if self._queued and self._queued[0][0] is request:
+            return self._queued.popleft()[1]
+        # The steps that were queued have been given up, and so has any answer to the first.
+        self._queued.clear()
+        if self._is_under_way:
+            self.close()
+        return self._encoded(request)
 
     def _is_usable(self, connection: socket.socket, is_safe: bool) -> bool:
         """A write gets one chance, so it needs a connection that has shown that it stays open."""
@@ -65,19 +93,30 @@ class SocketTransport:
         return is_safe or (self._answers > 1 and not select.select([connection], [], [], 0)[0])
 
     def _exchange(
-        self, request: Request, timeout: float, stream: int | None, meanwhile: Meanwhile
+        self,
+        request: Request,
+        data: bytes,
+        timeout: float,
+        stream: int | None,
+        meanwhile: Meanwhile,
     ) -> Response:
         is_reusable = False
         try:
             connection = self._socket or self._connect(timeout)
             self._reader.expect(request.method, stream)
-            self._write(connection, request, timeout)
+            if connection.gettimeout() != timeout:
+                connection.settimeout(timeout)
+            if not self._is_under_way:
+                # A server may answer, say 413, and hang up before it has read a large body.
+                with suppress(BrokenPipeError, ConnectionResetError):
+                    connection.sendall(data)
             if meanwhile:
                 meanwhile()
-            response = self._read(connection, timeout)
+            self._read(connection, timeout)
             # Many servers drop the connection after an error without saying so.
-            is_reusable = self._reader.is_reusable and response.status < 500
-            return response
+            is_reusable = self._reader.is_reusable and self._reader.status < 500
+            self._is_under_way = is_reusable and self._begin_next(connection)
+            return self._reader.response()
         except TimeoutError:
             raise TimedOut(timeout) from None
         except OSError as error:
@@ -86,22 +125,27 @@ class SocketTransport:
             if not is_reusable:
                 self.close()
 
-    def _write(self, connection: socket.socket, request: Request, timeout: float) -> None:
+    def _begin_next(self, connection: socket.socket) -> bool:
+        """The server then works on it while we judge this answer."""
+        # After a refusal a server may hang up unannounced, which takes a moment to show.
+        if not self._queued or self._reader.status >= 400:
+            return False
+        request, data = self._queued[0]
+        if is_usable := self._is_usable(connection, request.method in _SAFE_METHODS):
+            # A failure is not this answer's, and shows when the next is read.
+            with suppress(OSError):
+                connection.sendall(data)
+        return is_usable
+
+    def _encoded(self, request: Request) -> bytes:
         headers = wire_headers(request, self._authority)
         lines = "".join([f"{name}: {value}\r\n" for name, value in headers])
         body = request.body or b""
         if request.body is not None and is_chunked(headers):
             body = (b"%x\r\n%b\r\n" % (len(body), body) if body else b"") + b"0\r\n\r\n"
-        if connection.gettimeout() != timeout:
-            connection.settimeout(timeout)
-        try:
-            head = to_bytes(f"{request.method} {request.target} HTTP/1.1\r\n{lines}\r\n")
-            connection.sendall(head + body)
-        except (BrokenPipeError, ConnectionResetError):
-            # A server may answer, say 413, and hang up before it has read a large body.
-            return
+        return to_bytes(f"{request.method} {request.target} HTTP/1.1\r\n{lines}\r\n") + body
 
-    def _read(self, connection: socket.socket, timeout: float) -> Response:
+    def _read(self, connection: socket.socket, timeout: float) -> None:
         deadline = time.monotonic() + timeout
         reader = self._reader
         while True:
@@ -112,7 +156,7 @@ class SocketTransport:
             self._last_used = time.monotonic()
             if reader.is_done:
                 self._answers += 1
-                return reader.response()
+                return
             if self._last_used >= deadline:
                 raise TimeoutError
             connection.settimeout(deadline - self._last_used)

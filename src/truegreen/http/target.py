@@ -20,7 +20,8 @@ class Target:
 
     worker: "Caller | None" = None
     transport: Transport
-    takes_queue = False
+    # How many requests it is worth offering ahead of their turn.
+    queue_depth = 0
 
     def __init__(self, scheme: str, authority: str, prefix: str = "") -> None:
         self.scheme = scheme
@@ -68,9 +69,7 @@ class Target:
         """Unless `as_is`, a request outside the target's path prefix is put under it."""
         self.wait()
         if self.prefix and not as_is:
-            path = request.target.partition("?")[0]
-            if not f"{path}/".startswith(f"{self.prefix}/"):
-                request = replace(request, target=self.prefix + request.target)
+            request = self._placed(request)
         try:
             response = self._send(request, timeout, stream, meanwhile)
         except Unavailable as failure:
@@ -86,6 +85,11 @@ class Target:
     def queue(self, request: Request) -> bool:
         """Offers a request ahead of its turn. If it is taken, `send` has to follow, in order."""
         return False
+
+    def _placed(self, request: Request) -> Request:
+        if f"{request.target.partition('?')[0]}/".startswith(f"{self.prefix}/"):
+            return request
+        return replace(request, target=self.prefix + request.target)
 
     def _notice_hang(self, timeout: float) -> None:
         """A target that is stuck would otherwise take the whole timeout for each step left."""

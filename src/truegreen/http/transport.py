@@ -6,6 +6,9 @@ from typing import Protocol
 from truegreen.core.findings import Detail, Finding
 from truegreen.core.messages import Headers, Request, Response, header
 
+# Less than any socket holds, so that we never block on a target that is blocked on us.
+MOST_QUEUED_BYTES = 7000
+
 # Work to do between sending a request and waiting for its answer.
 Meanwhile = Callable[[], object] | None
 
@@ -47,13 +50,12 @@ class Transport(Protocol):
 
 def wire_headers(request: Request, authority: str) -> Headers:
     """The request's headers, with those that the transport owes it."""
-    headers = request.headers
-    if header(headers, "host") is None:
+    headers, names = request.headers, list(map(str.lower, dict(request.headers)))
+    if "host" not in names:
         headers = [("Host", authority), *headers]
-    is_framed = request.body is None or any(
-        name.lower() in ("content-length", "transfer-encoding") for name, _ in headers
-    )
-    return headers if is_framed else [*headers, ("Content-Length", str(len(request.body or b"")))]
+    if request.body is None or "content-length" in names or "transfer-encoding" in names:
+        return headers
+    return [*headers, ("Content-Length", str(len(request.body)))]
 
 
 def is_chunked(headers: Headers) -> bool:

@@ -105,7 +105,7 @@ class Calls:
     def _answer(self, succeeded: bool, value: Any) -> None:
         if self._owed is None:
             return
-        answer = marshal.dumps((succeeded, value, os.lseek(self._log, 0, os.SEEK_CUR)), 4)
+        answer = marshal.dumps((succeeded, value, os.lseek(self._log, 0, os.SEEK_CUR)), 2)
         self._owed = None
         unsent = memoryview(len(answer).to_bytes(8, "big") + answer)
         while unsent:

@@ -23,10 +23,12 @@ class Expander:
         """As for a command: what an unquoted variable holds is split at blanks."""
         arguments = []
         for word in words:
-            if isinstance(word, str):
+            if not isinstance(word, str):
+                arguments += self._fields(word)
+            elif "<" in word or self._placeholders.has_values:
                 arguments.append(self._literal(word))
             else:
-                arguments += self._fields(word)
+                arguments.append(word)
         return arguments
 
     def text(self, word: Word) -> str:
@@ -78,10 +80,11 @@ class Expander:
         return is_unset != variable.operator.endswith("+")
 
     def _parts(self, word: list[Part]) -> list[str]:
-        texts = [self._part(part) for part in word]
-        written = "".join([part for part in word if isinstance(part, str)])
-        if "<" in written:
-            self._placeholders.check(written)
+        texts = list(map(self._part, word))
+        for part in word:
+            if isinstance(part, str) and "<" in part:
+                self._placeholders.check("".join([each for each in word if isinstance(each, str)]))
+                break
         return texts
 
     def _part(self, part: Part) -> str:

@@ -8,8 +8,10 @@ from truegreen.shell.syntax import Command, Comment, Pipeline, Redirect, Variabl
 from truegreen.shell.words import WordReader
 
 _BLANKS = re.compile(r"[ \t]*(?:\\\n[ \t]*)*")
+_PLAIN = r"[!%+-:=?-Z_a-z]"
 _PLAIN_ARGUMENT = re.compile(
-    r"""(?:[ \t]|\\\n)++(?:([!%+-:=?-Z_a-z]++)|'([^']*+)'|"([^"\\$`]*+)")(?=[ \t\n])"""
+    r"[ \t]+(?:\\\n[ \t]*)?"
+    rf"""(?:({_PLAIN}+)|'([^']*)'|"([^"\\$`]*)"|\$([A-Z_]+)(/{_PLAIN}*))(?=[ \t\n])"""
 )
 _ASSIGNMENT = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)(\+?)=")
 _REDIRECT = r"(\d?)(<<<|<<-|<<|<&|<>|<|>>|>&|>\||>)|&>>?"
@@ -74,9 +76,10 @@ class Parser(WordReader):
 
     def _next(self) -> str:
         """The next character that is neither blank nor in a comment."""
-        text = self.text
-        start = self.position = _BLANKS.match(text, self.position).end()  # type: ignore[union-attr]
-        char = text[start : start + 1]
+        text, start = self.text, self.position
+        if (char := text[start : start + 1]) in " \t\\":
+            start = self.position = _BLANKS.match(text, start).end()  # type: ignore[union-attr]
+            char = text[start : start + 1]
         if char not in "#\xa0" or not char:
             return char
         if char == "\xa0":
@@ -152,10 +155,11 @@ class Parser(WordReader):
         return command
 
     def _plain_arguments(self, words: list[Word]) -> None:
-        """A short cut for most of a command: whole words with nothing in them to interpret."""
+        """A short cut for most of a command: whole words of plain text, or such as `$BASE/path`."""
         text, position = self.text, self.position
         while found := _PLAIN_ARGUMENT.match(text, position):
-            words.append(found[found.lastindex or 0])
+            last = found[found.lastindex or 0]
+            words.append([Variable(found[4], False), last] if found[4] else last)
             position = found.end()
         self.position = position
 

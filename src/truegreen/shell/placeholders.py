@@ -45,6 +45,7 @@ class Placeholders:
             for name in sorted(filter(None, self._values), key=len, reverse=True)
         ]
         self._pattern = re.compile("|".join(choices)) if choices else None
+        self.has_values = bool(choices)
 
     def fill(self, text: str) -> str:
         if self._pattern is None:

@@ -59,6 +59,8 @@ class Statement(Struct, gc=False):
     _located: tuple[int, int] | None = None
 
     def line_at(self, offset: int) -> int:
+        if offset == self.start:
+            return self.line
         # Counting on from the last answer keeps a statement of many commands linear.
         known, line = self._located or (self.start, self.line)
         line += self.text.count("\n", known, offset) - self.text.count("\n", offset, known)

@@ -16,6 +16,7 @@ _ARROW = r"(?:-+>|=+>|→|⇒|⟶|–>|—>)[ \t]*"
 _LIKE_A_CLAIM = rf"#+[ \t]*{_ARROW}\d"
 # After a command, words may even come first.
 _LIKE_A_STATUS = rf"{_LIKE_A_CLAIM}|.*{_ARROW}(?:HTTP )?[1-5]\d\d\b"
+_NO_COMMAND = "it belongs to no command"
 
 
 class BlockReader:
@@ -25,13 +26,17 @@ class BlockReader:
         # The latest steps, for which no output has been shown yet.
         self.waiting: list[Step] = []
         for statement in read_transcript(block.text):
-            self._read(statement)
+            if statement.lines or statement.after:
+                self._read(statement)
 
     def give(self, responses: list[Shown]) -> None:
         left = pair(self.waiting, responses)
         self.waiting = []
-        for line in [each.line for each in left] + [each.rest for each in responses if each.rest]:
-            self.not_compared(line, "it belongs to no command")
+        for each in left:
+            self.not_compared(each.line, _NO_COMMAND)
+        for each in responses:
+            if each.rest:
+                self.not_compared(each.rest, _NO_COMMAND)
 
     def not_compared(self, line: int, reason: str, fix: str | None = None) -> None:
         self._report(
@@ -40,16 +45,15 @@ class BlockReader:
 
     def _read(self, statement: Statement) -> None:
         placed = actions_of(statement, self._line) if statement.lines else []
-        self._recipe.actions += [action for _, action in placed]
-        steps = [action for _, action in placed if isinstance(action, Step)]
-        self.waiting += steps
+        for _, action in placed:
+            self._recipe.actions.append(action)
+            if isinstance(action, Step):
+                self.waiting.append(action)
         for comment in statement.comments:
             line = self._line + statement.line_at(comment.start)
             self._read_comment(comment.text, line, _step_before(comment.start, placed))
         if statement.after:
-            self._read_after(
-                statement, bool(steps) or any(type(each) is Sleep for _, each in placed)
-            )
+            self._read_after(statement, any(type(each) in (Step, Sleep) for _, each in placed))
 
     def _read_after(self, statement: Statement, may_answer: bool) -> None:
         line = self._line + statement.line + len(statement.lines)

@@ -8,7 +8,7 @@ from itertools import islice
 from truegreen.curl.errors import CurlProblem
 from truegreen.docs.pages import Page
 from truegreen.docs.recipes.model import Action, Recipe, Step
-from truegreen.docs.recipes.reading import read_recipes
+from truegreen.docs.recipes.site import recipes_of
 from truegreen.docs.replay.preparing import Prepared
 from truegreen.docs.replay.queueing import is_one_exchange, open_ids
 from truegreen.docs.replay.setting import Setting
@@ -17,8 +17,6 @@ from truegreen.http.target import Target
 
 # The same work costs far less the second time in a row, when its code is in the CPU's cache.
 _AT_ONCE = 2
-# A queue is filled again before it runs dry, so that the app does not wait.
-_LOW_WATER, _HIGH_WATER = 6, 22
 
 
 class Lookahead:
@@ -27,9 +25,9 @@ class Lookahead:
     ) -> None:
         self._setting = setting
         self._targets = targets
-        self._unread = (
-            (page, recipe) for page in pages for recipe in read_recipes(page, setting.settings)
-        )
+        self._depth = max((target.queue_depth for target in targets.values()), default=0)
+        site = recipes_of(setting.config.root, pages, setting.settings)
+        self._unread = ((page, recipe) for page, recipes in site for recipe in recipes)
         self._recipes: deque[tuple[Page, Recipe]] = deque()
         # What is still to run, and is not in a target's queue.
         self._coming: deque[tuple[Page, Recipe, Action]] = deque()
@@ -57,7 +55,8 @@ class Lookahead:
         if not self._queued:
             while self._coming[0][2] is not step:
                 self._coming.popleft()
-        if len(self._queued) <= _LOW_WATER:
+        # A queue is filled again before it runs dry, so that the target does not wait.
+        if self._depth and len(self._queued) <= 1 + self._depth // 4:
             self._fill_queue(page, stage)
         if self._queued:
             return self._queued.popleft()[0]
@@ -69,9 +68,9 @@ class Lookahead:
 
     def work(self) -> None:
         if self._queued:
-            # The next page is read while the app works through the end of this one.
-            if len(self._coming) < _HIGH_WATER:
-                self.read(_HIGH_WATER)
+            # The next page is read while the target works through the end of this one.
+            if len(self._coming) < self._depth:
+                self.read(self._depth)
         elif self._ready or not self._coming or not self._current:
             if len(self._coming) < 2 * _AT_ONCE:
                 self.read(_AT_ONCE)
@@ -85,12 +84,10 @@ class Lookahead:
 
     def _fill_queue(self, page: Page, stage: Stage) -> None:
         """One target has a queue at a time: each keeps only its own requests in order."""
-        if not any(target.takes_queue for target in self._targets.values()):
-            return
         queued = self._queued
         service = next(iter(queued[0][0].services.values())) if queued else None
         ids = [each for _, its_ids in queued for each in its_ids or ()]
-        while len(queued) < _HIGH_WATER and not (queued and queued[-1][1] is None):
+        while len(queued) < self._depth and not (queued and queued[-1][1] is None):
             if not (candidate := self._next_exchange(page, stage)):
                 break
             step, recipe, prepared = candidate

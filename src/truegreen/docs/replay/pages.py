@@ -88,8 +88,9 @@ class Replay:
             pass
         current: Page | None = None
         stage: Stage | None = None
+        markers = 0
         for page, recipe in ahead:
-            replayed.count("markers", recipe.is_marked)
+            markers += recipe.is_marked
             if recipe.actions and page is not current:
                 current = page
                 progress(f"replaying {page.path}")
@@ -101,6 +102,7 @@ class Replay:
             replayed.findings += recipe.findings
             if stage and recipe.actions:
                 self._run_recipe(page, recipe, stage, ahead, replayed)
+        replayed.count("markers", markers)
 
     def _isolate(self, page: Page, replayed: Replayed, progress: Progress) -> bool:
         if self._settings.fresh and self._is_used:

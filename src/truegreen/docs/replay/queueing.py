@@ -1,10 +1,11 @@
-"""Which steps may be handed to an app before the answers to earlier ones are judged.
+"""Which steps may be handed to a target before the answers to earlier ones are judged.
 
-The app still takes them one at a time and in order, so only the crossings to it are saved.
+The target still gets them one at a time and in order, so only its waiting for us is saved.
 """
 
 import re
 
+from truegreen.core.messages import to_bytes
 from truegreen.curl.files import NOWHERE
 from truegreen.docs.recipes.model import Step
 from truegreen.docs.recipes.options import Options
@@ -12,7 +13,8 @@ from truegreen.docs.replay.preparing import Prepared
 from truegreen.docs.shown.volatile import volatile_in
 
 _ID_VALUE = re.compile(r'["_][iI][dD]"\s*:\s*"?([^",}\s]*)')
-_MAY_BE_VOLATILE = re.compile(r"[0-9a-fA-F:]{8}")
+# Each volatile value but a JWT has eight of these in a row. A pattern is far slower to see that.
+_AS_ZEROS = bytes.maketrans(b"123456789abcdefABCDEF:", b"0" * 22)
 
 
 def is_one_exchange(step: Step, options: Options, prepared: Prepared) -> bool:
@@ -45,5 +47,6 @@ def open_ids(step: Step, options: Options, prepared: Prepared) -> list[str] | No
         or "# " in body
     ):
         return None
-    ids = _ID_VALUE.findall(body)
-    return [*ids, *volatile_in(body)] if "eyJ" in body or _MAY_BE_VOLATILE.search(body) else ids
+    ids = _ID_VALUE.findall(body) if 'id"' in body.lower() else []
+    may_be_volatile = "eyJ" in body or b"00000000" in to_bytes(body).translate(_AS_ZEROS)
+    return [*ids, *volatile_in(body)] if may_be_volatile else ids
