@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import TRUEGREEN, Comparison, run, tool
+from benchmarks.harness import TRUEGREEN, Comparison, empty_cache, run, tool
 
 PAGES = 650
 SECTIONS = 16
@@ -38,20 +38,16 @@ def cases(scratch: Path) -> Iterator[Comparison]:
 
 def _against_lychee(work: str, folder: Path, pages: int | None) -> Iterator[Comparison]:
     ours, theirs = partial(_ours, folder, pages), partial(_lychee, folder, pages)
-    yield Comparison(f"{work}, at first", "lychee", ours, theirs, goal=2, prepare=_forget)
+    yield Comparison(f"{work}, at first", "lychee", ours, theirs, goal=2, prepare=empty_cache)
     yield Comparison(f"{work}, on a rerun", "lychee", ours, theirs, goal=0.5)
 
 
 def _at_first(work: Callable[[], None]) -> Callable[[], None]:
     def cold() -> None:
-        _forget()
+        empty_cache()
         work()
 
     return cold
-
-
-def _forget() -> None:
-    shutil.rmtree(Path(os.environ["XDG_CACHE_HOME"], "truegreen"), ignore_errors=True)
 
 
 def _ours(folder: Path, pages: int | None) -> None:
