@@ -1,3 +1,4 @@
+import os
 import subprocess
 
 import pytest
@@ -83,3 +84,27 @@ def test_an_update_that_cannot_be_written_loses_nothing(project, api):
     done = subprocess.run(script, cwd=project.root, capture_output=True)
     assert (done.returncode, project.read("api.md")) == (2, page)
     assert [path.name for path in project.root.iterdir()] == ["api.md"]
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [{"headers": ["X A: 1"]}, {"headers": [": 1"]}, {"headers": ["A: 1\nB: 2"]}, {"shard": "3/2"}],
+)
+def test_a_header_or_a_shard_that_makes_no_sense_is_refused(site, overrides):
+    report = site.check(block("curl $BASE/ok # -> 200"), **overrides)
+    assert (report.verdict, site.api.take()) == ("refused", [])
+
+
+def test_headers_may_be_a_table(site):
+    site.check(block("curl $BASE/ok # -> 200"), headers={"X-A": "1"})
+    assert ("X-A", "1") in site.api.sent()[0].headers
+
+
+def test_a_run_leaves_no_process_behind(site):
+    def children():
+        command = ["pgrep", "-P", str(os.getpid())]
+        return set(subprocess.run(command, capture_output=True).stdout.split())
+
+    before = children()
+    report = site.check(block("curl $BASE/ok | jq 'to_entries | map(.key)'", '["ok"]'))
+    assert (report.verdict, children() - before) == ("green", set())

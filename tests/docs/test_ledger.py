@@ -376,3 +376,9 @@ def test_an_update_leaves_a_baselined_step_alone(site):
     page = GOOD + block("curl $BASE/ok", '{"ok": 1}')
     site.check(page, baseline="GAP-1")
     assert (site.check(update=True).verdict, site.project.read("page.md")) == ("green", page)
+
+
+def test_a_row_whose_block_is_now_skipped_is_stale(site):
+    site.check(GOOD + block("curl $BASE/a # -> 200"), baseline="GAP-1")
+    skipped = block("curl $BASE/a # -> 200", options="skip=slow")
+    assert codes(site.check(GOOD + skipped)) == ["ledger-stale"]

@@ -86,7 +86,8 @@ def test_what_may_lie_between_a_command_and_its_response(site, between, expected
 
 
 def test_a_title_can_call_a_block_the_response(site):
-    assert found(site, CLAIMED + fence('{"n": 2}', 'json title="response.json"')) == BODY
+    titled = fence('{"n": 2}', 'json title="response.json"')
+    assert found(site, CLAIMED + "With this config:\n\n" + titled) == BODY
 
 
 @pytest.mark.parametrize(

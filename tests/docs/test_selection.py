@@ -2,6 +2,7 @@
 
 import socket
 import subprocess
+import sys
 import threading
 
 import pytest
@@ -124,3 +125,12 @@ def test_a_job_starts_no_page_once_the_run_is_killed(project, api):
         # The job holds the pipe until it ends.
         run.stdout.read()
     assert (was_asked, "GET /d" in api.targets()) == (True, False)
+
+
+def test_under_pytest_a_page_of_links_needs_no_recipe_of_its_own(project, api):
+    project.write("truegreen.toml", f'[docs]\nurl = "{api.url}"\n')
+    project.write("a.md", GOOD)
+    project.write("links.md", LINKED)
+    command = [sys.executable, "-m", "pytest", "-q", "--truegreen"]
+    done = subprocess.run(command, cwd=project.root, capture_output=True, text=True)
+    assert (done.returncode, "2 passed" in done.stdout) == (0, True)

@@ -35,7 +35,7 @@ def test_a_command_that_leaves_a_variable_as_it_was(site, command):
         "unset B A",
         "true || A=new",
         "A=$(echo new)",
-        "if true; then A=$(jq -n 1); fi",
+        "if true; then A=$(echo 1 | jq .); fi",
         "A=new?a=1&b=2",
         "A=$B$(date)",
     ],

@@ -80,7 +80,7 @@ def find_pages(root: Path, settings: DocsSettings) -> list[str]:
         if candidates is None:
             candidates = _doc_files(root)
         matching = list(filter(path_matcher([name]), candidates))
-        if not matching and settings.paths:
+        if not matching:
             matching = _outside_the_listing(root, name)
         found += [path for path in matching if not is_excluded(path)]
     return list(dict.fromkeys(found))
