@@ -54,3 +54,10 @@ def test_so_is_a_change_of_the_config(site, setting, code):
     assert codes(site.check(page)) == []
     site.project.write("truegreen.toml", f"[docs]\n{setting}\n")
     assert codes(site.check()) == [code]
+
+
+def test_so_is_a_page_that_becomes_a_setup_page(site):
+    site.project.write("login.md", "```sh\nA=ok\n```\n\n" + PROSE)
+    page = "```sh\ncurl $BASE/$A\n```\n"
+    assert codes(site.check(page, all=True)) == ["undefined-variable"]
+    assert codes(site.check(all=True, setup=["login.md"])) == []

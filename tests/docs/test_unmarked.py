@@ -89,7 +89,11 @@ def test_a_list_is_done_and_never_green(site):
 
 @pytest.mark.parametrize(
     "command",
-    ["curl -LO https://acme.dev/a.tgz && tar xf a.tgz", "curl https://acme.dev/a \\\n  -O && ls"],
+    [
+        "curl https://acme.dev/a -O; ls",
+        "curl -LO https://acme.dev/a.tgz && tar xf a.tgz",
+        "curl https://acme.dev/a \\\n  -O && ls",
+    ],
 )
 def test_a_download_is_a_note_whatever_follows_it(site, command):
     report = site.check(f"```sh\n{command}\ncurl $BASE/ok\n```\n", all=True)
@@ -104,6 +108,12 @@ def test_a_download_is_a_note_whatever_follows_it(site, command):
         ("read A", []),
         ("unset A", []),
         ("sed -i s/old/new/ a", []),
+        ("echo new | tee a", []),
+        ("echo new | sudo tee -a a b > /dev/null", []),
+        ("cp sub/a a", []),
+        ("mv sub/a a", []),
+        ("cp a b", [b"oldold"]),
+        ("A=(new)", []),
     ],
 )
 def test_a_block_without_curl_leaves_its_state(site, command, sent):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 
 from truegreen.curl.errors import CurlProblem, Unsupported
 from truegreen.docs.recipes.model import Action, Assign, Enter, Forget, Local, Sleep, Step
@@ -63,22 +64,34 @@ def _actions(pipeline: Pipeline, step: Step) -> Iterator[Action]:
     elif _hides_curl(commands) or (name == "alias" and "=curl" in _written(first.words[-1])):
         step.problem = _indirect(name)
         yield step
+    elif first.assignments and pipeline.problem:
+        # Such as an array, `A=(a b)`.
+        yield from (Forget(step.line, variable) for variable, _ in first.assignments)
     elif name in ("sleep", "cd") and len(first.words) == 2 and not pipeline.within:
         yield (Sleep if name == "sleep" else Enter)(step.line, first.words[1])
     elif name in ("read", "unset", "for"):
         yield from (
             Forget(step.line, word) for word in first.words[1 : 2 if name == "for" else None]
         )
-    elif name in ("sed", "perl") and any(
-        str(word).startswith(("-i", "-pi")) for word in first.words
-    ):
-        yield Forget(step.line, first.words[-1], True)
-    elif written := [each.word for each in commands[-1].redirects if each.operator in (">", ">>")]:
-        is_certain = not (pipeline.within or pipeline.condition == "||")
-        if name in PRODUCERS and is_certain and not pipeline.problem:
-            yield Local(step.line, commands)
-        else:
-            yield from (Forget(step.line, word, True) for word in written)
+    else:
+        yield from _writes(pipeline, step.line)
+
+
+def _writes(pipeline: Pipeline, line: int) -> Iterator[Action]:
+    commands = pipeline.commands
+    redirected = [each.word for each in commands[-1].redirects if each.operator in (">", ">>")]
+    edited = [word for command in commands for word in _edited_by(command)]
+    is_certain = not (pipeline.within or pipeline.condition == "||" or pipeline.problem)
+    if redirected and not edited and is_certain and name_of(commands[0]) in PRODUCERS:
+        yield Local(line, commands)
+    else:
+        yield from (Forget(line, word, True) for word in [*edited, *redirected])
+
+
+def _edited_by(command: Command) -> list[Word]:
+    name, *words = list(dropwhile(_TRANSPARENT.__contains__, command.words)) or [""]
+    is_in_place = name in ("sed", "perl") and any(str(x).startswith(("-i", "-pi")) for x in words)
+    return words if name == "tee" else words[-1:] if is_in_place or name in ("cp", "mv") else []
 
 
 def _assignment(name: str, value: Word, pipeline: Pipeline, step: Step) -> Iterator[Action]:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from posixpath import normpath
 
+from msgspec import Struct
+
 from truegreen.core.findings import Finding
 from truegreen.docs.pages import Page
 from truegreen.docs.recipes.block import STATUS_CLAIM, BlockReader
@@ -19,22 +21,33 @@ _SHELLS = frozenset(
     | {"shell-session", "sh-session", "shellsession", "shellscript", "shell-script", "none"}
 )
 # A block with none of these changes no variable, file or folder.
-_MAY_LEAVE_STATE = r"[=>]|\b(?:cd|read|unset|for|sed|perl) "
+_MAY_LEAVE_STATE = r"[=>]|\b(?:cd|read|unset|for|sed|perl|tee|cp|mv) "
 # A marker and the start of its block, whose closing fence then closed the block around them.
 _SWALLOWED = (
     r"(?im)^[ \t]*(?:<!--|\{/\*)\s*doccheck\b.*\n\s*(?:```|~~~)(?![\s\S]*?^[ \t]*(?:```|~~~))"
 )
 
 
-def read_recipes(page: Page, settings: DocsSettings) -> Iterator[Recipe]:
-    """One at a time, so that the next can be read while a request is under way."""
-    lowered = page.content.lower()
+class Rules(Struct, frozen=True):
+    """All of the config that reading a page depends on."""
+
+    options: Options
+    reads_all: bool
+
+
+def rules_for(page: Page, settings: DocsSettings) -> Rules:
     # A setup page may do nothing but set variables for the others.
-    reads_all = settings.all and (b"curl" in lowered or page.path in map(normpath, settings.setup))
+    reads_all = settings.all and (
+        b"curl" in page.content.lower() or page.path in map(normpath, settings.setup)
+    )
+    return Rules(page_options(settings, page.path), reads_all)
+
+
+def read_recipes(page: Page, rules: Rules) -> Iterator[Recipe]:
+    """One at a time, so that the next can be read while a request is under way."""
     # A near miss of a marker has one of its halves right.
-    if reads_all or b"curl" in lowered or b"doc" in lowered or b"check" in lowered:
-        reader = _PageReader(page, page_options(settings, page.path))
-        yield from reader.recipes(reads_all)
+    if rules.reads_all or any(map(page.content.lower().__contains__, (b"curl", b"doc", b"check"))):
+        yield from _PageReader(page, rules.options).recipes(rules.reads_all)
 
 
 class _PageReader:

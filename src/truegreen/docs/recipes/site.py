@@ -5,8 +5,7 @@ from pathlib import Path
 
 from truegreen.docs.pages import Page
 from truegreen.docs.recipes.model import Recipe
-from truegreen.docs.recipes.options import page_options
-from truegreen.docs.recipes.reading import read_recipes
+from truegreen.docs.recipes.reading import read_recipes, rules_for
 from truegreen.docs.settings import DocsSettings
 
 # Fewer bytes than this are read in less time than the cache takes to load.
@@ -16,8 +15,9 @@ _LARGE = 100_000
 def recipes_of(
     root: Path, pages: Sequence[Page], settings: DocsSettings
 ) -> Iterator[tuple[Page, Iterable[Recipe]]]:
+    rules = {page.path: rules_for(page, settings) for page in pages}
     if sum(len(page.content) for page in pages) < _LARGE:
-        return ((page, read_recipes(page, settings)) for page in pages)
+        return ((page, read_recipes(page, rules[page.path])) for page in pages)
     # msgspec could not tell a word's parts apart, nor hold its problem.
     import pickle
 
@@ -26,11 +26,8 @@ def recipes_of(
     by_path = {page.path: page for page in pages}
 
     def read(path: str, _: bytes) -> bytes:
-        return pickle.dumps(list(read_recipes(by_path[path], settings)))
+        return pickle.dumps(list(read_recipes(by_path[path], rules[path])))
 
-    contents = (
-        (page.path, ascii(page_options(settings, page.path)).encode() + page.content)
-        for page in pages
-    )
-    packed = Analyses(root, f"recipes {settings.all}", contents, read, bytes).results
+    contents = ((page.path, ascii(rules[page.path]).encode() + page.content) for page in pages)
+    packed = Analyses(root, "recipes", contents, read, bytes).results
     return ((page, pickle.loads(packed[page.path])) for page in pages)

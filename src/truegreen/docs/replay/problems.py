@@ -67,7 +67,7 @@ def finding_for(problem: CurlProblem, is_marked: bool, path: str, line: int) -> 
 
 
 def is_download(source: str) -> bool:
-    saved = r"(?<!\S)(?:-[A-Za-z]*O[A-Za-z]*|--remote-name)(?!\S)"
+    saved = r"(?<!\S)(?:-[A-Za-z]*O[A-Za-z]*|--remote-name)(?![^\s;&|)])"
     named = r"(?:(?<!\S)(?:-[A-Za-z]*o|--output)\s+|(?<![\d&>])>>?\s*)(?!/dev/|-\s|&)"
     installers = r"(?:ba|z)?sh|tar|gpg|tee|apt-key|kubectl|g?unzip|python3? -(?!m)"
     run = rf"\|\s*(?:sudo\s+(?:-\S+\s+)*)?(?:\w+=\S+\s+)*(?:{installers})(?!\w)"

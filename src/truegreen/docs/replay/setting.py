@@ -11,7 +11,7 @@ from truegreen.curl.errors import CurlProblem
 from truegreen.docs.filters.engine import Sandbox
 from truegreen.docs.pages import Page
 from truegreen.docs.recipes.model import Assign, Step
-from truegreen.docs.recipes.reading import read_recipes
+from truegreen.docs.recipes.reading import read_recipes, rules_for
 from truegreen.docs.replay.evidence import Evidence
 from truegreen.docs.replay.files import PageFiles
 from truegreen.docs.replay.fleet import MAIN
@@ -83,7 +83,7 @@ class Setting:
         ports: Counter[int] = Counter()
         # `$BASE` says nothing about which port the page means.
         stage.variables.hide(BASE)
-        for recipe in read_recipes(page, self.settings):
+        for recipe in read_recipes(page, rules_for(page, self.settings)):
             for action in [] if recipe.options.skip else recipe.actions:
                 if isinstance(action, Assign) and action.name != BASE:
                     stage.run(action)

@@ -9,7 +9,7 @@ from pathlib import Path
 from truegreen.core.files import read_bytes, write_atomic
 from truegreen.core.findings import Refusal
 from truegreen.docs.pages import Page
-from truegreen.docs.recipes.reading import read_recipes
+from truegreen.docs.recipes.reading import read_recipes, rules_for
 from truegreen.docs.replay.results import Edit, Result
 from truegreen.docs.settings import DocsSettings
 
@@ -170,7 +170,7 @@ def _outline(page: Page, settings: DocsSettings) -> list[object]:
             len(recipe.actions),
             [finding.code for finding in recipe.findings],
         )
-        for recipe in read_recipes(page, settings)
+        for recipe in read_recipes(page, rules_for(page, settings))
     ]
 
 
