@@ -248,6 +248,21 @@ def test_the_baseline_follows_a_rename_and_takes_no_look_alike(project):
         ('sources = ["a"]\nendpoints = { q = {}, r = {} }', "name the default"),
         ('sources = ["a"]\nendpoint = "q"', "not in `endpoints`"),
         ('sources = ["a"]\nguard = "a:b"', "how the guard rejects"),
+        ('sources = ["a"]\nsubject = { command = "a", rejects = [1, 0] }', "exit codes"),
+        (
+            'sources = ["a"]\nsubject = { command = "a", rejects = [1] }\nguard = "a:b"',
+            "how the guard rejects",
+        ),
+        (
+            'sources = ["a"]\nsubject = { command = "a", rejects = [1], reset = "POST /a" }',
+            "on an HTTP backend",
+        ),
+        (
+            'sources = ["a"]\nendpoint = "q"\n'
+            'subject = { app = "a:b", endpoints.q.body = "{trigger}" }\n'
+            'reference = { app = "a:b", endpoints.r.body = "{trigger}" }',
+            "the same names",
+        ),
         ('sources = ["a"]\ncontorl = "1"', "`control`"),
     ],
 )
@@ -403,3 +418,39 @@ def test_a_renumbered_site_is_looked_for_in_its_own_file_first(project):
     project.write("calc/other.py", 'def f(b):\n    raise CalcError("twin")\n')
     gate.update()
     assert [each.get("trigger_query") for each in gate.entries()] == ["mine", None, None]
+
+
+@pytest.mark.parametrize("values", [[1], [], 0, False])
+def test_a_divergence_may_have_no_guard_values_at_all(project, values):
+    gate = adopted(project, CALC, BARE)
+    gate.diverge("plus", "+1", guard_values=values)
+    assert codes(gate.check()) == ["bad-entry"]
+
+
+def test_a_head_with_no_trigger_does_not_start_its_subject(project):
+    subject = 'subject = { app = "gone:app", headers = { X = "${NOT_SET_ANYWHERE}" } }\n'
+    gate = adopted(project, CALC, f'{BARE}{subject}endpoints.q.path = "/{{trigger}}"')
+    report = gate.check()
+    assert (report.verdict, codes(report, "note")) == ("green", ["baselined"])
+
+
+def test_only_a_line_of_source_is_quoted(project):
+    gate = adopted(project, CALC, BARE)
+    gate.edit("plus", "rejection")
+    gate.configure(BARE.replace('"calc/"', '"calc/", "gone.py"'))
+    report = gate.check()
+    assert codes(report) == ["missing-source", "bad-entry"]
+    assert not any(each.source for each in report.findings)
+
+
+def test_a_stale_shard_lists_what_left_it_came_to_it_and_changed(project):
+    gate = adopted(project, CALC + LONE, BARE)
+    moved, changed = gate.entry("lone")["site"], gate.entry("not a number")["site"]
+    project.write(SOURCE, CALC.replace("isdigit", "isdecimal"))
+    project.write("calc/new.py", LONE)
+    stale = [each for each in gate.check().findings if each.code == "catalogue-stale"]
+    assert {each.path: [x.text for x in each.details] for each in stale} == {
+        "rejections/baseline.json": [],
+        "rejections/calc+__init__.py.json": [f"  {changed} has other evidence\n- {moved}"],
+        "rejections/calc+new.py.json": [f"+ {moved.replace('__init__', 'new')}"],
+    }

@@ -97,3 +97,28 @@ def test_a_trigger_that_reaches_its_site_is_written_quietly_and_counted(project)
     assert gate.classify("plus", "rejection", trigger="+").findings == []
     counts = gate.check().counts
     assert (counts["reached"], counts["rejection"], counts["unclassified"]) == (1, 1, 3)
+
+
+def test_a_claim_that_is_made_again_replaces_nothing(gate):
+    gate.classify("plus", "internal", rationale="so")
+    assert gate.classify("plus", "internal", rationale="so").findings == []
+
+
+def test_only_a_divergence_past_the_ceiling_is_told_of_it(gate):
+    def is_told(site, kind, **fields):
+        return "ceiling-exceeded" in codes(gate.classify(site, kind, trigger="x", **fields), "note")
+
+    gate.ceiling(1)
+    assert not is_told("plus", "divergence", issue="GAP-1")
+    assert is_told("empty", "divergence", issue="GAP-1")
+    assert not is_told("not a number", "rejection")
+
+
+def test_a_name_that_fits_no_one_site_is_answered_with_those_of_its_file(gate):
+    def fix(name):
+        return gate.call(api.classify_rejection, name, "internal", rationale="so").findings[0].fix
+
+    empty, plus = gate.entry("empty")["site"], gate.entry("plus")["site"]
+    assert all(key in fix("calc/__init__.py:evaluate") for key in (empty, plus))
+    assert plus in fix(plus[:-1])
+    assert "rejections scan" in fix(plus.replace("calc/", "clac/"))

@@ -454,7 +454,9 @@ def test_an_app_is_not_credited_with_the_error_of_an_earlier_request(project):
 def test_a_status_that_an_app_gives_by_crashing_is_no_rejection(project):
     project.write("web.py", APP.replace("BODY", "1 / 0"))
     gate = by_commands(project, '{ app = "web:app", rejects = [500] }', more=QUERY)
-    assert verdicts(gate.parity()) == {"x": "hard_error"}
+    report = gate.parity()
+    assert verdicts(report) == {"x": "hard_error"}
+    assert "after a crash" in render(report) and "ZeroDivisionError" in render(report)
 
 
 def test_a_header_cannot_hold_a_line_break(project, server):
@@ -496,3 +498,67 @@ def test_a_token_that_is_written_in_the_config_is_not_shown(project, server):
     server.status = 200
     text = render(gate.parity(), "json")
     assert "you sent ***" in text and "hunter2" not in text
+
+
+def test_parameters_join_a_query_in_the_path_and_keep_their_case():
+    endpoint = EndpointSettings(path="/q?v=1", params={"q": "{trigger}", "of": ["A", "B"]})
+    assert build_request(endpoint, "SELECT", {}, {}).target == "/q?v=1&q=SELECT&of=A&of=B"
+
+
+@pytest.mark.parametrize(
+    ("settings", "media_type"),
+    [
+        ({"json": ["{trigger}"]}, "application/json"),
+        ({"body": "{trigger}"}, "text/plain; charset=utf-8"),
+        ({"method": "PUT", "params": {"q": "{trigger}"}}, "application/x-www-form-urlencoded"),
+        ({"params": {"q": "{trigger}"}}, None),
+    ],
+)
+def test_a_body_is_sent_with_its_type(settings, media_type):
+    request = build_request(EndpointSettings(**settings), "x", {}, {})
+    assert dict(request.headers).get("Content-Type") == media_type
+
+
+def test_each_case_is_sent_once_to_its_endpoint_or_the_default(project, server):
+    more = f'{QUERY}{QUERY.replace("query", "other")}endpoint = "query"'
+    gate = by_commands(project, f'{{ url = "{server.url}" }}', more=more)
+    gate.edit("plus", "rejection", "+", endpoint="other")
+    listed = {each["trigger_query"]: each["endpoint"] for each in gate.parity().extra["cases"]}
+    assert listed == {"x": "query", "+": "other"}
+    sent = sorted((path, *query["q"]) for _, path, query in server.seen)
+    controls = [("/other", "1"), ("/query", "1")] * 2
+    assert sent == sorted([("/other", "+"), ("/query", "x"), *controls])
+
+
+def test_a_case_has_its_sites_key_of_today_or_else_the_stored_one(project):
+    gate = by_commands(project)
+    gate.edit("plus", "rejection", "+")
+    renamed, gone = gate.entry("not a number")["site"], gate.entry("plus")["site"]
+    gate.replace("convert", "to_number")
+    gate.replace('raise CalcError("leading plus")', "pass")
+    sites = [each["site"] for each in gate.parity().extra["cases"]]
+    assert sites == [renamed.replace("convert", "to_number"), gone]
+
+
+def test_a_head_with_no_reference_and_no_trigger_proves_nothing(project):
+    assert codes(adopted(project, CALC, 'sources = ["calc/"]').parity()) == ["no-cases"]
+
+
+def test_a_wrong_rejection_beside_a_divergence_is_not_called_no_case(project):
+    gate = by_commands(project, '{ command = "true", rejects = [1] }')
+    gate.diverge("plus", "+1")
+    assert codes(gate.parity()) == ["wrong-rejection"]
+
+
+@pytest.mark.parametrize(
+    ("config", "flag", "verdict"),
+    [("", False, "refused"), ("", True, "green"), ("allow_remote = true", False, "green")],
+)
+def test_a_remote_reference_needs_the_key_or_the_flag(
+    project, server, monkeypatch, config, flag, verdict
+):
+    # Our own server stands in for a remote one.
+    monkeypatch.setattr("truegreen.http.running.is_loopback", lambda host: False)
+    gate = by_commands(project, f'{{ url = "{server.url}" }}', more=QUERY)
+    gate.replace("[debts]", f"[rejections]\n{config}\n[debts]", "truegreen.toml")
+    assert gate.parity(allow_remote=flag).verdict == verdict

@@ -4,6 +4,7 @@ import subprocess
 import pytest
 
 from tests.support.catalogue import CALC, HEAD, adopted, codes
+from tests.support.project import is_running
 from tests.support.tools import require
 
 ERROR = "class CalcError(Exception):\n    pass\n"
@@ -327,3 +328,57 @@ def test_a_guard_is_loaded_again_after_its_process_was_lost(project):
         "hard-error",
         "trigger-missed",
     ]
+
+
+def test_a_guard_in_a_table_rejects_as_the_subject_does(project):
+    guard = 'def guard(values):\n    raise CalcError("zero")\n'
+    head = HEAD.replace('errors = ["CalcError"]', 'guard = { call = "calc:guard" }')
+    head = head.replace('"calc:evaluate"', '"calc:evaluate", rejects = ["CalcError"]')
+    assert outcome(adopted(project, CALC + guard, head), "zero", "1", guard_values=[0]) == []
+
+
+def test_a_module_that_cannot_be_imported_is_tried_once(project):
+    project.write("broken.py", 'with open("imports", "a") as file:\n    file.write("x")\n1 / 0')
+    gate = adopted(project, CALC, HEAD.replace("calc:evaluate", "broken:evaluate"))
+    gate.edit("empty", "rejection", "")
+    assert (outcome(gate, "not a number"), project.read("imports")) == (["hard-error"], "x")
+
+
+WEB = """
+import os, pathlib
+from calc import evaluate
+pathlib.Path("pid").write_text(str(os.getpid()))
+
+def app(environ, start_response):
+    start_response("400 Bad Request", [])
+    return [b"not a number: x"]
+"""
+AS_APP = 'sources = ["calc/"]\nendpoints.q.path = "/{trigger}"\nsubject.app = "web:app"\n'
+
+
+@pytest.mark.parametrize("head", [HEAD.replace("calc:evaluate", "web:evaluate"), AS_APP])
+def test_the_subjects_process_ends_with_the_check(project, head):
+    project.write("web.py", WEB)
+    gate = adopted(project, CALC, head)
+    outcome(gate, "not a number")
+    assert not is_running(project.read("pid"))
+
+
+def test_an_app_gets_no_longer_to_start_than_its_start_timeout(project):
+    project.write("web.py", f"import time\ntime.sleep(3)\n{WEB}")
+    gate = adopted(project, CALC, AS_APP + 'subject.start_timeout = "0.1s"')
+    assert outcome(gate, "not a number") == ["hard-error"]
+
+
+def test_with_the_cache_turned_off_a_check_writes_nothing(project, monkeypatch):
+    monkeypatch.setenv("TRUEGREEN_NO_CACHE", "1")
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    gate = adopted(project, CALC)
+    before = set(project.root.rglob("*"))
+    assert (outcome(gate, "not a number"), set(project.root.rglob("*"))) == ([], before)
+
+
+def test_a_command_has_answered_when_it_exits(project):
+    command = "(sleep 3; echo not a number: x) & exit 1"
+    head = f'sources = ["calc/"]\nsubject = {{ command = "{command}", rejects = [1] }}'
+    assert outcome(adopted(project, CALC, head), "not a number") == ["trigger-missed"]

@@ -9,8 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.catalogue import CALC, Gate, classified, codes
+from tests.support.catalogue import CALC, HEAD, Gate, adopted, classified, codes
 from tests.support.project import COMMAND
+from truegreen import api
 from truegreen.core import files
 from truegreen.rejections.catalogue import json_files, writing
 from truegreen.rejections.catalogue.shards import shard_name
@@ -282,3 +283,102 @@ def test_what_is_printed_of_a_dropped_entry_is_all_that_was_written(gate):
     gate.replace('raise CalcError("leading plus")', "pass")
     printed = sorted(line.partition(": ")[2] for line in gate.update().listing)
     assert printed == ['{"class": "rejection"}', '{"trigger_query": "begun"}']
+
+
+SLIPS = [
+    ('["CalcError"]', '["ClacError"]', "`CalcError` is not one of the listed error types"),
+    ("control =", 'prefix = "clac: "\ncontrol =', "not known to start with `clac: `"),
+]
+
+
+@pytest.mark.parametrize(("old", "new", "cause"), SLIPS)
+@pytest.mark.parametrize("head", ["heads.calc", "heads.renamed"])
+def test_filters_that_leave_no_site_drop_no_entry(gate, old, new, cause, head):
+    before = gate.files()
+    gate.replace(old, new, "truegreen.toml")
+    gate.replace("heads.calc", head, "truegreen.toml")
+    for report in (gate.update(), gate.check(), gate.call(api.harvest_rejections)):
+        (finding,) = report.findings
+        assert (report.exit_code, finding.code, finding.place) == (3, "no-sites", f"{SOURCE}:7")
+        assert cause in finding.message
+    assert "no-sites" in codes(gate.parity())
+    assert gate.files() == before
+
+
+def test_filters_that_leave_no_site_do_not_use_up_the_baseline(project):
+    gate = Gate(project, head=HEAD.replace("CalcError", "ClacError"))
+    assert (codes(gate.update(adopt=True)), gate.files()) == (["no-sites"], {})
+
+
+@pytest.mark.parametrize(
+    "rest", ["pass", "raise", 'if not text: raise TypeError("was never a site")']
+)
+def test_a_head_whose_last_site_is_deleted_is_updated(project, rest):
+    last = '    if text == "x":\n        raise CalcError("last")\n'
+    gate = adopted(project, f"class CalcError(Exception): ...\ndef f(text):\n{last}    {rest}\n")
+    gate.edit("last", "internal", rationale="so")
+    gate.replace(last, "")
+    report = gate.update()
+    assert (report.verdict, codes(report, "note")) == ("done", ["entry-dropped"])
+    assert (gate.entries(), codes(gate.check())) == ([], ["no-sites"])
+
+
+def test_an_update_with_nothing_to_change_touches_no_file(gate, project):
+    def stamps():
+        found = {path: path.stat() for path in (project.root / "rejections").iterdir()}
+        return {path: (each.st_ino, each.st_mtime_ns) for path, each in found.items()}
+
+    before = stamps()
+    assert (gate.update().counts["written"], stamps()) == (0, before)
+
+
+def test_a_lowered_ceiling_counts_as_a_changed_file(gate):
+    gate.ceiling(2)
+    assert gate.update().counts["written"] == 1
+    assert json.loads(gate.files()["divergence-ceiling.json"]) == {"max_entries": 1}
+
+
+def test_the_fields_of_a_further_trigger_have_one_order(gate):
+    gate.edit("empty", "rejection", "", also=[{"trigger_query": "y", "class": "rejection"}])
+    assert list(gate.entry("empty")["also"][0]) == ["class", "trigger_query"]
+
+
+def test_an_entry_with_nothing_written_in_it_moves_and_goes_without_a_note(project):
+    gate = adopted(project, CALC)
+    gate.replace("convert", "to_number")
+    gate.replace('raise CalcError("leading plus")', "pass")
+    report = gate.update()
+    assert (report.findings, report.listing, report.counts["dropped"]) == ([], [], 1)
+
+
+def test_a_demotion_is_told_once_and_its_text_outlasts_a_second(gate):
+    gate.replace("def convert", "def other(text): convert(text, 1)\ndef convert")
+    assert codes(gate.update(), "note") == ["entry-demoted"]
+    assert codes(gate.update(), "note") == []
+    gate.edit("unknown kind", "internal", previous_rationale="the old text")
+    gate.replace("def convert", "def third(text): convert(text, 2)\ndef convert")
+    gate.update()
+    assert gate.entry("unknown kind")["previous_rationale"] == "the old text"
+    (finding,) = gate.check().findings[:1]
+    assert [each.text for each in finding.details] == ["the old text"]
+
+
+def test_a_site_that_is_classified_as_its_evidence_widens_is_not_called_demoted(gate):
+    gate.replace("def convert", "def other(text): convert(text, 1)\ndef convert")
+    assert gate.classify("unknown kind", "internal", rationale="again").findings == []
+
+
+@pytest.mark.parametrize("before", ['"a": {"b": 1}, "b": 2', '"a": 1, "b": "a"'])
+def test_a_key_that_is_set_twice_is_placed_past_its_look_alikes(project, before):
+    gate = Gate(project)
+    project.write("rejections/x.py.json", f'{{{before},\n"a": 3}}')
+    assert [(each.code, each.line) for each in gate.update().findings] == [("bad-shard", 2)]
+
+
+@pytest.mark.parametrize(("arms", "dropped"), [(50, 0), (51, 51)])
+def test_look_alikes_are_followed_through_new_conditions_up_to_a_limit(project, arms, dropped):
+    body = "".join(f'    if a == {n}:\n        raise CalcError("twin")\n' for n in range(arms))
+    gate = adopted(project, f"def f(a, b):\n{body}")
+    gate.replace("def f", "def g")
+    gate.replace("raise", "if b: raise")
+    assert gate.update().counts["dropped"] == dropped

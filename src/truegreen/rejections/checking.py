@@ -13,7 +13,7 @@ from truegreen.rejections.catalogue.shards import BASELINE
 from truegreen.rejections.catalogue.survey import Row, Survey
 from truegreen.rejections.describing import census, census_line, with_source_lines
 from truegreen.rejections.divergences import judge_divergences
-from truegreen.rejections.listing import idle_helpers, scan_gaps
+from truegreen.rejections.listing import idle_helpers
 from truegreen.rejections.reaching import Subject
 from truegreen.rejections.sites import broken_citation
 from truegreen.rejections.staleness import stale_files
@@ -64,12 +64,12 @@ def citation_findings(survey: Survey, row: Row) -> Iterator[Finding]:
 
 
 def _check_head(config: Config, survey: Survey, head: str, progress: Progress) -> Tally:
-    gaps = list(scan_gaps(head, survey.scans[head]))
+    gaps = survey.gaps_by_head[head]
     # A file that cannot be read may hold the constants and callers that the others depend on.
     rows = [row for row in survey.rows if row.head == head and (row.stored or not gaps)]
     findings = [*gaps, *idle_helpers(survey.settings.heads[head].helpers, survey.scans[head])]
     if not rows and not gaps:
-        message, fix = f"no error site was found in {head}", "check `errors` and `prefix`"
+        message, fix = f"no error site was found in {head}", "check `sources` and `helpers`"
         findings.append(Finding("no-sites", "unmeasured", message, fix=fix))
     for row in rows:
         findings += entry_findings(survey, row)

@@ -32,7 +32,7 @@ def add_trigger(row: Row, trigger: str, endpoint: str | None = None) -> None:
 
 def is_open(row: Row) -> bool:
     """Whether a tool may classify the site: nobody has begun to."""
-    return is_unclassified(row.entry) and not any(map(row.entry.get, CLAIM_FIELDS))
+    return not any(map(row.entry.get, CLAIM_FIELDS))
 
 
 def classify(

@@ -37,7 +37,7 @@ def _changes(survey: Survey) -> dict[str, list[str]]:
     for row in survey.rows:
         name, stored = shard_name(row.site.path), row.stored
         if stored and (stored.key, stored.shard.name) == (row.site.key, name):
-            if (stored.entry.get("evidence") or {}) != _as_json(row.entry["evidence"]):
+            if stored.entry.get("evidence") != _as_json(row.entry["evidence"]):
                 changes[name].append(f"  {stored.key} has other evidence")
             if stored.head != row.head:
                 changes[name].append(f"  {stored.key} is in the head {row.head} now")

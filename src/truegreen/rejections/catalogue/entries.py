@@ -128,7 +128,10 @@ def _faults(part: Entry, head: HeadSettings) -> Iterator[str]:
         if is_missing:
             yield f"the class `{kind}` needs `{name}`"
     for name in _FORBIDS[kind]:
-        if not _is_blank(part.get(name)):
+        # A guard is given `0` and `[]` like any other values.
+        value = part.get(name)
+        is_absent = value is None if name == "guard_values" else _is_blank(value)
+        if not is_absent:
             yield f"the class `{kind}` forbids `{name}`"
     if claim.endpoint and claim.endpoint not in head.endpoint_names:
         yield f"the head has no endpoint `{claim.endpoint}`"

@@ -1,5 +1,6 @@
 """The catalogue as `update` would write it from today's source."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
@@ -12,7 +13,7 @@ from truegreen.rejections.catalogue.following import follow, stored_evidence
 from truegreen.rejections.catalogue.shards import Catalogue, Stored
 from truegreen.rejections.listing import scan_gaps
 from truegreen.rejections.settings import RejectionSettings
-from truegreen.rejections.sites import Scan, Site, citations, scan, widened
+from truegreen.rejections.sites import Scan, ScanSettings, Site, citations, scan, widened
 
 
 class Row(msgspec.Struct, eq=False):
@@ -48,11 +49,15 @@ class Survey:
         kept = set(entries.values())
         self.dropped = [each for each in self.catalogue.entries if each not in kept]
         self.has_baseline = self.catalogue.baseline is not None
+        self.gaps_by_head = {
+            name: list(scan_gaps(name, found)) or list(self._filter_gaps(root, name))
+            for name, found in self.scans.items()
+        }
 
     @property
     def gaps(self) -> list[Finding]:
         """Why the sites may not be all that there are. Nothing is written while there is one."""
-        return [gap for name, found in self.scans.items() for gap in scan_gaps(name, found)]
+        return [gap for gaps in self.gaps_by_head.values() for gap in gaps]
 
     def files(self) -> dict[str, bytes]:
         """The shards and the baseline, by name."""
@@ -72,6 +77,21 @@ class Survey:
         prose = row.entry.get("rationale") or row.entry.get("previous_rationale")
         cited = citations(self.scans[row.head], prose, remembered) if isinstance(prose, str) else ()
         row.entry["evidence"] = msgspec.to_builtins(replace(row.site.evidence, cited=cited))
+
+    def _filter_gaps(self, root: Path, name: str) -> Iterator[Finding]:
+        """A slip in `errors` or `prefix` must not pass for the removal of every site."""
+        head, found = self.settings.heads[name], self.scans[name]
+        if found.sites:
+            return
+        hidden = scan(root, ScanSettings(head.sources, helpers=head.helpers)).sites
+        if any(each.head == name for each in self.dropped):
+            # Those that never had an entry were filtered out before, and on purpose.
+            hidden = [hidden[at] for at in follow(self.dropped, [(name, x) for x in hidden])]
+        places = {(site.path, site.line) for site in hidden}
+        if first := next((x for x in found.left_out if (x.path, x.line) in places), None):
+            message = f"every error site of {name} is filtered out, this one because {first.reason}"
+            fix = "check the head's `errors` and `prefix`"
+            yield Finding("no-sites", "unmeasured", message, first.path, first.line, fix)
 
     def _row(self, head: str, site: Site, stored: Stored | None) -> Row:
         entry = dict(stored.entry if stored else {})
