@@ -1,4 +1,5 @@
 import logging
+import sys
 import threading
 import time
 import traceback
@@ -62,6 +63,7 @@ RETRYABLE = {
     "200 with a code that is no status": (failure(200, 7), ServiceError),
     "200 with a code that is no error": (failure(200, 101), ServiceError),
     "a part with no text": (completion([{"type": "text", "text": None}]), EmptyResponse),
+    "200 with an empty code": (failure(200, ""), ServiceError),
     "200 with a null code": (failure(200), ServiceError),
     "200 with a string": (Answer({"error": "upstream went away"}), ServiceError),
     "200 with 502 in the choice": (in_choice(502), ServiceError),
@@ -305,3 +307,14 @@ def test_a_retry_after_date_is_read_in_its_own_zone_or_else_in_utc(pauses, monke
                 adapter(server).complete("hi")
     time.tzset()
     assert pauses == [pytest.approx(50, abs=10)] * 2
+
+
+def test_an_address_with_no_query_is_asked_with_none():
+    with model_server(GOOD) as server:
+        adapter(server).complete("hi")
+    assert server.calls[0].path == "/v1/chat/completions"
+
+
+def test_errors_are_judged_where_httpx_was_never_loaded(monkeypatch):
+    monkeypatch.delitem(sys.modules, "httpx")
+    assert (is_retryable(TimeoutError()), is_retryable(KeyError())) == (True, False)

@@ -311,3 +311,38 @@ def test_a_trigger_is_tried_on_each_endpoint_and_held_to_its_control(numbers):
     numbers.write("oracle.py", "read = int")
     draft(numbers, reply("x"))
     assert written(numbers)["not digits: {}"]["endpoint"] == "b"
+
+
+def test_a_question_holds_the_evidence_and_only_its_own_heads_triggers(numbers):
+    callers = "def plain(t): read(t)\ndef careful(t):\n    if t.isascii(): read(t)\n"
+    numbers.write("numbers_.py", numbers.read("numbers_.py") + callers)
+    numbers.write("lone.py", "def f(): raise OSError('lone')")
+    numbers.write("truegreen.toml", CONFIG + '[rejections.heads.lone]\nsources = ["lone.py"]')
+    api.classify_rejection(api.load_config(numbers.root), "lone.py:1", "rejection", trigger="alien")
+    _, [prompt] = draft(numbers, reply("x"))
+    assert "lead there: unless not text; if not text.isdigit()\n" in prompt
+    assert "called from numbers_.py:plain\n" in prompt
+    assert "called from numbers_.py:careful, under: if t.isascii()\n" in prompt
+    assert "alien" not in prompt and "attempts failed" not in prompt
+
+
+def test_a_trigger_that_is_proposed_twice_is_tried_once(numbers):
+    assert codes(draft(numbers, reply("-5", "-5"))[0]) == [("wrong-rejection", "fail")]
+
+
+def test_a_miss_is_sent_once_to_the_only_endpoint_and_shown_as_dropped(numbers):
+    with model_server(Answer()) as subject:
+        backend = f'url = "{subject.url}", endpoints.q = {{ json = ["{{trigger}}"] }}'
+        numbers.write("truegreen.toml", CONFIG.replace('call = "numbers_:read"', backend))
+        report, _ = draft(numbers, reply("x"), rounds=1)
+    assert [call.body for call in subject.calls] == [["x"]]
+    assert '"x" is accepted' in report.findings[0].details[0].text
+
+
+def test_there_is_no_notice_unless_source_is_sent_to_the_configured_model(numbers):
+    notices = []
+    draft(numbers, reply("x"), announce=notices.append)
+    with model_server(completion(reply("x"))) as server:
+        use_model(numbers, server)
+        api.draft_rejections(api.load_config(numbers.root), [DIGITS], announce=notices.append)
+    assert (notices, server.calls) == ([], [])

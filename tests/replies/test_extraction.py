@@ -458,3 +458,54 @@ def test_each_slip_alone_is_refused_when_strict(value):
 def test_strict_takes_unprintable_text_and_long_fractions():
     assert extract_json('```json\n"\u200b"\n```<', strict=True) == "\u200b"
     assert extract_json("{'a': 0.5" + "0" * 5000 + "}", None) == {"a": 0.5}
+
+
+@pytest.mark.parametrize(
+    ("reply", "value"),
+    [
+        ('json[{"a": 1}]', [PLAN]),
+        ('```\n"C:\\dir\n```\n```\n"s"\n```', "s"),
+        # A quote that the reasoning leaves open hides no fence.
+        ('<think>{"a": "half</think>\n```\n42\n```', 42),
+        ('<think>{"a": "half</think>\n```\n// the plan\n{"a": 1}\n```\nNot {"a": 0}', PLAN),
+    ],
+)
+def test_what_comes_before_a_value_does_not_hide_it(reply, value):
+    assert extract_json(reply) == value
+
+
+@pytest.mark.parametrize(
+    ("reply", "error"),
+    [
+        ('<think>{"x" {"t": "</think>"} or {"a": 0}, but', Truncated),
+        ('<think>{"x": "</think>7', ExtractError),
+        ('{"why": 1}\n```\n"half', Truncated),
+    ],
+)
+def test_a_cut_in_or_after_a_string_yields_no_value(reply, error):
+    with pytest.raises(error):
+        extract_json(reply)
+
+
+def test_a_comment_that_spans_many_fences_is_read_once():
+    with pytest.raises(NoJSON):
+        extract_json("```\n/*\n```\n" * 20_000 + "*/ x")
+
+
+def test_many_slips_late_in_a_long_reply_are_read():
+    assert extract_json("." * 2_000_000 + "{'a': 1} " * 20_000) == PLAN
+
+
+def test_only_json_with_slips_has_a_limit_on_its_depth():
+    nested = "[" * 600 + "]" * 600
+    assert json.dumps(extract_json(f"So: {nested}")) == nested
+
+
+def test_a_pydantic_dataclass_is_held_to_its_constraints():
+    @pydantic.dataclasses.dataclass
+    class Plan:
+        steps: pydantic.PositiveInt
+
+    assert extract_json('{"steps": 1}', into=Plan) == Plan(1)
+    with pytest.raises(Invalid):
+        extract_json('{"steps": 0}', into=Plan)

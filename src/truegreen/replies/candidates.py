@@ -78,6 +78,8 @@ class Scan:
         self._reader = ValueReader(reply)
         # Reads that may come to nothing are not tried again before here, so time stays linear.
         self._tried_to = 0
+        # Apart, so that a quote left open in the reasoning does not hide a fence after it.
+        self._fences_tried_to = 0
         self._last_line = reply.rstrip().rfind("\n") + 1
         position = self._lone_scalar(0)
         while event := _EVENT.search(reply, position):
@@ -190,15 +192,15 @@ class Scan:
     def _holds_json(self, body: int) -> bool:
         if _VALUE_START.match(self._text, body):
             return True
-        if body < self._tried_to:
+        if body < self._fences_tried_to:
             return False
         # A scalar, or a value after a comment, counts only if it fills the fence.
         try:
             self._reader.read(body)
         except Flaw as flaw:
-            self._tried_to = flaw.position
+            self._fences_tried_to = flaw.position
             return flaw.position == len(self._text)
-        self._tried_to = self._reader.position
+        self._fences_tried_to = self._reader.position
         return _FENCE_END.match(self._text, self._reader.position) is not None
 
     def _fenced_values(self, setting: Setting, start: int, marker: str) -> int:
