@@ -101,3 +101,18 @@ def test_each_of_many_secrets_is_masked_wherever_it_turns_up():
     assert (
         masker.mask("a planted-0007-é, a planted-0999-Ã©, a planted-") == "a ***, a ***, a planted-"
     )
+
+
+@pytest.mark.parametrize("live", [{"pin": "x7q"}, ["x7q"], "x7q"])
+def test_a_secret_too_short_to_be_recognised_is_hidden_by_its_key(site, live):
+    site.api.answers["GET /n"] = reply(200, {"password": live})
+    report = site.check(block("curl $BASE/n", '{"password": null}'))
+    assert (report.verdict, "x7q" in everything_in(report)) == ("red", False)
+
+
+def test_a_password_that_is_sent_beside_an_image_is_masked(site):
+    site.project.write("a.png", b"\x89PNG\0\0")
+    site.api.answers["POST /n"] = reply(400, {"error": f"{SECRET} is too weak"})
+    report = site.check(block(f"curl $BASE/n -F avatar=@a.png -F password={SECRET} # -> 200"))
+    assert "*** is too weak" in everything_in(report)
+    assert SECRET not in everything_in(report)

@@ -518,3 +518,197 @@ def test_only_the_very_next_block_is_taken_as_text(site):
         site.check(block("curl $BASE/ok | jq . # -> 200", "some words", language="")).verdict
         == "green"
     )
+
+
+GREEN, BODY, UNREADABLE = [], ["body-mismatch"], ["unreadable-response"]
+METER = "  % Total    % Received % Xferd  Average Speed   Time    Time     Time  Current"
+
+
+@pytest.mark.parametrize(
+    ("options", "shown", "live", "other"),
+    [
+        ("", "[1],\n[2]", b"[1]\n[2]", b"[1]"),
+        ("", '{"a": 1}', b'data: {"a":1}\n\ndata: [DONE]\n\n', b"data: [DONE]\n\n"),
+        ("", "...", [], b""),
+        ("", '{"a": 0.12...}', {"a": 0.1234}, {}),
+        ("", '{"a": 0.5,}', {"a": 0.5}, {"a": 0.25}),
+        ("", "[1...]", [1, 2], [2]),
+        ("", '{"a": 1 ...}', {"a": 1, "b": 2}, {"a": 2}),
+        ("", '{... "a": 1}', {"a": 1, "b": 2}, {"a": 2}),
+        ("", '{"a": 1, "...": "..."}', {"a": 1}, {"a": 2}),
+        ("", '{"a": 1, ...: {...}}', {"a": 1}, {"a": 2}),
+        ("", '{"a": 1, [...]}', {"a": 1}, {"a": 2}),
+        ("", f"[\n{' ' * 20}12345678 // bytes\n]", [12345678], []),
+        ("", '{"at": "2020-01-01T..."}', {"at": "2020-01-01T00:00:00Z"}, {"at": "2021-01-01T"}),
+        ("", '{"id": ""}', {"id": ""}, {"id": "a"}),
+        ("", '[{"id": "a..."}, {"id": "a..."}]', [{"id": "a1"}, {"id": "a2"}], [{"id": ""}] * 2),
+        ("", '{"id": "***"}', {"id": "a"}, {"id": ""}),
+        ("match=shape", "[1, ...]", [2, 3], [2, "a"]),
+        ("unordered", "[1, 2, ...]", [2, 1], [2]),
+        ("carry=slug", "1", 1, 2),
+        ("carry=$[*]", "[1]", [2], ["2"]),
+        ("ignore=$ref", '{"$ref": 1, "ref": 1}', {"$ref": 2, "ref": 1}, {"$ref": 1, "ref": 2}),
+    ],
+)
+def test_looser_ways_of_writing_json(site, options, shown, live, other):
+    assert holds(site, shown, live, options)
+    assert not holds(site, shown, other, options)
+
+
+@pytest.mark.parametrize(
+    ("shown", "language", "expected", "notes"),
+    [
+        ('{"ok" true}', "json", UNREADABLE, 0),
+        ("{1: true}", "json", UNREADABLE, 0),
+        ('{["ok"]: true}', "json", UNREADABLE, 0),
+        ('{"ok": yes}', "", UNREADABLE, 0),
+        ('{\n  "ok": yes\n}', "", UNREADABLE, 0),
+        ('{"ok": true} and so on', "", UNREADABLE, 0),
+        ('{"ok": true}\n}', "", UNREADABLE, 0),
+        ('{"ok": true}\nand so on', "json", UNREADABLE, 0),
+        ('{"ok": true}\nand so on', "", GREEN, 1),
+        ('{"ok": false}\nand so on', "", BODY, 1),
+        ("In the log:\nHTTP/1.1 500 Error", "", GREEN, 1),
+        ("* one\n* two", "", GREEN, 1),
+        ("* Connected\n\n< HTTP/1.1 201 Created", "", ["status-mismatch"], 0),
+        ("{ [5 bytes data]\n< HTTP/1.1 201 Created", "", ["status-mismatch"], 0),
+        ("< HTTP/1.1 200 OK\n< X-Gone: 1", "", ["header-mismatch"], 0),
+        ("HTTP/1.1 101 Switching Protocols", "", ["status-mismatch"], 0),
+        (f"{METER}\nHTTP/1.1 201 Created", "", ["status-mismatch"], 0),
+        ("HTTP/1.1 200 OK\n\n...true}", "json", GREEN, 0),
+    ],
+)
+def test_how_much_of_a_block_is_read(site, shown, language, expected, notes):
+    page = block("curl $BASE/ok # -> 200") + f"```{language}\n{shown}\n```\n"
+    report = site.check(page)
+    assert (codes(report), len(codes(report, "note"))) == (expected, notes)
+
+
+@pytest.mark.parametrize(
+    ("head", "text"),
+    [
+        ("HTTP/1.1 200 OK\n\n", "To do:\n* milk\n> tea"),
+        ("", "It said:\n* Connected\n< HTTP/1.1 500 Error"),
+        ("", "It said:\nHTTP/1.1 500 Error"),
+    ],
+)
+def test_text_that_only_resembles_a_transcript_is_compared_whole(site, head, text):
+    site.api.answers["GET /n"] = [reply(200, text.encode()), reply(200, text[:-1].encode())]
+    page = block("curl $BASE/n # -> 200", head + text, "response=text", "text")
+    assert [codes(site.check(page)) for _ in range(2)] == [GREEN, BODY]
+
+
+def test_a_progress_meter_alone_shows_no_body(site):
+    assert site.check(block("curl $BASE/ok # -> 200", METER)).verdict == "green"
+
+
+def test_heads_without_bodies_are_hops_only_after_a_redirect(site):
+    site.api.answers["GET /choose"] = reply(300, Location="/ok")
+    page = block("curl -i $BASE/gone\ncurl -i $BASE/ok", "HTTP/1.1 404 X\n\nHTTP/1.1 200 OK")
+    assert site.check(page).findings == []
+    page = block("curl -iL $BASE/choose", "HTTP/1.1 300 X\n\nHTTP/1.1 200 OK")
+    assert site.check(page).findings == []
+
+
+@pytest.mark.parametrize(
+    ("shown", "live", "expected"),
+    [
+        ("Vary: a, b", [("Vary", "a"), ("Vary", "b")], GREEN),
+        ("Vary: b", [("Vary", "a"), ("Vary", "b")], GREEN),
+        ("Vary: ...", [], ["header-mismatch"]),
+        (
+            "Content-Type: charset=utf-8",
+            [("Content-Type", "a/b; charset=utf-8")],
+            ["header-mismatch"],
+        ),
+    ],
+)
+def test_a_header_is_compared_with_each_live_one_and_with_all_joined(site, shown, live, expected):
+    site.api.answers["GET /n"] = answer = reply(200)
+    answer.headers.extend(live)
+    assert codes(site.check(block("curl -i $BASE/n", f"HTTP/1.1 200 OK\n{shown}"))) == expected
+
+
+def test_the_shape_of_text_is_that_there_is_some(site):
+    site.api.answers["GET /n"] = [reply(200, b"bye"), reply(200)]
+    page = block("$ curl $BASE/n\nhello", options="match=shape")
+    assert [codes(site.check(page)) for _ in range(2)] == [GREEN, BODY]
+
+
+@pytest.mark.parametrize(
+    ("shown", "live", "expected"),
+    [
+        ("Not found", b"Not found", GREEN),
+        ("...", b"Not found", ["unexpected-status"]),
+        ('{"error": "..."}', {"error": "gone"}, ["unexpected-status"]),
+        ('{"error": "gone"} and so on', {"error": "gone"}, ["unexpected-status"]),
+        ('{"see": "https://docs.acme.dev"}', {"see": "https://docs.acme.dev"}, GREEN),
+    ],
+)
+def test_dots_and_what_cannot_be_read_excuse_no_error(site, shown, live, expected):
+    site.api.answers["GET /n"] = reply(404, live)
+    assert codes(site.check(block(f"$ curl $BASE/n\n{shown}"))) == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "answer"),
+    [
+        ("curl $BASE/n", reply(200, b'HTTP/1.1 200 OK\r\n\r\n{"n": 1}')),
+        ("curl $BASE/n", reply(200, gzip.compress(b'{"n": 1}'), Content_Encoding="gzip")),
+        ("curl $BASE/n | jq .n", reply(200, {"n": 1})),
+    ],
+)
+def test_a_body_that_the_reader_would_not_see_does_not_hold(site, command, answer):
+    site.api.answers["GET /n"] = answer
+    assert codes(site.check(block(command, '{"n": 1}'))) == BODY
+
+
+@pytest.mark.parametrize(
+    ("errors", "expected"), [([], GREEN), ([None], GREEN), ([None, "no"], ["error-in-body"])]
+)
+def test_one_result_of_fail_if_is_enough(site, errors, expected):
+    site.api.answers["GET /n"] = reply(200, {"errors": errors})
+    assert codes(site.check(block("curl $BASE/n # -> 200"), fail_if=".errors[]")) == expected
+
+
+def test_an_error_that_is_shown_for_one_command_does_not_cover_another(site):
+    site.api.answers["GET /n"] = reply(200, {"n": 1, "error": "no"})
+    page = block("curl $BASE/n\ncurl $BASE/n", '{"n": 1}\n{"error": "no"}')
+    assert codes(site.check(page, fail_if=".error")) == ["error-in-body"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        """curl $BASE/ -d '{"id": 1}'""",
+        """curl $BASE/notes -d '{"id": 1}'""",
+        """curl $BASE/ok\ncurl $BASE/notes -d '{"name": "my note"}'""",
+    ],
+)
+def test_an_id_that_a_body_chose_must_come_back(site, command):
+    site.api.answer = lambda _: reply(200, {"id": "other" if "name" in command else 2})
+    shown = '{"id": "my note"}' if "name" in command else '{"id": 1}'
+    assert codes(site.check(block(command, shown))) == BODY
+
+
+@pytest.mark.parametrize(
+    ("pasted", "sent"),
+    [("a1", "b2"), ("file=a1.json", "file=a1.json"), ("/a1.txt", "/c3"), ("/a1.json", "/b2.json")],
+)
+def test_an_id_is_carried_as_the_longest_whole_value(site, pasted, sent):
+    site.api.answers["GET /n"] = reply(200, {"id": "b2", "file_id": "c3"})
+    page = block("curl $BASE/n", '{"id": "a1", "file_id": "a1.txt"}')
+    site.check(page + block(f"curl $BASE/x -d {pasted} # -> 404"))
+    assert site.api.sent()[-1].body.decode() == sent
+
+
+def test_an_id_that_jq_prints_in_quotes_is_carried_without_them(site):
+    site.api.answers["GET /n"] = reply(200, {"id": "b2"})
+    site.check(block('$ curl $BASE/n | jq .id\n"a1"\n$ curl $BASE/n/a1 # -> 404'))
+    assert site.api.targets()[-1] == "GET /n/b2"
+
+
+def test_pairing_items_in_any_order_has_a_limit(site, monkeypatch):
+    monkeypatch.setattr("truegreen.docs.shown.matching.MAX_TRIALS", 3)
+    site.api.answers["GET /n"] = reply(200, [3, 2, 1])
+    assert codes(site.check(block("curl $BASE/n", "[1, 2, 3]", "unordered"))) == ["unsupported"]

@@ -440,3 +440,22 @@ def test_a_target_that_does_not_count_the_control_is_caught(site, monkeypatch):
 
     monkeypatch.setattr(Target, "send", uncounted)
     assert codes(site.check(block("curl $BASE/ok # -> 200"))) == ["control-failed"]
+
+
+def test_a_name_in_env_that_is_not_set_has_no_value(site):
+    report = site.check(block("curl $BASE/$NOT_SET # -> 200"), env=["NOT_SET"])
+    assert codes(report) == ["undefined-variable"]
+
+
+@pytest.mark.parametrize("value", ["xKEY", "$2b$12$hash"])
+def test_a_value_that_names_no_variable_of_a_setup_page_is_sent_as_it_is(site, value):
+    site.project.write("login.md", block("KEY=captured"))
+    site.check(block("curl $BASE/x -d <key> # -> 404"), setup=["login.md"], vars={"<key>": value})
+    assert site.api.sent()[0].body.decode() == value
+
+
+def test_before_page_is_not_run_for_a_marker_with_no_block(site):
+    assert codes(site.check("<!-- doccheck -->\n", before_page="touch ran")) == [
+        "marker-without-block"
+    ]
+    assert not (site.project.root / "ran").exists()

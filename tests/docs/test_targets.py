@@ -10,6 +10,10 @@ import pytest
 
 from tests.support.project import COMMAND, is_running, wait_until
 from tests.support.site import block, codes
+from truegreen.api import load_config
+from truegreen.api.docs import docs_settings, open_docs
+from truegreen.docs.pages import select_pages
+from truegreen.http.in_process import in_process
 from truegreen.http.running import SocketTarget
 
 PYTHON = shlex.quote(sys.executable)
@@ -279,3 +283,46 @@ def test_a_setup_page_that_runs_again_is_reported_once(check, project, option):
     for name in "ab":
         project.write(f"{name}.md", GOOD)
     assert project.json("docs", *option).codes() == ["status-mismatch"]
+
+
+def test_fresh_starts_the_first_page_on_the_target_that_setup_used(check, project, api):
+    project.write("login.md", block("curl localhost:1/ok # -> 200"))
+    services = {"other": {"url": api.url, "hosts": ["localhost:1"]}}
+    report = check(fresh=True, setup=["login.md"], services=services, **TARGETS[1])
+    assert (report.verdict, api.targets()) == ("green", ["GET /ok"])
+
+
+def test_no_target_is_opened_for_claims_that_need_none(site):
+    page = "# Title\n\n[a](#title)\n"
+    assert site.check(page, url=None, only=["anchors"], fresh=True).verdict == "green"
+    assert site.check(block("curl $BASE/ok # -> 200"), only=["recipes"]).verdict == "green"
+
+
+def test_an_app_object_stands_in_for_the_configured_target(site):
+    def app(environ, start_response):
+        start_response("200 OK", [])
+        return []
+
+    site.project.write("page.md", block("curl $BASE/only-here # -> 200"))
+    site.project.write("truegreen.toml", f'[docs]\nurl = "{site.api.url}"\n')
+    config = load_config(site.project.root)
+    settings = docs_settings(config, {})
+    selection = select_pages(config.root, settings)
+    with in_process(app, 10, 0) as main, open_docs(config, settings, main) as gate:
+        report = gate.check(selection.pages, selection.covers)
+    assert (report.verdict, site.api.take()) == ("green", [])
+
+
+def test_an_id_that_is_pasted_into_a_here_document_waits_for_its_answer(site):
+    site.project.write(
+        "web.py",
+        """
+        def app(environ, start_response):
+            body = environ["wsgi.input"].read(int(environ.get("CONTENT_LENGTH") or 0))
+            start_response("404 X" if b"shown1" in body else "200 OK", [])
+            return [b'{"id": "live1"}']
+        """,
+    )
+    page = GOOD * 2 + block("curl $BASE/notes", '{"id": "shown1"}')
+    page += block("""curl $BASE/ -d @- <<EOF # -> 200\n{"note": "shown1"}\nEOF""")
+    assert site.check(page, url=None, app="web:app").verdict == "green"

@@ -177,3 +177,118 @@ def test_a_live_id_is_written_as_the_pages_own(site):
     site.api.answers["GET /n"] = reply(200, {"id": "live-1", "parent": "live-1"})
     site.check(block("curl $BASE/n", '{"id": "shown-1", "parent": null}'), update=True)
     assert '"parent": "shown-1"' in site.project.read("page.md")
+
+
+def updated(site, page, answer, **overrides):
+    site.api.answers["GET /n"] = answer if hasattr(answer, "status") else reply(200, answer)
+    verdict = site.check(page.encode(), update=True, **overrides).verdict
+    return verdict, site.project.read("page.md")
+
+
+@pytest.mark.parametrize(
+    ("options", "shown", "live", "written"),
+    [
+        ("", '{"a": [1]}', {"a": []}, '{"a": []}'),
+        ("", '{"a": [\n  1\n]}', {"a": []}, '{"a": []}'),
+        ("", '{"a": [1]}', {"a": [1, 2]}, '{"a": [1, 2]}'),
+        ("", '{\n  "a": 1\n}', {"a": [1]}, '{\n  "a": [\n    1\n  ]\n}'),
+        ("", '{\n  "a": [1]\n}', {"a": [1, [2]]}, '{\n  "a": [1, [2]]\n}'),
+        ("", "[\n  1\n]", [1, [2]], "[\n  1,\n  [\n    2\n  ]\n]"),
+        ("", '{"a": 1, "gone": 1, ...}', {"a": 1, "b": 2}, '{"a": 1, ...}'),
+        ("", '{"a": {"x": 1, "y": 1}, "b": 1}', {"a": {}, "b": 1}, '{"a": {}, "b": 1}'),
+        ("", '{"a": 1, "error": null}', {"a": 1}, '{"a": 1}'),
+        ("", '{"errors": ["a"]}', {"errors": ["b"]}, '{"errors": ["b"]}'),
+        ("match=exact", '{"a": {}}', {"a": {"b": 1}}, '{"a": {"b": 1}}'),
+        ("match=exact", '{"a": 1}', {"a": 1, "error": None}, '{"a": 1, "error": null}'),
+        ("unordered", '[{"a": 1}, 2]', [2, {"a": 3, "b": 4}], '[{"a": 3}, 2]'),
+        ("", '{"id": "1", "n": null}', {"id": "7", "n": "7"}, '{"id": "1", "n": "7"}'),
+        (
+            "unordered",
+            '[{"id": "a1", "n": 1}]',
+            [{"id": "x", "n": 2}, {"id": "y", "n": 1}],
+            '[{"id": "a1", "n": 1}, {"id": "x", "n": 2}]',
+        ),
+        ("", '{"password": 1}', {"password": 234}, '{"password": "..."}'),
+        ("", '{"tokens": null}', {"tokens": ["abc", 5]}, '{"tokens": ["...", 5]}'),
+    ],
+)
+def test_json_is_rewritten_in_the_pages_own_style(site, options, shown, live, written):
+    page, expected = (block("curl $BASE/n", each, options) for each in (shown, written))
+    assert updated(site, page, live) == ("done", expected)
+
+
+@pytest.mark.parametrize(
+    ("commands", "answer", "written"),
+    [
+        ("curl $BASE/n # -> 200", reply(201), "curl $BASE/n # -> 201"),
+        ("curl $BASE/n # -> 200 OK", reply(299), "curl $BASE/n # -> 299"),
+        ("curl $BASE/n # -> 200 ok [1]", [2], "curl $BASE/n # -> 200 ok [2]"),
+        ("curl -w done $BASE/n\n[1]", [2], "curl -w done $BASE/n\n[2]"),
+        ("$ curl $BASE/n\nold", b"two\nlines", "$ curl $BASE/n\ntwo\nlines"),
+        ("curl $BASE/n\n# Output: [1,\n#  2]", [0, 0], "curl $BASE/n\n# Output: [0,\n#  0]"),
+        (
+            "curl -i $BASE/n\nHTTP/1.1 200 OK\nX-N: 1 \n\n[]",
+            reply(200, [], X_N="2"),
+            "curl -i $BASE/n\nHTTP/1.1 200 OK\nX-N: 2 \n\n[]",
+        ),
+        ("curl $BASE/n\n# [\n#  1]\n#\t\n\nls", [2], "curl $BASE/n\n# [\n#  2]\n#\t\n\nls"),
+    ],
+)
+def test_what_stands_around_a_claim_is_kept(site, commands, answer, written):
+    assert updated(site, block(commands), answer) == ("done", block(written))
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("shown", "live"),
+    [("[1]", "[2]"), ("[1]\n[2]", "[1]\n[2]\n[3]"), ("[1]\n[2]", "[1]"), ("[1]\n[2]", "[1]\n[3]")],
+)
+def test_a_page_that_ends_without_a_line_end_still_does(site, ending, shown, live):
+    page, expected = (
+        "<!-- doccheck -->\n\n    curl $BASE/n\n    " + each.replace("\n", "\n    ")
+        for each in (shown, live)
+    )
+    result = updated(site, page.replace("\n", ending), live.encode())
+    assert result == ("done", expected.replace("\n", ending))
+
+
+@pytest.mark.parametrize(
+    ("commands", "answer"),
+    [
+        ('curl $BASE/n\n{"a": 1, "b": 2, ...}', {"c": 3}),
+        ('curl $BASE/n\n{"a": 1}', {"a": None, "error": "no"}),
+        ('curl $BASE/n\n{"error": false}', {"error": True}),
+        ('curl $BASE/n\n{"error": ""}', {"error": "no"}),
+        ('curl $BASE/n\n{"errors": ["a"]}', {"errors": ["a", "b"]}),
+        ("curl $BASE/n\n[1]", b"[2]\n[3]"),
+        ('curl $BASE/n\n{"n": 1}', b'{"n": %b}' % (b"[" * 150 + b"]" * 150)),
+        ("curl $BASE/n\nHTTP/1.1 200 OK\n\nold", b""),
+        ("curl $BASE/n\n[1]", [1] * 9000),
+        ("curl $BASE/n\n[1]", ["x" * 40_000] * 2),
+        ("curl $BASE/n\n[1]", [{"from-the-environment": 1}]),
+        ("curl $BASE/n\n# Output: [1] [2]", b"[1] [2] [3]"),
+        ("curl $BASE/n\nHTTP/1.1 200 OK\nX-N: 1", reply(200)),
+        ("curl $BASE/n\nHTTP/1.1 200 OK\nX-N:", reply(200, X_N="1")),
+        ("curl $BASE/n # -> 200\nHTTP/1.1 404 Not Found", reply(201)),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_a_step_that_no_honest_edit_would_settle_is_left_red(site, monkeypatch, commands, answer):
+    monkeypatch.setenv("KEY", "from-the-environment")
+    page = block(commands)
+    assert updated(site, page, answer, env=["KEY"]) == ("red", page)
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        ("curl $BASE/n\n{&quot;n&quot;: 1}\n", {"n": 2}),
+        ("curl $BASE/n # -&gt; 200\n", reply(201)),
+        ("curl $BASE/n\nHTTP/1.1 200 OK\nX-N: a&amp;b\n", reply(200, X_N="c")),
+        ("curl $BASE/n&#10;[1]", [2]),
+        ("curl $BASE/n&#10;HTTP/1.1 200 OK", reply(201)),
+    ],
+)
+def test_html_with_entities_is_not_rewritten(site, text, answer):
+    page = f"<!-- doccheck -->\n<pre>\n{text}</pre>\n"
+    assert updated(site, page, answer) == ("red", page)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from truegreen.core.content import decoded_body
 from truegreen.core.findings import Detail, Finding
-from truegreen.core.messages import Headers, Request, Response, to_text
+from truegreen.core.messages import Request, Response, to_text
 from truegreen.core.wording import clipped
 
 if TYPE_CHECKING:
@@ -76,23 +76,25 @@ class Evidence:
             for header in set(message.headers) - self._headers_read:
                 masker.learn(": ".join(header))
                 self._headers_read.add(header)
-            masker.learn(_text_of(message, with_headers=False))
+            # A form with an image in it is not shown as text, but may still hold a password.
+            first, body = _parts_of(message)
+            masker.learn(f"{first}\n\n{to_text(body[:_SEARCHED])}")
         self._named, self._unread, self._unread_bytes = [], [], 0
         return masker
 
 
-def _text_of(message: Request | Response, with_headers: bool = True) -> str:
-    headers = message.headers if with_headers else []
+def _parts_of(message: Request | Response) -> tuple[str, bytes]:
+    """The first line, and the body."""
     if isinstance(message, Request):
-        return _laid_out(f"{message.method} {message.target}", headers, message.body or b"")
+        return f"{message.method} {message.target}", message.body or b""
     try:
-        body = decoded_body(message)
+        return str(message.status), decoded_body(message)
     except ValueError:
-        body = message.body
-    return _laid_out(str(message.status), headers, body)
+        return str(message.status), message.body
 
 
-def _laid_out(first: str, headers: Headers, body: bytes) -> str:
-    head = "\n".join([first, *(f"{name}: {value}" for name, value in headers)])
+def _text_of(message: Request | Response) -> str:
+    first, body = _parts_of(message)
+    head = "\n".join([first, *(f"{name}: {value}" for name, value in message.headers)])
     text = f"({len(body):,} bytes, not text)" if b"\0" in body[:1024] else to_text(body[:_SEARCHED])
     return f"{head}\n\n{text}" if body else head

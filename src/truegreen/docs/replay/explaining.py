@@ -41,7 +41,7 @@ def explain(
     code, response = judgement.code or "", judgement.response
     message = judgement.message
     details = [Detail("request", evidence.request(judgement.request))]
-    if code == "body-mismatch" and step.shown and judgement.mismatch and not message:
+    if step.shown and judgement.mismatch and not message:
         message = _body_message(step.shown, judgement.mismatch, evidence)
         details += _diff(step.shown, judgement.mismatch, evidence)
     elif code == "header-mismatch":

@@ -38,6 +38,14 @@ class Holdings(Generic[T]):
         value = self._values.pop(name, None)
         self._size -= len(value) if isinstance(value, str | bytes) else 0
 
+    def items(self) -> list[tuple[str, T]]:
+        """The names that have a value."""
+        return [
+            (name, value)
+            for name, value in self._values.items()
+            if not isinstance(value, CurlProblem)
+        ]
+
     def update(self, other: "Holdings[T]") -> None:
         for name, value in other._values.items():
             self.set(name, value)

@@ -188,6 +188,6 @@ def _body(response: Response) -> bytes:
 
 def _filtered_key(step: Step) -> str:
     """`id` for `jq -r .id`, so that the value printed is held to the rules for that key."""
-    program = step.filters[-1].words[-1:]
-    found = re.search(r"\.(\w+)$", program[0]) if program and isinstance(program[0], str) else None
+    program = step.filters[-1].words[-1]
+    found = re.search(r"\.(\w+)$", program) if isinstance(program, str) else None
     return found[1] if found else ""

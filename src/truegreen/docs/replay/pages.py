@@ -100,7 +100,7 @@ class Replay:
                 if is_setup:
                     self.setting.after_setup = stage
             replayed.findings += recipe.findings
-            if stage and recipe.actions:
+            if stage:
                 self._run_recipe(page, recipe, stage, ahead, replayed)
         replayed.count("markers", markers)
 

@@ -72,7 +72,10 @@ class Setting:
     def usual_port(self, page: Page) -> int | None:
         """The local port that stands for the main target on a page, if it names more than one."""
         if page.path not in self._usual_ports:
-            written = " ".join([page.text, *self._given.values()])
+            # A port may also reach the page through a placeholder, or from a setup page.
+            inherited = self.after_setup.variables.assigned() if self.after_setup else []
+            filled = self._placeholders.fill(page.text)
+            written = " ".join([filled, *self._given.values(), *inherited])
             ports = set(re.findall(_LOCAL_PORT, written))
             is_plain = len(ports) < 2 and "$" not in "".join(ports)
             self._usual_ports[page.path] = None if is_plain else self._commonest_port(page)

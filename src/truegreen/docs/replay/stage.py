@@ -5,7 +5,7 @@ from contextlib import suppress
 from msgspec import Struct
 
 from truegreen.core.messages import to_bytes, to_text
-from truegreen.curl.errors import CurlProblem, Unsupported
+from truegreen.curl.errors import Broken, CurlProblem, Unsupported
 from truegreen.curl.files import NOWHERE
 from truegreen.docs.filters.engine import Filter, FilterFailed, Sandbox
 from truegreen.docs.recipes.actions import PRODUCERS
@@ -102,6 +102,8 @@ class Stage:
         streams = Streams(piped)
         for redirect in command.redirects:
             operator, word = redirect.operator, expander.text(redirect.word)
+            if not word and operator != "<<":
+                raise Broken(f"the name after `{operator}` is empty, so the shell runs nothing")
             if operator in ("<<", "<") and redirect.descriptor == 0:
                 streams.stdin = to_bytes(word) if operator == "<<" else self._read(word)
             elif operator == ">&" and (redirect.descriptor, word) == (2, "1"):
@@ -109,7 +111,7 @@ class Stage:
             elif operator in (">", ">>") and redirect.descriptor == 2:
                 streams.stderr = NOWHERE
             elif operator in (">", ">>") and redirect.descriptor == 1:
-                streams.stdout, streams.appends = word or NOWHERE, operator == ">>"
+                streams.stdout, streams.appends = word, operator == ">>"
             else:
                 raise Unsupported(f"the redirect `{redirect.descriptor}{operator}` is not replayed")
         return streams

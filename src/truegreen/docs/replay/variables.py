@@ -36,6 +36,9 @@ class Variables:
             self._live |= self._live_parts[name]
         return value
 
+    def assigned(self) -> list[str]:
+        return [value for name, value in self._values.items() if name != BASE]
+
     def take_live(self) -> frozenset[str]:
         live, self._live = self._live, frozenset()
         return live

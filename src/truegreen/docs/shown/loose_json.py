@@ -114,8 +114,6 @@ class _Reader:
             needs_comma = not self.take(",") and ... not in (member.key, member.node.value)
 
     def _member(self, start: int, depth: int) -> Member:
-        if self._text[start : start + 1] in ("{", "[") and not self._is_bracketed_dots(start):
-            raise self._unexpected("a key", start)
         name = self.value(depth + 1)
         self.skip_gap()
         has_value = self.take(":")
@@ -124,9 +122,6 @@ class _Reader:
         if not (has_value and isinstance(name.value, str)):
             raise self._unexpected("a key and a `:`", start)
         return Member(name.value, start, self.value(depth + 1))
-
-    def _is_bracketed_dots(self, start: int) -> bool:
-        return self._text.startswith(("[...]", "[…]"), start)
 
     def _match(self, pattern: re.Pattern[str]) -> str:
         found = pattern.match(self._text, self._position)

@@ -143,7 +143,7 @@ def _skip_blanks(lines: list[str], index: int) -> int:
 
 
 def _with_body(shown: Shown, text: str, is_json: bool) -> Shown:
-    shown.body = text.rstrip("\n") if text.strip() else ""
+    shown.body = text.rstrip("\n")
     if not shown.body or not (is_json or looks_like_json(text)):
         return shown
     try:

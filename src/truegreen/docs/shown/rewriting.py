@@ -22,7 +22,7 @@ class _Rewriter:
     def __init__(self, text: str, differences: list[Difference], present: Present) -> None:
         self._text = text
         self._present = present
-        self._changed = {each.path: each.live for each in differences if each.shown is not ABSENT}
+        self._changed = {each.path: each.live for each in differences}
         self._added: dict[Path, list[Difference]] = defaultdict(list)
         for each in differences:
             if each.shown is ABSENT:

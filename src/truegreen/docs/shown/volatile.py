@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 # The shortest that any of these shapes can be.
-SHORTEST = 16
+SHORTEST = 13
 
 _SHAPES = {
     "uuid": r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}",

@@ -10,12 +10,14 @@ from truegreen.docs.replay.evidence import Evidence
 from truegreen.docs.replay.judging import Judgement
 from truegreen.docs.replay.results import Edit
 from truegreen.docs.shown.comparing import Mismatch
+from truegreen.docs.shown.live import live_values
 from truegreen.docs.shown.matching import ABSENT
 from truegreen.docs.shown.memory import Memory
 from truegreen.docs.shown.reading import Shown, read_shown
 from truegreen.docs.shown.rewriting import rewritten
 
 _LONGEST_BODY = 2**16
+_ERRORS = ("error", "errors")
 
 
 class _LeftAlone(Exception):
@@ -50,11 +52,7 @@ def _status_edits(step: Step, status: int) -> list[Edit]:
     heads = step.shown.heads if step.shown else []
     claims = [(step.status, step.status_line)] if step.status is not None else []
     claims += [(head.status, head.line) for head in heads[-1:]]
-    # With no status claimed, an error is excused only by the very values that would be rewritten.
-    if (
-        any(claimed // 100 != status // 100 for claimed, _ in claims or [(200, 0)])
-        or len(heads) > 1
-    ):
+    if any(claimed // 100 != status // 100 for claimed, _ in claims) or len(heads) > 1:
         raise _LeftAlone
     return [
         Edit(line, str(claimed), str(status), is_status=True)
@@ -71,14 +69,19 @@ def _looks_broken(shown: Shown, mismatch: Mismatch, is_filtered: bool) -> bool:
         mismatch.printed.strip() == b"null" or any(each.live is None for each in differences)
     ):
         return True
-    if not differences or len(shown.values or ()) != 1:
+    if not differences or not shown.values or len(shown.values) > 1:
         return False
-    top = [each for each in differences if len(each.path) == 2]
-    errors = [each for each in differences if each.path[1:2] in (("error",), ("errors",))]
-    gone = sum(each.live is ABSENT for each in top)
-    keys = len(root) if isinstance(root := (shown.values or [None])[0], dict) else 0
-    is_error = any(each.shown in (ABSENT, None) and each.live for each in errors)
-    return len(differences[0].path) == 1 or is_error or gone == keys > 1
+    if any(len(each.path) == 1 for each in differences):
+        return True
+    [root], [live] = shown.values, live_values(mismatch.printed) or [None]
+    if not (isinstance(root, dict) and isinstance(live, dict)):
+        return False
+    # An error that the page does not show is no difference, so the answer itself is looked at.
+    has_new_error = any(live.get(key) and not root.get(key) for key in _ERRORS) or any(
+        each.path[1] in _ERRORS and each.shown is ABSENT and each.live for each in differences
+    )
+    keys = root.keys() - {...}
+    return has_new_error or (len(keys) > 1 and keys.isdisjoint(live))
 
 
 def _body(shown: Shown, mismatch: Mismatch, presenter: "_Presenter") -> str:

@@ -71,6 +71,9 @@ def _edited(
 def _applied(page: Page, results: list[Result]) -> tuple[list[str], list[Result]]:
     """Gives what stands in the place of each line: it may now be several, or none."""
     lines = _lines_of(page)
+    # A last line with no line end has one for as long as lines may be added after it.
+    lent = "" if _around(lines[-1], "")[1] else _around(lines[0], "")[1]
+    lines[-1] += lent
     settled = []
     for result in results:
         changes: dict[int, str] = {}
@@ -82,18 +85,21 @@ def _applied(page: Page, results: list[Result]) -> tuple[list[str], list[Result]
         for index, line in changes.items():
             lines[index] = line
         settled.append(result)
+    last = max(index for index, line in enumerate(lines) if line)
+    lines[last] = lines[last].removesuffix(lent)
     return lines, settled
 
 
 def _changes(edit: Edit, lines: list[str], pending: dict[int, str]) -> dict[int, str]:
     index = edit.line - 1
+    old, new = edit.old.split("\n"), edit.new.split("\n")
+    if index + len(old) > len(lines):
+        raise _Misplaced
     if edit.is_status or edit.is_inside:
         line = pending.get(index, lines[index])
         return {index: _with_status(line, edit) if edit.is_status else _with_value(line, edit)}
-    old, new = edit.old.split("\n"), edit.new.split("\n")
     places = [
-        _around(line, text)
-        for line, text in zip(lines[index : index + len(old)], old, strict=False)
+        _around(line, text) for line, text in zip(lines[index : index + len(old)], old, strict=True)
     ]
     margin = next(
         (
@@ -103,9 +109,9 @@ def _changes(edit: Edit, lines: list[str], pending: dict[int, str]) -> dict[int,
         ),
         "",
     )
-    if len(places) != len(old) or (len(new) > len(old) == 1 and margin.strip(" \t>#")):
+    if len(new) > len(old) == 1 and margin.strip(" \t>#"):
         raise _Misplaced
-    ending = places[0][1] or "\n"
+    ending = places[0][1]
     rows = [""] * len(old)
     for kind, start, end, new_start, new_end in SequenceMatcher(
         None, old, new, autojunk=False
