@@ -318,7 +318,7 @@ def test_a_demoted_site_is_not_excused_by_a_baseline_that_still_lists_it(project
 
 
 def test_a_function_that_the_config_calls_may_be_cited_while_it_exists(project):
-    head = BARE + 'guard = "calc:a_guard"'
+    head = HEAD + 'guard = "calc:a_guard"'
     gate = adopted(project, CALC + "def a_guard(): ...\ndef b_vet(): ...\nb_vet()\n", head)
     gate.classify("unknown kind", "internal", rationale="a_guard() and b_vet() see to it")
     assert (gate.check().verdict, gate.entry("kind")["class"]) == ("green", "internal")

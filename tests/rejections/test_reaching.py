@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from tests.support.catalogue import CALC, HEAD, adopted, codes
-from tests.support.project import is_running
+from tests.support.project import is_running, wait_until
 from tests.support.tools import require
 
 ERROR = "class CalcError(Exception):\n    pass\n"
@@ -345,9 +345,9 @@ def test_a_module_that_cannot_be_imported_is_tried_once(project):
 
 
 WEB = """
-import os, pathlib
+import pathlib, subprocess
 from calc import evaluate
-pathlib.Path("pid").write_text(str(os.getpid()))
+pathlib.Path("pid").write_text(str(subprocess.Popen(["sleep", "20"]).pid))
 
 def app(environ, start_response):
     start_response("400 Bad Request", [])
@@ -357,11 +357,11 @@ AS_APP = 'sources = ["calc/"]\nendpoints.q.path = "/{trigger}"\nsubject.app = "w
 
 
 @pytest.mark.parametrize("head", [HEAD.replace("calc:evaluate", "web:evaluate"), AS_APP])
-def test_the_subjects_process_ends_with_the_check(project, head):
+def test_what_a_subject_started_ends_with_the_check(project, head):
     project.write("web.py", WEB)
     gate = adopted(project, CALC, head)
     outcome(gate, "not a number")
-    assert not is_running(project.read("pid"))
+    wait_until(lambda: not is_running(project.read("pid")), 5)
 
 
 def test_an_app_gets_no_longer_to_start_than_its_start_timeout(project):

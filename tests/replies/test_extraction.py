@@ -509,3 +509,8 @@ def test_a_pydantic_dataclass_is_held_to_its_constraints():
     assert extract_json('{"steps": 1}', into=Plan) == Plan(1)
     with pytest.raises(Invalid):
         extract_json('{"steps": 0}', into=Plan)
+
+
+def test_strict_points_at_the_first_slip():
+    with pytest.raises(Malformed, match=r"line 1, column 2: .* single quotes"):
+        extract_json("['a',\nTrue]", strict=True)
