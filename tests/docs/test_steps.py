@@ -459,3 +459,38 @@ def test_before_page_is_not_run_for_a_marker_with_no_block(site):
         "marker-without-block"
     ]
     assert not (site.project.root / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("filters", "is_sent"),
+    [
+        ("grep -q true", True),
+        ("grep -q false", False),
+        ("grep -c false", False),
+        ("grep false | head -1", True),
+        ("jq -e .ok", True),
+        ("jq -e .missing", False),
+    ],
+)
+def test_and_and_goes_by_the_status_of_the_last_filter(site, filters, is_sent):
+    site.check(block(f"curl $BASE/ok | {filters} && curl -X DELETE $BASE/ok # -> 404"))
+    assert site.api.targets() == ["GET /ok", *["DELETE /ok"] * is_sent]
+
+
+@pytest.mark.parametrize("writes", ["-o a", "-D ./a", "> a", "| jq . >> a"])
+@pytest.mark.parametrize("why", [{"options": 'skip="later"'}, {}])
+def test_a_file_that_an_unsent_step_would_replace_is_not_sent_as_it_was(site, writes, why):
+    page = block("echo old > a") + block(f"curl $BASE/$UNSET {writes} # -> 200", **why)
+    assert codes(site.check(page + block("curl $BASE/ok -d @a # -> 404")))[-1:] == ["blocked"]
+    assert site.api.targets() == []
+
+
+def test_a_file_of_the_project_stands_in_for_a_download_that_is_skipped(site):
+    site.project.write("a", "sample")
+    page = block("curl $BASE/a -o a", options='skip="large"')
+    assert site.check(page + block("curl $BASE/ok -d @a # -> 404")).verdict == "green"
+    assert [each.body for each in site.api.sent()] == [b"sample"]
+
+
+def test_a_redirect_of_another_descriptor_is_no_argument(site):
+    assert codes(site.check(block("curl $BASE/ok 3> a # -> 200"))) == ["unsupported"]

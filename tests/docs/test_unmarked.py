@@ -112,6 +112,8 @@ def test_a_download_is_a_note_whatever_follows_it(site, command):
         ("echo new | sudo tee -a a b > /dev/null", []),
         ("cp sub/a a", []),
         ("mv sub/a a", []),
+        ("date > a", []),
+        ("./make.sh --all >> a", []),
         ("cp a b", [b"oldold"]),
         ("A=(new)", []),
     ],

@@ -131,7 +131,7 @@ class Parser(WordReader):
         command = Command()
         words = command.words
         while (char := self._next()) not in ("\n", "", "|", ";"):
-            if char in "<>&012" and self._redirect(command):
+            if char in "<>&0123456789" and self._redirect(command):
                 continue
             if char == "&" or (char == closer and not self._open):
                 break

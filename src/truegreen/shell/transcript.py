@@ -28,6 +28,7 @@ _LIKE_A_COMMAND = (
     r"|(?:while|until|if|case|ssh|bash|sh|watch|alias|sed|perl"
     r"|function|echo|printf|cat|sleep|unset|read|declare|local|readonly|source|cd|ls|rm|mkdir|jq"
     r"|cp|mv|tee|sudo|docker|kubectl|git|make|python3?|pip3?|npm|npx|node|go|uv|http|wget) "
+    r"|[a-z./][\w./-]*+(?: [^<>\n]*)? >>? ?[A-Za-z./][\w./-]* *$"
     r"|[A-Za-z./].*(?:\bcurl\b|<<|[ \t]\\$)"
 )
 _MAY_RUN_CURL = rf"[!`&|;$_]|{_LIKE_A_COMMAND}"

@@ -17,6 +17,10 @@ MAX_MEMORY = 2**30
 Filter = Callable[[bytes], bytes]
 
 
+class Unmatched(bytes):
+    """What a command prints as it exits with 1 and no complaint, which only `&&` notices."""
+
+
 class FilterFailed(Exception):
     """The command would print an error for the reader too."""
 

@@ -5,7 +5,7 @@ import re
 
 from truegreen.core.messages import to_bytes, to_text
 from truegreen.curl.errors import Unsupported
-from truegreen.docs.filters.engine import Filter, Sandbox
+from truegreen.docs.filters.engine import Filter, Sandbox, Unmatched
 
 _LONG_FOR_GREP = {
     "--ignore-case": "-i",
@@ -74,7 +74,8 @@ def grep_filter(arguments: list[str], sandbox: Sandbox) -> Filter:
             printed = [each for hit in hits for each in matches[hit] if each]
         else:
             printed = _with_context(lines, hits, numbers)
-        return b"" if "-q" in flags else to_bytes("".join(f"{line}\n" for line in printed))
+        output = b"" if "-q" in flags else to_bytes("".join(f"{line}\n" for line in printed))
+        return output if hits else Unmatched(output)
 
     return run
 

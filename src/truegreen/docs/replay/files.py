@@ -30,6 +30,11 @@ class PageFiles:
         self.written.set(os.path.normpath(name), data)
         self.changes += 1
 
+    def outdate(self, name: str, problem: CurlProblem) -> None:
+        """A file of the project's own is left, as it may be there to stand in for a download."""
+        if os.path.normpath(name) in self.written:
+            self.write(name, problem)
+
     def enter(self, folder: str) -> None:
         """Pages often enter the project itself, so the usual places are still searched."""
         self._entered = os.path.join(self._entered, folder)[-1024:]

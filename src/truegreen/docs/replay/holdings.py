@@ -16,6 +16,9 @@ class Holdings(Generic[T]):
         self._values: dict[str, T | CurlProblem] = {}
         self._size = 0
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._values
+
     def get(self, name: str) -> T | None:
         value = self._values.get(name)
         if isinstance(value, CurlProblem):

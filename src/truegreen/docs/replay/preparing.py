@@ -102,7 +102,7 @@ def origins_of(step: Step, stage: Stage) -> list[Origin]:
         call = step.source[step.source.find("curl") :]
         urls = re.findall(_URL, call)[:1]
     else:
-        urls = urls_in([_leniently(word, stage) for word in step.curl.words])
+        urls = urls_in([leniently(word, stage) for word in step.curl.words])
         # A stray word is no host, though curl would take it for one.
         urls = [url for url in urls if "://" in url] or [
             url for url in urls if re.match(r"[\w-]+[.:][\w.:-]+(?:/|$)", url)
@@ -110,7 +110,7 @@ def origins_of(step: Step, stage: Stage) -> list[Origin]:
     return [origin for url in urls if (origin := origin_of(url))]
 
 
-def _leniently(word: Word, stage: Stage) -> str:
+def leniently(word: Word, stage: Stage) -> str:
     expander = stage.expander()
     texts = []
     for part in [word] if isinstance(word, str) else word:

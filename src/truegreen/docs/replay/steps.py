@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from truegreen.core.findings import Detail, Finding
 from truegreen.curl.errors import Broken, CurlProblem, Unsupported
+from truegreen.docs.filters.engine import Unmatched
 from truegreen.docs.recipes.model import Recipe, Step
 from truegreen.docs.replay.judging import Answer, Judge, Judgement
 from truegreen.docs.replay.preparing import Prepared
@@ -12,6 +13,7 @@ from truegreen.docs.replay.problems import Blocked, finding_for
 from truegreen.docs.replay.results import Result
 from truegreen.docs.replay.sending import Sender
 from truegreen.docs.replay.setting import Setting
+from truegreen.docs.replay.skipping import withhold_results
 from truegreen.docs.replay.stage import Stage
 from truegreen.http.transport import NoAnswer, Unavailable
 
@@ -88,7 +90,10 @@ class StepRunner:
         self, answer: Answer, judgement: Judgement, step: Step, stage: Stage, result: Result
     ) -> None:
         response = judgement.response
-        self.succeeded = not answer.error and bool(step.filters or not answer.performed.exit_code)
+        has_failed = (
+            type(answer.printed) is Unmatched if step.filters else answer.performed.exit_code
+        )
+        self.succeeded = not (answer.error or has_failed)
         result.state = "fail" if judgement.code else "pass"
         result.observed_status, result.is_body_compared = (
             response.status,
@@ -146,5 +151,4 @@ class StepRunner:
                 finding if finding.source else self._evidence.finding(finding, step.source)
             )
             result.state = "skipped" if finding.outcome == "note" else finding.outcome
-        if step.capture:
-            stage.lose(step.capture, f"the command on line {step.line} got no answer")
+        withhold_results(step, stage, f"the command on line {step.line} got no answer")
