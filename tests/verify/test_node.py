@@ -151,6 +151,32 @@ def test_a_run_that_jest_or_vitest_calls_a_success_is_red(project, runner, tests
     assert_caught(project, ["sh", "-c", f"node_modules/.bin/{RUNNERS[runner]}"], code)
 
 
+FOCUSED = {
+    "a.test.js": "test.only('ok', () => {});",
+    "b.test.js": f"describe.only('d', () => {{ {OK} }});",
+    "c.test.js": "fit('ok', () => {}); test.skip('s', () => { throw 1 });",
+}
+
+
+@pytest.mark.parametrize("script", ["jest --runInBand", "jest --workerIdleMemoryLimit=1GB -w 2"])
+def test_jest_runs_the_tests_that_a_focus_would_leave_out(project, script):
+    files = {name: focus + BAD for name, focus in FOCUSED.items()}
+    files["jest.config.js"] = "module.exports = { setupFilesAfterEnv: ['./own.js'] };"
+    files["own.js"] = "test('from the setup file', () => {});"
+    result = package(project, files, script).json("verify")
+    failed = sorted(finding["message"] for finding in result.findings())
+    assert failed == [f"{name} > bad failed" for name in FOCUSED]
+    assert result.report["counts"] == {"tests_executed": 9, "passed": 6, "failed": 3, "skipped": 1}
+
+
+def test_vitest_refuses_a_focus_whatever_ci_is_set_to(project):
+    files = {name: FOCUSED[name] + BAD for name in ("a.test.js", "b.test.js")}
+    result = package(project, files, "vitest run --globals").json("verify", env={"CI": "false"})
+    assert {(each["code"], each["path"]) for each in result.findings()} == {
+        ("test-failed", name) for name in files
+    }
+
+
 def test_a_failure_that_vitest_printed_before_it_was_killed_is_red(project):
     kills = "test('k', () => new Promise(() => setTimeout(process.kill, 2000, process.ppid, 9)));"
     # vitest starts with the larger file.

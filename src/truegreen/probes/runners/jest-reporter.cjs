@@ -3,13 +3,17 @@
 const events = require("./events.cjs");
 
 const RESULTS = { passed: "passed", failed: "failed" };
+const UNFOCUS = require.resolve("./jest-unfocus.cjs");
 
 module.exports = class {
   onRunStart() {
     this.endRun = events.beginRun("jest");
   }
 
-  onTestFileStart({ path }) {
+  onTestFileStart({ path, context }) {
+    // On the command line it would replace the project's own setup files.
+    const setup = context.config.setupFilesAfterEnv;
+    if (!setup.includes(UNFOCUS)) setup.push(UNFOCUS);
     events.write("file", path);
     events.write("planned", [events.shown(path)]);
   }

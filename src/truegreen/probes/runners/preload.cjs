@@ -36,7 +36,7 @@ if (process.env.TRUEGREEN_EVENTS) {
   } else if (runner === "vitest") {
     leaveEnvironment();
     // The same for vitest, which then also refuses `.only` and does not watch.
-    process.env.CI ||= "true";
+    process.env.CI = "true";
     process.argv.push(...require("./vitest-report.cjs")());
   }
 }
