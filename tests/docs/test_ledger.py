@@ -318,6 +318,27 @@ def test_routes_that_cannot_be_listed_make_no_baseline_and_no_stale_row(site):
     assert codes(site.check(**dead)) == ["routes-unknown"]
 
 
+@pytest.mark.parametrize(
+    ("kept", "target", "expected"),
+    [
+        ("[a](#gone)", {}, ["ledger-stale"]),
+        ("`GET /b`", {"url": None, "serve": "exit 1"}, ["routes-unknown", "ledger-stale"]),
+    ],
+)
+def test_only_a_routes_row_waits_for_the_routes(site, kept, target, expected):
+    paths = {"openapi": "3.1.0", "paths": {"/a": {"get": {}}}}
+    site.api.answers["GET /openapi.json"] = reply(200, paths)
+    kinds = {"only": ["routes", "anchors"], "openapi": "/openapi.json"}
+    site.check("`GET /a`\n`GET /b`\n[a](#gone)\n", baseline="GAP-1", **kinds)
+    assert codes(site.check(f"`GET /a`\n{kept}\n", **kinds, **target)) == expected
+
+
+def test_a_baselined_step_that_passes_now_is_stale(site):
+    site.check(block("curl $BASE/ok # -> 200\ncurl $BASE/new"), baseline="GAP-1")
+    site.api.answers["GET /new"] = reply(200)
+    assert codes(site.check()) == ["ledger-stale"]
+
+
 @pytest.mark.parametrize("item", [" ", "A\nB"])
 def test_a_baseline_needs_an_item(site, item):
     assert codes(site.check(PAGE, baseline=item)) == ["bad-usage"]

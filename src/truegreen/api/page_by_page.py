@@ -47,9 +47,7 @@ class PageByPage:
         def covers(doc: str) -> bool:
             """The first page answers for the ledger's rows about pages that are no test."""
             is_stray = path == self.pages[0] and doc not in self.pages
-            return doc == path or (
-                is_stray and self._selection.covers(doc) and doc not in self._settings.setup
-            )
+            return doc == path or (is_stray and self._selection.covers(doc))
 
         return self._gate.check([self._pages[path]], covers, needs_recipes=is_recipes)
 

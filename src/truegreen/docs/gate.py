@@ -57,6 +57,13 @@ class DocsGate:
         needs_recipes: bool = True,
     ) -> Report:
         """`covers` tells whether a page would be among `pages` if it existed."""
+        runs_setup = self._replay is not None and self._replay.setting.after_setup is None
+
+        def is_judged(doc: str, kind: str) -> bool:
+            """A setup page's recipes run before the first page, whichever pages are asked for."""
+            is_setup = kind == "recipes" and doc in self._setup
+            return kind in self._kinds and (runs_setup if is_setup else covers(doc))
+
         replayed = self._replayed(
             [page for page in pages if page.path not in self._setup], progress
         )
@@ -64,10 +71,11 @@ class DocsGate:
         tally = Tally(list(replayed.findings), sum(result.state == "pass" for result in results))
         tally.add(self._other_claims(pages, replayed, progress))
         # A setup page that was not asked for does not stand in for those that were.
+        asked = {page.path for page in pages}
         is_idle = (
             needs_recipes
             and "recipes" in self._kinds
-            and not any(result.observed_status and covers(result.path) for result in results)
+            and not any(result.observed_status and result.path in asked for result in results)
         )
         is_idle_for_no_reason = is_idle and not _objections(replayed.findings)
         may_write = not is_idle_for_no_reason and _objections(tally.findings).isdisjoint(
@@ -77,8 +85,7 @@ class DocsGate:
         may_adopt = may_write and "routes-unknown" not in _objections(tally.findings)
         written = self._ledger.adopt(tally, results) if self._ledger and may_adopt else []
         if self._ledger:
-            ran = {result.path for result in results}
-            self._ledger.apply(tally, results, lambda doc: doc in ran or covers(doc), self._kinds)
+            self._ledger.apply(tally, results, is_judged)
         if self._wishes.update and may_write:
             written += self._update(pages, tally, replayed)
         is_silent = not (written or _objections(tally.findings))

@@ -1,6 +1,6 @@
 """A project's ledger over the course of a run."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 from truegreen.core.config import Config
 from truegreen.core.findings import Tally
@@ -35,11 +35,10 @@ class Keeper:
         self,
         tally: Tally,
         results: list[Result],
-        covers: Callable[[str], bool],
-        kinds: Collection[str],
+        is_judged: Callable[[str, str], bool],
     ) -> None:
-        """Rows for other pages, and for other kinds of claim, are not judged."""
-        rows = [row for row in self._ledger.rows if kind_of(row) in kinds and covers(row.doc)]
+        """`is_judged(page, kind)` tells whether the run looked at such claims."""
+        rows = [row for row in self._ledger.rows if is_judged(row.doc, kind_of(row))]
         tally.findings = apply_rows(self._ledger, rows, tally.findings, results)
         tally.add(judge_rows(self._config, self._ledger, rows))
 
