@@ -12,7 +12,8 @@ from truegreen.docs.recipes.options import Options
 from truegreen.docs.replay.preparing import Prepared
 from truegreen.docs.shown.volatile import volatile_in
 
-_ID_VALUE = re.compile(r'["_][iI][dD]"\s*:\s*"?([^",}\s]*)')
+# How an id starts. Behind a comment that is the empty text, which every later step holds.
+_ID_VALUE = re.compile(r'["_][iI][dD]"\s*(?:[/#]|:\s*"?(\.\.\.|[\w-]*))')
 # Each volatile value but a JWT has eight of these in a row. A pattern is far slower to see that.
 _AS_ZEROS = bytes.maketrans(b"123456789abcdefABCDEF:", b"0" * 22)
 
@@ -38,14 +39,7 @@ def open_ids(step: Step, options: Options, prepared: Prepared) -> list[str] | No
     if shown is None:
         return []
     body = shown.body
-    if (
-        options.carry
-        or shown.heads
-        or "\\" in body
-        or "/*" in body
-        or "// " in body
-        or "# " in body
-    ):
+    if options.carry or shown.heads or "\\" in body:
         return None
     ids = _ID_VALUE.findall(body) if 'id"' in body.lower() else []
     may_be_volatile = "eyJ" in body or b"00000000" in to_bytes(body).translate(_AS_ZEROS)
