@@ -42,3 +42,23 @@ def test_a_cache_that_a_power_cut_damaged_is_a_miss(sizes, tmp_path, damaged):
     location = cache_location(tmp_path, "sizes")
     location.write_bytes(damaged(location.read_bytes()))
     assert sizes(a=b"12") == ({"a": 2}, ["a"])
+
+
+def test_one_edit_among_many_files_is_remembered_too(sizes):
+    files = {f"file{number}": b"1" for number in range(50)}
+    sizes(**files)
+    assert [sizes(**files, new=b"12")[1] for _ in range(2)] == [["new"], []]
+
+
+def test_an_earlier_result_is_given_only_if_it_was_kept(tmp_path):
+    def analyses(content):
+        return Analyses(tmp_path, "sizes", [("a", content)], lambda _, data: len(data), int)
+
+    key = analyses(b"1").keys["a"]
+    assert (analyses(b"12").earlier(key), analyses(b"12").earlier(b"unknown")) == (1, None)
+
+
+def test_by_default_the_cache_is_in_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.delenv("XDG_CACHE_HOME")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert cache_location(tmp_path, "sizes").parent == tmp_path / ".cache/truegreen"

@@ -26,6 +26,11 @@ def test_merged_keys_give_way_to_the_mappings_own():
     assert value["b"] == {"x": 3, "y": 2}
 
 
+def test_of_several_merged_mappings_the_first_wins_and_a_quoted_key_merges_nothing():
+    value = load_yaml("a: {<<: [{x: 1}, {x: 2, y: 2}]}\nb: {'<<': {x: 1}}\n", "a.yaml").value
+    assert value == {"a": {"x": 1, "y": 2}, "b": {"<<": {"x": 1}}}
+
+
 DOUBLING = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(30))
 DEEPENING = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(200))
 

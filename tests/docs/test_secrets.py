@@ -4,6 +4,7 @@ from urllib.parse import quote
 import pytest
 
 from tests.support.site import block, reply
+from truegreen.core.findings import Detail, Finding
 from truegreen.core.messages import to_text
 from truegreen.core.secrets import Masker
 from truegreen.report import FORMATS, render
@@ -116,3 +117,38 @@ def test_a_password_that_is_sent_beside_an_image_is_masked(site):
     report = site.check(block(f"curl $BASE/n -F avatar=@a.png -F password={SECRET} # -> 200"))
     assert "*** is too weak" in everything_in(report)
     assert SECRET not in everything_in(report)
+
+
+def test_each_text_of_a_finding_is_masked():
+    def finding(text):
+        return Finding("code", "fail", text, "a.md", 1, text, text, (Detail("title", text),))
+
+    assert Masker([SECRET]).mask_finding(finding(SECRET)) == finding("***")
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("Authorization: Bearer abc", "Authorization: Bearer ***"),
+        ('{"password": "abc", "n": 1}', '{"password": "***", "n": 1}'),
+        ("Authorization: Bearer $TOKEN", "Authorization: Bearer $TOKEN"),
+        ('{"token": null}', '{"token": null}'),
+    ],
+)
+def test_only_the_value_is_masked_and_only_if_it_gives_something_away(text, masked):
+    assert Masker().mask(text) == masked
+
+
+@pytest.mark.parametrize(
+    ("seen", "later", "masked"),
+    [
+        ('{"tokens": ["first", "second"]}', "second, not first", "***, not ***"),
+        ("password=1234", "1234 rows", "*** rows"),
+        ("password=404", "observed 404", "observed 404"),
+        ('{"token": null}', "observed null", "observed null"),
+    ],
+)
+def test_a_secret_is_masked_elsewhere_unless_it_is_ordinary_text(seen, later, masked):
+    masker = Masker()
+    masker.learn(seen)
+    assert masker.mask(later) == masked

@@ -5,13 +5,11 @@ import select
 import signal
 import socket
 import time
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol, Self
 
 from truegreen.core.findings import Refusal
-from truegreen.core.git import clean_environment
 from truegreen.core.process import Child, Log, describe_exit
 
 PROBES = Path(__file__).parent.parent / "probes"
@@ -55,7 +53,7 @@ class Caller(Protocol):
 class Worker:
     """Calls functions of `truegreen.probes`, named `module.function`, with plain values."""
 
-    def __init__(self, python: str, root: Path, env: Mapping[str, str] | None = None) -> None:
+    def __init__(self, python: str, root: Path) -> None:
         self.python = python
         self.lost: WorkerLost | None = None
         self._owed = 0
@@ -70,7 +68,6 @@ class Worker:
                 self._child = Child(
                     [python, "-u", str(PROBES / "worker.py"), str(theirs.fileno())],
                     cwd=root,
-                    env=clean_environment() | dict(env or {}),
                     stdout=self._log.file,
                     pass_fds=[theirs.fileno()],
                 )
@@ -141,7 +138,7 @@ class Worker:
     def _message(self, timeout: float) -> bytearray:
         deadline = time.monotonic() + timeout
         buffer = self._buffer
-        while len(buffer) < 8 or len(buffer) < (end := 8 + int.from_bytes(buffer[:8])):
+        while len(buffer) < (end := 8 + int.from_bytes(buffer[:8])):
             if self._owed > _FEW_CALLS and not (buffer or self.has_result()):
                 # Waking us for each of its results would cost the worker a tenth of its time.
                 time.sleep(0.0005)
