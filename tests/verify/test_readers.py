@@ -127,3 +127,119 @@ def test_noise_holds_no_test(lines):
     with suppress(ValueError):
         read_junit("".join(lines).encode(errors="replace"), "junit.xml", ledger)
     assert ledger.cases == {}
+
+
+def test_cargo_s_tests_keep_their_names_and_those_of_a_test_s_child_are_left_out():
+    outer, child = cargo_lines(["skip", "pass"]), cargo_lines(["pass"])[1:]
+    child[1] = "test of_the_child ... ok"
+    doctests = ["   Doc-tests m", "running 2 tests"]
+    doctests += [f"test src/lib.rs - f (line {line}) ... ok" for line in (3, 9)]
+    doctests += ["test result: ok. 2 passed; 0 failed; 0 ignored; 0 measured; 4 filtered out"]
+    ledger = read_cargo_output(outer[:3] + child + outer[3:] + doctests, nowhere)
+    assert {name: case.result for name, case in ledger.cases.items()} == {
+        "m src/lib.rs: t0": "skipped",
+        "m src/lib.rs: t1": "passed",
+        "m doc: src/lib.rs - f": "passed",
+        "m doc: src/lib.rs - f #2": "passed",
+    }
+    assert ledger.deselected == ["4 of m doc"]
+
+
+def test_a_test_binary_that_crashes_has_failed():
+    crash = "  process didn't exit successfully: `m-1a2b` (signal: 6, SIGABRT: abort)"
+    ledger = read_cargo_output([*cargo_lines(["pass"])[:2], crash], nowhere)
+    assert ([case.name for case in ledger.failures], ledger.killed) == (["m src/lib.rs"], [])
+
+
+def test_only_what_go_would_run_is_declared():
+    source = """
+        func TestMain(m *testing.M) { m.Run() }
+        func Testify(t *testing.T) {}
+        func Test(t *testing.T) {}
+        func FuzzIt(f *testing.F) {}
+    """
+    assert declared_in([source]) == Declared(["Test", "FuzzIt"])
+
+
+def go_read(events, declared=(), is_filtered=False):
+    fields = ("Action", "Test", "Output")
+    lines = [json.dumps(dict(zip(fields, each, strict=False), Package="m")) for each in events]
+    return read_go_events(lines, {"m": Declared([*declared])}, is_filtered, nowhere)
+
+
+@pytest.mark.parametrize(
+    ("events", "failures"),
+    [
+        ([("output", "", "boom\n"), ("fail", "")], {"m": "boom\n"}),
+        ([("run", "TestA"), ("output", "TestA", "boom\n"), ("fail", "")], {"m.TestA": "boom\n"}),
+        ([("fail", "TestA"), ("fail", "")], {"m.TestA": ""}),
+        (
+            [("fail", "TestA/b"), ("output", "TestA", "panic\n"), ("fail", "TestA"), ("fail", "")],
+            {"m.TestA": "panic\n", "m.TestA/b": ""},
+        ),
+    ],
+)
+def test_a_go_failure_is_laid_on_the_test_or_package_that_it_came_from(events, failures):
+    assert go_failures(*events) == failures
+
+
+def test_a_go_test_is_no_parent_of_one_with_a_longer_name():
+    ledger = go_read([("pass", "TestA"), ("pass", "TestAB"), ("pass", "")])[0]
+    assert ledger.executed == ["m.TestA", "m.TestAB"]
+
+
+def test_a_go_subtest_that_never_ends_is_unfinished_and_not_counted():
+    ledger = go_read([("run", "TestA/b"), ("pass", "TestB"), ("pass", "")])[0]
+    assert (ledger.unfinished, [*ledger.cases]) == (["m.TestA/b"], ["m.TestB"])
+
+
+@pytest.mark.parametrize("is_filtered", [False, True])
+def test_a_declared_go_test_that_does_not_run_is_deselected_only_by_a_filter(is_filtered):
+    events = [("pass", "TestA/b"), ("pass", "TestA"), ("pass", "")]
+    ledger = go_read(events, ["TestA", "TestB"], is_filtered)[0]
+    expected = ([], ["m.TestB"]) if is_filtered else (["m.TestB"], [])
+    assert (ledger.unfinished, ledger.deselected) == expected
+
+
+def test_what_a_passing_go_test_or_package_prints_is_no_kill_and_no_clue():
+    events = [("output", "TestA", "noise\n"), ("pass", "TestA")]
+    ledger, _, printed = go_read([*events, ("output", "", "signal: killed\n"), ("pass", "")])
+    assert (ledger.killed, printed) == ([], "signal: killed\n")
+
+
+def junit(text):
+    ledger = Ledger()
+    read_junit(text.encode(), "junit.xml", ledger)
+    return ledger
+
+
+@pytest.mark.parametrize(
+    ("case", "result", "is_flaky"),
+    [
+        ("<testcase/>", "passed", False),
+        ('<testcase status="fail"/>', "failed", False),
+        ('<testcase><skipped type="pytest.skip"/></testcase>', "skipped", False),
+        ('<testcase><skipped type="pytest.xfail"/></testcase>', "xfailed", False),
+        ("<testcase><flakyFailure/><system-out/></testcase>", "passed", True),
+    ],
+)
+def test_a_junit_case_has_the_result_that_its_writer_meant(case, result, is_flaky):
+    [(name, found)] = junit(case).cases.items()
+    assert (name, found.result, found.is_flaky) == ("a test", result, is_flaky)
+
+
+@pytest.mark.parametrize(
+    ("suite", "failures"),
+    [
+        ('<testsuite name="s" errors="1"><testcase/></testsuite>', {"s": ""}),
+        ('<testsuite><error message="clue"/><testcase/></testsuite>', {"junit.xml": "clue"}),
+        ('<testsuite name="s" errors="0" failures="0"/>', {}),
+        (
+            '<testsuite failures="1"><testcase/><testcase classname="c" name="n">'
+            '<failure message="short">clue</failure></testcase></testsuite>',
+            {"c.n": "clue"},
+        ),
+    ],
+)
+def test_a_junit_suite_is_blamed_only_for_a_failure_that_no_case_owns(suite, failures):
+    assert {case.name: case.output for case in junit(suite).failures} == failures

@@ -48,7 +48,7 @@ class _Attempt:
 
 class _Witness:
     def __init__(self, config: Any) -> None:
-        self._root = str(config.rootdir)
+        self._root = str(getattr(config, "rootpath", None) or config.rootdir)
         self._worker = getattr(config, "workerinput", {}).get("workerid")
         # Opened and bound now: tests replace `open`, `json` and the file system.
         self._file = open(_EVENTS, "ab", buffering=0)  # noqa: SIM115

@@ -59,7 +59,7 @@ class Custom:
         if output.code:
             names |= {word for line in names for word in re.split(r"[\s:'\"`]+", line)}
             names |= {line.partition(": ")[2] for line in output.lines()}
-        files = {step.from_root(name) for name in names if name} & step.project.files.keys()
+        files = {step.from_root(name) for name in names} & step.project.files.keys()
         if not files:
             step.judge(output)
         return Drift(sorted(files))

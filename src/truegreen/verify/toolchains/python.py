@@ -1,10 +1,11 @@
 """Python: compiling every file, ruff and mypy, pytest, and ruff's formatter or black."""
 
+import fnmatch
 import os
 import re
 import shutil
 from pathlib import Path
-from posixpath import dirname, normpath, relpath
+from posixpath import basename, dirname, normpath, relpath
 from typing import ClassVar
 
 from truegreen.core.interpreter import project_python
@@ -18,7 +19,11 @@ from truegreen.verify.record import Store, digest
 from truegreen.verify.step import Step
 from truegreen.verify.toolchains import TEST_FILES
 from truegreen.verify.toolchains.manifests import read_if_there
-from truegreen.verify.toolchains.python_config import PythonConfig, pytest_config
+from truegreen.verify.toolchains.python_config import (
+    PythonConfig,
+    pytest_config,
+    pytest_file_patterns,
+)
 
 _TEST_FILE = re.compile(TEST_FILES["python"])
 # What unittest and Django look for. pytest passes over `tests.py` and `testfoo.py`.
@@ -85,7 +90,7 @@ class Python:
         ini = pytest_config(self._module.path, step.project.top)
         if (files or others) and step.project.tested.issuperset(files + others):
             return None
-        if not (files or step.arguments or (ini and ini.parent == self._module.path)):
+        if not (files or step.arguments or (ini and self._may_collect(ini))):
             _stop_for_uncollected(step, others)
             return judge_tests(step, Ledger())
         step.scrub()
@@ -103,7 +108,7 @@ class Python:
                 _stop_for_uncollected(step, others)
         ledger.has_test_files |= bool(files)
         # pytest's 5 only says that it collected nothing, which the ledger shows.
-        code = 0 if output.code == 5 and not ledger.cases else output.code
+        code = 0 if output.code == 5 and not ledger.executed else output.code
         return judge_tests(step, ledger, code, output.tail)
 
     def format(self, step: Step) -> Drift:
@@ -116,6 +121,13 @@ class Python:
         environment["BLACK_CACHE_DIR"] = str(step.project.cache / "black")
         output = step.run([tool, *task, "--check", *step.arguments, "."], environment)
         return drift_named(step, output, _UNFORMATTED, "ruff format" if task else "black")
+
+    def _may_collect(self, ini: Path) -> bool:
+        """An ini file that is shared with other modules has to name a file of this one."""
+        names = [basename(name) for name in self._sources]
+        return ini.parent == self._module.path or any(
+            fnmatch.filter(names, basename(pattern)) for pattern in pytest_file_patterns(ini)
+        )
 
     def _is_for_unittest(self, name: str) -> bool:
         if _TEST_FILE.search(name) or not _UNITTEST_FILE.search(name):

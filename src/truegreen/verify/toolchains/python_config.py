@@ -32,6 +32,12 @@ def pytest_config(folder: Path, top: Path) -> Path | None:
     return None
 
 
+def pytest_file_patterns(ini: Path) -> list[str]:
+    """What `python_files` lists, in either syntax: on its line, or indented below it."""
+    settings = re.findall(r"^[ \t]*python_files\s*[=:](.*(?:\n[ \t].*)*)", read_if_there(ini), re.M)
+    return re.findall(r"""[^\s"']+\.py\b""", " ".join(settings))
+
+
 class PythonConfig:
     def __init__(self, module: Module) -> None:
         self._module = module

@@ -41,8 +41,8 @@ class Rust:
         for above in outer:
             if (workspace := _workspace(root / above)) is not None:
                 inside = relpath(folder, above)
-                is_excluded = path_matcher(map(str, workspace.get("exclude", [])))(inside)
-                return is_excluded and inside not in workspace.get("members", [])
+                is_excluded = path_matcher(_names(workspace, "exclude"))(inside)
+                return is_excluded and inside not in _names(workspace, "members")
         return True
 
     def build(self, step: Step) -> None:
@@ -118,3 +118,8 @@ class Rust:
 def _workspace(folder: Path) -> dict[str, Any] | None:
     workspace = read_toml(folder / "Cargo.toml").get("workspace")
     return workspace if isinstance(workspace, dict) else None
+
+
+def _names(workspace: dict[str, Any], key: str) -> list[str]:
+    names = workspace.get(key)
+    return [*map(str, names)] if isinstance(names, list) else []
