@@ -213,3 +213,139 @@ def test_no_write_is_lost_to_a_server_that_hangs_up_after_an_answer(tmp_path, st
         target.send(GET, 10)
         assert has_closed.wait(10)
         assert target.send(POST, 10).body == b"4"
+
+
+def always(answer):
+    return lambda connection, _: connection.sendall(answer) is None
+
+
+def test_what_is_not_http_is_named_without_waiting_for_more(tmp_path):
+    with (
+        serving(always(b"SSH-2.0-OpenSSH\r\n"), tmp_path) as (target, _),
+        pytest.raises(NoAnswer, match="not valid HTTP"),
+    ):
+        target.send(GET, 5)
+
+
+def test_a_read_is_not_repeated_on_a_new_connection_that_was_dropped(tmp_path):
+    with serving(lambda *_: False, tmp_path) as (target, received):
+        with pytest.raises(NoAnswer, match="without answering"):
+            target.send(GET, 10)
+        assert received == ["GET"]
+
+
+@pytest.mark.parametrize(("second", "error"), [(b"", TimedOut), (OK[:-1], NoAnswer)])
+def test_a_read_is_not_repeated_after_a_timeout_or_half_an_answer(tmp_path, second, error):
+    def falter(connection, number):
+        connection.sendall(second if number == 2 else OK)
+        if number == 2 and not second and not select.select([connection], [], [], 3)[0]:
+            connection.sendall(OK)
+        return number != 2
+
+    with serving(falter, tmp_path) as (target, _):
+        target.send(GET, 10)
+        with pytest.raises(error):
+            target.send(GET, 10 if second else 0.05)
+
+
+@pytest.mark.parametrize(
+    ("method", "answer", "read"),
+    [
+        ("HEAD", OK.removesuffix(b"ok"), (200, "OK", b"")),
+        (
+            "GET",
+            b"HTTP/1.1 101 Go\r\nUpgrade: websocket\r\nConnection: upgrade\r\n\r\n",
+            (101, "Go", b""),
+        ),
+        ("GET", OK + b"HTTP/1.1 500 Stray\r\nContent-Length: 1\r\n\r\nx", (200, "OK", b"ok")),
+    ],
+)
+def test_an_answer_ends_where_http_says_though_the_connection_stays(tmp_path, method, answer, read):
+    with serving(always(answer), tmp_path) as (target, _):
+        response = target.send(Request(method, "/"), 5)
+    assert (response.status, response.reason, response.body) == read
+
+
+def test_a_queued_write_does_not_also_go_down_a_connection_that_is_ending(tmp_path):
+    def linger(connection, number):
+        if number != 3:
+            return numbered(connection, number)
+        return connection.sendall(OK.replace(b"OK", b"OK\r\nConnection: close")) is None
+
+    with serving(linger, tmp_path) as (target, received):
+        queued(target, GET, POST)
+        target.send(GET, 10), target.send(POST, 10)
+    assert received[3:] == ["POST"]
+
+
+def connections_used(tmp_path, answer, requests, before_last=lambda: None):
+    """For each request, how many connections there had been."""
+    seen, counts = [], []
+
+    def note(connection, _):
+        seen.append(connection)
+        counts.append(len(set(seen)))
+        return connection.sendall(answer) is None
+
+    with serving(note, tmp_path) as (target, _):
+        for request in requests[:-1]:
+            target.send(request, 10)
+        before_last()
+        target.send(requests[-1], 10)
+    return counts
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        OK + OK,
+        b"HTTP/1.1 101 Go\r\n\r\n",
+        OK.replace(b"200", b"500"),
+        OK.replace(b"OK", b"OK\r\nConnection: close"),
+    ],
+)
+def test_a_connection_is_left_after_a_stray_answer_a_switch_an_error_or_a_goodbye(tmp_path, answer):
+    assert connections_used(tmp_path, answer, [GET, GET]) == [1, 2]
+
+
+def test_a_write_needs_a_connection_that_has_stayed_open_and_has_not_been_idle(tmp_path):
+    assert connections_used(tmp_path, OK, [GET, POST]) == [1, 2]
+    assert connections_used(tmp_path, OK, [GET, GET, POST], lambda: time.sleep(0.6))[-1] > 1
+
+
+def test_other_work_is_done_while_the_server_has_the_request(tmp_path):
+    may_answer = threading.Event()
+
+    def on_cue(connection, number):
+        return may_answer.wait(3) and numbered(connection, number)
+
+    with serving(on_cue, tmp_path) as (target, _):
+        assert target.send(POST, 10, meanwhile=may_answer.set).body == b"1"
+
+
+CHUNKED = ("Transfer-Encoding", "chunked")
+
+
+@pytest.mark.parametrize(
+    ("headers", "body", "framing"),
+    [
+        ([], None, b"\r\n"),
+        ([], b"", b"Content-Length: 0\r\n\r\n"),
+        ([("content-length", "2")], b"ab", b"content-length: 2\r\n\r\nab"),
+        ([CHUNKED], None, b"Transfer-Encoding: chunked\r\n\r\n"),
+        ([CHUNKED], b"", b"Transfer-Encoding: chunked\r\n\r\n0\r\n\r\n"),
+        ([CHUNKED], b"x" * 10, b"Transfer-Encoding: chunked\r\n\r\na\r\nxxxxxxxxxx\r\n0\r\n\r\n"),
+    ],
+)
+def test_a_body_is_framed_once_as_curl_frames_it(tmp_path, headers, body, framing):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        authority, received = f"127.0.0.1:{listener.getsockname()[1]}", []
+
+        def answer():
+            with listener.accept()[0] as connection:
+                received.append(connection.recv(65536))
+                connection.sendall(OK)
+
+        with open_target(Config(tmp_path), TargetSettings(url=authority)) as target:
+            target.send(Request("PUT", "/", headers, body), 5, meanwhile=answer)
+    assert received == [b"PUT / HTTP/1.1\r\nHost: %b\r\n%b" % (authority.encode(), framing)]

@@ -17,15 +17,20 @@ class Answer:
         self._is_head = method == "HEAD"
         self._limit = limit
         self._stream = stream
+        self._length: int | None = None
 
     def start(self, status: int, headers: list[tuple[str, str]], reason: str = "") -> None:
         self.status, self.headers, self.reason = status, headers, reason
+        self._length = None if self._is_head else self._stated_length()
         if self._stream:
             self.body = Body(self._limit, self._stream, headers)
 
     @property
     def wants_more(self) -> bool:
         return not (self.body.is_full or self._is_head)
+
+    def overflows_with(self, chunk: bytes) -> bool:
+        return self._length is not None and len(self.body.data) + len(chunk) > self._length
 
     def fail(self, error: BaseException, has_started: bool) -> None:
         self.crash = explain(error)[1]
@@ -43,7 +48,7 @@ class Answer:
         elif self.body.is_too_large:
             problem = "too-large"
         elif not self.body.has_enough:
-            length = self._stated_length()
+            length = self._length
             is_whole = self.is_complete if length is None else len(data) >= length
             data, problem = data[:length], None if is_whole else "cut-off"
         return problem, self.status, self.headers, data, self.reason, self.crash

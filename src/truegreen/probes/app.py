@@ -19,8 +19,8 @@ _host: WsgiHost | AsgiHost
 
 def load(reference: str, port: int, limit: int) -> str | None:
     """Import and start the app. Gives the mistake, if the reference names no app."""
-    module, colon, attribute = reference.partition(":")
-    if not colon or not attribute.strip() or not module.strip() or module.startswith("."):
+    module, _, attribute = reference.partition(":")
+    if not attribute.strip() or not module.strip() or module.startswith("."):
         return "it is not of the form module:attribute"
     try:
         found = _imported(module)

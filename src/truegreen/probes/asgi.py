@@ -125,7 +125,7 @@ class _Exchange:
         if self.result.done():
             # An endless stream that never waits would keep the loop to itself.
             await asyncio.sleep(0.05 if message.get("more_body") else 0)
-        elif message["type"] == "http.response.start":
+        elif message["type"] == "http.response.start" and not answer.status:
             headers = [
                 (name.decode("latin-1"), value.decode("utf-8", "surrogateescape").strip())
                 for name, value in message.get("headers", ())
@@ -134,7 +134,11 @@ class _Exchange:
         elif message["type"] != "http.response.body" or not answer.status:
             raise RuntimeError(f"the app sent {message['type']!r} out of turn")
         elif not answer.is_complete:
-            answer.body.add(message.get("body", b""))
+            chunk = message.get("body", b"")
+            # Where a WSGI server would drop the excess, an ASGI server breaks off.
+            if answer.overflows_with(chunk):
+                raise RuntimeError("the app sent more than its Content-Length")
+            answer.body.add(chunk)
             answer.is_complete = not message.get("more_body")
             if answer.is_complete and answer.status >= 500:
                 self._loop.call_later(_CRASH_WAIT_SECONDS, self._finish)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     Call = tuple[str, tuple[object, ...]]
 
-# Called inside an ASGI app's loop, where it gives a future. All else is called outside it.
+# To an ASGI app this call gives a future. The app's loop is stopped for any other.
 _IN_THE_LOOP = "app.handle"
 
 
@@ -60,7 +60,7 @@ class Calls:
 
         loop.add_reader(self._descriptor, on_readable)
         try:
-            while self._owed is not None or not self._calls or self._calls[0][0] == _IN_THE_LOOP:
+            while self._owed is not None or not self._calls:
                 loop.call_soon(self._go_on)
                 loop.run_forever()
         finally:

@@ -30,6 +30,8 @@ class WsgiHost:
         ) -> Callable[[bytes], None]:
             if error and answer.body.data:
                 raise error[1]
+            if answer.status and not error:
+                raise RuntimeError("the app called start_response twice")
             code, _, reason = status.partition(" ")
             answer.start(int(code), [(str(k), _from_native(v)) for k, v in headers], reason)
             return answer.body.add
