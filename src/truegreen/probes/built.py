@@ -31,7 +31,10 @@ def behind(error: BaseException | None, text: str) -> set[str]:
     """The keys of the sites that built `error`, or whatever it wraps or quotes."""
     recent = list(_recent)
     linked = _wrapped(error)
-    is_from_a_site = id(error) in _earlier or any(built is error for _, built, _ in recent)
+    # An app's rejection is no exception, and a helper that returns nothing has not built it.
+    is_from_a_site = error is not None and (
+        id(error) in _earlier or any(built is error for _, built, _ in recent)
+    )
     keys = _trace(recent, linked, "" if is_from_a_site else text)
     if not keys and recent and _could_stand_for(error, text, recent[-1][1]):
         keys = _trace(recent, _wrapped(recent[-1][1]), "")

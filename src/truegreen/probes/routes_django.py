@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
+from itertools import count
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -12,7 +13,8 @@ if TYPE_CHECKING:
     from .routes import Row
 
 _CONVERTED = r"<(?:[^>:]+:)?([^>]+)>"
-_NAMED_GROUP = r"\(\?P<(\w+)>((?:[^()]|\(\?:[^()]*\))*)\)"
+# The start or end of a group, or else an escape or a set, in which a bracket is neither.
+_BRACKET = r"\((?:\?P<(\w+)>|\?)?|\)|\\.|\[\^?\]?(?:\\.|[^\]\\])*\]"
 
 
 def django_routes(
@@ -42,13 +44,18 @@ def _forms(pattern: Any) -> list[tuple[str, tuple[str, ...]]]:
         names = re.findall(_CONVERTED, written)
         patterns = tuple(pattern.converters[name].regex for name in names)
         return [(re.sub(_CONVERTED, r"{\1}", written), patterns)]
+    # `normalize` reads no further than the first `$`.
+    return [form for each in re.split(r"(?<=\$)\|(?=\^)", written) for form in _regex_forms(each)]
+
+
+def _regex_forms(written: str) -> list[tuple[str, tuple[str, ...]]]:
     from importlib import import_module
 
-    groups = dict(re.findall(_NAMED_GROUP, written))
     # `normalize` would drop a last slash that is optional, and with it the longer form.
     forms = import_module("django.utils.regex_helper").normalize(re.sub(r"/\?\$$", "/$", written))
     if forms == [("", [])] and written.strip("^$"):
         return []
+    groups = _groups(written)
     return [
         (
             re.sub(r"%\((\w+)\)s", r"{\1}", form),
@@ -56,6 +63,23 @@ def _forms(pattern: Any) -> list[tuple[str, tuple[str, ...]]]:
         )
         for form, _ in forms
     ]
+
+
+def _groups(written: str) -> dict[str, str]:
+    """The expression in each outermost group that captures, by the name that `normalize` gives."""
+    groups, opened, unnamed = {}, [], count()
+    for token in re.finditer(_BRACKET, written):
+        if token[0].startswith("("):
+            opened.append(token)
+        elif token[0] == ")":
+            start = opened.pop()
+            if start[0] != "(?" and all(each[0] == "(?" for each in opened):
+                name = start[1] or f"_{next(unnamed)}"
+                inner = written[start.end() : token.start()]
+                # The expression is used apart from the groups that it might refer to or clash with.
+                if not re.search(r"\\[1-9]|\(\?P=|\(\?\(", inner):
+                    groups[name] = re.sub(r"\(\?P<\w+>", "(", inner)
+    return groups
 
 
 def _methods(view: Any) -> list[str]:

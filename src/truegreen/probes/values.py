@@ -71,8 +71,12 @@ def _member(root: str, owner: Any, name: str) -> Any:
 
 
 def _lookup(owner: Any, name: str) -> Any:
-    if isinstance(owner, Mapping) and name in owner:
-        return owner[name]
+    if isinstance(owner, Mapping):
+        if name in owner:
+            return owner[name]
+        for key in owner:
+            if isinstance(key, int) and str(int(key)) == name:
+                return owner[key]
     if isinstance(owner, (list, tuple)) and name.isdecimal() and int(name) < len(owner):
         return owner[int(name)]
     # A module's `__version__` and `__all__` are data. Other such names lead into the interpreter.
