@@ -1,4 +1,5 @@
 import codecs
+import gc
 import os
 import random
 import sys
@@ -143,3 +144,24 @@ def test_a_cache_never_changes_a_result(scanned, monkeypatch, tmp_path):
         assert stored
         if step % 7 == 6:
             stored[0].write_bytes(stored[0].read_bytes().replace(b"the site", b"damaged!"))
+
+
+def test_an_ignored_file_is_read_if_it_is_named(scanned, project):
+    project.write(".gitignore", "built.py")
+    project.commit()
+    assert len(scanned({"built.py": PYTHON}, ("built.py",)).sites) == 1
+
+
+@pytest.mark.parametrize("package", ["plain", "größe"])
+def test_a_package_needs_no_init_file_and_no_ascii_name(scanned, package):
+    user = f"from {package} import texts\nraise ValueError(texts.BAD)"
+    found = scanned({f"{package}/texts.py": "BAD = 'bad'", "m.py": user})
+    assert ([site.message for site in found.sites], found.findings) == (["bad"], [])
+
+
+@pytest.mark.parametrize("is_on", [True, False])
+def test_a_scan_leaves_the_garbage_collector_as_it_was(scanned, request, is_on):
+    request.addfinalizer(gc.enable if gc.isenabled() else gc.disable)
+    (gc.enable if is_on else gc.disable)()
+    scanned(PYTHON)
+    assert gc.isenabled() == is_on

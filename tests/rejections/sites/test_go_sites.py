@@ -185,3 +185,12 @@ def test_a_generic_function_has_callers_too(scanned, use):
     source = f'{HEADER}func check[T any]() error {{ return errors.New("x") }}\nfunc f() {{ {use} }}'
     [site] = scanned({"m.go": source}).sites
     assert [each.function for each in site.evidence.callers] == ["m.go:f"]
+
+
+def test_a_call_of_the_projects_own_errors_package_is_a_site(scanned):
+    files = {
+        "go.mod": "module m\n",
+        "errors/e.go": 'package errors\nimport "fmt"\nfunc New(s S) error { return fmt.Errorf(s) }',
+        "m.go": 'package m\nimport "m/errors"\nfunc f(s S) error { return errors.New(s) }',
+    }
+    assert [site.function for site in scanned(files).sites] == ["New", "f"]

@@ -297,3 +297,23 @@ def test_helpers_are_sites_whatever_the_prefix(scanned):
 )
 def test_no_kind_of_statement_hides_a_site(scanned, statement):
     assert messages(scanned(statement.encode())) == ["here"]
+
+
+@pytest.mark.parametrize(
+    ("source", "errors"),
+    [
+        (
+            "class Stop(Exception):\n def __init__(self): self.why = KeyError()\nraise Stop()",
+            ["KeyError", "Stop"],
+        ),
+        (
+            "def make(x):\n if x: raise KeyError\n return x.error\nraise make(y)",
+            ["KeyError", "make"],
+        ),
+        ("def f(kind): raise kind(KeyError)", ["Exception"]),
+        ("raise make('KeyError')", ["make"]),
+        ("fail(KeyError, 'no')", ["fail"]),
+    ],
+)
+def test_the_type_of_a_site_is_not_taken_from_an_error_nearby(scanned, source, errors):
+    assert [site.error for site in scanned(source, helpers=("fail",)).sites] == errors

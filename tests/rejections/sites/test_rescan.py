@@ -1,6 +1,7 @@
 """A rescan keeps the sites and callers that an edit cannot have changed, and only those."""
 
 import random
+import shutil
 
 import pytest
 from msgspec.structs import replace
@@ -193,3 +194,49 @@ def test_an_alias_outside_the_sources_passes_an_edit_on(both):
     files = {"m.py": CHECKS, "b.py": "from a import y\ny.check()", "a.py": "from c import x as y"}
     for text in ("import os as x", "import m as x", "import os as x"):
         both(files | {"c.py": text}, ("m.py", "b.py", "c.py"))
+
+
+@pytest.mark.parametrize("is_added", [True, False])
+def test_a_file_that_nothing_imports_brings_its_calls_and_takes_them_away(both, project, is_added):
+    user = {"a.py": "def use(x):\n    x.check()"}
+    both({"m.py": METHOD} | ({} if is_added else user))
+    (project.root / "a.py").unlink(missing_ok=True)
+    both(user if is_added else {})
+
+
+def test_so_does_a_file_that_git_starts_or_stops_ignoring(both, project):
+    project.commit()
+    both({"m.py": METHOD, "a.py": "def use(x):\n    x.check()", ".gitignore": "a.py"})
+    assert both({".gitignore": ""}) == ["A.check"]
+    assert both({".gitignore": "a.py"}) == ["A.check"]
+
+
+def test_any_one_file_of_the_cache_may_be_lost(both, tmp_path):
+    for lost in range(3):
+        both({"m.py": CHECKS, "a.py": "import m"})
+        stored = sorted(tmp_path.glob("cache/truegreen/*"))
+        stored[lost].unlink()
+        both({"a.py": "import m\nm.check(1)"})
+        shutil.rmtree(tmp_path / "cache")
+
+
+def test_one_edit_may_define_several_names(both):
+    user = "import m\nif ok(1):\n    m.check()"
+    both({"m.py": CHECKS, "a.py": "", "b.py": user})
+    both({"a.py": "def ok(): ...\ndef unheard_of(): ..."})
+
+
+@pytest.mark.parametrize("value", ["texts.TWO", "'texts.ONE'"])
+def test_an_alias_of_a_text_may_come_to_stand_for_another(both, value):
+    files = {"texts.py": "ONE = 'one'\nTWO = 'two'", "m.py": "import a\nraise ValueError(a.X)"}
+    both(files | {"a.py": "import texts\nX = texts.ONE"})
+    both({"a.py": f"import texts\nX = {value}"})
+
+
+def test_an_empty_file_that_can_no_longer_be_read_has_changed(both, scanned, project):
+    source = 'package m\nimport ("errors"; "m/texts")\nvar E = errors.New(texts.Bad)'
+    both({"go.mod": "", "m.go": source})
+    (project.root / "go.mod").unlink()
+    (project.root / "go.mod").symlink_to("nowhere")
+    both({})
+    assert [each.code for each in scanned({}).findings] == ["unreadable-file"]

@@ -119,6 +119,14 @@ def test_without_the_scan_a_renamed_caller_is_a_new_one(scanned):
         ("a, b = valid(x)\n    if a > 1: check()", "a, b = valid(x)\n    if b > 1: check()", True),
         ("if x: return\n    check()", "if test:\n        if x: return\n    check()", True),
         ("later(check)", "check()", False),
+        ("later(check)", "if x: later(check)", False),
+        ("if top > x: check()", "top = 1\n    if x > top: check()", True),
+        ("top = 1\n    if x > top: check()", "if top > x: check()", True),
+        ("if top: check()", "top = 1\n    if x:\n        if top > 1: check()", True),
+        ("if x: check()\n    elif test: pass", "if x: check()", False),
+        ("if test: pass\n    elif x: check()", "if x: check()\n    elif test: pass", False),
+        ("if x == 'ahead of': check()", "if x == 'unless': check()", True),
+        ("if x == 'unless': check()", "if x == 'ahead of': check()", True),
     ],
 )
 def test_look_alikes(scanned, before, after, is_wider):
@@ -154,6 +162,30 @@ def test_each_call_needs_an_old_call_of_its_own(scanned):
     assert widened(evidence("a", "b"), evidence("ac", "ad")) == ["`m.py:run` has a new call"]
 
 
+def test_the_check_that_is_named_is_the_one_that_was_lost(facts):
+    source = "def check(): raise ValueError\ndef run():\n    a and check()\n    b and check()"
+    [fact] = facts(source, ("b and ", ""))
+    assert fact == "`m.py:run` no longer checks `if b` before the call"
+
+
+def test_a_function_that_is_gone_was_not_renamed_to_a_parameter(facts):
+    source = "def valid(x): ...\ndef check(x, given):\n    if valid(x): raise ValueError"
+    [fact] = facts(source, ("def valid(x): ...\n", ""), ("if valid", "if given"))
+    assert "`if valid(x)`" in fact
+
+
+def test_checks_may_be_reordered_along_with_the_parameters(facts):
+    source = "def check(a, b):\n    if a: return\n    if b: return\n    raise ValueError"
+    swap = ("a: return\n    if b", "b: return\n    if a")
+    assert facts(source, ("(a, b)", "(b, c, a)"), swap) == []
+
+
+def test_a_local_that_is_tested_twice_keeps_both_origins(scanned):
+    body = "n = one()\n if n > 1: return\n n = two()\n if n > 2: raise ValueError"
+    [site] = scanned(f"def f():\n {body}").sites
+    assert site.evidence.names == {"n": "one(), two()"}
+
+
 CITED = """
 class Parser:
     def validate(self): ...
@@ -171,6 +203,7 @@ def spin_up():
         ("validate runs first.", ("validate",)),
         ("`Parser.validate` and self.validate() do", ("Parser.validate", "self.validate")),
         ("Lexer.validate and len() are not ours", ()),
+        ("other.spin_up() is in another module, unlike m.spin_up()", ("m.spin_up",)),
         ("We evaluate nothing before we parse", ()),
         ("evaluate() and `parse` and spin_up do", ("evaluate", "parse", "spin_up")),
     ],
@@ -189,3 +222,7 @@ def test_a_cited_function_has_to_exist_and_be_called_by_another(scanned):
     assert broken_citation(found, "Parser.validate") is None
     assert broken_citation(found, "gone") == "`gone` no longer exists"
     assert broken_citation(found, "spin_up") == "nothing calls `spin_up`"
+
+
+def test_one_of_the_functions_with_a_cited_name_is_enough(scanned):
+    assert broken_citation(scanned(CITED + "def validate(): ..."), "validate") is None
