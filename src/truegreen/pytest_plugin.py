@@ -62,6 +62,11 @@ class _Pages:
         self._docs = docs
         self._outcomes: set[str] = set()
         self._pages = {docs.root / page: page for page in docs.pages}
+        self._collectors: dict[Path, pytest.Collector] = {}
+
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        if collector is not collector.session:
+            self._collectors.setdefault(collector.path, collector)
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> PageFile | None:
         page = self._pages.get(file_path.parent.resolve() / file_path.name)
@@ -83,7 +88,7 @@ class _Pages:
             if path in found:
                 items.append(found[path])
             elif is_whole:
-                items += self._file(session, path, page).collect()
+                items += self._file(self._folder(session, path.parent), path, page).collect()
         if self._docs.lacks_recipes:
             items += self._file(session, self._docs.root / "docs", None).collect()
 
@@ -105,6 +110,17 @@ class _Pages:
         """An xfail allows a green run, but xfails alone do not make one."""
         if self._outcomes == {"skipped"} and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def _folder(self, session: pytest.Session, path: Path) -> pytest.Collector:
+        """From pytest 8 on, a `conftest.py` applies only below a folder that was collected."""
+        if not (hasattr(pytest, "Dir") and path.is_relative_to(session.config.rootpath)):
+            return session
+        if path not in self._collectors:
+            folder = pytest.Dir.from_parent(self._folder(session, path.parent), path=path)
+            folder.ihook.pytest_collectstart(collector=folder)
+            report = folder.ihook.pytest_make_collect_report(collector=folder)
+            folder.ihook.pytest_collectreport(report=report)
+        return self._collectors[path]
 
     def _file(self, parent: pytest.Collector, path: Path, page: str | None) -> PageFile:
         return PageFile.from_parent(parent, path=path, docs=self._docs, page=page)

@@ -14,7 +14,8 @@ GOOD = block("curl $BASE/ok # -> 200")
 
 
 def run_pytest(project, *arguments):
-    command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "-v", *arguments]
+    unneeded = [f"-pno:{name}" for name in ("cacheprovider", "hypothesispytest", "anyio")]
+    command = [sys.executable, "-m", "pytest", *unneeded, "-v", *arguments]
     done = subprocess.run(command, cwd=project.root, capture_output=True, text=True)
     return done.returncode, done.stdout + done.stderr
 
@@ -121,3 +122,70 @@ def test_the_ledger_is_held_to_account(shop):
     assert (code, "1 passed, 1 xfailed" in output) == (1, True)
     shop.write("docs/more.md", GOOD)
     assert run_pytest(shop, "--truegreen")[0] == 0
+
+
+@pytest.mark.parametrize(("testpaths", "options"), [("tests docs", []), ("tests", ["tests"])])
+def test_every_page_runs_once_unless_some_are_named(shop, testpaths, options):
+    shop.write("pytest.ini", f"[pytest]\ntestpaths = {testpaths}\n")
+    shop.write("README.md", GOOD)
+    code, output = run_pytest(shop, "--truegreen", *options)
+    assert (code, "= 3 passed in" in output) == (0, True)
+
+
+def test_the_lack_of_recipes_is_a_failure_beside_pages_that_pass(shop):
+    shop.write("docs/good.md", "# A\n[a](#a)\n")
+    code, output = run_pytest(shop, "--truegreen")
+    assert (code, "1 failed, 2 passed in" in output) == (1, True)
+
+
+def test_only_a_page_with_no_other_objection_is_an_xfail(shop):
+    gone = block("curl $BASE/gone # -> 200")
+    shop.write("docs/good.md", gone + block("curl $BASE/ok", options='skip="later"'))
+    shop.write("docs/bad.md", gone + "[a](#nowhere)\n")
+    row = "- {id: A-1, doc: docs/%s.md, board: pending, probe: /gone, expect: 200}\n"
+    shop.write("docs/claims.yaml", "claims:\n" + row % "good" + row % "bad")
+    assert "1 failed, 1 passed, 1 xfailed in" in run_pytest(shop, "--truegreen")[1]
+
+
+@pytest.mark.parametrize(("ending", "code"), [("pass", 1), ("pytest.exit('stop', 7)", 7)])
+def test_xfails_alone_fail_a_run_that_has_no_other_exit_code(shop, ending, code):
+    shop.write("docs/good.md", block("curl $BASE/gone # -> 200"))
+    row = "{id: A-1, doc: docs/good.md, board: pending, probe: /gone, expect: 200}"
+    shop.write("docs/claims.yaml", f"claims: [{row}]")
+    hook = "def pytest_runtest_logfinish(nodeid):\n    if 'good' in nodeid:"
+    shop.write("conftest.py", f"import pytest\n{hook} {ending}\n")
+    assert run_pytest(shop, "--truegreen")[0] == code
+
+
+@pytest.mark.parametrize(
+    ("conftest", "said"),
+    [
+        ("", "Or define the fixture `truegreen_app`"),
+        ("import pytest\n@pytest.fixture\ndef truegreen_app(db): ...", "fixture 'db' not found"),
+    ],
+)
+def test_a_missing_fixture_is_named(shop, conftest, said):
+    shop.write("truegreen.toml", "")
+    shop.write("conftest.py", conftest)
+    code, output = run_pytest(shop, "--truegreen")
+    assert (code, said in output) == (1, True)
+
+
+@pytest.mark.parametrize("options", [[], ["docs/test_beside.py"]])
+def test_a_conftest_above_a_page_applies_whatever_else_is_collected(shop, options):
+    shop.write("truegreen.toml", "")
+    shop.write(
+        "docs/conftest.py",
+        f"import pytest\n{APP}truegreen_app = pytest.fixture(lambda: app, name='truegreen_app')",
+    )
+    shop.write("docs/test_beside.py", "def test_beside(): assert 1 + 1 == 2\n")
+    shop.write("docs/api/deep.md", GOOD)
+    shop.write("outside.md", GOOD)
+    output = run_pytest(shop, "--truegreen", *options)[1]
+    assert ("1 failed, 3 passed in" in output, "FAILED outside.md" in output) == (True, True)
+
+
+def test_a_conftest_that_fails_to_load_stops_the_run(shop):
+    shop.write("docs/conftest.py", "import missing_dependency")
+    code, output = run_pytest(shop, "--truegreen")
+    assert (code, "missing_dependency" in output) == (pytest.ExitCode.INTERRUPTED, True)
