@@ -5,12 +5,16 @@ import shutil
 import subprocess
 
 from tests.curl.grammar import FILES
+from tests.curl.replay import MemoryFiles, replay
 from tests.support.recorder import comparable
 from tests.support.tools import missing, require
+from truegreen.curl.errors import CurlProblem
+from truegreen.curl.performing import TOO_MANY_REDIRECTS
 from truegreen.curl.requests import ENCODINGS, USER_AGENT
 
 # Older ones differ in details, such as `--name=value` and the case of percent escapes.
 _OLDEST = (8, 23)
+STDIN = b"in\r\nput \xff\n"
 
 
 def real_curl():
@@ -37,6 +41,26 @@ def run_in(folder, command, stdin=b""):
     )
     paths = [path for path in folder.rglob("*") if path.is_file()]
     return done, {str(path.relative_to(folder)): path.read_bytes() for path in paths}
+
+
+def compare(words, curl, recorder, folder, stdin=STDIN):
+    """What real curl did, and what the replay did or the problem that it named."""
+    pin = pinned(recorder)
+    pinned_words = [
+        each for word in words for each in ([word, *pin] if word == "--next" else [word])
+    ]
+    done, left = run_in(folder, [curl, "-q", *pin, *pinned_words], stdin)
+    real = on_the_wire(recorder.take()), done.stdout, done.returncode, left
+    files = MemoryFiles(FILES)
+    try:
+        performed = replay(words, files, stdin)
+    except CurlProblem as problem:
+        return real, problem
+    if performed.exit_code == TOO_MANY_REDIRECTS:
+        # What `-w` reports of a transfer that was given up is an accident of curl's state.
+        performed.stdout = done.stdout
+    sent = on_the_wire(request for request, _ in performed.exchanges)
+    return real, (sent, performed.stdout, performed.exit_code, files)
 
 
 def on_the_wire(requests):

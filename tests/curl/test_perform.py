@@ -14,6 +14,7 @@ from truegreen.curl.redirects import DEFAULT_REDIRECTS, MAX_REDIRECTS
 from truegreen.curl.urls import Origin
 
 BASE = "http://localhost:8000"
+HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: 44\r\n\r\n"
 
 
 def answered(status, *headers):
@@ -117,3 +118,56 @@ def test_write_out_reports_times_and_addresses():
     text = "%{time_total} %{url_effective} %{redirect_url}"
     performed = replay(["-o", "/dev/null", "-w", text, f"{BASE}/r302"])
     assert re.fullmatch(rf"\d\.\d{{6}} {BASE}/r302 {BASE}/dest", performed.stdout.decode())
+
+
+def sent_cookies(words, stdin=None):
+    return header(replay(words, stdin=stdin).finals[-1][0].headers, "cookie")
+
+
+def test_a_host_cookie_may_not_name_a_domain():
+    url = answered(200, ("Set-Cookie", "__Host-a=1; Secure; Path=/; Domain=api.test"))
+    url = url.replace(BASE, "https://api.test")
+    assert sent_cookies(["-b", "", url, url]) is None
+
+
+def test_a_secure_cookie_goes_over_https():
+    jar = b"api.test\tFALSE\t/\tTRUE\t0\ts\t1\n"
+    assert sent_cookies(["-b", "-", "https://api.test/"], jar) == "s=1"
+
+
+@pytest.mark.parametrize(
+    ("options", "stderr"),
+    [
+        ([], b""),
+        (["-o", "/dev/stderr"], BODY),
+        (["-w", "%{stderr}%{http_code}"], b"200"),
+        (["-D", "%"], HEAD),
+        (["-D", "/dev/stderr"], HEAD),
+    ],
+)
+def test_what_goes_to_standard_error_makes_no_file(options, stderr):
+    files = MemoryFiles()
+    assert (replay([*options, BASE], files).stderr, files) == (stderr, {})
+
+
+def test_silence_holds_across_next():
+    assert replay(["-f", answered(404), "--next", "-s", BASE]).stderr == b""
+
+
+@pytest.mark.parametrize(("reason", "shown"), [("Fine", b"200 Fine"), ("", b"200 OK")])
+def test_a_status_line_has_the_servers_phrase_or_the_usual_one(reason, shown):
+    files = MemoryFiles()
+    performed = perform(plan(["-i", BASE], files), lambda *_: Response(200, [], b"", reason), files)
+    assert performed.stdout == b"HTTP/1.1 " + shown + b"\r\n\r\n"
+
+
+def test_a_host_header_stays_with_the_first_server():
+    url = answered(302, ("Location", "http://api.test/"))
+    performed = replay(["-L", "-H", "Host: a", url])
+    assert [header(each.headers, "host") for each, _ in performed.exchanges] == ["a", None]
+
+
+def test_a_redirect_to_the_named_server_keeps_the_port_as_it_is_written():
+    url = answered(302, ("Location", "http://localhost:80/y")).replace(":8000", "", 1)
+    words = ["-L", "--out-null", "-w", "%{url_effective}", url]
+    assert replay(words, same_server=lambda *_: True).stdout == b"http://localhost:80/y"

@@ -62,6 +62,14 @@ def transfers(command, defaults=()):
         ("URL -I -d b", "different method"),
         ("URL -T f -d b", "different method"),
         ("URL -T f -T f", "more `-T` files"),
+        ("URL @f", "stray word `@f`"),
+        ("URL 1.2", "stray word"),
+        ("URL a.b.c.d", "stray word"),
+        ("URL -d a -o ''", "empty `--output`"),
+        ("URL --sillent", "no option `--sillent`"),
+        ("URL -o a -o b --next URL", "more outputs"),
+        ("\"URL/{'a','b'}\"", "strips its braces"),
+        ("URL/{%22a%22,%22b%22}", "strips its braces"),
     ],
 )
 def test_what_would_fail_for_the_reader_is_broken(command, message):
@@ -80,6 +88,7 @@ def test_what_would_fail_for_the_reader_is_broken(command, message):
         ("URL -u admin", "ask the reader"),
         ("URL -d @-", "type its input"),
         ("URL --expand-data {{a}}", "variables"),
+        ("URL --expand-silent", "variables"),
         ("URL -w %{certs}", "certs"),
         ("URL -H Host:", "Host"),
         ("URL -d a -H Content-Length:", "Content-Length"),
@@ -90,6 +99,17 @@ def test_what_would_fail_for_the_reader_is_broken(command, message):
         ("URL/[1-999999999999]", "limit of 1,000"),
         ("URL/[1-100]/[1-100]", "limit of 1,000"),
         ("URL/[1-600] URL/[1-600]", "limit of 1,000"),
+        ("URL" + "/[1-1000]" * 4, "limit of 1,000"),
+        ("URL/{<name>a,b}", "named URL glob"),
+        ("URL -F 'a=b;headers=@f'", "headers"),
+        ("URL -F 'a=b;headers=<f'", "headers"),
+        ("URL -F '=)'", "nested"),
+        ("URL --no-remote-name", "no-remote-name"),
+        ("URL --basic --oauth2-bearer t", "negotiates"),
+        ("URL -H 'Transfer-Encoding: chunked'", "with a body"),
+        ("URL -w %{http_code", "write-out"),
+        ("URL -w %header{a:all:,}", "write-out"),
+        ("URL -w %output{stdout}", "write-out"),
     ],
 )
 def test_what_cannot_be_replayed_is_named(command, message):
@@ -101,7 +121,9 @@ def test_a_glob_may_reach_the_limit():
     assert len(transfers(f"URL/[1-{MAX_URLS}]")) == MAX_URLS
 
 
-@pytest.mark.parametrize("second", ["localhost/y", "api:81", "10.0.0.1", "example.com/y"])
+@pytest.mark.parametrize(
+    "second", ["localhost/y", "api:81", "10.0.0.1", "example.com/y", "[::1]", "http://api"]
+)
 def test_a_second_url_needs_no_scheme(second):
     assert len(transfers(f"URL {second}")) == 2
 
@@ -168,7 +190,9 @@ def test_a_transfer_tells_whether_it_prints_headers(options, shows_headers):
     assert transfer.shows_headers == shows_headers
 
 
-@pytest.mark.parametrize(("given", "seconds"), [("2", 2), ("0.5", 0.5), ("5s", 5), ("0", None)])
+@pytest.mark.parametrize(
+    ("given", "seconds"), [("2", 2), ("0.5", 0.5), ("5s", 5), ("1m30", 1), ("0", None)]
+)
 def test_max_time(given, seconds):
     assert transfers(f"URL -m {given}")[0].max_time == seconds
 
@@ -182,6 +206,14 @@ def test_max_time(given, seconds):
         ("http://other#@localhost", Origin("http", "other", None)),
         ("/notes", None),
         ("http://localhost:x", None),
+        ("http://localhost:٨٠", None),
+        pytest.param("http://localhost:" + "1" * 5000, None, id="a port of 5,000 digits"),
+        ("http://localhost:00", Origin("http", "localhost", 0)),
+        ("localhost:", None),
+        ("é://localhost", None),
+        ("1a://localhost", None),
+        ("a_b://localhost", None),
+        ("ftp", Origin("http", "ftp", None)),
     ],
 )
 def test_origin_of(url, origin):
@@ -190,6 +222,44 @@ def test_origin_of(url, origin):
 
 def test_urls_are_found_in_a_command_that_cannot_be_planned():
     assert urls_in(["--digest", "-H", "a", "--nope", "--url", "b", "c", "-X"]) == ["b", "c"]
+    assert urls_in(["--expand-data", "a", "b", "--expand-data=c", "d"]) == ["b", "d"]
+    assert urls_in(["--expand-silent", "a"]) == ["a"]
+    assert urls_in(["-s", "--", "-a", "b"]) == ["-a", "b"]
+
+
+def test_an_unknown_option_is_given_the_nearest_long_name():
+    for option, fix in [("--sillent", "did you mean `--silent`?"), ("-W", None)]:
+        with pytest.raises(Broken) as caught:
+            transfers(f"URL {option}")
+        assert caught.value.fix == fix
+
+
+def test_a_default_protocol_is_for_a_url_without_one():
+    schemes = [each.origin.scheme for each in transfers("--proto-default HTTPS api:1 URL")]
+    assert schemes == ["https", "http"]
+
+
+def test_a_form_from_standard_input_goes_to_one_url_only():
+    with pytest.raises(Unsupported, match="one URL only"):
+        replay(["-F", "a=@-", URL, URL], stdin=b"in")
+
+
+def test_a_null_in_a_header_file_is_broken():
+    with pytest.raises(Broken, match="end it early"):
+        replay(["-H", "@-", URL], stdin=b"A: b\0c")
+
+
+@pytest.mark.parametrize(
+    ("line", "sent"),
+    [("Transfer-Encoding: chunked", "chunked"), ("Expect: more", "more"), ("Expect:", None)],
+)
+def test_a_framing_header_that_the_transport_would_not_add_is_kept(line, sent):
+    (transfer,) = transfers(f"URL -d a -H '{line}'")
+    assert header(transfer.request.headers, line.partition(":")[0].lower()) == sent
+
+
+def test_removing_the_length_of_no_body_sends_none():
+    assert transfers("URL -H Content-Length:")[0].request.body is None
 
 
 _TEXT = st.text(" \t\n\"'%&,-./:;<=>?@[\\]{}#09az\xe9\udcff", max_size=12)

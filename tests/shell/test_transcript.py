@@ -71,6 +71,25 @@ def test_a_prompt_is_dropped(prompt, run):
         ("curl URL/a -d '<a>b</a>'", b"<a>b</a>"),
         ("curl URL/a -d 'Map<String>'", b"Map<String>"),
         ("curl URL/a --cacert ~/ca.pem -d a*~$", b"a*~$"),
+        ("curl URL/a -d '<http://a/b>'", b"<http://a/b>"),
+        ("curl URL/a || true", None),
+        ("A=a; export B=b C=$A\ncurl URL/a -d $C", b"a"),
+        ("A=a # it's short\ncurl URL/a -d $A", b"a"),
+        ("cat isn't needed\ncurl URL/a\ncat isn't needed", None),
+        ("curl URL/a -d 'x\ny\n> z'", b"x\ny\n> z"),
+        ("curl URL/a \\\n> -d x", b"x"),
+        ("$ # curl\n -d a\n$ curl URL/a", None),
+        ("$ case a in curl) true;; b|curl) true;; esac\n$ curl URL/a", None),
+        ("curl URL/a |& grep id", None),
+        ("curl URL/a -d {", b"{"),
+        ("curl URL/a -d done;", b"done"),
+        ("curl URL/a -d a='b'c", b"a=bc"),
+        ("for curl in a b; do true; done\ncurl URL/a", None),
+        ("$ (cd .;); curl URL/a", None),
+        ("export A=a\ncurl URL/a -d $A", b"a"),
+        ("A=a; export B=$A\ncurl URL/a -d $B", b"a"),
+        ("A=a B=$A\ncurl URL/a -d $B", b"a"),
+        ("A=a\nA+=b\nA+=$A\ncurl URL/a -d $A", b"abab"),
     ],
 )
 def test_only_the_command_is_sent(script, body, run):
@@ -88,6 +107,19 @@ def test_only_the_command_is_sent(script, body, run):
         ("curl URL -d @- <<EOF\na\n EOF", "here-document is never closed"),
         ("curl URL |", "cut off"),
         ("curl URL &&", "cut off"),
+        ("curl URL ||", "cut off after `||`"),
+        ("curl URL -d @- <<EOF\na\nEOF ", "has spaces around it"),
+        ("curl URL -d $(date", "cut off inside `$(`"),
+        ("$ for a in b; do curl URL", "cut off inside a loop"),
+        ("curl URL -d “a”&b", "typographic quote"),
+        ("curl (URL)", "unquoted `("),
+        ("if true; then curl URL/f(x); fi", "unquoted `("),
+        ("for a in b; do curl URL/a); done", "unquoted `)"),
+        ("case a in a) curl URL/f(x);; esac", "unquoted `("),
+        ("for a in b; do\n  time curl URL", "cut off"),
+        ("curl URL -d “a”\n -s", "typographic quote"),
+        ("curl URL\n\xa0\xa0-d a", "lacks its backslash"),
+        ("curl - s api", "no option `-`"),
         ("curl URL \\ \n -d a", "follows the backslash"),
         ("curl URL \\ # why\n -d a", "follows the backslash"),
         ("curl URL\n  -d a", "lacks its backslash"),
@@ -124,6 +156,13 @@ def test_what_would_fail_in_the_readers_shell_is_broken(script, message, run):
         "function f {\n  curl URL\n}",
         "(curl URL)",
         "curl URL &",
+        "curl URL&",
+        "curl URL &wait",
+        "curl URL -d $( (date) )",
+        "curl URL -d $( (date;) )",
+        "curl URL -d $(\ndate\n)",
+        "$ (f() { :; }; curl URL)",
+        "case a in\n a) true;;\n b) curl URL;;\nesac",
         "false || curl URL",
         "seq 2 | xargs curl",
         "docker exec app \\\n  curl URL",
@@ -168,8 +207,10 @@ def test_curl_that_cannot_be_replayed_is_never_passed_over(script, run):
         "curl URL -H 'Key: <your key>'",
         "A=old\nA=$(date)\ncurl URL/$A",
         "A=old\nA='new\ncurl URL/$A",
+        "A=old\nA=it's new\nit's\ncurl URL/$A",
         "A=old\nA=$'\\cA'\ncurl URL/$A",
         "A=old\nexport A=new B=$A\ncurl URL/$B",
+        "A=old\nexport A=new B=x${U:-$A}\ncurl URL/$B",
         "A=old\nif true; then A=new; fi\ncurl URL/$A",
     ],
 )
@@ -200,6 +241,31 @@ def test_a_statement_knows_the_line_of_each_offset_in_any_order():
     assert list(map(statement.line_at, offsets)) == [3, 1, 2]
 
 
+@pytest.mark.parametrize(
+    ("text", "comments"),
+    [("curl a", []), ("curl a # b", ["# b"]), ("curl a # b\nc\n", ["# b"])],
+)
+def test_a_comment_ends_with_its_line_or_the_text(text, comments):
+    assert [each.text for each in read_transcript(text)[1].comments] == comments
+
+
+@pytest.mark.parametrize(
+    ("text", "starts"),
+    [
+        ("$ env\nA=1", [0]),
+        ("* Run curl -s localhost", []),
+        ("$ echo 'a\nb\n$ A=1", [0, 2]),
+    ],
+)
+def test_output_and_prose_start_no_statement(text, starts):
+    assert [each.line for each in read_transcript(text)[1:]] == starts
+
+
+def test_only_curl_can_lack_a_backslash():
+    _, statement = read_transcript("$ ls\n-a\n")
+    assert (statement.lines, statement.after) == (["$ ls"], ["-a"])
+
+
 def test_a_block_of_commands_without_end_is_given_up():
     statements = read_transcript("curl <<a\n" * 200)
     assert "never closed" in str(statements[1].problem)
@@ -210,6 +276,7 @@ def test_a_block_of_commands_without_end_is_given_up():
     ("text", "filled"),
     [
         ("<key> API_URL/x {{API_URL}} <API_URL>", "k u/x u u"),
+        ("a<key>b", "akb"),
         (
             "MY_API_URL API_URLS $API_URL API_URL=1 key",
             "MY_API_URL API_URLS $API_URL API_URL=1 key",

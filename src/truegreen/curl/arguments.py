@@ -44,8 +44,8 @@ def _long(word: str) -> list[Argument]:
         return [(name, value if equals and name in WITH_VALUE else True)]
     if name.startswith("no-") and name[3:] in NEGATABLE:
         return [(name[3:], False)]
-    if name.startswith("expand-") and name[7:] in WITH_VALUE:
-        return [(EXPANDED, value if equals else True)]
+    if name.startswith("expand-") and name[7:] in NAMES:
+        return [(EXPANDED, True if name[7:] in WITH_VALUE and not equals else value)]
     return [(UNKNOWN, word)]
 
 

@@ -80,8 +80,7 @@ class Jar:
         return to_bytes(_HEADING + "".join(lines))
 
     def _keep(self, cookie: _Cookie) -> None:
-        pair = cookie.name + cookie.value
-        if len(pair) > _MAX_SIZE or re.search("[\0-\x1f\x7f]", pair):
+        if re.search("[\0-\x1f\x7f]", cookie.name + cookie.value):
             return
         key = cookie.name, cookie.domain, cookie.path, cookie.subdomains
         old = self._cookies.get(key)
@@ -115,7 +114,7 @@ def _is_for(cookie: _Cookie, host: str) -> bool:
 def _from_header(text: str, host: str, folder: str) -> _Cookie | None:
     pair, *rest = text.split(";")
     name, equals, value = (each.strip(" \t") for each in pair.partition("="))
-    if not (name and equals):
+    if not (name and equals) or len(name + value) > _MAX_SIZE:
         return None
     attributes = {
         key.strip(" \t").lower(): given.strip(" \t")
@@ -129,7 +128,7 @@ def _from_header(text: str, host: str, folder: str) -> _Cookie | None:
         value,
         domain or host,
         _path(attributes.get("path", folder)),
-        subdomains=bool(domain) and not _is_address(domain),
+        subdomains=domain not in ("", "localhost") and not _is_address(domain),
         secure="secure" in attributes,
         http_only="httponly" in attributes,
         expires=_expiry(attributes),

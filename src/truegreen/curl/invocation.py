@@ -175,7 +175,7 @@ def _output(options: Options, index: int, url: str, chosen: tuple[str, ...]) -> 
     outputs = options.lists.get("output", ())
     if index < len(outputs):
         option, name = outputs[index]
-    elif "remote-name-all" in options.flags:
+    elif index in options.remote_named:
         option, name = "remote-name", ""
     else:
         return "-"

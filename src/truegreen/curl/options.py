@@ -49,6 +49,8 @@ class Options(Struct, gc=False):
     values: dict[str, str] = {}
     # Each item is the option's own name and its value.
     lists: dict[str, list[tuple[str, str]]] = {}
+    # The places of the URLs that `--remote-name-all` holds for: those that come after it.
+    remote_named: set[int] = set()
 
     def all(self, name: str) -> list[str]:
         return [value for _, value in self.lists[name]] if name in self.lists else []
@@ -67,6 +69,8 @@ def read_options(words: Sequence[str]) -> list[Options]:
                 sets.append(options := _after(options))
         if name in _LISTS:
             options.lists.setdefault(_LISTS[name], []).append(_item(name, value))
+            if "remote-name-all" in options.flags:
+                _name_remotely(options, name)
         elif isinstance(value, str):
             options.values[name] = value
         else:
@@ -82,6 +86,13 @@ def _after(options: Options) -> Options:
     if len(options.all("output")) > len(options.all("url")):
         raise Broken("there are more outputs than URLs before `--next`, so curl stops there")
     return Options()
+
+
+def _name_remotely(options: Options, name: str) -> None:
+    """A URL and its `-T` share a place, and the first of the two decides."""
+    other = {"url": "upload-file", "upload-file": "url"}.get(name)
+    if other and (place := len(options.lists[name]) - 1) >= len(options.lists.get(other, ())):
+        options.remote_named.add(place)
 
 
 def _item(name: str, value: str | bool) -> tuple[str, str]:

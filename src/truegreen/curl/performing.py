@@ -135,7 +135,7 @@ class _Session:
             return None
         status = outcome.response.status
         hop = next_hop(hop, status, url, transfer.origin, options, self._same_server)
-        if hop.body and hop.body.is_piped and hop.body.content:
+        if hop.body and hop.body.is_piped:
             outcome.fail(CANNOT_REWIND, "An upload from a pipe cannot be sent again")
             return None
         return hop

@@ -172,12 +172,11 @@ class Parser(WordReader):
     def _parenthesis(self, command: Command, char: str) -> None:
         if char == "(" and not (command.words or command.assignments):
             self._open.append("a subshell")
-        elif char == ")" and self._open:
-            # Unless it closes a subshell, it ends a pattern of `case`.
-            if self._open[-1] == "a subshell":
-                self._open.pop()
-            else:
-                command.words.clear()
+        elif char == ")" and self._open[-1:] == ["a subshell"]:
+            self._open.pop()
+        elif char == ")" and self._open and (len(command.words) < 2 or command.words[0] == "case"):
+            # It ends a pattern of `case`. More words are a command, which must not be lost.
+            command.words.clear()
         elif self._peek(1) == ")" and len(command.words) == 1 + (command.words[:1] == ["function"]):
             command.words.clear()
             self.position += 1

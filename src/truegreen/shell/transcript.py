@@ -194,9 +194,10 @@ class _Reader:
 def _spoiled(statement: Statement, line: str) -> Statement | None:
     """An assignment that cannot be read must not leave the variable's old value in use."""
     name = re.match(r"\s*([A-Za-z_][A-Za-z0-9_]*)=", line)
-    if not (name and statement.problem):
+    if not name:
         return None
-    command = Command(assignments=[(name[1], [statement.problem])])
+    problem = statement.problem or Unsupported("an apostrophe in the value opens a quote")
+    command = Command(assignments=[(name[1], [problem])])
     pipelines = [Pipeline(statement.start, commands=[command])]
     return Statement(statement.line, [line], statement.text, statement.start, pipelines=pipelines)
 
@@ -205,7 +206,7 @@ def _take_lost_lines(statement: Statement, parser: Parser) -> None:
     """Options on a line of their own were meant for the command above."""
     text = statement.text
     while (
-        text[parser.position : parser.position + 1] in (" ", "\t", "\n", "-", "|")
+        text[parser.position : parser.position + 1] in (" ", "\t", "\n", "\xa0", "-", "|")
         and statement.pipelines
         and (lost := re.compile(_LOST_BACKSLASH).match(text, parser.position))
         # A line of output may start with dashes too, such as the boundary of a multipart body.
