@@ -2,8 +2,8 @@ from textwrap import dedent
 
 import pytest
 
-from truegreen.markup.blocks import CodeBlock, Marker, Prose
-from truegreen.markup.reading import read_blocks
+from truegreen.markup.blocks import CodeBlock, InlineClaim, Marker, Prose
+from truegreen.markup.reading import read_blocks, read_inline_claims
 
 
 def read(text, path="a.md"):
@@ -130,6 +130,7 @@ def test_a_fence_knows_whether_it_closed(page, closed):
         "<!-- docs-check -->",
         "<!-- dockcheck -->",
         "<!-- doccheck:skip -->",
+        "<!-- doccheck-ignore -->",
         "<!-- /doccheck -->",
         "{/* doccheck */}",
         "{{/* doccheck */}}",
@@ -151,8 +152,9 @@ def test_other_comments_and_words_are_not_markers(text):
     assert not any(isinstance(block, Marker) for block in read(text))
 
 
-def test_an_unclosed_marker_does_not_open_the_next_block():
-    kinds = [type(block) for block in read("<!-- doccheck\n```\ncurl a\n```\n")]
+@pytest.mark.parametrize("comment", ["<!-- doccheck", "{/* doccheck"])
+def test_an_unclosed_marker_does_not_open_the_next_block(comment):
+    kinds = [type(block) for block in read(f"{comment}\n```\ncurl a\n```\n")]
     assert kinds[:2] == [Marker, Prose]
 
 
@@ -197,3 +199,74 @@ def test_rst_has_directives_literal_blocks_and_comments():
         Marker(16, "doccheck", ""),
         CodeBlock(20, "$ curl $BASE/notes\n"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("between", "text"),
+    [
+        ("\n- Text\n\n", "Text"),
+        ("\n***\n", "***"),
+        (" Text\n", "Text"),
+        ("\n<!-- a comment --> Text\n", "<!-- a comment --> Text"),
+        ("\n{a}\n", "{a}"),
+    ],
+)
+def test_whatever_readers_see_stays_between_a_marker_and_code(between, text):
+    blocks = read_blocks(f"<!-- doccheck -->{between}```\ncurl a\n```\n", "a.md")
+    assert [type(block) for block in blocks] == [Marker, Prose, CodeBlock]
+    assert blocks[1].text == text
+
+
+def test_a_rule_is_a_block_of_its_own():
+    assert read("***\n***\n") == [Prose(1, "***"), Prose(2, "***")]
+
+
+@pytest.mark.parametrize("before", ["    curl a\n", "# Title\n", "~~~\n~~~\n"])
+def test_a_marker_straight_after_a_block_is_not_part_of_it(before):
+    line = before.count("\n") + 1
+    blocks = read_blocks(f"{before}<!-- doccheck --> Text\n", "a.md")
+    assert blocks[1:] == [Marker(line, "doccheck", ""), Prose(line, "Text")]
+
+
+def test_a_marker_that_starts_indented_code_is_only_text():
+    assert read_blocks("    <!-- doccheck -->\n", "a.md") == [CodeBlock(1, "<!-- doccheck -->\n")]
+
+
+def test_a_claim_is_no_block_and_leaves_its_paragraph_whole():
+    page = "It is `5`<!-- doccheck default=a:B --> seconds."
+    assert read(page) == [Prose(1, page)]
+    assert read_inline_claims(page, "a.md") == [InlineClaim(1, "default=a:B", "It is `5`")]
+
+
+@pytest.mark.parametrize(
+    ("comment", "name"),
+    [("<!-- docchek default=a:B -->", "docchek"), ("<!-- doccheck default=a:B", "doccheck")],
+)
+def test_a_misspelt_or_unclosed_claim_is_reported_as_a_marker(comment, name):
+    assert Marker(1, name, "default=a:B") in read(f"It is 5 {comment}\n")
+    assert read_inline_claims(f"It is 5 {comment}\n", "a.md") == []
+
+
+@pytest.mark.parametrize(
+    ("info", "language", "title"),
+    [
+        ('title="Response"', "", 'title="Response"'),
+        ("js{1,3}", "js", "{1,3}"),
+        ('{ .json title="Response" }', "json", 'title="Response"'),
+    ],
+)
+def test_an_info_string_is_a_language_and_a_title(info, language, title):
+    assert read(f"```{info}\n1\n```\n") == [CodeBlock(2, "1\n", language, title)]
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ("- ```\n  a\n    b\n\tc\n  ```\n", "a\n  b\nc\n"),
+        ("- ```\n  curl a \\\n\t> out.json\n  ```\n", "curl a \\\n> out.json\n"),
+        ("> ```\n> curl a \\\n>\t> out.json\n> ```\n", "curl a \\\n> out.json\n"),
+        ("~~~\na\rb\n~~~\n", "a\rb\n"),
+    ],
+)
+def test_code_keeps_what_is_written_after_a_split_tab_or_around_a_lone_return(page, text):
+    assert read_blocks(page, "a.md") == [CodeBlock(2, text)]

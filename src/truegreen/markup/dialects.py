@@ -224,7 +224,7 @@ class _Unwrapper:
             if closes and name in names[-20:]:
                 while names.pop() != name:
                     pass
-            elif not closes and self._last_closer.get(name, -1) >= self._start(index):
+            elif not closes and self._last_closer.get(name, -1) > self._start(index):
                 names.append(name)
 
     def _margin(self) -> str:

@@ -9,7 +9,7 @@ _INFO = r"(?:\{(?:code|code-block|sourcecode)\})?[{ .]*([\w+#-]*+)(?!=)[ ,:]*(.*
 @lru_cache(maxsize=256)
 def read_info(info: str) -> tuple[str, str]:
     """The language and the rest, from the likes of `sh title="x"`, `{.sh}` and `js{1,3}`."""
-    if not info or info.isalnum():
+    if info.isalnum():
         return info.lower(), ""
     found = re.match(_INFO, info.strip())
     assert found is not None

@@ -36,6 +36,8 @@ _INCLUDES = (
     r"--8&lt;--|\{!|\{%-? ?include|\{\{(?:#|(?:%|&lt;|<) ?)(?:include|readfile)|<!-- ?@include"
     r"|language-\{(?:include|eval-rst)\}|<\?::: +\w+\.\w|<!-- import [^\n]*\.mdx?['\"]"
 )
+# A page of plain CommonMark with none of these has no written id, label or include.
+_SIGNS = ("{", "[#", ")=", "--8<--", "@include")
 
 
 def markdown_outline(text: str, is_mdx: bool) -> Outline:
@@ -47,7 +49,7 @@ def markdown_outline(text: str, is_mdx: bool) -> Outline:
     outline = html_outline(
         re.sub(r"(?m)^(?:<p>|<\?)?\{/(?:\*|<em>).*/\}", "", html) if is_mdx else html
     )
-    if "{" in text or "[#" in text or ")=" in text or "--8<--" in text or page is not text:
+    if page is not text or any(map(text.__contains__, _SIGNS)):
         shown = re.sub(_CODE, "", html)
         outline.ids += [one or other for one, other in re.findall(WRITTEN_ID, shown)]
         outline.ids += re.findall(_LABEL, shown) if ")=" in shown else []
@@ -94,7 +96,7 @@ def _read_tag(tag: str, outline: Outline) -> None:
 
 def _placed(html: str) -> Placed:
     stamp = _STAMP.match(html)
-    return int(stamp[1]) if stamp else 0, _unescaped(html[stamp.end() :] if stamp else html)
+    return int(stamp[1]) if stamp else 0, _unescaped(html)
 
 
 def _text_of(html: str) -> str:

@@ -53,7 +53,7 @@ class _Reader:
         # A closed fence has a line more than its opener and its text, and that line is a fence.
         closed = page.count(b"\n", start, end) > text.count("\n") and text[-1:] in "\n"
         closed = closed and page[end - 1] != ord("\n")
-        while comments and comments[-1].start < end and comments[-1].line == line:
+        while comments and comments[-1].line == line:
             self._place(comments.pop())
         language, title = read_info(info)
         self._code(CodeBlock(line + 1, text, language, title, closed), end)
@@ -134,7 +134,12 @@ def _as_written(code: str, line: int, lines: list[str]) -> str:
     theirs = lines[line - 1 : line - 1 + len(ours)]
     if all(map(str.endswith, theirs, ours)):
         return code
-    return "\n".join(
-        parsed if written.endswith(parsed) else written.lstrip(" \t>")
-        for written, parsed in zip(theirs, ours, strict=False)
-    )
+    return "\n".join(map(_line_as_written, theirs, ours))
+
+
+def _line_as_written(written: str, parsed: str) -> str:
+    # A `>` that starts the code is a redirect or a prompt, and no quote.
+    for code in (parsed, parsed.lstrip(" \t")):
+        if written.endswith(code):
+            return code
+    return written.lstrip(" \t>")

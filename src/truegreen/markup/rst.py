@@ -14,14 +14,14 @@ _TAB = 8
 _BULLETS = re.compile(r"(?:(?:[-*+•]|\(?(?:\d+|#|[a-z])[.)])[ \t]+)*+")
 _DIRECTIVE = re.compile(r"\.\.[ \t]+([\w.+-]+(?::[\w.+-]+)*) ?::(?:\s+(.*)|$)")
 _OPTION = re.compile(r"\s*:([\w -]+):(?:\s+(.*)|$)")
-_ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1{2,}\s*$")
+_ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1*\s*$")
 _LITERAL = re.compile(r"``.+?``|(?<!`)`[^`]+`", re.DOTALL)
 
 _CODE = frozenset({"code", "code-block", "sourcecode", "code-tab", "parsed-literal", "prompt"})
 # What these hold is not reST, or is not shown.
 _HIDDEN = frozenset({"raw", "index", "meta", "highlight", "testsetup", "testcleanup", "role"})
 # Readers see these, but their content is elsewhere.
-_INCLUDED = frozenset({"literalinclude", "include", "image", "figure", "toctree", "math"})
+_INCLUDED = frozenset({"literalinclude", "include", "image", "toctree", "math"})
 # What follows their `::` is the start of their text.
 _ADMONITIONS = frozenset(
     {"note", "tip", "hint", "warning", "important", "caution", "attention", "danger", "seealso"}
@@ -70,7 +70,9 @@ class _Reader:
         if not self._comments or self._comments[-1].line != index + 1:
             return end
         comment = self._comments.pop()
-        more = [line.strip() for line in self._lines[index + 1 : end]]
+        # The name may stand on the line below the dots.
+        after = index + 1 + self._bytes.count(b"\n", comment.start, comment.end)
+        more = [line.strip() for line in self._lines[after:end]]
         if all(more):
             comment.options = " ".join([comment.options, *more]).strip()
         else:
@@ -82,9 +84,10 @@ class _Reader:
     def _directive(self, index: int, column: int, name: str, argument: str) -> int:
         if name in _ADMONITIONS and argument:
             return self._paragraph(index, column + 1)
+        # A figure's caption is read like the content of any other directive.
+        if name in _INCLUDED or name == "figure":
+            self._prose(index, index + 1)
         if name in _HIDDEN or name in _INCLUDED:
-            if name in _INCLUDED:
-                self._prose(index, index + 1)
             return self._end_of_indented(index + 1, column)
         options, body = self._options(index + 1, column)
         if name not in _CODE:
@@ -110,12 +113,10 @@ class _Reader:
 
     def _paragraph(self, index: int, column: int) -> int:
         lines, end = self._lines, index + 1
-        while (
-            end < len(lines) and not lines[end - 1].rstrip().endswith("::") and self._goes_on(end)
-        ):
+        while end < len(lines) and _goes_on(lines[end - 1], lines[end], column):
             column = indent_of(lines[end], _TAB)
             end += 1
-            if _ADORNMENT.match(lines[end - 1]):
+            if _underlines(lines[end - 2], lines[end - 1]):
                 self._prose(index, end, is_heading=True)
                 return end
         last = lines[end - 1].strip()
@@ -126,10 +127,6 @@ class _Reader:
             self._prose(index, end)
         self._place_comments(end)
         return self._code(end, code_end, "") if code_end > end else end
-
-    def _goes_on(self, index: int) -> bool:
-        content = self._lines[index].strip()
-        return bool(content) and not content.startswith((".. ", "- ", "* ", "#. "))
 
     def _end_of_literal(self, index: int, column: int) -> int:
         """A literal block is indented, or else each of its lines starts with the same symbol."""
@@ -176,3 +173,20 @@ class _Reader:
             before = nearby.decode(errors="ignore").rpartition("\n\n")[2]
             if "`" not in _LITERAL.sub("", before):
                 self._blocks += comment.blocks(before)
+
+
+def _goes_on(last: str, line: str, column: int) -> bool:
+    """Whether `line` is more of the paragraph whose `last` line has its text at `column`."""
+    content = line.strip()
+    if (
+        not content
+        or last.rstrip().endswith("::")
+        or content.startswith((".. ", "- ", "* ", "#. "))
+    ):
+        return False
+    # Text may start with `1990. ` too, but only a list's next item stands further left.
+    return indent_of(line, _TAB) >= column or _BULLETS.sub("", content, count=1) == content
+
+
+def _underlines(title: str, line: str) -> bool:
+    return bool(_ADORNMENT.match(line)) and len(line.rstrip()) >= min(len(title.strip()), 3)
