@@ -114,6 +114,12 @@ def test_a_go_work_holds_only_in_the_worktree_and_for_members(project, folder, u
     assert go_step(project, "build", files, "env = { GOPROXY = 'off' }").statuses == [status]
 
 
+def test_packages_that_go_cannot_list_are_not_an_absence_of_tests(project):
+    workspace = project.write("../go.work", "go 1.21\n")
+    ran = go_step(project, "test", {"m_test.go": suite("")}, f"env = {{ GOWORK = '{workspace}' }}")
+    assert ran.statuses == ["fail"]
+
+
 def test_gofmt_is_the_one_that_came_with_go_and_gets_only_go_files(project, monkeypatch, tmp_path):
     (tmp_path / "go").symlink_to(require("go"))
     monkeypatch.setenv("PATH", str(tmp_path))

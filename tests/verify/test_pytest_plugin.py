@@ -143,7 +143,7 @@ def import_from_outside(project, monkeypatch, tests, ours, theirs):
     for name, source in theirs.items():
         project.write(f"../{name}", source)
     folders = [str(project.root.parent / name) for name in ("other", "site-packages")]
-    monkeypatch.setenv("PYTHONPATH", ":".join(folders))
+    monkeypatch.setenv("PYTHONPATH", ":".join(folders), prepend=":")
     return pytest_step(project, f"{tests}\n{PASSING}", files=dict.fromkeys(ours, "X = 1\n"))
 
 

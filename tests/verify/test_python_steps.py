@@ -86,7 +86,11 @@ IMITATES = (
             ["deselected"],
         ),
         (
-            {"test_a.py": "", "tests.py": UNITTEST, "pytest.ini": "[pytest]\npython_files = a.py"},
+            {
+                "test_a.py": PASSING,
+                "tests.py": UNITTEST,
+                "pytest.ini": "[pytest]\npython_files = a.py",
+            },
             ["deselected", "no-tests-ran"],
         ),
     ],
@@ -95,7 +99,7 @@ def test_pytest_s_exit_code_is_read_with_what_it_collected(project, files, codes
     ran = python_step(project, "test", files)
     assert ran.codes == codes
     if "deselected" in codes:
-        assert ran.message("deselected").count("tests.py") == 1
+        assert ran.message("deselected").endswith(("out tests.py", "out test_a.py, tests.py"))
 
 
 def test_a_member_s_tests_that_the_root_has_run_are_not_run_again(project):

@@ -36,8 +36,8 @@ def test_running_nothing_is_red_only_if_there_are_test_files(project, files, cod
 
 def test_a_source_that_the_build_deletes_is_no_test_file(project):
     script = 'fn main() { std::fs::remove_file("src/old.rs").unwrap() }'
-    files = {"build.rs": script, "src/old.rs": ""}
-    assert rust_step(project, "test", files).codes == ["no-test-files"]
+    files = {"build.rs": script, "src/old.rs": "#[test]"}
+    assert rust_step(project, "test", files, "args = ['--lib']").codes == ["no-test-files"]
 
 
 def test_a_crate_outside_the_workspace_is_named_though_cargo_warns(project):
@@ -90,3 +90,11 @@ def test_a_missing_component_or_download_is_not_red(project, name, printed, word
     ran = rust_step(project, name, {}, f"env = {{ PATH = '{cargo.parent}' }}")
     assert ran.statuses == ["unrunnable"]
     assert words in ran.findings[0].message
+
+
+def test_a_cargo_that_is_killed_while_it_lists_the_members_is_not_red(project):
+    cargo = project.write("../bin/cargo", """#!/bin/sh\necho '{"packages": ['; kill -9 $$""")
+    cargo.chmod(0o755)
+    files = {"Cargo.toml": "[workspace]", "a/Cargo.toml": CRATE}
+    ran = rust_step(project, "test", files, f"env = {{ PATH = '{cargo.parent}' }}")
+    assert ran.statuses == ["killed"]

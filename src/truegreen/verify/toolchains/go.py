@@ -40,9 +40,11 @@ class Go:
 
     def test(self, step: Step) -> Ledger:
         self._prepare(step)
-        packages = self._packages(step)
-        if not packages:
+        listed = self._packages(step)
+        if not listed:
             return judge_tests(step, Ledger())
+        # An entry without a folder is an error, which `go test` goes on to report.
+        packages = [each for each in listed if "Dir" in each]
         folders = {each["ImportPath"]: Path(each["Dir"]) for each in packages}
         declared = {
             each["ImportPath"]: declared_in(
@@ -131,7 +133,7 @@ class Go:
         )
         if not _set_aside_mishap(step, output, output.tail):
             step.judge(output)
-        return [each for each in _objects(output) if "Dir" in each]
+        return _objects(output)
 
 
 def _objects(output: Output) -> list[dict[str, Any]]:
