@@ -221,7 +221,7 @@ def test_a_rule_is_a_block_of_its_own():
     assert read("***\n***\n") == [Prose(1, "***"), Prose(2, "***")]
 
 
-@pytest.mark.parametrize("before", ["    curl a\n", "# Title\n", "~~~\n~~~\n"])
+@pytest.mark.parametrize("before", ["    curl a\n", "Title\n=====\n", "~~~\n~~~\n"])
 def test_a_marker_straight_after_a_block_is_not_part_of_it(before):
     line = before.count("\n") + 1
     blocks = read_blocks(f"{before}<!-- doccheck --> Text\n", "a.md")

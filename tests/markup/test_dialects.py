@@ -39,6 +39,7 @@ def test_mdx_and_components_have_no_indented_code(path, page):
         "<Tab>\n<b>Text</b></Tab>\n\n    curl a\n",
         '<Image src="a.png" />\n\n    curl a\n',
         "</Tab>\n\n    curl a\n",
+        "<b>Text</b></Tab>\n\n    curl a\n",
         "<Tab>\n</Tab><Tab>\n\n    curl a\n",
         "<div>\n\nWith a `<Tab>`:\n\n    curl a\n\n</div>\n<Tab>\n</Tab>\n",
     ],

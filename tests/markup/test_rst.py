@@ -58,6 +58,7 @@ def test_an_indented_block_is_code_only_after_two_colons():
     [
         ("::\n\n   curl a\n", [CodeBlock(3, "curl a\n")]),
         ("Text\n::\n\n   curl a\n", [Prose(1, "Text\n::"), CodeBlock(4, "curl a\n")]),
+        ("Run::\n\n   curl a\n", [Prose(1, "Run::"), CodeBlock(3, "curl a\n")]),
         ("Run::\n   curl a\n", [Prose(1, "Run::"), CodeBlock(2, "curl a\n")]),
         ("Run::\n\nText\n", [Prose(1, "Run::"), Prose(3, "Text")]),
     ],
