@@ -333,10 +333,12 @@ def test_only_a_routes_row_waits_for_the_routes(site, kept, target, expected):
     assert codes(site.check(f"`GET /a`\n{kept}\n", **kinds, **target)) == expected
 
 
-def test_a_baselined_step_that_passes_now_is_stale(site):
-    site.check(block("curl $BASE/ok # -> 200\ncurl $BASE/new"), baseline="GAP-1")
-    site.api.answers["GET /new"] = reply(200)
-    assert codes(site.check()) == ["ledger-stale"]
+@pytest.mark.parametrize("options", ["", 'skip="later"'])
+def test_a_baselined_step_that_now_passes_or_is_skipped_is_stale(site, options):
+    good, step = block("curl $BASE/ok # -> 200"), "curl $BASE/$A\ncurl $BASE/ok # -> 200"
+    site.check(good + block(step), baseline="GAP-1")
+    report = site.check(good + block(step, options=options), vars={"A": "ok"})
+    assert codes(report) == ["ledger-stale"]
 
 
 @pytest.mark.parametrize("item", [" ", "A\nB"])

@@ -42,6 +42,7 @@ def found(site, page, **overrides):
         ("curl $BASE/n\n# [1]\n# That is all.", BODY),
         ("curl $BASE/none\n# []\n# That is all.", GREEN),
         ("curl $BASE/n # -> 200\nThat is all.", NOTE),
+        ('curl $BASE/n\n{"n": 1}\nThat is all.', NOTE),
         ("curl $BASE/n # -> 200\npython app.py\nThat is all.", GREEN),
         ("$ curl $BASE/n # -> 200\n$ python app.py\n# That is all.", GREEN),
         ("curl $BASE/n # -> 200\n# curl $BASE/gone\nA=1", GREEN),
@@ -53,6 +54,13 @@ def found(site, page, **overrides):
 )
 def test_output_in_the_commands_own_block(site, commands, expected):
     assert found(site, block(commands)) == expected
+
+
+def test_response_none_leaves_a_comment_after_the_command_alone(site):
+    assert (
+        found(site, block("curl $BASE/ok # -> 200\ncurl $BASE/n # [1]", options="response=none"))
+        == GREEN
+    )
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ def get(path, options=""):
     ("path", "shown", "pasted", "live"),
     [
         ("new", '{"id": "shown"}', "shown", "live"),
-        ("new", '{"id": "\\u0073hown"}', "shown", "live"),
+        ("new", '{"\\u0069d": "shown"}', "shown", "live"),
         ("new", '{"id" /* new */ : "shown"}', "shown", "live"),
         ("new", '{"id": // new\n"shown"}', "shown", "live"),
         ("new", '{"id": //new\n"shown"}', "shown", "live"),
@@ -163,8 +163,8 @@ def test_requests_to_two_services_keep_their_order(replay, app, api):
     api.answers["GET /ok"] = lambda request: app.seen.append("other") or reply(200)
     other = block("curl localhost:1/ok # -> 200")
     services = {"other": {"url": api.url, "hosts": ["localhost:1"]}}
-    replay(other, other, get("slow"), other, services=services)
-    assert app.seen == ["other", "other", "/slow", "other"]
+    replay(other * 4, get("slow"), other, services=services)
+    assert app.seen == [*["other"] * 4, "/slow", "other"]
 
 
 def test_a_step_for_a_target_that_is_not_configured_is_refused(site):

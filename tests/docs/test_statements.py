@@ -61,6 +61,7 @@ def test_a_command_that_leaves_a_file_as_it_was(site, command):
     [
         "true; > a",
         "jq -n 1 > a",
+        "head -n 1 > a",
         "python make.py > a 2> /dev/null",
         "for n in 1 2; do echo new >> a; done",
         "test -f a || echo new > a",

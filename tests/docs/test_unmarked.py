@@ -134,7 +134,12 @@ def test_a_setup_page_may_only_set_variables(site):
 
 
 @pytest.mark.parametrize(
-    "page", ["The docs:\n\n```sh\nA=1\n```\n", "Get curl:\n\n```sh\nsleep 0 > /dev/null\n```\n"]
+    "page",
+    [
+        "The docs:\n\n```sh\nA=1\n```\n",
+        "Get curl:\n\n```sh\nsleep 0 > /dev/null\n```\n",
+        "Get curl:\n\n```sh\necho a=b\n```\n",
+    ],
 )
 def test_a_page_with_nothing_to_replay_is_not_prepared_for(site, page):
     site.project.write("other.md", block("curl $BASE/ok # -> 200"))

@@ -2,6 +2,9 @@ import tomllib
 
 import pytest
 
+from truegreen.api import load_config
+from truegreen.api.init import init_project
+
 FASTAPI = """
 from fastapi import FastAPI
 
@@ -76,3 +79,26 @@ def test_a_project_with_no_recipes_is_pointed_to_verify(project):
     project.write("go.mod", "module a\n")
     assert "next: truegreen verify" in project.run("init").stdout
     assert config_of(project) == {}
+
+
+def test_a_page_that_cannot_be_read_leaves_no_config(project):
+    project.write("a.md", b"curl \xff")
+    assert init_project(load_config(project.root)).verdict == "refused"
+    assert not (project.root / "truegreen.toml").exists()
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        ({}, ["app: none found", "hosts: none", "toolchains: none found", "docs --only anchors"]),
+        ({"web.py": FASTAPI}, ["app: web:api"]),
+        ({"a.md": "```\ncurl localhost:1\n```\n"}, ["\nhosts: localhost:1", "choose a target"]),
+        ({"go.mod": "module a\n"}, ["needs no settings. It found: go"]),
+    ],
+)
+def test_init_says_what_it_found_and_what_to_do_next(project, files, said):
+    for name, text in files.items():
+        project.write(name, text)
+    report = init_project(load_config(project.root))
+    text = "\n".join([*report.listing, report.summary, project.read("truegreen.toml")])
+    assert [each for each in said if each not in text] == []

@@ -125,11 +125,12 @@ def test_the_ledger_is_held_to_account(shop):
 
 
 @pytest.mark.parametrize(("testpaths", "options"), [("tests docs", []), ("tests", ["tests"])])
-def test_every_page_runs_once_unless_some_are_named(shop, testpaths, options):
+def test_every_page_runs_in_order_unless_some_are_named(shop, testpaths, options):
     shop.write("pytest.ini", f"[pytest]\ntestpaths = {testpaths}\n")
     shop.write("README.md", GOOD)
     code, output = run_pytest(shop, "--truegreen", *options)
     assert (code, "= 3 passed in" in output) == (0, True)
+    assert output.index("\nREADME") < output.index("\ndocs/good")
 
 
 def test_the_lack_of_recipes_is_a_failure_beside_pages_that_pass(shop):

@@ -427,6 +427,12 @@ def test_a_divergence_may_have_no_guard_values_at_all(project, values):
     assert codes(gate.check()) == ["bad-entry"]
 
 
+def test_a_blank_rationale_on_a_divergence_is_as_good_as_none(project):
+    gate = adopted(project, CALC, BARE)
+    gate.diverge("plus", "+1", rationale="")
+    assert "bad-entry" not in codes(gate.check())
+
+
 def test_a_head_with_no_trigger_does_not_start_its_subject(project):
     subject = 'subject = { app = "gone:app", headers = { X = "${NOT_SET_ANYWHERE}" } }\n'
     gate = adopted(project, CALC, f'{BARE}{subject}endpoints.q.path = "/{{trigger}}"')

@@ -23,6 +23,12 @@ def test_a_flag_stands_in_for_its_key_of_the_head(project, flags, message):
     assert [each["message"] for each in sites] == [message]
 
 
+def test_without_data_the_sites_are_only_listed(project):
+    gate = Gate(project)
+    report = gate.call(api.scan_rejections, with_data=False)
+    assert (report.listing, report.extra) == (gate.call(api.scan_rejections).listing, {})
+
+
 def test_a_head_with_no_files_is_named(project):
     report = Gate(project, head='sources = ["clac/"]').call(api.scan_rejections)
     assert (report.verdict, codes(report)) == ("unmeasured", ["no-sources"])

@@ -71,7 +71,7 @@ class PageByPage:
         if "recipes" not in self._kinds:
             return set()
         setup = read_setup(self.root, self._settings)
-        pages = [page for page in self._pages.values() if page not in setup]
+        pages = list(self._pages.values())
         listing = list_steps(self._config, self._settings, setup, pages, no_progress)
         paths = {step["path"] for step in listing.extra["steps"] if not step["left_out"]}
         paths |= {each.path for each in listing.findings if each.outcome == "fail"}
