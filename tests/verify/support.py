@@ -5,7 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.support.project import Result
 from tests.support.tools import missing
+from truegreen import api
+from truegreen.report import render
 
 PYTEST = [sys.executable, "-m", "pytest", "-q"]
 PASSING = "def test_ok():\n    pass\n"
@@ -52,6 +55,19 @@ def bare(project, *command, env=None):
     return subprocess.run(
         command, cwd=project.root, env=environment, capture_output=True, text=True
     )
+
+
+def verify(project, folder=".", **options):
+    """What `verify --json` gives, without the time that a new process takes."""
+    return as_result(api.verify_worktree(api.load_config(project.root / folder), **options))
+
+
+def status(project, **options):
+    return as_result(api.verify_status(api.load_config(project.root), **options))
+
+
+def as_result(report):
+    return Result(report.exit_code, render(report, "json"), "")
 
 
 def statuses(result):

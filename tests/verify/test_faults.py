@@ -13,7 +13,7 @@ import time
 import pytest
 
 from tests.support.project import COMMAND, Project, is_running, wait_until
-from tests.verify.support import assert_green, python_project, shell_project
+from tests.verify.support import assert_green, python_project, shell_project, verify
 
 RECORD = ".git/truegreen/verify/main/record.json"
 # Hangs, with a child of its own, once it is told to.
@@ -114,3 +114,15 @@ def test_a_git_hook_in_a_linked_worktree_leaves_the_repository_intact(project, t
     assert (project.git("status", "--porcelain"), linked.git("status", "--porcelain")) == ("", "")
     assert Project(tmp_path / "scratch").git("log", "--format=%s") == "junk"
     assert linked.json("verify", "--status").report["verdict"] == "green-dirty"
+
+
+@pytest.mark.parametrize("name", ["PGPASSWORD", "AWS_CREDENTIALS", "DB_PASS", "KEY_FOR_SIGNING"])
+def test_a_variable_is_secret_by_the_end_of_its_name_or_a_word_in_it(project, monkeypatch, name):
+    monkeypatch.setenv(name, "5c4b19ee77")
+    [failure] = verify(shell_project(project, f"echo got ${name}; exit 1")).findings()
+    assert failure["details"][0]["text"] == "got ***"
+
+
+def test_an_index_that_git_cannot_read_is_a_refusal(project):
+    shell_project(project).write(".git/index", "damaged")
+    assert verify(project).exit_code == 2

@@ -10,9 +10,11 @@ from tests.verify.support import (
     assert_unfinished,
     lay_out,
     python_project,
+    shell_project,
     statuses,
+    verify,
 )
-from truegreen.api import find_toolchains
+from truegreen.api import find_toolchains, verify_worktree
 from truegreen.core.config import load_config
 
 MEMBER = {"m/pyproject.toml": "", "m/m/__init__.py": "", "m/tests/test_m.py": PASSING}
@@ -114,3 +116,47 @@ def test_the_formatter_does_not_see_what_tests_write(project):
 def test_a_remembered_base_that_is_missing_is_named_each_time(project):
     lay_out(project, MEMBER).json("verify", "--base", "mian")
     assert project.json("verify").codes("note") == ["base-unknown"]
+
+
+def test_settings_above_the_worktree_do_not_hold_for_it(project):
+    project.write("../ruff.toml", "[lint]")
+    result = verify(shell_project(project, files={"pyproject.toml": "", "a.py": "import os\n"}))
+    assert statuses(result)["vet"] == "not-configured"
+
+
+def test_a_link_to_a_folder_is_not_a_source_file(project):
+    (project.root / "link.py").symlink_to("m")
+    assert_green(verify(shell_project(project, files={"pyproject.toml": "", "m/a.py": ""})), 1)
+
+
+def test_a_module_without_tests_is_a_note_where_another_s_passed(project):
+    lay_out(project, MEMBER | {"pyproject.toml": "", "a.py": "", "n/setup.py": ""})
+    report = verify_worktree(load_config(project.root))
+    assert (report.verdict, "did not finish" in report.summary) == ("green", False)
+    assert [(each.outcome, each.message) for each in report.findings] == [
+        ("note", "test (python): there are no test files"),
+        ("note", "test (python in n): there are no test files"),
+    ]
+
+
+def test_only_the_root_lists_the_steps_that_it_does_not_have(project):
+    shell_project(project, files={"pyproject.toml": "", "a.py": "", "n/setup.py": ""})
+    rows = [row.split() for row in verify_worktree(load_config(project.root)).listing]
+    assert [[word for word in row if not word[0].isdigit()] for row in rows] == [
+        ["build", "pass", "python"],
+        ["build", "pass", "python", "in", "n"],
+        ["vet", "not-configured", "python"],
+        ["test", "pass", "custom", "passed"],
+        ["format", "not-configured", "python"],
+    ]
+    assert [len(row) for row in rows[:3]] == [4, 6, 3]
+
+
+def test_a_test_command_answers_for_tests_in_no_module(project):
+    assert verify(shell_project(project, files={"a/a_test.go": ""})).codes("note") == []
+
+
+def test_each_toolchain_gets_its_own_arguments(project):
+    config = "[verify.vet]\nargs = { go = ['-tags=x'], python = ['--ignore=F401'] }"
+    files = {"pyproject.toml": "[tool.ruff.lint]", "a.py": "import os\n"}
+    assert_green(verify(shell_project(project, "", config, files)), 1)

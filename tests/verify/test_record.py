@@ -5,7 +5,14 @@ import subprocess
 import pytest
 
 from tests.support.project import COMMAND, Project
-from tests.verify.support import assert_green, lay_out, shell_project
+from tests.verify.support import (
+    assert_green,
+    lay_out,
+    python_project,
+    shell_project,
+    status,
+    verify,
+)
 from truegreen import api
 
 RECORD = ".git/truegreen/verify/main/record.json"
@@ -27,8 +34,8 @@ def test_json_is_the_record_and_status_adds_only_staleness(project):
         "clean",
     ]
     assert "$ sh test.sh" in project.read(printed["steps"][2]["log"])
-    status = project.json("verify", "--status")
-    assert (status.exit_code, status.report) == (0, printed | {"stale": False, "reason": None})
+    later = project.json("verify", "--status")
+    assert (later.exit_code, later.report) == (0, printed | {"stale": False, "reason": None})
     assert runs(project) == 1
 
 
@@ -181,3 +188,68 @@ def test_toolchains_are_found_without_running_anything(project):
     files = ["go.mod", "a/go.mod", "pyproject.toml", "web/package.json", "testdata/Cargo.toml"]
     config = api.load_config(lay_out(project, dict.fromkeys(files, "")).root)
     assert api.find_toolchains(config) == {"go": [".", "a"], "node": ["web"]}
+
+
+def test_if_stale_trusts_only_a_fresh_green_from_the_same_base(project):
+    shell_project(project, f"{COUNTS_RUNS}; grep -qv bad code.txt || exit 1")
+
+    def after(**options):
+        return verify(project, **{"if_stale": True} | options).exit_code, runs(project)
+
+    assert [after(), after(), after(if_stale=False)] == [(0, 1), (0, 1), (0, 2)]
+    assert [after(base="main"), after(base="main")] == [(0, 3), (0, 3)]
+    project.write("code.txt", "bad\n")
+    assert [after(allow_dirty=True), after(allow_dirty=True)] == [(1, 4), (1, 5)]
+
+
+def test_allowing_a_dirty_tree_does_not_allow_a_stale_record(project):
+    shell_project(project).write("code.txt", "two\n")
+    assert [verify(project).exit_code, status(project, allow_dirty=True).exit_code] == [3, 0]
+    project.write("code.txt", "six\n")
+    result = status(project, allow_dirty=True)
+    assert (result.exit_code, result.codes()) == (3, ["stale"])
+    assert result.report["summary"].startswith("it was green-dirty")
+
+
+def test_a_stale_record_names_both_commits(project):
+    before = verify(shell_project(project)).report["head"]
+    after = project.commit()
+    assert status(project).report["reason"] == f"HEAD has moved from {before[:10]} to {after[:10]}"
+
+
+def test_a_record_whose_seal_does_not_match_is_no_record(project):
+    verify(shell_project(project, "exit 1"))
+    project.write(RECORD, project.read(RECORD).replace('"red"', '"green"'))
+    assert status(project).codes() == ["no-record"]
+
+
+def test_a_step_that_ran_a_command_has_a_log(project):
+    build, _, test, _ = verify(shell_project(project, "echo hello")).report["steps"]
+    assert (build["log"], project.read(test["log"]).strip()) == (None, "$ sh test.sh\nhello")
+
+
+@pytest.mark.parametrize(
+    "breaks_off",
+    [
+        "kill -TERM $$",
+        "echo '<testsuite errors=\"1\"/>' > out/junit.xml; exit",
+    ],
+)
+def test_tests_are_not_gone_because_a_run_broke_off(project, breaks_off):
+    verify(shell_project(project))
+    assert verify(shell_project(project, breaks_off)).codes("note") == []
+    renamed = "echo '<testcase name=\"two\"/>' > out/junit.xml; exit"
+    [note] = verify(shell_project(project, renamed)).findings("note")
+    assert (note["code"], note["message"][-5:]) == ("tests-gone", ": one")
+
+
+def test_tests_are_not_gone_because_the_runner_exited_before_them(project):
+    tests = "import os\ndef test_a(): {}\ndef test_b(): pass\n"
+    assert_green(verify(python_project(project, {"test_a.py": tests.format("pass")})), 2)
+    result = verify(lay_out(project, {"test_a.py": tests.format("os._exit(0)")}))
+    assert (result.codes(), result.codes("note")) == (["tests-unfinished"], [])
+
+
+def test_a_command_takes_no_arguments_by_toolchain(project):
+    shell_project(project, "", "args = { go = ['-race'] }")
+    assert verify(project).codes() == ["bad-config"]

@@ -3,10 +3,12 @@
 import os
 import pty
 import subprocess
+import sys
 
 import pytest
 
 from tests.support.project import COMMAND, Project, is_running, wait_until
+from tests.support.tools import require
 from tests.verify.support import (
     FAILING,
     ONE_CASE,
@@ -16,6 +18,7 @@ from tests.verify.support import (
     python_project,
     shell_project,
     statuses,
+    verify,
 )
 
 LISTS_DRIFT = '[verify.format]\ncommand = "grep -l ugly *.txt || true"\n'
@@ -46,29 +49,30 @@ def test_a_leftover_child_neither_hangs_the_run_nor_survives_it(project):
     [
         ('["./code.txt"]', "unrunnable"),
         ('"not-a-program"', "unrunnable"),
+        ('"kill -TERM $$"', "killed"),
         ('["sh", "-c", "kill -TERM $$"]', "killed"),
         ("\"sh -c 'kill -KILL $$'; exit $?\"", "killed"),
     ],
 )
 def test_a_step_that_does_not_finish_is_not_red(project, command, status):
-    result = shell_project(project, "", f"[verify.build]\ncommand = {command}").json("verify")
+    result = verify(shell_project(project, "", f"[verify.build]\ncommand = {command}"))
     assert_unfinished(result, "build", status)
 
 
 @pytest.mark.parametrize("command", ["kill -SEGV $$", "exit 137", "exit 127"])
 def test_a_program_s_own_crash_or_exit_code_is_red(project, command):
     config = f'[verify.build]\ncommand = ["sh", "-c", "{command}"]'
-    assert shell_project(project, "", config).json("verify").codes("fail") == ["step-failed"]
+    assert verify(shell_project(project, "", config)).codes("fail") == ["step-failed"]
 
 
 def test_args_and_env_reach_the_command(project):
     config = "[verify.vet]\ncommand = 'test \"$A\" ='\nargs = ['b c']\nenv = { A = 'b c' }"
-    assert statuses(shell_project(project, "", config).json("verify"))["vet"] == "pass"
+    assert statuses(verify(shell_project(project, "", config)))["vet"] == "pass"
 
 
 def test_other_commands_without_a_test_are_not_green(project):
     lay_out(project, {"truegreen.toml": "[verify.build]\ncommand = 'true'"})
-    assert_unfinished(project.json("verify"), "test", "no-test-files")
+    assert_unfinished(verify(project), "test", "no-test-files")
 
 
 @pytest.mark.parametrize(
@@ -86,7 +90,7 @@ def test_other_commands_without_a_test_are_not_green(project):
 )
 def test_a_custom_command_needs_both_its_exit_code_and_its_report(project, report, exit_code, code):
     shell_project(project, f"mkdir out; echo '{report}' > out/junit.xml; exit {exit_code}")
-    assert project.json("verify").codes("fail") == [code]
+    assert verify(project).codes("fail") == [code]
 
 
 def test_a_report_from_an_earlier_run_is_neither_believed_nor_deleted(project):
@@ -97,11 +101,11 @@ def test_a_report_from_an_earlier_run_is_neither_believed_nor_deleted(project):
 
 def test_only_drift_in_what_the_stream_changed_is_red(project):
     shell_project(project, "", LISTS_DRIFT, {"old.txt": "ugly"}).git("checkout", "-qb", "work")
-    result = project.json("verify")
+    result = verify(project)
     assert_green(result, 1)
     assert result.codes("note") == ["inherited-drift"]
     lay_out(project, {"committed.txt": "ugly"}).write("loose.txt", "ugly")
-    assert [f["path"] for f in project.json("verify").findings()] == ["committed.txt", "loose.txt"]
+    assert [f["path"] for f in verify(project).findings()] == ["committed.txt", "loose.txt"]
 
 
 def test_a_chosen_base_is_remembered_as_the_commit_it_meant(project):
@@ -122,13 +126,13 @@ def test_drift_without_a_base_prints_a_fetch_that_helps(project, tmp_path):
     project.git("checkout", "-q", "main")
     project.git("clone", "-q", "--depth=1", "-b", "work", f"file://{project.root}", "../ci")
     clone = Project(tmp_path / "ci")
-    result = clone.json("verify")
+    result = verify(clone)
     assert_unfinished(result, "format", "base-unknown")
     clone.write("mine.txt", "ugly")
-    assert statuses(clone.json("verify"))["format"] == "fail"
+    assert statuses(verify(clone))["format"] == "fail"
     clone.git("clean", "-qf")
     clone.git(*result.findings()[0]["fix"].split("`")[1].split()[1:])
-    assert_green(clone.json("verify"), 1)
+    assert_green(verify(clone), 1)
 
 
 def test_no_base_is_needed_without_drift(project):
@@ -146,7 +150,7 @@ def test_no_base_is_needed_without_drift(project):
 )
 def test_a_formatter_that_fails_is_red(project, command, code):
     shell_project(project, "", f"[verify.format]\ncommand = '{command}'").write("new.txt", "")
-    assert project.json("verify").codes() == [code]
+    assert verify(project).codes() == [code]
 
 
 @pytest.mark.parametrize(
@@ -163,14 +167,14 @@ def test_the_docs_gate_is_a_step(project, page, config, status, exit_code):
     budget = "2s" if status == "timeout" else "10m"
     files = {"README.md": page, "slow.py": "import time\ntime.sleep(99)"}
     shell_project(project, "", f"[verify.docs]\ntimeout = '{budget}'\n[docs]\n{config}", files)
-    result = project.json("verify")
+    result = verify(project)
     assert (statuses(result)["docs"], result.exit_code) == (status, exit_code), result.stdout
 
 
 def test_the_rejections_gate_is_a_step(project):
     config = "[rejections.heads.calc]\nsources = ['calc.py']\nerrors = ['ValueError']"
     source = "def parse(text):\n    raise ValueError('it is empty')\n"
-    result = shell_project(project, "", config, {"calc.py": source}).json("verify")
+    result = verify(shell_project(project, "", config, {"calc.py": source}))
     assert (statuses(result)["rejections"], result.exit_code) == ("fail", 1)
 
 
@@ -182,3 +186,83 @@ def test_a_terminal_shows_which_step_is_running(project):
     assert b"test (custom) 0s" in os.read(ours, 4096)
     os.close(ours)
     os.close(theirs)
+
+
+@pytest.mark.parametrize(
+    ("command", "script", "status", "shown"),
+    [
+        ('["/bin/sh", "build.sh"]', "true", "pass", "/bin/sh build.sh"),
+        ('["/bin/sh", "-e", "build.sh"]', "exit 127", "fail", "/bin/sh -e build.sh"),
+        ('"sh build.sh"', "exit 1", "fail", "sh build.sh"),
+    ],
+)
+def test_a_list_may_hand_a_script_to_the_shell(project, command, script, status, shown):
+    shell_project(project, "", f"[verify.build]\ncommand = {command}", {"build.sh": script})
+    build = verify(project).report["steps"][0]
+    assert (build["status"], build["commands"]) == (status, [shown])
+
+
+@pytest.mark.parametrize(
+    ("option", "own", "shared"),
+    [("20ms", "1m", "1m"), (None, "20ms", "1m"), (None, None, "20ms")],
+)
+def test_the_option_outranks_a_step_s_timeout_which_outranks_the_shared_one(
+    project, option, own, shared
+):
+    config = f"[verify]\ntimeout = '{shared}'\n[verify.vet]\ncommand = 'sleep 2'\n"
+    lay_out(project, {"truegreen.toml": config + (f"timeout = '{own}'" if own else "")})
+    result = verify(project, timeout=option)
+    assert_unfinished(result, "vet", "timeout")
+    assert "[verify.vet]" in result.findings()[0]["fix"]
+
+
+def test_a_command_is_ended_past_a_gibibyte_of_output(project):
+    floods = "import os, time; os.ftruncate(1, 2**30 + 1); time.sleep(3)"
+    config = f"[verify.vet]\ncommand = {[sys.executable, '-Sc', floods]}"
+    result = verify(shell_project(project, "", config))
+    assert_unfinished(result, "vet", "killed")
+    assert result.findings()[0]["fix"] == "have it print less"
+
+
+def test_a_failure_points_at_the_project_s_file_and_keeps_both_ends_of_the_output(project):
+    script = "echo /lib/other.txt:7: here; echo code.txt:1: there; seq 3 100; exit 1"
+    [failure] = verify(shell_project(project, "", f"[verify.vet]\ncommand = '{script}'")).findings()
+    assert (failure["path"], failure["line"]) == ("code.txt", 1)
+    lines = failure["details"][0]["text"].split("\n")
+    assert (len(lines), lines[0], lines[-1]) == (61, "/lib/other.txt:7: here", "100")
+    assert "… 40 more lines" in lines
+
+
+def test_the_summary_names_the_tree_and_only_the_steps_that_went_wrong(project):
+    shell_project(project, "", "[verify.vet]\ncommand = 'grep -q one code.txt'")
+    result = verify(project)
+    assert result.report["summary"] == f"1 test on {project.git('rev-parse', 'HEAD')[:10]}"
+    assert [*statuses(result).values()] == ["not-configured", "pass", "pass", "not-configured"]
+    assert result.report["steps"][2]["summary"] == "1 passed"
+    project.write("code.txt", "two\n")
+    report = verify(project).report
+    assert (report["verdict"], report["summary"]) == ("red", "1 test on a dirty tree; vet failed")
+    assert report["findings"][0]["details"] == []
+
+
+def test_a_filter_that_is_taken_out_leaves_python_s_asserts_on(project, monkeypatch):
+    monkeypatch.setenv("PYTHONOPTIMIZE", "1")
+    shell_project(project, f"'{sys.executable}' -Sc 'assert False' || exit 1")
+    assert verify(project).exit_code == 1
+
+
+def test_a_toolchain_is_needed_unless_every_step_has_a_command(project, monkeypatch):
+    (project.root / "../bin").mkdir()
+    for name in ("git", "sh", "mkdir", "ps"):
+        (project.root / "../bin" / name).symlink_to(require(name))
+    monkeypatch.setenv("PATH", str(project.root.parent / "bin"))
+    tables = [f"[verify.{name}]\ncommand = ':'\n" for name in ("build", "vet", "format")]
+    shell_project(project, "", "".join(tables), {"go.mod": ""})
+    assert_green(verify(project), 1)
+    assert verify(shell_project(project, "", "".join(tables[1:]))).codes() == ["missing-tool"]
+
+
+def test_an_interpreter_that_cannot_start_stops_only_its_own_steps(project):
+    shell_project(project, files={"pyproject.toml": "", "a.py": ""})
+    lay_out(project, {"truegreen.toml": "python = 'code.txt'\n" + project.read("truegreen.toml")})
+    assert_unfinished(verify(project), "build", "unrunnable")

@@ -6,7 +6,9 @@ import time
 import pytest
 
 from tests.support.project import Project
-from tests.verify.support import assert_green, lay_out, shell_project
+from tests.support.tools import require
+from tests.verify.support import assert_green, lay_out, shell_project, status, verify
+from truegreen.verify.tree import take_snapshot
 
 
 def assume_unchanged(project):
@@ -210,7 +212,7 @@ def test_an_untracked_file_that_changes_during_the_run_is_unmeasured(project):
 
 def test_a_build_may_write_a_generated_source_again(project):
     config = '[verify.build]\ncommand = ": > app.js"'
-    assert_green(shell_project(project, "", config, {"app.js": ""}).json("verify"), 1)
+    assert_green(verify(shell_project(project, "", config, {"app.js": ""})), 1)
 
 
 def test_a_file_that_a_step_creates_is_a_note(project):
@@ -229,3 +231,121 @@ def test_a_file_that_a_step_creates_is_a_note(project):
 def test_a_source_that_appears_during_the_run_leaves_the_record_stale(project):
     assert_green(shell_project(project, ": > late_test.go").json("verify"), 1)
     assert project.run("verify", "--status").exit_code == 3
+
+
+def test_one_module_s_build_may_write_a_source_again_while_another_has_none(project):
+    require("node")
+    builds = '{"scripts": {"build": ": > app.js"}}'
+    files = {"a/package.json": builds, "a/app.js": "", "b/package.json": "{}"}
+    assert_green(verify(shell_project(project, files=files)), 1)
+
+
+def test_what_the_last_run_created_may_be_written_again(project):
+    shell_project(project, "echo run >> coverage.txt")
+    assert [verify(project).report["verdict"] for _ in range(2)] == ["green", "green-dirty"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "junit"), [(".", "a.xml"), ("sub", "a.xml"), ("sub", "./a.xml"), ("sub", "../a.xml")]
+)
+def test_a_test_report_that_git_does_not_ignore_may_be_written_again(project, folder, junit):
+    config = f"[verify.test]\ncommand = 'cp cases {junit}'\njunit = '{junit}'"
+    lay_out(project, {f"{folder}/truegreen.toml": config, f"{folder}/cases": "<testcase/>"})
+    os.utime(project.write(f"{folder}/{junit}", "old"), (1e9, 1e9))
+    assert verify(project, folder).report["verdict"] == "green-dirty"
+
+
+def test_a_repository_without_a_commit_is_dirty_even_with_no_file_to_commit(project):
+    config = "[verify.test]\ncommand = 'echo \"<testcase/>\" > a.xml'\njunit = 'a.xml'"
+    project.write("sub/truegreen.toml", config)
+    project.write("sub/.gitignore", "*")
+    project.git("init", "-q")
+    result = verify(project, "sub")
+    assert (result.report["verdict"], result.report["changes"]) == ("green-dirty", {})
+    assert result.findings("note")[0]["message"] == "there is no commit yet"
+    project.write("new.txt", "")
+    project.git("commit", "-q", "--allow-empty", "-m", "First")
+    assert "new.txt" in verify(project, "sub").findings("note")[0]["message"]
+
+
+def changes(project):
+    return [*take_snapshot(project.root).changes]
+
+
+def test_a_submodule_is_dirty_on_another_commit_and_clean_when_not_checked_out(project):
+    ignored_submodule(shell_project(project))
+    Project(project.root / "sub").commit()
+    assert changes(project) == ["sub"]
+    project.git("update-index", "--assume-unchanged", "sub")
+    assert changes(project) == ["sub"]
+    project.git("clone", "-q", ".", "../clone")
+    assert changes(Project(project.root.parent / "clone")) == []
+
+
+@pytest.mark.parametrize("is_configured", [False, True])
+def test_the_global_ignore_list_hides_all_but_sources(project, monkeypatch, is_configured):
+    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+    monkeypatch.setenv("HOME", str(project.root.parent))
+    project.commit()
+    rules = project.write("../rules" if is_configured else "../.config/git/ignore", "local.*\n")
+    if is_configured:
+        project.git("config", "core.excludesFile", str(rules))
+    project.write("local.txt", "")
+    project.write("local.py", "")
+    assert changes(project) == ["local.py"]
+
+
+@pytest.mark.parametrize(
+    ("source", "rule", "is_dirty"),
+    [
+        (".gitignore", "tests/.gitignore", False),
+        (".gitignore", "!.gitignore", True),
+        (".git/info/exclude", ".gitignore", True),
+    ],
+)
+def test_only_another_gitignore_can_hide_an_untracked_one(project, source, rule, is_dirty):
+    lay_out(lay_out(project, {"tests/a.txt": ""}), {source: rule}).write("tests/.gitignore", "x")
+    assert changes(project) == (["tests/.gitignore"] if is_dirty else [])
+
+
+@pytest.mark.parametrize("algorithm", ["sha1", "sha256"])
+def test_a_link_that_git_does_not_watch_is_compared_by_where_it_points(project, algorithm):
+    project.git("init", "-q", f"--object-format={algorithm}")
+    link = project.root / "link"
+    link.symlink_to("here")
+    lay_out(project, {"holds-the-name": "here"}).git("update-index", "--assume-unchanged", "link")
+    assert changes(project) == []
+    link.unlink()
+    link.symlink_to("holds-the-name")
+    assert changes(project) == ["link"]
+
+
+def test_a_dirty_record_goes_stale_with_a_mode_or_an_edit_in_a_nested_repository(project):
+    code = shell_project(project).write("code.txt", "two\n")
+    inner = lay_out(Project(project.root / "clone"), {"a": ""})
+    verify(project)
+    code.chmod(0o755)
+    inner.write("a", "edited")
+    assert status(project).report["reason"] == "clone, code.txt changed since the run"
+
+
+def test_a_folder_in_place_of_a_file_is_dirty(project):
+    (lay_out(project, {"a": ""}).root / "a").unlink()
+    project.write("a/b", "")
+    assert take_snapshot(project.root).changes["a"] == "not-a-file"
+
+
+def test_what_only_looks_like_a_nested_worktree_is_dirty(project):
+    project.commit()
+    project.git("worktree", "add", "-q", "../other")
+    (project.root / "link").symlink_to("../other")
+    project.git("init", "-q", f"--separate-git-dir={project.root.parent}/apart", "clone")
+    assert changes(project) == ["clone", "link"]
+
+
+def test_a_first_commit_leaves_a_record_from_before_it_stale(project):
+    shell_project(project).git("checkout", "-q", "--orphan", "unborn")
+    verify(project)
+    project.commit()
+    assert status(project).report["reason"].startswith("HEAD has moved from no commit to")
+    assert verify(project).report["tree"] == "clean"

@@ -77,9 +77,12 @@ def with_staleness(record: Record, reason: str | None) -> Report:
 
 def status_of_all(config: Config) -> Report:
     report = Report("verify", "green", extra={"streams": []})
-    known = worktrees(stream_at(config.root).top)
-    width = max((len(branch or "") for branch in known.values()), default=0)
-    path_width = max((len(str(top)) for top in known), default=0)
+    here = stream_at(config.root).top
+    known = worktrees(here)
+    # git still lists a worktree that was moved by hand at its old path.
+    known.setdefault(here, None)
+    width = max(len(branch or "") for branch in known.values())
+    path_width = max(len(str(top)) for top in known)
     verdicts: set[Verdict] = set()
     for top, branch in known.items():
         each = _status_at(top)
@@ -96,7 +99,7 @@ def status_of_all(config: Config) -> Report:
             finding = Finding("stream-not-green", "fail" if is_red else "unmeasured", message)
             report.findings.append(finding)
     worst_first: list[Verdict] = ["red", "unmeasured", "green-dirty", "green"]
-    verdict = next((each for each in worst_first if each in verdicts), "unmeasured")
+    verdict = next(each for each in worst_first if each in verdicts)
     counts = {"streams": len(known)}
     return replace(report, verdict=verdict, counts=counts, summary=counted(len(known), "worktree"))
 

@@ -88,7 +88,7 @@ class Run:
         finally:
             shutil.rmtree(project.scratch, ignore_errors=True)
         junit = self._settings.test.junit
-        is_report = path_matcher([self._prefix + junit] if junit else [])
+        is_report = path_matcher([relative(self._config.root / junit, top)] if junit else [])
         leftovers = previous.created if previous else {}
         steps.findings += watch.findings(lambda path: path in leftovers or is_report(path))
         record = self._record(steps, base, watch.created, project.tools)

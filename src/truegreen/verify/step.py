@@ -116,7 +116,7 @@ class Step:
 
     def run(self, command: Sequence[str], env: Mapping[str, str] | None = None) -> Output:
         """Run one of the step's own commands, which the record lists."""
-        shown = command[2] if command[0] == SHELL else shlex.join(command)
+        shown = command[2] if _is_shell_line(command) else shlex.join(command)
         self.commands.append(shown if len(shown) < 2000 else f"{shown[:2000].rpartition(' ')[0]} …")
         output = self.ask(command, env)
         self.transcript += [f"$ {self.commands[-1]}", output.tail]
@@ -138,7 +138,7 @@ class Step:
             return Output(None, log)
         with child:
             output = Output(self._wait(child, log), log)
-        return self._without_mishaps(output, command[0] == SHELL)
+        return self._without_mishaps(output, _is_shell_line(command))
 
     def check(self, command: Sequence[str], env: Mapping[str, str] | None = None) -> None:
         self.judge(self.run(command, env))
@@ -194,3 +194,8 @@ class Step:
         else:
             return output
         return Output(None, output.log)
+
+
+def _is_shell_line(command: Sequence[str]) -> bool:
+    """A list in the config may start with the shell too, to run a script."""
+    return [*command[:-1]] == [SHELL, "-c"]

@@ -1,12 +1,20 @@
 """Streams: the worktrees of a repository, found by path or by branch."""
 
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from truegreen.core.findings import Refusal
 from truegreen.core.git import git, git_output
+
+# A path may hold a newline, and `worktree list` has `-z` only since git 2.36.
+_ENTRY = re.compile(
+    r"^worktree (.*?)\n(?:(bare)|HEAD \w+(?:\nbranch refs/heads/([^\n]+))?)$",
+    re.DOTALL | re.MULTILINE,
+)
 
 
 class Stream(Struct, frozen=True):
@@ -41,12 +49,27 @@ def stream_at(folder: Path) -> Stream:
 def worktrees(folder: Path) -> dict[Path, str | None]:
     """The branch of each worktree that is still on disk."""
     found = {}
-    for entry in git_output(folder, "worktree", "list", "--porcelain").split("\n\n"):
-        facts = dict(line.partition(" ")[::2] for line in entry.split("\n"))
-        if "worktree" in facts and os.path.exists(f"{facts['worktree']}/.git"):
-            branch = facts.get("branch", "").removeprefix("refs/heads/")
-            found[Path(facts["worktree"]).resolve()] = branch or None
+    entries = _ENTRY.findall(git_output(folder, "worktree", "list", "--porcelain"))
+    for number, (path, is_bare, branch) in enumerate(entries):
+        top = Path(path).resolve()
+        if number == 0 and not is_bare:
+            found[_main_top(top, folder)] = branch or None
+        elif number and os.path.exists(top / ".git"):
+            found[top] = branch or None
     return found
+
+
+def _main_top(listed: Path, here: Path) -> Path:
+    """For a submodule, or after `--separate-git-dir`, git lists the git folder in its place.
+
+    Where nothing leads back from that folder it stays, so that the worktree is not passed over.
+    """
+    for folder in (here, listed):
+        with suppress(Refusal):
+            stream = stream_at(folder)
+            if stream.git_folder == stream.common_folder:
+                return stream.top
+    return listed
 
 
 def folder_named(name: str, here: Path) -> Path:

@@ -125,9 +125,9 @@ def _read_status(status: str) -> tuple[dict[str, str], set[str], dict[str, tuple
         elif entry.startswith("u "):
             changed.add(entry.split(" ", 10)[10])
         elif entry.startswith("1 "):
-            _, state, submodule, _, mode, mode_now, _, blob, path = entry.split(" ", 8)
+            _, state, _, _, mode, mode_now, _, blob, path = entry.split(" ", 8)
             # git calls a file modified for its size alone, which an `eol` attribute changes.
-            if state == ".M" and submodule[0] == "N" and mode == mode_now:
+            if state == ".M" and mode == mode_now:
                 suspects[path] = (mode, blob)
             else:
                 changed.add(path)
