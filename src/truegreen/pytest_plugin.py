@@ -142,6 +142,8 @@ def _conclude(docs: "PageByPage", page: str | None, app: object) -> None:
     codes = {each.code for each in report.findings if each.outcome in ("fail", "unmeasured")}
     if codes == {"nothing-checked"} and report.counts.get("xfails"):
         pytest.xfail("all that the page claims is in the ledger")
+    if codes == {"nothing-checked"} and page in docs.only_naming_routes:
+        pytest.skip("the page only names routes, and those are not known")
     if report.verdict != "green":
         text = render(report, "text", Style(verbosity=-1))
         if "no-target" in codes:

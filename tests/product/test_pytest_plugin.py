@@ -190,3 +190,12 @@ def test_a_conftest_that_fails_to_load_stops_the_run(shop):
     shop.write("docs/conftest.py", "import missing_dependency")
     code, output = run_pytest(shop, "--truegreen")
     assert (code, "missing_dependency" in output) == (pytest.ExitCode.INTERRUPTED, True)
+
+
+def test_a_page_that_only_names_routes_is_held_to_the_router_or_else_skipped(shop):
+    shop.write("docs/routes.md", "Call `GET /gone`.\n")
+    code, output = run_pytest(shop, "--truegreen", "-m", "truegreen")
+    assert (code, "1 passed, 1 skipped" in output) == (0, True)
+    shop.write("web.py", "import flask\napp = flask.Flask('a')\napp.get('/ok')(lambda: {})\n")
+    code, output = run_pytest(shop, "--truegreen", "-m", "truegreen")
+    assert (code, "docs/routes.md:1: fail[unknown-route]" in output) == (1, True)

@@ -28,9 +28,16 @@ class PageByPage:
         self._pages = {page.path: page for page in self._selection.pages}
         self._with_recipes = self._pages_with_recipes()
         self.lacks_recipes = "recipes" in self._kinds and not self._with_recipes
-        claiming = self._with_recipes | self._pages_with_other_claims()
+        pages = list(self._pages.values())
+        claims = read_claims(self.root, pages, self._settings.slugs or "github")
+        claiming = self._with_recipes | {x.path for x in pages if self._has_claim(x, claims)}
+        naming = {
+            path for path, each in claims.items() if each.requests and "routes" in self._kinds
+        }
+        # Whether their claims can be checked shows only once the app is there to ask.
+        self.only_naming_routes = naming - claiming
         # Those that claim anything, in order.
-        self.pages = [path for path in self._pages if path in claiming]
+        self.pages = [path for path in self._pages if path in claiming or path in naming]
         self.lacks_recipes |= not self.pages
         self._stack = ExitStack()
         self._gate: DocsGate | None = None
@@ -77,16 +84,9 @@ class PageByPage:
         paths |= {each.path for each in listing.findings if each.outcome == "fail"}
         return paths - {page.path for page in setup}
 
-    def _pages_with_other_claims(self) -> set[str]:
-        pages = list(self._pages.values())
-        claims = read_claims(self.root, pages, self._settings.slugs or "github")
-        return {page.path for page in pages if self._has_claim(page, claims)}
-
     def _has_claim(self, page: Page, claims: dict[str, PageClaims]) -> bool:
         kinds, its = self._kinds, claims[page.path]
         if its.values and ("defaults" in kinds or "counts" in kinds):
-            return True
-        if its.requests and "routes" in kinds and self._settings.openapi:
             return True
         if not (its.links and "anchors" in kinds):
             return False
