@@ -64,6 +64,7 @@ def transfers(command, defaults=()):
         ("URL -T f -T f", "more `-T` files"),
         ("URL @f", "stray word `@f`"),
         ("URL 1.2", "stray word"),
+        ("URL -H ' ;'", "header name"),
         ("URL a.b.c.d", "stray word"),
         ("URL -d a -o ''", "empty `--output`"),
         ("URL --sillent", "no option `--sillent`"),

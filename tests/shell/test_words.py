@@ -131,6 +131,7 @@ def test_a_here_document_with_no_last_line_is_not_blamed_on_spaces():
     ("text", "redirects"),
     [
         ("<a >b", [(0, "<", "a"), (1, ">", "b")]),
+        ("&>a <b", [(1, ">", "a"), (2, ">&", "1"), (0, "<", "b")]),
         ("2>a", [(2, ">", "a")]),
         ("&>a", [(1, ">", "a"), (2, ">&", "1")]),
         ("|& b", [(2, ">&", "1")]),
@@ -140,6 +141,16 @@ def test_a_redirect_is_for_the_descriptor_that_it_names(text, redirects):
     command = parsed(f": {text}")
     assert [(each.descriptor, each.operator, each.word) for each in command.redirects] == redirects
     assert command.words == [":"]
+
+
+@pytest.mark.parametrize("word", ["$(\na\n)", "a`\nb\n`"])
+def test_a_substitution_may_span_lines(word):
+    assert parsed(f": {word} end").words[2:] == ["end"]
+
+
+def test_a_dollar_may_end_the_text():
+    _, statement = read_transcript("curl a$")
+    assert statement.pipelines[0].commands[0].words == ["curl", "a$"]
 
 
 def test_a_backslash_and_a_space_may_end_the_text():

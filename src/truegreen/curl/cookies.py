@@ -55,7 +55,7 @@ class Jar:
         self._drop_expired()
 
     def learn(self, headers: Headers, url: Url, host: str) -> None:
-        folder = url.path.rpartition("/")[0] or "/"
+        folder = url.path.rpartition("/")[0]
         values = [value for name, value in headers if name.lower() == "set-cookie"]
         for value in values[:_MAX_PER_RESPONSE]:
             cookie = _from_header(value, host, folder)

@@ -87,7 +87,7 @@ def _range(text: str) -> list[str]:
         raise too_many_urls()
     if found[3]:
         return [chr(number) for number in numbers]
-    return [str(number).zfill(len(found[1]) if text[0] == "0" else 0) for number in numbers]
+    return [str(number).zfill(len(found[1])) for number in numbers]
 
 
 def _bad_glob(text: str) -> Broken:
