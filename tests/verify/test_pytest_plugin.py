@@ -15,7 +15,7 @@ def pytest_step(project, tests, options="", files=None):
 def test_a_test_that_a_plugin_passes_over_is_unfinished(project, options):
     conftest = "def pytest_runtest_protocol(item): return item.name == 'test_bad' or None"
     tests = f"{PASSING}{FAILING}def test_slow(): pass"
-    options += " -p no:cacheprovider --strict-config -k 'not slow'"
+    options += " -k 'not slow'"
     ran = pytest_step(project, tests, options, {"conftest.py": conftest})
     assert ran.codes == ["deselected", "tests-unfinished"]
     assert ran.message("deselected").endswith("leave out test_a.py::test_slow")
@@ -168,3 +168,8 @@ def test_a_module_that_only_shares_a_name_with_the_project_s_is_not_foreign(proj
     theirs["site-packages/installed.py"] = "X = 1\n"
     ran = import_from_outside(project, monkeypatch, tests, ours, theirs)
     assert (ran.statuses, ran.codes) == (["pass"], [])
+
+
+def test_a_strict_project_without_pytest_s_cache_is_not_failed_by_our_options(project):
+    config = "[verify.test]\nargs = ['-p', 'no:cacheprovider', '--strict-config']"
+    assert pytest_step(project, PASSING, files={"truegreen.toml": config}).statuses == ["pass"]
