@@ -1,7 +1,7 @@
 """Following control flow, to know which conditions lead to each place in a file."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -9,7 +9,8 @@ from truegreen.source.model import ELSE_OF, LATER_ARM, THEN, Condition, Module, 
 from truegreen.source.scope import Scope, merge
 
 T = TypeVar("T")
-How = Literal["leave", "break", "continue"]
+# "leave", "break", "continue", or "continue" and a label. The shorter the way, the sooner it sorts.
+How = str
 
 # Each check in a function is part of the guard of all that follows it, so this grows as a square.
 MAX_GUARD_WORK = 2_000_000
@@ -147,7 +148,7 @@ class Flow:
         rounds = self._branch([test], body)
         self.guard = guard
         merge(self.scope, [rounds.scope], is_exhaustive=False)
-        found = [each for each in rounds.exits if each.how == "leave"]
+        found = [each for each in rounds.exits if each.how not in ("break", "continue")]
         if otherwise:
             self.rule_out([each for each in rounds.exits if each.how != "continue"])
             end = self._branch([_else_of(test)], otherwise)

@@ -36,8 +36,8 @@ class Statements:
             "return_statement": self._return,
             "goto_statement": lambda node: LEAVE,
             "break_statement": lambda node: LEAVE if parts(node) else [Exit("break")],
-            "continue_statement": lambda node: [Exit("continue")],
-            "labeled_statement": lambda node: self._flow.block(parts(node)[1:], self._visit),
+            "continue_statement": lambda node: [self._continue(parts(node))],
+            "labeled_statement": self._labeled,
             "block": partial(self._scoped, self._block),
             "if_statement": partial(self._scoped, self._if),
             "for_statement": partial(self._scoped, self._for),
@@ -82,6 +82,15 @@ class Statements:
                 outer[name] = Local(local.origin, value, local.type)
         flow.guard, flow.scope = guard, outer
         return exits
+
+    def _continue(self, label: list[Node]) -> Exit:
+        return Exit(" ".join(["continue", *map(self._syntax.text, label)]))
+
+    def _labeled(self, node: Node) -> Exits:
+        """A `continue` with a label leaves each loop up to the one that has it."""
+        label, *statements = parts(node)
+        own = self._continue([label]).how
+        return [each for each in self._flow.block(statements, self._visit) if each.how != own]
 
     def _expression(self, node: Node) -> Exits | None:
         self.expressions.walk(node)
