@@ -60,6 +60,12 @@ def test_different_expressions_never_read_alike(outer):
         ('(x .y( "a", )  in(1,2))', "x.y('a') in (1, 2)"),
         ("not (a and b) or c - d - e", "not (a and b) or c - d - e"),
         ("f'{x!r:>{w}} {y[\"k\"]}'", "f({x!r:'>', {w}}, ' ', {y['k']})"),
+        ("(not a) == (-b)", "(not a) == -b"),
+        ("(a * b) - c", "(a * b) - c"),
+        ("(a - b) * c", "(a - b) * c"),
+        ("(a ** b) ** c", "(a ** b) ** c"),
+        ("{1: a, **b}", "{1: a, **b}"),
+        ("1 << 0x1" + "0" * 16, "1 << 0x1" + "0" * 16),
         (r"'\U0001fae8'", '"\U0001fae8"'),
     ],
 )

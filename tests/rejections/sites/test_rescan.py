@@ -240,3 +240,9 @@ def test_an_empty_file_that_can_no_longer_be_read_has_changed(both, scanned, pro
     (project.root / "go.mod").symlink_to("nowhere")
     both({})
     assert [each.code for each in scanned({}).findings] == ["unreadable-file"]
+
+
+def test_a_constant_from_another_go_module_is_unknown_both_times(both):
+    source = 'package m\nimport ("errors"; "far/texts")\nvar E = errors.New(texts.Bad)'
+    assert both({"go.mod": "module m", "m.go": source}) == ["E"]
+    assert both({}) == []
