@@ -43,7 +43,7 @@ def docs(project):
 @pytest.mark.parametrize(
     ("settings", "tests"),
     [
-        ("", "broken links recipe value"),
+        ("", "broken links recipe route value"),
         ('only = ["recipes"]\nopenapi = "/spec"', "broken recipe"),
         ('only = ["recipes"]\nsetup = ["recipe.md"]', "broken"),
         ('only = ["anchors"]', "links"),

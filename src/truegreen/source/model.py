@@ -76,6 +76,8 @@ class Module(Struct, array_like=True, gc=False):
     constants: dict[str, Text] = {}
     # Each imported name, with its module and its name there, which is empty for the module itself.
     imports: dict[str, tuple[str, str]] = {}
+    # Further imports of a name, as in both arms of a `try`.
+    reimports: dict[str, list[tuple[str, str]]] = {}
     wildcard_imports: list[str] = []
     conditions: list[Condition] = []
     places: list[Place] = []
@@ -83,6 +85,10 @@ class Module(Struct, array_like=True, gc=False):
     calls: dict[str, list[int]] = {}
     mentions: dict[str, list[int]] = {}
     builds: list[Build] = []
+
+    def every_import(self) -> list[tuple[str, tuple[str, str]]]:
+        further = [(name, each) for name, others in self.reimports.items() for each in others]
+        return [*self.imports.items(), *further]
 
 
 def last_name(reference: str) -> str:

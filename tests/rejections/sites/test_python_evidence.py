@@ -212,3 +212,38 @@ def test_a_new_function_in_a_dispatcher_moves_no_other_evidence(scanned):
     after = {site.key: site.evidence for site in scanned(program("mul", "sub", "add")).sites}
     assert len(before) == 2
     assert {key: after[key] for key in before} == before
+
+
+@pytest.mark.parametrize(
+    ("tried", "fallback", "call"),
+    [
+        ("from fast import check", "from pure import check", "check"),
+        ("from other import check", "from pure import check", "check"),
+        ("from pure import check", "def check(): ...", "check"),
+        ("from pure import check", "check = None", "check"),
+        ("from fast import go", "from pure import check as go", "go"),
+        ("from fast import go", "import pure; go = pure.check", "go"),
+        ("import fast as impl", "import pure as impl", "impl.check"),
+    ],
+)
+@pytest.mark.parametrize("way", ["", "from compat import *", "from compat import {}"])
+def test_a_name_that_is_bound_twice_calls_both(scanned, tried, fallback, call, way):
+    bound = f"try:\n    {tried}\nexcept ImportError:\n    {fallback}\n"
+    user = f"{way.format(call.partition('.')[0]) or bound}\ndef use():\n    {call}()\n"
+    files = {"pure.py": "def check():\n    raise ValueError", "other.py": "def check(): ..."}
+    [site] = scanned(files | {"compat.py": bound, "user.py": user}).sites
+    assert "user.py:use" in [each.function for each in site.evidence.callers]
+
+
+@pytest.mark.parametrize(
+    ("use", "callers"),
+    [
+        ("def view(n: Annotated[int, Depends(check)]): ...", ["m.py:<module>"]),
+        ("def view(*, n: list[Annotated[int, A(B(check))]] | None): ...", ["m.py:<module>"]),
+        ("class Note:\n    n: Annotated[int, AfterValidator(check)]", ["m.py:Note"]),
+        ("def view(n: list[check], m: check): ...", []),
+    ],
+)
+def test_a_function_that_an_annotation_passes_on_is_used(scanned, use, callers):
+    [site] = scanned(f"def check():\n    raise ValueError\n{use}").sites
+    assert [each.function for each in site.evidence.callers] == callers

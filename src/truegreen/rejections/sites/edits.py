@@ -63,6 +63,8 @@ def _definitions(module: Module) -> Iterator[tuple[str, str]]:
         yield name, f"alias:{text.value}" if text.kind == "name" else "constant:"
     for name, (source, member) in module.imports.items():
         yield name, f"import {source}:{member}"
+    for name, others in module.reimports.items():
+        yield from ((name, f"again {rank} {x[0]}:{x[1]}") for rank, x in enumerate(others))
 
 
 def _uses(module: Module) -> defaultdict[str, list[object]]:
@@ -77,7 +79,7 @@ def _uses(module: Module) -> defaultdict[str, list[object]]:
 def _with_aliases(names: set[str], modules: Iterable[Module]) -> set[str]:
     aliases = defaultdict(list)
     for module in modules:
-        for alias, (_, member) in module.imports.items():
+        for alias, (_, member) in module.every_import():
             if alias != member:
                 aliases[member].append(alias)
         for alias, text in module.constants.items():

@@ -42,6 +42,9 @@ class Definitions:
     def function(self, node: Function) -> None:
         expressions, flow, around = self._expressions, self._flow, self._around_class
         expressions.walk(*node.decorator_list, *node.args.defaults, *node.args.kw_defaults)
+        for each in (*node.args.args, *node.args.kwonlyargs, *node.args.posonlyargs):
+            if each.annotation:
+                expressions.walk(*_calls_in_type(each.annotation))
         name = self._define(node.name)
         scope = (flow.scope if around is None else around) | self._parameters(node)
         scope = self._bound_later.get(flow.function, {}) | scope
@@ -50,8 +53,8 @@ class Definitions:
         self._is_in_function, self.returned, self._around_class = True, [], None
         # Inner functions may call each other in any order.
         inner = [each.name for each in node.body if isinstance(each, Function)]
-        for each in inner:
-            self._define(each)
+        for inner_name in inner:
+            self._define(inner_name)
         if inner:
             # They also see the locals that are assigned below them.
             self._bound_later[name] = dict.fromkeys(assigned(node), Local("an outer local"))
@@ -80,7 +83,7 @@ class Definitions:
     def import_(self, node: ast.Import) -> None:
         for alias in node.names:
             target = alias.name if alias.asname else alias.name.partition(".")[0]
-            self._module.imports.setdefault(self._define(alias.asname or target), (target, ""))
+            self._import(alias.asname or target, (target, ""))
 
     def import_from(self, node: ast.ImportFrom) -> None:
         source = "." * node.level + (node.module or "")
@@ -88,10 +91,16 @@ class Definitions:
             if alias.name == "*":
                 self._module.wildcard_imports.append(source)
             else:
-                name = self._define(alias.asname or alias.name)
-                self._module.imports.setdefault(name, (source, alias.name))
+                self._import(alias.asname or alias.name, (source, alias.name))
+
+    def _import(self, alias: str, origin: tuple[str, str]) -> None:
+        name = self._define(alias)
+        if self._module.imports.setdefault(name, origin) != origin:
+            self._module.reimports.setdefault(name, []).append(origin)
 
     def assign(self, node: ast.Assign | ast.AnnAssign) -> None:
+        if type(node) is ast.AnnAssign:
+            self._expressions.walk(*_calls_in_type(node.annotation))
         if node.value is None:
             return
         targets = node.targets if isinstance(node, ast.Assign) else [node.target]
@@ -180,3 +189,14 @@ def assigned(statement: ast.AST) -> Iterator[str]:
         elif type(node) is not ast.Expr:
             for field in ("body", "orelse", "handlers", "finalbody", "cases"):
                 stack += getattr(node, field, ())
+
+
+def _calls_in_type(node: ast.expr) -> list[ast.expr]:
+    """Frameworks run what an annotation holds, as in `Annotated[int, Depends(check)]`."""
+    if isinstance(node, ast.Subscript):
+        return _calls_in_type(node.slice)
+    if isinstance(node, ast.Tuple):
+        return [call for each in node.elts for call in _calls_in_type(each)]
+    if isinstance(node, ast.BinOp):
+        return _calls_in_type(node.left) + _calls_in_type(node.right)
+    return calls_among([node])

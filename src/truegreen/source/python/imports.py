@@ -18,7 +18,7 @@ class Names:
     def __init__(self, modules: Mapping[str, Module], project: Project) -> None:
         self._project = project
         self._answers = Answers()
-        self._found: Mapping[Any, Symbol] = self._answers.settled
+        self._found: Mapping[Any, list[Symbol]] = self._answers.settled
         self._ancestors: Mapping[Any, list[Symbol]] = self._answers.settled
         self._starred = cache(self._find_starred)
         self._locate = cache(self._locate_from)
@@ -28,8 +28,12 @@ class Names:
         self._roots = sorted({"", "src", *tops})
 
     def find(self, path: str, name: str) -> Symbol:
+        return self.find_all(path, name)[0]
+
+    def find_all(self, path: str, name: str) -> list[Symbol]:
+        """A name has several meanings where it is bound in several ways, as with a fallback."""
         return self._found.get((path, name)) or self._answers.work_out(
-            (path, name), partial(self._find, path, name), OPAQUE
+            (path, name), partial(self._find, path, name), [OPAQUE]
         )
 
     def is_class(self, symbol: Symbol) -> bool:
@@ -58,27 +62,28 @@ class Names:
     def _base(self, derived: Symbol, name: str) -> Symbol:
         # In `class Error(Error)`, the base is the one that was imported.
         if name == derived.name:
-            return self._imported(derived.path, name) or Symbol("", name)
+            return (self._imported(derived.path, name) or [Symbol("", name)])[0]
         return self.find(derived.path, name)
 
-    def _find(self, path: str, name: str) -> Symbol:
+    def _find(self, path: str, name: str) -> list[Symbol]:
         module = self._project.module(path)
-        if name in module.functions or name in module.types:
-            return Symbol(path, name)
-        if imported := self._imported(path, name):
-            return imported
+        found = [Symbol(path, name)] if name in module.functions or name in module.types else []
+        if name in module.imports:
+            found += self._imported(path, name)
         if text := module.constants.get(name):
             is_alias = text.kind == "name" and ":" not in text.value
-            found = self.find(path, text.value) if is_alias else OPAQUE
-            return Symbol(path, name) if found == OPAQUE else found
+            meant = self.find_all(path, text.value) if is_alias else [OPAQUE]
+            found += [Symbol(path, name) if each == OPAQUE else each for each in meant]
         owner, _, member = name.rpartition(".")
-        if owner:
-            return self._member(self.find(path, owner), member)
+        if owner and not found:
+            found = [x for each in self.find_all(path, owner) for x in self._member(each, member)]
+        if found:
+            return found if len(found) == 1 else list(dict.fromkeys(found))
         for origin, its in self._starred(path) if module.wildcard_imports else ():
             is_there = name in its.imports or _defines(its, name)
-            if is_there and (found := self.find(origin, name)).path:
+            if is_there and _is_ours(found := self.find_all(origin, name)):
                 return found
-        return Symbol("", name)
+        return [Symbol("", name)]
 
     def _find_starred(self, path: str) -> list[tuple[str, Module]]:
         """The files whose names reach this one through star imports, the last to do so first."""
@@ -90,27 +95,28 @@ class Names:
                 waiting += [self._module(origin, each).path for each in module.wildcard_imports]
         return list(found.items())[1:]
 
-    def _imported(self, path: str, name: str) -> Symbol | None:
-        source, member = self._project.module(path).imports.get(name, ("", ""))
-        if not source:
-            return None
-        origin = self._module(path, source)
-        return self._member(origin, member) if member else origin
+    def _imported(self, path: str, name: str) -> list[Symbol]:
+        module, found = self._project.module(path), []
+        if name in module.imports:
+            for source, member in (module.imports[name], *module.reimports.get(name, ())):
+                origin = self._module(path, source)
+                found += self._member(origin, member) if member else [origin]
+        return found
 
-    def _member(self, owner: Symbol, member: str) -> Symbol:
+    def _member(self, owner: Symbol, member: str) -> list[Symbol]:
         if not owner.path:
-            return Symbol("", f"{owner.name}.{member}") if owner.name else OPAQUE
+            return [Symbol("", f"{owner.name}.{member}") if owner.name else OPAQUE]
         if not owner.name:
-            found = self.find(owner.path, member)
-            if found.path or not owner.path.endswith(_PACKAGE):
+            found = self.find_all(owner.path, member)
+            if _is_ours(found) or not owner.path.endswith(_PACKAGE):
                 return found
             inner = self._file(_folder_of(owner.path), member)
-            return Symbol(inner, "") if inner else found
+            return [Symbol(inner, "")] if inner else found
         if inherited := self.inherited(self.ancestors(owner), member):
-            return inherited
+            return [inherited]
         # The value of an enum's member is the constant that defines the member.
         is_text = self._project.module(owner.path).constants.get(owner.name) is not None
-        return owner if is_text and member == "value" else OPAQUE
+        return [owner if is_text and member == "value" else OPAQUE]
 
     def _module(self, path: str, source: str) -> Symbol:
         return self._locate(_folder_of(path), source)
@@ -152,6 +158,10 @@ class Names:
     def _exists(self, path: str) -> bool:
         folder, _, name = path.rpartition("/")
         return name in self._project.names_in(folder)
+
+
+def _is_ours(found: list[Symbol]) -> bool:
+    return any(each.path for each in found)
 
 
 def _folder_of(path: str) -> str:

@@ -35,9 +35,14 @@ class PythonLinker:
         owner, is_member, member = reference.rpartition(":")
         if is_member:
             return self._members(self._names.find(path, owner), member)
-        found = self._names.find(path, reference)
-        if found == OPAQUE:
+        first, *others = self._names.find_all(path, reference)
+        if first == OPAQUE:
             return self._methods.get(last_name(reference), ())
+        if not others:
+            return self._run_by(first)
+        return list(dict.fromkeys(x for each in (first, *others) for x in self._run_by(each)))
+
+    def _run_by(self, found: Symbol) -> Sequence[Symbol]:
         if not self._names.is_class(found):
             return [found]
         line = self._names.ancestors(found)
@@ -110,7 +115,7 @@ class PythonLinker:
     def _other_names(self) -> dict[str, list[str]]:
         found = defaultdict(list)
         for module in self._modules.values():
-            for alias, (_, name) in module.imports.items():
+            for alias, (_, name) in module.every_import():
                 if alias != name:
                     found[name].append(last_name(alias))
             for alias, text in module.constants.items():
