@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from truegreen.core.cache import Analyses, cache_location
@@ -62,3 +64,19 @@ def test_by_default_the_cache_is_in_the_home_folder(tmp_path, monkeypatch):
     monkeypatch.delenv("XDG_CACHE_HOME")
     monkeypatch.setenv("HOME", str(tmp_path))
     assert cache_location(tmp_path, "sizes").parent == tmp_path / ".cache/truegreen"
+
+
+@pytest.mark.parametrize("crowded_for", [0, 3, 9])
+def test_other_cores_are_used_only_once_they_are_free(tmp_path, monkeypatch, crowded_for):
+    monkeypatch.setenv("TRUEGREEN_NO_CACHE", "1")
+    monkeypatch.setattr("truegreen.core.cache.cores", lambda: 2)
+    monkeypatch.setattr("threading.active_count", lambda: 1)
+    contents = [(str(number), bytes(100_000)) for number in range(9)]
+    asked = iter([True] * crowded_for + [False])
+
+    def analyse(path, content):
+        return path, os.getpid()
+
+    found = Analyses(tmp_path, "", contents, analyse, tuple[str, int], asked.__next__).results
+    assert [path for path, _ in found.values()] == [path for path, _ in contents]
+    assert sum(pid != os.getpid() for _, pid in found.values()) == (9 - crowded_for) // 2

@@ -1,6 +1,6 @@
 """The recipes of many pages. A large site is read on every core, and remembered by content."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from truegreen.docs.pages import Page
@@ -13,8 +13,12 @@ _LARGE = 100_000
 
 
 def recipes_of(
-    root: Path, pages: Sequence[Page], settings: DocsSettings
+    root: Path,
+    pages: Sequence[Page],
+    settings: DocsSettings,
+    is_starting: Callable[[], bool] = lambda: False,
 ) -> Iterator[tuple[Page, Iterable[Recipe]]]:
+    """`is_starting` tells whether a target needs a core to start on."""
     rules = {page.path: rules_for(page, settings) for page in pages}
     if sum(len(page.content) for page in pages) < _LARGE:
         return ((page, read_recipes(page, rules[page.path])) for page in pages)
@@ -29,5 +33,5 @@ def recipes_of(
         return pickle.dumps(list(read_recipes(by_path[path], rules[path])))
 
     contents = ((page.path, ascii(rules[page.path]).encode() + page.content) for page in pages)
-    packed = Analyses(root, "recipes", contents, read, bytes).results
+    packed = Analyses(root, "recipes", contents, read, bytes, is_starting).results
     return ((page, pickle.loads(packed[page.path])) for page in pages)

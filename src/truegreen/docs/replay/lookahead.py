@@ -26,7 +26,7 @@ class Lookahead:
         self._setting = setting
         self._targets = targets
         self._depth = max((target.queue_depth for target in targets.values()), default=0)
-        site = recipes_of(setting.config.root, pages, setting.settings)
+        site = recipes_of(setting.config.root, pages, setting.settings, self.is_early)
         self._unread = ((page, recipe) for page, recipes in site for recipe in recipes)
         self._recipes: deque[tuple[Page, Recipe]] = deque()
         # What is still to run, and is not in a target's queue.
@@ -39,6 +39,10 @@ class Lookahead:
     def __iter__(self) -> Iterator[tuple[Page, Recipe]]:
         while self._recipes or self.read(1):
             yield self._recipes.popleft()
+
+    def is_early(self) -> bool:
+        """Whether some target is still starting."""
+        return any(target.is_starting() for target in self._targets.values())
 
     def read(self, count: int) -> bool:
         """Whether there were any recipes left."""

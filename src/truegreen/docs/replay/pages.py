@@ -84,7 +84,7 @@ class Replay:
         self, pages: Sequence[Page], replayed: Replayed, progress: Progress, *, is_setup: bool
     ) -> None:
         ahead = Lookahead(self.setting, pages, self._targets)
-        while any(target.is_starting() for target in self._targets.values()) and ahead.read(10):
+        while ahead.is_early() and ahead.read(10):
             pass
         current: Page | None = None
         stage: Stage | None = None
