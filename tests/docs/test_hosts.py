@@ -36,6 +36,9 @@ def test_the_entry_that_names_the_port_wins(site, admin, its_host, main_host, ur
         ("curl localhost:1/ok\ncurl localhost:2/ok", {}, AMBIGUOUS),
         ("A=1\ncurl localhost:$A/ok\nA=2\ncurl localhost:$A/ok", {}, AMBIGUOUS),
         ("curl <host>:1/ok\ncurl <host>:2/ok", {"host": "localhost"}, AMBIGUOUS),
+        ('curl localhost:1/ok\ncurl localhost:"$A"/ok', {"A": 2}, AMBIGUOUS),
+        ('curl localhost:1/ok\ncurl "$A":2/ok', {"A": "localhost"}, AMBIGUOUS),
+        ("curl localhost:1/ok\ncurl ${A:-localhost}:2/ok", {}, AMBIGUOUS),
         ("curl localhost:<a>/ok\ncurl localhost:<b>/ok", {"a": 1, "b": 2}, AMBIGUOUS),
         ("curl $A/ok\ncurl $B/ok", {"A": "localhost:1", "B": "localhost:2"}, AMBIGUOUS),
         ("curl http://localhost/ok\ncurl localhost:1/ok\ncurl localhost:2/ok", {}, AMBIGUOUS),
@@ -52,6 +55,15 @@ def test_a_second_local_port_may_come_from_a_setup_page(site):
     page = block("curl $API/ok # -> 200\ncurl $ADMIN/x # -> 404")
     assert codes(site.check(page, setup=["vars.md"])) == AMBIGUOUS
     assert site.api.targets() == ["GET /ok"]
+
+
+@pytest.mark.parametrize("setup", [[], ["vars.md"]])
+def test_a_page_with_one_local_port_may_follow_a_link_that_the_app_gives(site, setup):
+    site.project.write("vars.md", block("A=1"))
+    site.api.answers["GET /link"] = reply(200, b"http://localhost:2/ok")
+    page = block("LINK=$(curl localhost:1/link) # -> 200\ncurl $LINK # -> 200")
+    assert codes(site.check(page, setup=setup)) == []
+    assert site.api.targets() == ["GET /link", "GET /ok"]
 
 
 def test_a_skipped_block_has_no_say_in_the_usual_port(site):

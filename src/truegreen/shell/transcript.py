@@ -206,7 +206,7 @@ def _take_lost_lines(statement: Statement, parser: Parser) -> None:
     """Options on a line of their own were meant for the command above."""
     text = statement.text
     while (
-        text[parser.position : parser.position + 1] in (" ", "\t", "\n", "\xa0", "-", "|")
+        ((first := text[parser.position : parser.position + 1]).isspace() or first in ("-", "|"))
         and statement.pipelines
         and (lost := re.compile(_LOST_BACKSLASH).match(text, parser.position))
         # A line of output may start with dashes too, such as the boundary of a multipart body.

@@ -26,7 +26,7 @@ from truegreen.shell.placeholders import Placeholders
 
 # `$BASE` where there is no main target.
 _NO_BASE = "http://base.invalid"
-_LOCAL_PORT = r"(?i)(?:localhost|127\.[\d.]+|0\.0\.0\.0|::1\]|\$\{?\w+\}?):([\d$]+)"
+_LOCAL_PORT = r"""(?i)(?:localhost|127\.[\d.]+|0\.0\.0\.0|::1\]|\$\w+|\})["']?:["']?([\d$]+)"""
 
 
 class Setting:
