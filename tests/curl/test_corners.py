@@ -163,6 +163,7 @@ OUTPUTS = [
     "--remote-name-all URL",
     "URL --remote-name-all BASE/y --no-remote-name-all BASE/z",
     "-T b.txt --remote-name-all URL",
+    "URL --remote-name-all -H A:1 --data-raw a",
     "URL --out-null",
     "BASE/ -O",
     "URL -o out --output-dir sub",

@@ -470,6 +470,7 @@ def test_before_page_is_not_run_for_a_marker_with_no_block(site):
         ("grep false | head -1", True),
         ("jq -e .ok", True),
         ("jq -e .missing", False),
+        ("jq .ok.deeper", False),
     ],
 )
 def test_and_and_goes_by_the_status_of_the_last_filter(site, filters, is_sent):
@@ -483,6 +484,13 @@ def test_a_file_that_an_unsent_step_would_replace_is_not_sent_as_it_was(site, wr
     page = block("echo old > a") + block(f"curl $BASE/$UNSET {writes} # -> 200", **why)
     assert codes(site.check(page + block("curl $BASE/ok -d @a # -> 404")))[-1:] == ["blocked"]
     assert site.api.targets() == []
+
+
+@pytest.mark.parametrize("reads", ["-T a", "-d @- < a"])
+def test_a_file_that_a_skipped_step_only_reads_is_still_sent(site, reads):
+    page = block("echo old > a") + block(f"curl $BASE/ok {reads}", options='skip="later"')
+    assert site.check(page + block("curl $BASE/ok -d @a # -> 404")).verdict == "green"
+    assert [each.body for each in site.api.sent()] == [b"old"]
 
 
 def test_a_file_of_the_project_stands_in_for_a_download_that_is_skipped(site):

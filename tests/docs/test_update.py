@@ -238,14 +238,15 @@ def test_what_stands_around_a_claim_is_kept(site, commands, answer, written):
     assert updated(site, block(commands), answer) == ("done", block(written))
 
 
+@pytest.mark.parametrize("last", ["", "\n"])
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
     ("shown", "live"),
     [("[1]", "[2]"), ("[1]\n[2]", "[1]\n[2]\n[3]"), ("[1]\n[2]", "[1]"), ("[1]\n[2]", "[1]\n[3]")],
 )
-def test_a_page_that_ends_without_a_line_end_still_does(site, ending, shown, live):
+def test_a_page_ends_with_a_line_end_only_if_it_did(site, last, ending, shown, live):
     page, expected = (
-        "<!-- doccheck -->\n\n    curl $BASE/n\n    " + each.replace("\n", "\n    ")
+        "<!-- doccheck -->\n\n    curl $BASE/n\n    " + each.replace("\n", "\n    ") + last
         for each in (shown, live)
     )
     result = updated(site, page.replace("\n", ending), live.encode())
@@ -256,10 +257,12 @@ def test_a_page_that_ends_without_a_line_end_still_does(site, ending, shown, liv
     ("commands", "answer"),
     [
         ('curl $BASE/n\n{"a": 1, "b": 2, ...}', {"c": 3}),
+        ('curl $BASE/n\n{"a": 1, "b": 2}', {"c": 3}),
         ('curl $BASE/n\n{"a": 1}', {"a": None, "error": "no"}),
         ('curl $BASE/n\n{"error": false}', {"error": True}),
         ('curl $BASE/n\n{"error": ""}', {"error": "no"}),
         ('curl $BASE/n\n{"errors": ["a"]}', {"errors": ["a", "b"]}),
+        ('curl $BASE/n\n{"errors": ["a"], "n": 1}', {"errors": ["a", "b"], "n": 2}),
         ("curl $BASE/n\n[1]", b"[2]\n[3]"),
         ('curl $BASE/n\n{"n": 1}', b'{"n": %b}' % (b"[" * 150 + b"]" * 150)),
         ("curl $BASE/n\nHTTP/1.1 200 OK\n\nold", b""),

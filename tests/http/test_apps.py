@@ -37,6 +37,8 @@ async def app(scope, receive, send):
     done.append(path)
     if path == "/leave":
         loop.call_soon(leave)
+    if path == "/later":
+        loop.call_later(0.05, os.mkdir, "later")
 """
 
 
@@ -107,6 +109,30 @@ def test_closing_what_is_no_app_leaves_another_app_s_lifespan_alone():
             other.wait()
         assert events == ["lifespan.startup"]
     assert events == ["lifespan.startup", "lifespan.shutdown"]
+
+
+def test_background_work_goes_on_while_no_request_comes(project):
+    with started(project) as target:
+        target.send(Request("GET", "/later"), 10)
+        wait_until((project.root / "later").exists, 5)
+        assert target.send(GET, 10).body == b"/later /"
+
+
+def test_background_work_of_the_lifespan_goes_on_before_the_first_request(project):
+    source = """
+import asyncio, os
+
+async def app(scope, receive, send):
+    await receive()
+    asyncio.get_running_loop().call_later(0.1, os.mkdir, "later")
+    await send({"type": "lifespan.startup.complete"})
+    await receive()
+    await send({"type": "lifespan.shutdown.complete"})
+"""
+    with started(project, source) as target:
+        target.wait()
+        wait_until((project.root / "later").exists, 5)
+        assert target.recent_output() == ""
 
 
 def test_an_exit_in_the_background_is_not_taken_for_the_next_answer(project):

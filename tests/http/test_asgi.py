@@ -36,6 +36,7 @@ SCRIPTS = {
     "nothing": ([], CRASHED),
     "crash": ([ValueError], CRASHED),
     "body-first": ([body(b"a"), start(), body(b"b")], CRASHED),
+    "other-start": ([start() | {"type": "websocket.http.response.start"}, body(b"a")], CRASHED),
     "crash-within": ([start(), body(b"a", True), ValueError], CUT_OFF),
     "unfinished": ([start(), body(b"a", True)], CUT_OFF),
     "unknown-message": ([start(), {"type": "websocket.send"}], CUT_OFF),

@@ -35,6 +35,7 @@ def test_mdx_and_components_have_no_indented_code(path, page):
         "<details>\n\n    curl a\n\n</details>\n",
         "!!! note\n\n        curl a\n",
         "<Tab>\n</Tab>\n\n    curl a\n",
+        "<Tab>\n</Tab><Tab>\n\n    curl a\n",
         "<Tab>\nText</Tab>\n\n    curl a\n",
         "<Tab>\n<b>Text</b></Tab>\n\n    curl a\n",
         '<Image src="a.png" />\n\n    curl a\n',

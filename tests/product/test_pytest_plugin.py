@@ -199,3 +199,10 @@ def test_a_page_that_only_names_routes_is_held_to_the_router_or_else_skipped(sho
     shop.write("web.py", "import flask\napp = flask.Flask('a')\napp.get('/ok')(lambda: {})\n")
     code, output = run_pytest(shop, "--truegreen", "-m", "truegreen")
     assert (code, "docs/routes.md:1: fail[unknown-route]" in output) == (1, True)
+
+
+def test_a_page_outside_pytest_s_root_is_checked(shop):
+    shop.write("docs/bad.md", block("curl $BASE/gone # -> 200"))
+    shop.write("tests/pytest.ini", "[pytest]\n")
+    code, output = run_pytest(shop, "--truegreen", "tests")
+    assert (code, "1 failed, 2 passed in" in output) == (1, True)

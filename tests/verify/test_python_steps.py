@@ -74,6 +74,7 @@ IMITATES = (
         ({"test_a.py": PASSING, "conftest.py": SETS_STATUS.format(5)}, ["step-failed"]),
         ({"test_a.py": PASSING, "pytest.ini": "[pytest]\naddopts = --cov"}, ["unrunnable"]),
         ({"test_a.py": PASSING, "conftest.py": "raise ValueError"}, ["step-failed"]),
+        ({"test_a.py": PASSING, "pytest.ini": "[pytest]\naddopts = -p no:legacypath"}, []),
         ({"test_a.py": FAILING, "tests.py": UNITTEST}, ["test-failed", "deselected"]),
         ({"test_a.py": "(", "tests.py": UNITTEST}, ["test-failed"]),
         ({"tests.py": UNITTEST, "pytest.ini": ""}, ["unrunnable", "deselected"]),
