@@ -502,3 +502,17 @@ def test_a_file_of_the_project_stands_in_for_a_download_that_is_skipped(site):
 
 def test_a_redirect_of_another_descriptor_is_no_argument(site):
     assert codes(site.check(block("curl $BASE/ok 3> a # -> 200"))) == ["unsupported"]
+
+
+@pytest.mark.parametrize(
+    ("target", "code"),
+    [
+        ("$'/ok HTTP/1.1\\r\\nHost: a\\r\\n\\r\\nGET /admin'", "broken-command"),
+        ("'/admin HTTP/1.0'", "broken-command"),
+        ("$'/admin\\t'", "broken-command"),
+        ("http://localhost/admin?a", "skipped"),
+    ],
+)
+def test_a_request_target_does_not_get_past_deny(site, target, code):
+    report = site.check(block(f"curl $BASE/ok --request-target {target} # -> 200"), deny=["/admin"])
+    assert (report.findings[0].code, site.api.targets()) == (code, [])

@@ -82,6 +82,9 @@ def _add_transfers(
     method = options.values.get("request")
     if method and not is_token(method):
         raise Broken(f"{quoted(method)} is not a method name that HTTP allows")
+    target = options.values.get("request-target", "")
+    if " " in target or not target.isprintable():
+        raise Broken("`--request-target` holds a blank or a line break, which would end it early")
     referer = options.values.get("referer", "").removesuffix(";auto")
     shared = _job(options, inputs)
     body, query = _body_and_query(shared, inputs)

@@ -64,8 +64,10 @@ class Preparer:
         from posixpath import normpath
         from urllib.parse import unquote
 
-        path = request.target.partition("?")[0]
-        forms = {request.target, path, normpath("/" + unquote(path).lstrip("/"))}
+        # `--request-target` may give a whole URL.
+        target = re.sub(r"^\w+://[^/?]*", "", request.target)
+        path = target.partition("?")[0]
+        forms = {target, path, normpath("/" + unquote(path).lstrip("/"))}
         for rule in self._deny:
             method, _, pattern = " ".join(rule.split()).rpartition(" ")
             is_method = fnmatchcase(request.method.upper(), method.upper() or "*")
