@@ -127,10 +127,11 @@ def test_pytest_is_pinned_to_the_ini_file_and_told_what_is_excluded(project, ini
 
 
 def environment_of_tests(project, files):
-    """Starts a script in place of the interpreter, which prints its environment."""
-    project.write("../env/bin/python", "#!/bin/sh\nexport -p; exit 1").chmod(0o755)
+    """Starts a script in place of the interpreter, which saves its environment."""
+    project.write("../env/bin/python", '#!/bin/sh\nexport -p > "$0.env"; exit 1').chmod(0o755)
     base = {"truegreen.toml": "python = '../env'", "test_a.py": ""}
-    words = shlex.split(python_step(project, "test", base | files).output)
+    python_step(project, "test", base | files)
+    words = shlex.split(project.read("../env/bin/python.env"))
     return dict(word.split("=", 1) for word in words if "=" in word)
 
 
