@@ -66,7 +66,7 @@ def test_by_default_the_cache_is_in_the_home_folder(tmp_path, monkeypatch):
     assert cache_location(tmp_path, "sizes").parent == tmp_path / ".cache/truegreen"
 
 
-@pytest.mark.parametrize("crowded_for", [0, 3, 9])
+@pytest.mark.parametrize("crowded_for", [0, 3, 10])
 def test_other_cores_are_used_only_once_they_are_free(tmp_path, monkeypatch, crowded_for):
     monkeypatch.setenv("TRUEGREEN_NO_CACHE", "1")
     monkeypatch.setattr("truegreen.core.cache.cores", lambda: 2)
@@ -79,4 +79,4 @@ def test_other_cores_are_used_only_once_they_are_free(tmp_path, monkeypatch, cro
 
     found = Analyses(tmp_path, "", contents, analyse, tuple[str, int], asked.__next__).results
     assert [path for path, _ in found.values()] == [path for path, _ in contents]
-    assert sum(pid != os.getpid() for _, pid in found.values()) == (9 - crowded_for) // 2
+    assert sum(pid != os.getpid() for _, pid in found.values()) == len(contents[crowded_for:]) // 2

@@ -247,3 +247,13 @@ def test_a_name_that_is_bound_twice_calls_both(scanned, tried, fallback, call, w
 def test_a_function_that_an_annotation_passes_on_is_used(scanned, use, callers):
     [site] = scanned(f"def check():\n    raise ValueError\n{use}").sites
     assert [each.function for each in site.evidence.callers] == callers
+
+
+def test_what_a_package_binds_comes_before_its_module_of_that_name(scanned):
+    files = {
+        "pkg/__init__.py": "from .check import check",
+        "pkg/check.py": "def check():\n    raise ValueError",
+        "user.py": "from pkg import check\ncheck()",
+    }
+    [site] = scanned(files).sites
+    assert [each.function for each in site.evidence.callers] == ["user.py:<module>"]

@@ -152,6 +152,10 @@ def test_only_functions_that_an_edit_names_are_linked_again(both):
             {"a.py": METHOD + "X = A"},
         ),
         ({"b.py": "from a import check\ncheck()"}, {"a.py": "from m import check"}),
+        (
+            {"a.py": "from fast import x", "b.py": "from a import x\nx()"},
+            {"a.py": "from fast import x\nfrom m import check as x"},
+        ),
     ],
 )
 def test_an_edit_reaches_callers_in_files_that_did_not_change(both, scanned, before, after):
