@@ -12,6 +12,7 @@ from truegreen.report import render
 
 PYTEST = [sys.executable, "-m", "pytest", "-q"]
 PASSING = "def test_ok():\n    pass\n"
+UNITTEST = "import unittest\nclass T(unittest.TestCase):\n    def test_it(self): pass\n"
 FAILING = "def test_bad():\n    assert 1 + 1 == 3\n"
 ONE_CASE = '<testsuite><testcase name="one"/></testsuite>'
 NODE_MODULES = Path(__file__).parent.parent.parent / ".tools/node/node_modules"

@@ -6,6 +6,7 @@ from tests.support.tools import require
 from tests.verify.support import (
     FAILING,
     PASSING,
+    UNITTEST,
     assert_green,
     assert_unfinished,
     lay_out,
@@ -18,7 +19,6 @@ from truegreen.api import find_toolchains, verify_worktree
 from truegreen.core.config import load_config
 
 MEMBER = {"m/pyproject.toml": "", "m/m/__init__.py": "", "m/tests/test_m.py": PASSING}
-UNITTEST = "import unittest\nclass T(unittest.TestCase):\n    def test_it(self): pass\n"
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,8 @@ import shlex
 import pytest
 
 from tests.verify.one_step import run_step
-from tests.verify.support import FAILING, PASSING
+from tests.verify.support import FAILING, PASSING, UNITTEST
 
-UNITTEST = "import unittest\nclass T(unittest.TestCase):\n    def test_it(self): pass\n"
 # An interpreter that cannot start, for tests that ask no more than what is run.
 NO_PYTHON = {"truegreen.toml": "python = 'env/python'\n", "env/python": ""}
 

@@ -13,6 +13,8 @@ from truegreen.core.globs import path_matcher
 from truegreen.docs.settings import DocsSettings
 
 SUFFIXES = (".md", ".markdown", ".mdx", ".rst")
+# Fewer bytes than this are read again sooner than a cache is opened.
+_WORTH_CACHING = 100_000
 
 
 class Page(Struct, frozen=True):
@@ -30,6 +32,10 @@ def read_page(root: Path, path: str) -> Page:
     # A page that cannot be decoded is refused before anything is sent.
     decode(page.content, path)
     return page
+
+
+def are_worth_caching(pages: Sequence[Page]) -> bool:
+    return sum(len(page.content) for page in pages) >= _WORTH_CACHING
 
 
 class Selection(Struct, frozen=True):

@@ -25,8 +25,7 @@ _PLAIN = Style()
 
 
 def render(report: Report, style: Style) -> str:
-    listing = report.listing if style.verbosity >= 0 else []
-    lines = [line if line.isprintable() else one_line(line) for line in listing]
+    lines = [one_line(line) for line in report.listing] if style.verbosity >= 0 else []
     if lines:
         lines.append("")
     if style.verbosity >= 0:

@@ -53,6 +53,11 @@ class Command(Struct, gc=False):
     assignments: list[tuple[str, Word]] = []
     redirects: list[Redirect] = []
 
+    @property
+    def outputs(self) -> list[Word]:
+        """The files that its redirects write."""
+        return [each.word for each in self.redirects if each.operator in (">", ">>")]
+
 
 class Pipeline(Struct, gc=False):
     # Where it starts in the text.

@@ -5,6 +5,7 @@ A *reference* is how code names a function, type or constant: `a.b.c` from the t
 through `super()`.
 """
 
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from msgspec import Struct
@@ -93,3 +94,13 @@ class Module(Struct, array_like=True, gc=False):
 
 def last_name(reference: str) -> str:
     return reference.rpartition(".")[2].rpartition(":")[2].rpartition("^")[2]
+
+
+def with_aliases(names: Iterable[str], aliases: Mapping[str, list[str]]) -> set[str]:
+    """The names, their aliases, the aliases of those, and so on."""
+    found, waiting = set(), list(names)
+    while waiting:
+        if (name := waiting.pop()) not in found:
+            found.add(name)
+            waiting += aliases.get(name, ())
+    return found

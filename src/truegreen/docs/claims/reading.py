@@ -8,14 +8,12 @@ from msgspec import Struct
 
 from truegreen.core.files import decode
 from truegreen.docs.claims.hints import may_cite_value
-from truegreen.docs.pages import Page
+from truegreen.docs.pages import Page, are_worth_caching
 from truegreen.markup.blocks import InlineClaim
 from truegreen.markup.outline import Placed, read_outline
 from truegreen.markup.reading import read_inline_claims, with_newlines
 from truegreen.markup.slugs import Style, slugs
 
-# Less text than this is read again sooner than a cache is opened.
-_WORTH_CACHING = 100_000
 # A scheme, or a host with none.
 _ELSEWHERE = r"[A-Za-z][A-Za-z0-9+.-]*:|//"
 
@@ -45,7 +43,7 @@ def read_claims(root: Path, pages: list[Page], style: Style) -> dict[str, PageCl
     def read(path: str, content: bytes) -> PageClaims:
         return claims_of(path, content, style)
 
-    if sum(len(page.content) for page in pages) < _WORTH_CACHING:
+    if not are_worth_caching(pages):
         return {page.path: read(page.path, page.content) for page in pages}
     from truegreen.core.cache import Analyses
 

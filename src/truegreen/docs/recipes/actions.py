@@ -79,7 +79,7 @@ def _actions(pipeline: Pipeline, step: Step) -> Iterator[Action]:
 
 def _writes(pipeline: Pipeline, line: int) -> Iterator[Action]:
     commands = pipeline.commands
-    redirected = [each.word for each in commands[-1].redirects if each.operator in (">", ">>")]
+    redirected = commands[-1].outputs
     edited = [word for command in commands for word in _edited_by(command)]
     is_certain = not (pipeline.within or pipeline.condition == "||" or pipeline.problem)
     if redirected and not edited and is_certain and name_of(commands[0]) in PRODUCERS:

@@ -3,13 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from truegreen.docs.pages import Page
+from truegreen.docs.pages import Page, are_worth_caching
 from truegreen.docs.recipes.model import Recipe
 from truegreen.docs.recipes.reading import read_recipes, rules_for
 from truegreen.docs.settings import DocsSettings
-
-# Fewer bytes than this are read in less time than the cache takes to load.
-_LARGE = 100_000
 
 
 def recipes_of(
@@ -20,7 +17,7 @@ def recipes_of(
 ) -> Iterator[tuple[Page, Iterable[Recipe]]]:
     """`is_starting` tells whether a target needs a core to start on."""
     rules = {page.path: rules_for(page, settings) for page in pages}
-    if sum(len(page.content) for page in pages) < _LARGE:
+    if not are_worth_caching(pages):
         return ((page, read_recipes(page, rules[page.path])) for page in pages)
     # msgspec could not tell a word's parts apart, nor hold its problem.
     import pickle

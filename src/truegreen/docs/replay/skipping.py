@@ -34,6 +34,6 @@ def withhold_results(step: Step, stage: Stage, reason: str) -> None:
     options = split([leniently(word, stage) for word in step.curl.words])
     names = [str(value) for name, value in options if name in ("output", "dump-header")]
     for command in (step.curl, *step.filters):
-        names += [leniently(x.word, stage) for x in command.redirects if x.operator in (">", ">>")]
+        names += [leniently(word, stage) for word in command.outputs]
     for name in names:
         stage.files.outdate(name, Blocked(f"not sent: `{name}` is not written, as {reason}"))

@@ -189,10 +189,9 @@ class Stage:
     def _spoil(self, action: Local, problem: CurlProblem, expander: Expander) -> None:
         if action.capture:
             self.variables.set(action.capture, _inherited(problem, action.capture, action.line))
-        for redirect in action.commands[-1].redirects:
+        for word in action.commands[-1].outputs:
             with suppress(CurlProblem):
-                if redirect.operator in (">", ">>"):
-                    self.files.write(expander.text(redirect.word), problem)
+                self.files.write(expander.text(word), problem)
 
 
 def _inherited(problem: CurlProblem, name: str, line: int) -> CurlProblem:

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 import msgspec
 from msgspec import Struct
 
-from truegreen.source.model import CALLED, Module, last_name
+from truegreen.source.model import CALLED, Module, last_name, with_aliases
 
 _SEPARATORS = str.maketrans(".:^", "   ")
 # Looking for more names than this takes as long as linking everything.
@@ -44,7 +44,7 @@ def stale_after(
         stale.names.update(name for name in were.keys() | are.keys() if were[name] != are[name])
     if not redefined:
         return stale
-    affected = _with_aliases(redefined, modules.values())
+    affected = with_aliases(redefined, _aliases_in(modules.values()))
     bases = (base for module in modules.values() for each in module.types.values() for base in each)
     if len(affected) > _MOST_NAMES or not affected.isdisjoint([*implied, *_words(bases)]):
         return None
@@ -76,21 +76,16 @@ def _uses(module: Module) -> defaultdict[str, list[object]]:
     return found
 
 
-def _with_aliases(names: set[str], modules: Iterable[Module]) -> set[str]:
+def _aliases_in(modules: Iterable[Module]) -> dict[str, list[str]]:
     aliases = defaultdict(list)
     for module in modules:
         for alias, (_, member) in module.every_import():
             if alias != member:
-                aliases[member].append(alias)
+                aliases[member].append(last_name(alias))
         for alias, text in module.constants.items():
             for word in _words([text.value]) if text.kind == "name" else ():
-                aliases[word].append(alias)
-    found, waiting = set(), list(names)
-    while waiting:
-        if (name := waiting.pop()) not in found:
-            found.add(name)
-            waiting += map(last_name, aliases.get(name, ()))
-    return found
+                aliases[word].append(last_name(alias))
+    return aliases
 
 
 def _affected_references(module: Module, affected: set[str]) -> Iterable[str]:

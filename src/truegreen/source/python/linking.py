@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 
 from truegreen.source.language import Project
-from truegreen.source.model import Module, Symbol, last_name
+from truegreen.source.model import Module, Symbol, last_name, with_aliases
 from truegreen.source.python.imports import OPAQUE, Names
 from truegreen.source.texts import UNKNOWN, Text
 
@@ -50,16 +50,11 @@ class PythonLinker:
 
     def aliases(self, function: Symbol) -> set[str]:
         owner, _, name = function.name.rpartition(".")
-        waiting = [name]
+        names = [name]
         if name in CONSTRUCTORS:
             built = Symbol(function.path, owner)
-            waiting += [last_name(each.name) for each in [built, *self._descendants.get(built, ())]]
-        found = set()
-        while waiting:
-            if (name := waiting.pop()) not in found:
-                found.add(name)
-                waiting += self._other_names.get(name, ())
-        return found
+            names += [last_name(each.name) for each in [built, *self._descendants.get(built, ())]]
+        return with_aliases(names, self._other_names)
 
     def values(self, path: str, reference: str) -> Sequence[tuple[str, Text]]:
         owner, is_member, member = reference.rpartition(":")
