@@ -4,18 +4,18 @@ from dataclasses import dataclass
 
 from truegreen.core.config import load_config
 from truegreen.core.findings import no_progress
-from truegreen.verify.drift import Ownership
+from truegreen.verify.build_cache import emptied
+from truegreen.verify.format_drift import Ownership
 from truegreen.verify.project import Project
-from truegreen.verify.record import Store
+from truegreen.verify.record import RecordStore
+from truegreen.verify.runner import StepRunner
 from truegreen.verify.settings import read_settings
-from truegreen.verify.steps import Steps
 from truegreen.verify.toolchains import find_modules, own_files
-from truegreen.verify.workspace import emptied
 
 
 @dataclass
 class Ran:
-    steps: Steps
+    steps: StepRunner
     tools: dict
 
     @property
@@ -71,7 +71,7 @@ def run_step(project, name, files, untracked=()):
     """Every file counts as changed, so that any drift fails."""
     seen, modules = survey(project, files)
     seen.untracked.update(untracked)
-    store = Store(emptied(project.root.parent / "room/store"))
-    steps = Steps(seen, modules, Ownership(set(seen.files), None), store)
+    store = RecordStore(emptied(project.root.parent / "room/store"))
+    steps = StepRunner(seen, modules, Ownership(set(seen.files), None), store)
     steps.run(name)
     return Ran(steps, seen.tools)

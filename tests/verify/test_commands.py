@@ -10,7 +10,7 @@ from truegreen.core.durations import Duration
 from truegreen.core.findings import no_progress
 from truegreen.verify.project import Module, Project
 from truegreen.verify.settings import StepSettings, VerifySettings
-from truegreen.verify.step import Step
+from truegreen.verify.step_run import StepRun
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def step(tmp_path):
         no_progress,
     )
     settings = StepSettings(env={"A": "config", "B": "config"})
-    with closing(Step("vet", Module("go", ".", tmp_path), shared, settings)) as step:
+    with closing(StepRun("vet", Module("go", ".", tmp_path), shared, settings)) as step:
         yield step
 
 

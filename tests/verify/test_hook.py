@@ -4,7 +4,7 @@ import pytest
 
 from tests.verify.support import FAILING, python_project, shell_project
 from truegreen.core.findings import Finding, Report
-from truegreen.verify.stop_hook import Question, answer
+from truegreen.verify.stop_hook import StopRequest, answer
 
 NOTE = Finding("dirty-tree", "note", "a remark")
 RED = Report("verify", "red", [Finding("step-failed", "fail", "it failed")])
@@ -77,18 +77,18 @@ def test_a_refusal_never_exits_2_which_would_block(project, stdin):
 )
 def test_an_agent_that_names_no_session_is_counted_too(project, reports, blocks):
     project.commit()
-    assert ["decision" in answer(Question(), each, project.root) for each in reports] == blocks
+    assert ["decision" in answer(StopRequest(), each, project.root) for each in reports] == blocks
 
 
 def test_with_nowhere_to_count_it_blocks_once(project):
-    questions = [Question(stop_hook_active=False), Question(stop_hook_active=True)]
+    questions = [StopRequest(stop_hook_active=False), StopRequest(stop_hook_active=True)]
     assert ["decision" in answer(each, RED, project.root) for each in questions] == [True, False]
 
 
 def test_the_reason_has_the_first_five_failures_and_counts_the_rest(project):
     failures = [Finding("format-drift", "fail", "drift", "a.py", fix="format it")]
     failures += [Finding("test-failed", "fail", f"t{number} failed") for number in range(6)]
-    reply = answer(Question(), Report("verify", "red", [NOTE, *failures]), project.root)
+    reply = answer(StopRequest(), Report("verify", "red", [NOTE, *failures]), project.root)
     assert reply["reason"].split("\n")[1:-1] == [
         "- a.py: [format-drift] drift (format it)",
         *(f"- [test-failed] t{number} failed" for number in range(4)),
@@ -98,5 +98,5 @@ def test_the_reason_has_the_first_five_failures_and_counts_the_rest(project):
 
 def test_a_refusal_is_said_without_the_notes(project):
     report = Report("verify", "refused", [NOTE, Finding("no-toolchain", "fail", "there is none")])
-    message = answer(Question(), report, project.root)["systemMessage"]
+    message = answer(StopRequest(), report, project.root)["systemMessage"]
     assert message.endswith("this work: [no-toolchain] there is none")

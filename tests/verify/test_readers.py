@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from truegreen.verify.counting.cargo_output import read_cargo_output
-from truegreen.verify.counting.go_events import Declared, declared_in, read_go_events
-from truegreen.verify.counting.junit import read_junit
-from truegreen.verify.counting.ledger import Ledger
-from truegreen.verify.filters import take_out_filters
+from truegreen.verify.env_filters import take_out_filters
+from truegreen.verify.results.cargo_output import read_cargo_output
+from truegreen.verify.results.go_events import Declared, declared_in, read_go_events
+from truegreen.verify.results.junit import read_junit
+from truegreen.verify.results.model import Results
 
 RESULTS = st.lists(st.sampled_from(["pass", "fail", "skip"]), min_size=1, max_size=6)
 NOISE = st.text(st.characters(exclude_characters="\n"), max_size=20)
@@ -21,8 +21,8 @@ def nowhere(*_):
     return None, None
 
 
-def tallies(ledger):
-    return [len(ledger.named(result)) for result in ("passed", "failed", "skipped")]
+def tallies(results):
+    return [len(results.named(result)) for result in ("passed", "failed", "skipped")]
 
 
 def cargo_lines(results, noise=""):
@@ -52,8 +52,8 @@ def go_ledger(results, keep=None):
 def go_failures(*events):
     fields = ("Action", "Test", "Output")
     lines = [json.dumps(dict(zip(fields, each, strict=False), Package="m")) for each in events]
-    ledger = read_go_events(lines, {}, False, nowhere)[0]
-    return {case.name: case.output for case in ledger.failures}
+    results = read_go_events(lines, {}, False, nowhere)[0]
+    return {case.name: case.output for case in results.failures}
 
 
 def test_a_go_test_that_failed_once_has_failed():
@@ -76,9 +76,9 @@ def test_cargo_names_a_failure_whose_line_was_broken_into():
 
 @given(RESULTS, NOISE)
 def test_cargo_s_counts_survive_output_in_its_lines(results, noise):
-    ledger = read_cargo_output(cargo_lines(results, noise), nowhere)
-    assert tallies(ledger) == [results.count(each) for each in ("pass", "fail", "skip")]
-    assert ledger.unfinished == []
+    results = read_cargo_output(cargo_lines(results, noise), nowhere)
+    assert tallies(results) == [results.count(each) for each in ("pass", "fail", "skip")]
+    assert results.unfinished == []
 
 
 def test_the_summary_of_a_binary_that_a_test_starts_is_not_the_test_s_own():
@@ -123,10 +123,10 @@ def test_noise_holds_no_test(lines):
     assert read_cargo_output(lines, nowhere).cases == {}
     assert read_go_events(lines, {}, False, nowhere)[0].cases == {}
     assert declared_in(lines).tests == []
-    ledger = Ledger()
+    results = Results()
     with suppress(ValueError):
-        read_junit("".join(lines).encode(errors="replace"), "junit.xml", ledger)
-    assert ledger.cases == {}
+        read_junit("".join(lines).encode(errors="replace"), "junit.xml", results)
+    assert results.cases == {}
 
 
 def test_cargo_s_tests_keep_their_names_and_those_of_a_test_s_child_are_left_out():
@@ -135,20 +135,20 @@ def test_cargo_s_tests_keep_their_names_and_those_of_a_test_s_child_are_left_out
     doctests = ["   Doc-tests m", "running 2 tests"]
     doctests += [f"test src/lib.rs - f (line {line}) ... ok" for line in (3, 9)]
     doctests += ["test result: ok. 2 passed; 0 failed; 0 ignored; 0 measured; 4 filtered out"]
-    ledger = read_cargo_output(outer[:3] + child + outer[3:] + doctests, nowhere)
-    assert {name: case.result for name, case in ledger.cases.items()} == {
+    results = read_cargo_output(outer[:3] + child + outer[3:] + doctests, nowhere)
+    assert {name: case.result for name, case in results.cases.items()} == {
         "m src/lib.rs: t0": "skipped",
         "m src/lib.rs: t1": "passed",
         "m doc: src/lib.rs - f": "passed",
         "m doc: src/lib.rs - f #2": "passed",
     }
-    assert ledger.deselected == ["4 of m doc"]
+    assert results.deselected == ["4 of m doc"]
 
 
 def test_a_test_binary_that_crashes_has_failed():
     crash = "  process didn't exit successfully: `m-1a2b` (signal: 6, SIGABRT: abort)"
-    ledger = read_cargo_output([*cargo_lines(["pass"])[:2], crash], nowhere)
-    assert ([case.name for case in ledger.failures], ledger.killed) == (["m src/lib.rs"], [])
+    results = read_cargo_output([*cargo_lines(["pass"])[:2], crash], nowhere)
+    assert ([case.name for case in results.failures], results.killed) == (["m src/lib.rs"], [])
 
 
 def test_only_what_go_would_run_is_declared():
@@ -184,33 +184,33 @@ def test_a_go_failure_is_laid_on_the_test_or_package_that_it_came_from(events, f
 
 
 def test_a_go_test_is_no_parent_of_one_with_a_longer_name():
-    ledger = go_read([("pass", "TestA"), ("pass", "TestAB"), ("pass", "")])[0]
-    assert ledger.executed == ["m.TestA", "m.TestAB"]
+    results = go_read([("pass", "TestA"), ("pass", "TestAB"), ("pass", "")])[0]
+    assert results.executed == ["m.TestA", "m.TestAB"]
 
 
 def test_a_go_subtest_that_never_ends_is_unfinished_and_not_counted():
-    ledger = go_read([("run", "TestA/b"), ("pass", "TestB"), ("pass", "")])[0]
-    assert (ledger.unfinished, [*ledger.cases]) == (["m.TestA/b"], ["m.TestB"])
+    results = go_read([("run", "TestA/b"), ("pass", "TestB"), ("pass", "")])[0]
+    assert (results.unfinished, [*results.cases]) == (["m.TestA/b"], ["m.TestB"])
 
 
 @pytest.mark.parametrize("is_filtered", [False, True])
 def test_a_declared_go_test_that_does_not_run_is_deselected_only_by_a_filter(is_filtered):
     events = [("pass", "TestA/b"), ("pass", "TestA"), ("pass", "")]
-    ledger = go_read(events, ["TestA", "TestB"], is_filtered)[0]
+    results = go_read(events, ["TestA", "TestB"], is_filtered)[0]
     expected = ([], ["m.TestB"]) if is_filtered else (["m.TestB"], [])
-    assert (ledger.unfinished, ledger.deselected) == expected
+    assert (results.unfinished, results.deselected) == expected
 
 
 def test_what_a_passing_go_test_or_package_prints_is_no_kill_and_no_clue():
     events = [("output", "TestA", "noise\n"), ("pass", "TestA")]
-    ledger, _, printed = go_read([*events, ("output", "", "signal: killed\n"), ("pass", "")])
-    assert (ledger.killed, printed) == ([], "signal: killed\n")
+    results, _, printed = go_read([*events, ("output", "", "signal: killed\n"), ("pass", "")])
+    assert (results.killed, printed) == ([], "signal: killed\n")
 
 
 def junit(text):
-    ledger = Ledger()
-    read_junit(text.encode(), "junit.xml", ledger)
-    return ledger
+    results = Results()
+    read_junit(text.encode(), "junit.xml", results)
+    return results
 
 
 @pytest.mark.parametrize(

@@ -8,16 +8,15 @@ from truegreen.api.refusals import reports_refusals
 from truegreen.core.config import Config, load_config
 from truegreen.core.durations import Duration
 from truegreen.core.findings import Progress, Refusal, Report, no_progress
-from truegreen.verify.background import meanwhile
 from truegreen.verify.base import pinned
 from truegreen.verify.freshness import status_of, status_of_all, why_stale, with_staleness
-from truegreen.verify.record import Store
+from truegreen.verify.record import RecordStore
 from truegreen.verify.settings import read_settings
-from truegreen.verify.streams import folder_named, stream_at
-from truegreen.verify.tree import take_snapshot
+from truegreen.verify.snapshot import take_snapshot
+from truegreen.verify.worktrees import folder_named, worktree_at
 
 if TYPE_CHECKING:
-    from truegreen.verify.gates import Gate
+    from truegreen.verify.other_gates import Gate
 
 
 def load_stream(name: str | os.PathLike[str]) -> Config:
@@ -37,22 +36,21 @@ def verify_worktree(
 ) -> Report:
     """Build, vet, test and format the project, run its other gates, and record the verdict."""
     settings, budget = read_settings(config), _budget(timeout)
-    stream = stream_at(config.root)
-    store = Store(stream.folder)
+    worktree = worktree_at(config.root)
+    store = RecordStore(worktree.folder)
     with store.locked(progress):
-        snapshot = meanwhile(lambda: take_snapshot(stream.top))
-        if not if_stale:
-            import truegreen.verify.run  # noqa: F401  (while git is looking)
-        now = snapshot()
+        now = take_snapshot(worktree.top)
         record = store.record() if if_stale else None
-        is_same_base = not base or pinned(stream.top, base) == store.chosen_base(now.branch)
-        if record and is_same_base and not why_stale(record, config, stream, now):
+        is_same_base = not base or pinned(worktree.top, base) == store.chosen_base(now.branch)
+        if record and is_same_base and not why_stale(record, config, worktree, now):
             fresh = _allowing(with_staleness(record, None), allow_dirty)
             if fresh.exit_code == 0:
                 return fresh
-        from truegreen.verify.run import Run
+        from truegreen.verify.run import VerifyRun
 
-        record = Run(config, settings, stream, now).perform(base, budget, _gates(config), progress)
+        record = VerifyRun(config, settings, worktree, now).perform(
+            base, budget, _gates(config), progress
+        )
     return _allowing(record.report(), allow_dirty)
 
 
@@ -78,7 +76,7 @@ def find_toolchains(config: Config) -> dict[str, list[str]]:
 
 
 def _gates(config: Config) -> "list[Gate]":
-    from truegreen.verify.gates import Gate
+    from truegreen.verify.other_gates import Gate
 
     gates = []
     if "docs" in config.table:

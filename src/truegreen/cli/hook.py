@@ -10,7 +10,7 @@ from truegreen.api.verify import verify_worktree
 from truegreen.cli.output import write
 from truegreen.core.config import load_config
 from truegreen.core.findings import Refusal
-from truegreen.verify.stop_hook import Question, answer, not_verified
+from truegreen.verify.stop_hook import StopRequest, answer, not_verified
 
 _EXAMPLES = """\
 example, for .claude/settings.json or .codex/hooks.json:
@@ -40,10 +40,10 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _read_question() -> Question:
+def _read_question() -> StopRequest:
     data = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
     try:
         # Only the standard library takes the lone surrogates of a message that was cut short.
-        return msgspec.convert(json.loads(data.strip() or b"{}"), Question)
+        return msgspec.convert(json.loads(data.strip() or b"{}"), StopRequest)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise Refusal("bad-usage", f"stdin is not a stop hook's JSON: {error}") from None

@@ -10,10 +10,10 @@ from truegreen.core.files import relative
 from truegreen.core.findings import Finding, Refusal, Report, Verdict
 from truegreen.core.wording import counted, some_of
 from truegreen.verify.base import find_base
-from truegreen.verify.record import FORMAT_VERSION, Record, Store, digest
+from truegreen.verify.record import FORMAT_VERSION, Record, RecordStore, digest
 from truegreen.verify.settings import read_settings
-from truegreen.verify.streams import Stream, stream_at, worktrees
-from truegreen.verify.tree import Snapshot, take_snapshot
+from truegreen.verify.snapshot import Snapshot, take_snapshot
+from truegreen.verify.worktrees import Worktree, list_worktrees, worktree_at
 
 
 def fingerprint(
@@ -23,7 +23,7 @@ def fingerprint(
     return digest([__version__, FORMAT_VERSION, ascii(config.table), root, head, changes, base])
 
 
-def why_stale(record: Record, config: Config, stream: Stream, now: Snapshot) -> str | None:
+def why_stale(record: Record, config: Config, worktree: Worktree, now: Snapshot) -> str | None:
     if now.head != record.head:
         return f"HEAD has moved from {short(record.head)} to {short(now.head)}"
     edited = [
@@ -34,10 +34,10 @@ def why_stale(record: Record, config: Config, stream: Stream, now: Snapshot) -> 
     ]
     if edited:
         return f"{some_of(edited)} changed since the run"
-    base = find_base(stream.top, Store(stream.folder).chosen_base(now.branch)).commit
+    base = find_base(worktree.top, RecordStore(worktree.folder).chosen_base(now.branch)).commit
     if base != record.base:
         return f"the base has moved from {short(record.base)} to {short(base)}"
-    root = relative(config.root, stream.top)
+    root = relative(config.root, worktree.top)
     if root != record.root:
         return f"the run covered the project in `{record.root}`, not the one in `{root}`"
     if fingerprint(config, root, now.head, record.changes, base) != record.fingerprint:
@@ -51,15 +51,17 @@ def short(commit: str | None) -> str:
 
 def status_of(config: Config) -> Report:
     read_settings(config)
-    stream = stream_at(config.root)
-    store = Store(stream.folder)
+    worktree = worktree_at(config.root)
+    store = RecordStore(worktree.folder)
     record = store.record()
     if record is not None:
-        return with_staleness(record, why_stale(record, config, stream, take_snapshot(stream.top)))
+        return with_staleness(
+            record, why_stale(record, config, worktree, take_snapshot(worktree.top))
+        )
     reason = "there is no record: no run has finished here, or one is under way"
     if store.record_path.exists():
         reason = "the record is damaged, or from another version of truegreen"
-    extra = {"worktree": str(stream.top), "stale": True, "reason": reason}
+    extra = {"worktree": str(worktree.top), "stale": True, "reason": reason}
     finding = Finding("no-record", "unmeasured", reason, fix="run `truegreen verify`")
     return Report("verify", "unmeasured", [finding], summary="nothing is certified", extra=extra)
 
@@ -77,8 +79,8 @@ def with_staleness(record: Record, reason: str | None) -> Report:
 
 def status_of_all(config: Config) -> Report:
     report = Report("verify", "green", extra={"streams": []})
-    here = stream_at(config.root).top
-    known = worktrees(here)
+    here = worktree_at(config.root).top
+    known = list_worktrees(here)
     # git still lists a worktree that was moved by hand at its old path.
     known.setdefault(here, None)
     width = max(len(branch or "") for branch in known.values())
@@ -107,7 +109,7 @@ def status_of_all(config: Config) -> Report:
 def _status_at(top: Path) -> Report:
     """One worktree's bad config must not hide the others."""
     try:
-        record = Store(stream_at(top).folder).record()
+        record = RecordStore(worktree_at(top).folder).record()
         return status_of(load_config(top / record.root if record else top))
     except Refusal as refusal:
         extra = {"worktree": str(top), "stale": True, "reason": str(refusal)}

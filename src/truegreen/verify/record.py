@@ -99,7 +99,7 @@ def _row(step: StepRecord) -> str:
     return f"{step.name:<11}{step.status:<15}{took:>7}  {where}  {step.summary}".rstrip()
 
 
-class Store:
+class RecordStore:
     """One stream's folder. Files that are missing or damaged read as `None`."""
 
     def __init__(self, folder: Path) -> None:

@@ -15,17 +15,16 @@ from truegreen.core.findings import Finding, Progress, Refusal, Verdict, judge
 from truegreen.core.globs import path_matcher
 from truegreen.core.interpreter import project_python
 from truegreen.core.wording import counted, some_of
-from truegreen.verify.background import meanwhile
 from truegreen.verify.base import Base, committed_since, fetch_command, find_base, pinned
-from truegreen.verify.drift import Ownership
+from truegreen.verify.build_cache import emptied, file_states, trusted_cache
+from truegreen.verify.format_drift import Ownership
 from truegreen.verify.freshness import fingerprint, short
-from truegreen.verify.gates import Gate
-from truegreen.verify.movement import Watch
+from truegreen.verify.other_gates import Gate
 from truegreen.verify.project import Module, Project
-from truegreen.verify.record import FORMAT_VERSION, Record, Store
+from truegreen.verify.record import FORMAT_VERSION, Record, RecordStore
+from truegreen.verify.runner import StepRunner
 from truegreen.verify.settings import VerifySettings
-from truegreen.verify.steps import Steps
-from truegreen.verify.streams import Stream
+from truegreen.verify.snapshot import Snapshot
 from truegreen.verify.toolchains import (
     MANIFESTS,
     find_modules,
@@ -33,25 +32,25 @@ from truegreen.verify.toolchains import (
     toolchain_class,
     unclaimed_tests,
 )
-from truegreen.verify.tree import Snapshot
-from truegreen.verify.workspace import emptied, file_states, trusted_cache
+from truegreen.verify.tree_changes import TreeWatcher
+from truegreen.verify.worktrees import Worktree
 
 
-class Run:
+class VerifyRun:
     """Making one changes nothing, and raises every refusal there is."""
 
     def __init__(
-        self, config: Config, settings: VerifySettings, stream: Stream, before: Snapshot
+        self, config: Config, settings: VerifySettings, worktree: Worktree, before: Snapshot
     ) -> None:
         self._config = config
         self._settings = settings
-        self._stream = stream
-        self._store = Store(stream.folder)
+        self._worktree = worktree
+        self._store = RecordStore(worktree.folder)
         self._before = before
-        self._root = relative(config.root, stream.top)
+        self._root = relative(config.root, worktree.top)
         self._prefix = "" if self._root == "." else f"{self._root}/"
         self._paths = before.paths()
-        self._states = file_states(stream.top, self._paths)
+        self._states = file_states(worktree.top, self._paths)
         regular = [path for path, state in self._states.items() if stat.S_ISREG(state.st_mode)]
         self._files = {
             name: self._states[self._prefix + name].st_mtime_ns
@@ -64,18 +63,17 @@ class Run:
         self, base_ref: str | None, timeout: Duration | None, gates: Sequence[Gate], tell: Progress
     ) -> Record:
         """The caller holds the stream's lock."""
-        store, before, top = self._store, self._before, self._stream.top
+        store, before, top = self._store, self._before, self._worktree.top
         previous = store.record()
         for path in (store.record_path, *store.folder.glob("*.log"), *store.folder.glob(".*.tmp")):
             path.unlink(missing_ok=True)
         if base_ref:
             store.choose_base(before.branch, pinned(top, base_ref))
         chosen = store.chosen_base(before.branch)
-        finding_base = meanwhile(lambda: find_base(top, chosen))
-        project, base = self._project(timeout, tell), finding_base()
-        steps = Steps(project, self._modules, self._ownership(base), store)
+        project, base = self._project(timeout, tell), find_base(top, chosen)
+        steps = StepRunner(project, self._modules, self._ownership(base), store)
         steps.findings += self._notes(chosen, base)
-        watch = Watch(top, self._config.root, before, self._paths)
+        watch = TreeWatcher(top, self._config.root, before, self._paths)
         try:
             steps.run("build")
             has_built = any(record.commands for record in steps.records)
@@ -113,11 +111,11 @@ class Run:
             config=self._config,
             settings=self._settings,
             timeout=timeout,
-            top=self._stream.top,
+            top=self._worktree.top,
             files=self._files,
             untracked=set(self._in_project([*self._before.untracked])),
             cache=trusted_cache(
-                self._stream, (self._states[self._prefix + n] for n in self._files)
+                self._worktree, (self._states[self._prefix + n] for n in self._files)
             ),
             scratch=emptied(self._store.folder / "scratch"),
             progress=progress,
@@ -125,16 +123,16 @@ class Run:
         )
 
     def _ownership(self, base: Base) -> Ownership:
-        top, changed = self._stream.top, set(self._before.changes)
+        top, changed = self._worktree.top, set(self._before.changes)
         if base.commit and base.commit != self._before.head:
             changed |= committed_since(top, base.commit)
         fetch = None if base.commit else fetch_command(top, base)
         return Ownership(set(self._in_project([*changed])), fetch)
 
     def _record(
-        self, steps: Steps, base: Base, created: dict[str, str], tools: dict[str, str]
+        self, steps: StepRunner, base: Base, created: dict[str, str], tools: dict[str, str]
     ) -> Record:
-        before, top = self._before, self._stream.top
+        before, top = self._before, self._worktree.top
         is_dirty = bool(before.changes) or before.head is None
         verdict: Verdict = judge(steps.findings, steps.counts["passed"])
         findings = steps.findings
@@ -196,7 +194,7 @@ def _dirty_note(before: Snapshot, top: Path, root: Path) -> Finding:
     return Finding("dirty-tree", "note", message, fix=fix)
 
 
-def _summary(steps: Steps, head: str | None, is_dirty: bool) -> str:
+def _summary(steps: StepRunner, head: str | None, is_dirty: bool) -> str:
     where = f"{'a dirty tree' if is_dirty else short(head)}"
     parts = [f"{counted(steps.counts['tests_executed'], 'test')} on {where}"]
     unscored = ("pass", "not-configured", *(["no-test-files"] if steps.counts["passed"] else []))

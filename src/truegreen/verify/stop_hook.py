@@ -11,22 +11,22 @@ from msgspec import Struct
 from truegreen.core.findings import Finding, Refusal, Report
 from truegreen.core.wording import clipped, last_lines
 from truegreen.report.printable import one_line, printable
-from truegreen.verify.record import Store
-from truegreen.verify.streams import stream_at
+from truegreen.verify.record import RecordStore
+from truegreen.verify.worktrees import worktree_at
 
 MAX_BLOCKS = 3
 _FINDINGS_SHOWN = 5
 _SESSIONS_KEPT = 50
 
 
-class Question(Struct):
+class StopRequest(Struct):
     session_id: str | None = None
     cwd: str | None = None
     # The agent is only still going because a stop hook sent it back.
     stop_hook_active: bool | None = None
 
 
-def answer(question: Question, report: Report, folder: Path) -> dict[str, str]:
+def answer(question: StopRequest, report: Report, folder: Path) -> dict[str, str]:
     reds = _count_reds(question, report.verdict == "red", folder)
     if report.exit_code == 0:
         return {}
@@ -42,11 +42,11 @@ def not_verified(why: str) -> dict[str, str]:
     return {"systemMessage": f"truegreen could not verify this work: {why}"}
 
 
-def _count_reds(question: Question, is_red: bool, folder: Path) -> int:
+def _count_reds(question: StopRequest, is_red: bool, folder: Path) -> int:
     """How many times in a row this session has now been red."""
     session = question.session_id or ""
     with suppress(Refusal):
-        store = Store(stream_at(folder).folder)
+        store = RecordStore(worktree_at(folder).folder)
         counts = store.load("blocks.json", dict[str, int]) or {}
         earlier = counts.pop(session, 0)
         # An agent that was let go, and has since been given a new turn, is held to it again.

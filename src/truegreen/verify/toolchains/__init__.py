@@ -10,11 +10,11 @@ from typing import ClassVar, Protocol
 from msgspec.structs import replace
 
 from truegreen.core.globs import path_matcher
-from truegreen.verify.counting.ledger import Ledger
-from truegreen.verify.drift import Drift
+from truegreen.verify.format_drift import Drift
 from truegreen.verify.project import Module, ancestors
+from truegreen.verify.results.model import Results
 from truegreen.verify.settings import VerifySettings
-from truegreen.verify.step import Step
+from truegreen.verify.step_run import StepRun
 from truegreen.verify.toolchains.python_config import PythonConfig
 
 MANIFESTS = {
@@ -49,14 +49,14 @@ class Toolchain(Protocol):
     def stands_alone(root: Path, folder: str, outer: list[str]) -> bool:
         """Whether a manifest makes a module, given the modules around it, nearest first."""
 
-    def build(self, step: Step) -> None: ...
+    def build(self, step: StepRun) -> None: ...
 
-    def vet(self, step: Step) -> None: ...
+    def vet(self, step: StepRun) -> None: ...
 
-    def test(self, step: Step) -> Ledger | None:
+    def test(self, step: StepRun) -> Results | None:
         """`None` if an outer module has already run all of its tests."""
 
-    def format(self, step: Step) -> Drift: ...
+    def format(self, step: StepRun) -> Drift: ...
 
 
 def toolchain_class(name: str) -> type[Toolchain]:

@@ -9,12 +9,12 @@ from typing import ClassVar
 
 from truegreen.core.files import read_bytes
 from truegreen.core.findings import Refusal
-from truegreen.verify.counting.junit import read_junit
-from truegreen.verify.counting.ledger import Ledger
-from truegreen.verify.counting.rule import judge_tests
-from truegreen.verify.drift import Drift
+from truegreen.verify.format_drift import Drift
 from truegreen.verify.project import Module
-from truegreen.verify.step import SHELL, Step
+from truegreen.verify.results.judge import judge_tests
+from truegreen.verify.results.junit import read_junit
+from truegreen.verify.results.model import Results
+from truegreen.verify.step_run import SHELL, StepRun
 
 
 class Custom:
@@ -27,12 +27,12 @@ class Custom:
     def stands_alone(root: Path, folder: str, outer: list[str]) -> bool:
         return True
 
-    def build(self, step: Step) -> None:
+    def build(self, step: StepRun) -> None:
         step.check(_command(step))
 
     vet = build
 
-    def test(self, step: Step) -> Ledger:
+    def test(self, step: StepRun) -> Results:
         pattern = step.project.settings.test.junit or ""
         step.scrub()
         before = self._reports(pattern)
@@ -41,18 +41,18 @@ class Custom:
         written = [
             name for name, time in self._reports(pattern).items() if before.get(name) != time
         ]
-        ledger = Ledger(has_test_files=True)
+        results = Results(has_test_files=True)
         problems = [] if written else [f"the command wrote no report to {pattern}"]
         for name in written:
             try:
-                read_junit(read_bytes(self._module.path / name, name), name, ledger)
+                read_junit(read_bytes(self._module.path / name, name), name, results)
             except (ValueError, Refusal) as error:
                 problems.append(f"{name} cannot be read as JUnit XML: {error}")
         for problem in problems if not step.stopped else ():
             step.report("no-test-report", "fail", problem, output=output.tail)
-        return judge_tests(step, ledger, output.code, output.tail)
+        return judge_tests(step, results, output.code, output.tail)
 
-    def format(self, step: Step) -> Drift:
+    def format(self, step: StepRun) -> Drift:
         """Formatters exit with 1 and mention files, or with 0 and only list them."""
         output = step.run(_command(step))
         names = set(output.lines())
@@ -70,7 +70,7 @@ class Custom:
         return {name: os.stat(root / name).st_mtime_ns for name in names if (root / name).is_file()}
 
 
-def _command(step: Step) -> list[str]:
+def _command(step: StepRun) -> list[str]:
     command = step.settings.command or []
     if isinstance(command, str):
         return [SHELL, "-c", f"{command.strip()} {shlex.join(step.arguments)}".strip()]

@@ -6,12 +6,12 @@ import shutil
 from pathlib import Path
 from typing import Any, ClassVar
 
-from truegreen.verify.counting.go_events import declared_in, read_go_events
-from truegreen.verify.counting.ledger import Ledger
-from truegreen.verify.counting.rule import judge_tests
-from truegreen.verify.drift import Drift, drift_named
+from truegreen.verify.format_drift import Drift, drift_named
 from truegreen.verify.project import Module
-from truegreen.verify.step import Output, Step
+from truegreen.verify.results.go_events import declared_in, read_go_events
+from truegreen.verify.results.judge import judge_tests
+from truegreen.verify.results.model import Results
+from truegreen.verify.step_run import CommandOutput, StepRun
 
 _FILTER = re.compile(r"(?:^|\s)--?(?:test\.)?(?:run|skip)\b")
 _BUILD_TAGS = re.compile(r"--?(?:tags=.*|race|msan|asan)$")
@@ -31,18 +31,18 @@ class Go:
         """`./...` stops at every go.mod, in a workspace too."""
         return True
 
-    def build(self, step: Step) -> None:
+    def build(self, step: StepRun) -> None:
         # Without `-o`, a module with one main package gets a binary dropped in it.
         self._check(step, ["go", "build", "-o", "/dev/null", *step.arguments, "./..."])
 
-    def vet(self, step: Step) -> None:
+    def vet(self, step: StepRun) -> None:
         self._check(step, ["go", "vet", *step.arguments, "./..."])
 
-    def test(self, step: Step) -> Ledger:
+    def test(self, step: StepRun) -> Results:
         self._prepare(step)
         listed = self._packages(step)
         if not listed:
-            return judge_tests(step, Ledger())
+            return judge_tests(step, Results())
         # An entry without a folder is an error, which `go test` goes on to report.
         packages = [each for each in listed if "Dir" in each]
         folders = {each["ImportPath"]: Path(each["Dir"]) for each in packages}
@@ -63,23 +63,23 @@ class Go:
             ["go", "test", "-json", "-count=1", "-timeout=0", "./...", *step.arguments]
         )
         flags = " ".join([*step.arguments, step.settings.env.get("GOFLAGS", "")])
-        ledger, built, tested = read_go_events(
+        results, built, tested = read_go_events(
             output.lines(), declared, bool(_FILTER.search(flags)), locate
         )
         printed = step.transcript[-1] = built + tested
         # Only what go itself printed counts here: a test may print anything.
         if _set_aside_mishap(step, output, built):
-            ledger.errors.clear()
-        ledger.has_test_files = any(name.endswith("_test.go") for name in self._module.files)
-        ledger.deselected += [
+            results.errors.clear()
+        results.has_test_files = any(name.endswith("_test.go") for name in self._module.files)
+        results.deselected += [
             step.from_root(Path(each["Dir"], name))
             for each in packages
             for name in each.get("IgnoredGoFiles", [])
             if name.endswith("_test.go")
         ]
-        return judge_tests(step, ledger, output.code, printed)
+        return judge_tests(step, results, output.code, printed)
 
-    def format(self, step: Step) -> Drift:
+    def format(self, step: StepRun) -> Drift:
         self._prepare(step)
         # The gofmt that came with this go, whatever else is on PATH.
         gofmt = shutil.which(f"{self._facts.get('GOROOT')}/bin/gofmt") or shutil.which("gofmt")
@@ -96,7 +96,7 @@ class Go:
             files += drift_named(step, output, r"(\./.*?)(?::\d+:\d+: .*)?$", "").files
         return Drift(files, "gofmt -w")
 
-    def _check(self, step: Step, command: list[str]) -> None:
+    def _check(self, step: StepRun, command: list[str]) -> None:
         self._prepare(step)
         output = step.run(command)
         if re.search(r"\Ago: warning: .* matched no packages", output.tail):
@@ -104,14 +104,14 @@ class Go:
         elif not _set_aside_mishap(step, output, output.tail):
             step.judge(output)
 
-    def _prepare(self, step: Step) -> None:
+    def _prepare(self, step: StepRun) -> None:
         if not self._facts:
             self._learn(step)
         # As go sees them: `go env -w` can set flags too.
         step.environment |= {"GOFLAGS": self._facts.get("GOFLAGS", ""), **self._overrides}
         step.scrub()
 
-    def _learn(self, step: Step) -> None:
+    def _learn(self, step: StepRun) -> None:
         inherited = {"GOFLAGS": step.environment.get("GOFLAGS", "")}
         asked = step.ask(
             ["go", "env", "-json", "GOFLAGS", "GOROOT", "GOVERSION", "GOWORK"], inherited
@@ -125,7 +125,7 @@ class Go:
             if not is_member or not Path(workspace).resolve().is_relative_to(step.project.top):
                 self._overrides["GOWORK"] = "off"
 
-    def _packages(self, step: Step) -> list[dict[str, Any]]:
+    def _packages(self, step: StepRun) -> list[dict[str, Any]]:
         words = re.sub(r"(-tags)\0", r"\1=", "\0".join(step.arguments)).split("\0")
         fields = "-json=Dir,ImportPath,TestGoFiles,XTestGoFiles,IgnoredGoFiles"
         output = step.ask(
@@ -136,13 +136,13 @@ class Go:
         return _objects(output)
 
 
-def _objects(output: Output) -> list[dict[str, Any]]:
+def _objects(output: CommandOutput) -> list[dict[str, Any]]:
     """The JSON objects that go prints, among its warnings."""
     text = "\n".join(output.lines())
     return [json.loads(each) for each in re.findall(r"^\{$.*?^\}$", text, re.MULTILINE | re.DOTALL)]
 
 
-def _set_aside_mishap(step: Step, output: Output, text: str) -> bool:
+def _set_aside_mishap(step: StepRun, output: CommandOutput, text: str) -> bool:
     """go exits with 1 whether the code is wrong or its compiler was killed."""
     if not output.code:
         return False

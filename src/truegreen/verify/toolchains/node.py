@@ -8,13 +8,13 @@ import shutil
 from pathlib import Path
 from typing import Any, ClassVar
 
-from truegreen.verify.counting.events import RUNNER_PROBES, events_file, read_events
-from truegreen.verify.counting.ledger import Case, Ledger
-from truegreen.verify.counting.rule import judge_tests
-from truegreen.verify.drift import Drift, drift_named
+from truegreen.verify.format_drift import Drift, drift_named
 from truegreen.verify.project import Module, folders_up_to
 from truegreen.verify.redaction import uncoloured
-from truegreen.verify.step import SHELL, Output, Step
+from truegreen.verify.results.events import RUNNER_PROBES, events_file, read_events
+from truegreen.verify.results.judge import judge_tests
+from truegreen.verify.results.model import Case, Results
+from truegreen.verify.step_run import SHELL, CommandOutput, StepRun
 from truegreen.verify.toolchains import TEST_FILES
 from truegreen.verify.toolchains.manifests import read_if_there, table_in
 from truegreen.verify.toolchains.node_scripts import shell_line
@@ -42,41 +42,41 @@ class Node:
         package = _package(root / folder)
         return not outer or package is None or bool({"name", "scripts"} & package.keys())
 
-    def build(self, step: Step) -> None:
+    def build(self, step: StepRun) -> None:
         if self._package is None:
             path = self._module.from_root("package.json")
             step.report("step-failed", "fail", "this is not a valid JSON object", path=path)
         elif line := shell_line(self._scripts, "build"):
             step.judge(self._run(step, "build", line))
 
-    def vet(self, step: Step) -> None:
+    def vet(self, step: StepRun) -> None:
         if line := shell_line(self._scripts, "lint"):
             step.judge(self._run(step, "lint", line))
 
-    def test(self, step: Step) -> Ledger | None:
+    def test(self, step: StepRun) -> Results | None:
         files = [name for name in self._module.files if _TEST_FILE.search(name)]
         if files and step.project.tested.issuperset(map(self._module.from_root, files)):
             return None
         line = self._test_line(step, files)
         if line is None:
-            return judge_tests(step, Ledger())
+            return judge_tests(step, Results())
         events = events_file(step)
         output = self._run(step, "test", line, self._test_environment(step, line, events))
-        ledger = read_events(step, events)
-        ledger.has_test_files |= bool(files)
+        results = read_events(step, events)
+        results.has_test_files |= bool(files)
         if step.stopped:
             # vitest writes its report last, but has by then printed the files that failed.
             failed = re.findall(r"(\S+) \(\d+ tests? \| \d+ failed", uncoloured(output.tail))
-            ledger.errors += [Case(name, "failed", step.from_root(name)) for name in failed]
-        elif not ledger.unfinished:
+            results.errors += [Case(name, "failed", step.from_root(name)) for name in failed]
+        elif not results.unfinished:
             named = (self._module.from_root(n) for n in files if re.search(TEST_FILES["node"], n))
-            ledger.deselected += [name for name in named if name not in step.project.tested]
+            results.deselected += [name for name in named if name not in step.project.tested]
         # jest and vitest exit with 1 when they find nothing, and node does for a pattern.
-        if not ledger.has_test_files and re.search("No test.* found|Could not find", output.tail):
-            return judge_tests(step, Ledger())
-        return judge_tests(step, ledger, output.code, output.tail)
+        if not results.has_test_files and re.search("No test.* found|Could not find", output.tail):
+            return judge_tests(step, Results())
+        return judge_tests(step, results, output.code, output.tail)
 
-    def format(self, step: Step) -> Drift:
+    def format(self, step: StepRun) -> Drift:
         is_configured = "prettier" in (self._package or {}) or any(
             map(_PRETTIER_FILE.match, self._module.files)
         )
@@ -92,7 +92,7 @@ class Node:
         pattern = r"\[error\] (.+?): \w*SyntaxError|(?!\[(?:error|warn)\]|\(node:|\(Use )(.+)"
         return drift_named(step, output, pattern, "prettier --write")
 
-    def _test_line(self, step: Step, files: list[str]) -> str | None:
+    def _test_line(self, step: StepRun, files: list[str]) -> str | None:
         """The `test` script if its runner can be counted, or else the runner its files need."""
         script = shell_line(self._scripts, "test") or ""
         if _RUNNER.search(script):
@@ -118,7 +118,7 @@ class Node:
         step.stop("unrunnable", why, "set `command` and `junit` under [verify.test]")
         return None
 
-    def _test_environment(self, step: Step, line: str, events: Path) -> dict[str, str]:
+    def _test_environment(self, step: StepRun, line: str, events: Path) -> dict[str, str]:
         """Our reporters get in through NODE_OPTIONS, however deep in a script the runner starts."""
         step.environment.pop("NODE_TEST_CONTEXT", None)
         step.scrub()
@@ -140,7 +140,9 @@ class Node:
             "TRUEGREEN_EVENTS": str(events),
         }
 
-    def _run(self, step: Step, name: str, line: str, env: dict[str, str] | None = None) -> Output:
+    def _run(
+        self, step: StepRun, name: str, line: str, env: dict[str, str] | None = None
+    ) -> CommandOutput:
         """As `npm run` would, but with the line in our hands and without npm's start-up."""
         package = self._package or {}
         facts = {key: package.get(key) for key in ("name", "version")}
@@ -149,7 +151,7 @@ class Node:
         environment |= {"PATH": self._path(step), "npm_lifecycle_event": name, **(env or {})}
         return step.run([SHELL, "-c", _with_arguments(line, step.arguments)], environment)
 
-    def _path(self, step: Step) -> str:
+    def _path(self, step: StepRun) -> str:
         folders = (self._module.path, *self._module.path.parents)
         inherited = (step.environment | step.settings.env).get("PATH", os.defpath)
         return os.pathsep.join([*(str(each / "node_modules/.bin") for each in folders), inherited])

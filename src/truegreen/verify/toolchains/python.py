@@ -10,13 +10,13 @@ from typing import ClassVar
 
 from truegreen.core.interpreter import project_python
 from truegreen.core.wording import some_of
-from truegreen.verify.counting.events import RUNNER_PROBES, events_file, read_events
-from truegreen.verify.counting.ledger import Ledger
-from truegreen.verify.counting.rule import judge_tests
-from truegreen.verify.drift import Drift, drift_named
+from truegreen.verify.format_drift import Drift, drift_named
 from truegreen.verify.project import Module
-from truegreen.verify.record import Store, digest
-from truegreen.verify.step import Step
+from truegreen.verify.record import RecordStore, digest
+from truegreen.verify.results.events import RUNNER_PROBES, events_file, read_events
+from truegreen.verify.results.judge import judge_tests
+from truegreen.verify.results.model import Results
+from truegreen.verify.step_run import StepRun
 from truegreen.verify.toolchains import TEST_FILES
 from truegreen.verify.toolchains.manifests import read_if_there
 from truegreen.verify.toolchains.python_config import (
@@ -53,8 +53,8 @@ class Python:
         is_sample = {"test", "tests"} & set(relpath(folder, outer[0]).split("/"))
         return not is_sample and not (root / folder / "__init__.py").exists()
 
-    def build(self, step: Step) -> None:
-        python, cache = self._python(step), Store(step.project.cache)
+    def build(self, step: StepRun) -> None:
+        python, cache = self._python(step), RecordStore(step.project.cache)
         memory = f"compiled-{digest([self._module.folder, os.path.realpath(python)])[:16]}.json"
         compiled = cache.load(memory, dict[str, int]) or {}
         times = {name: step.project.files[self._module.from_root(name)] for name in self._sources}
@@ -67,7 +67,7 @@ class Python:
             if step.status == "pass":
                 cache.save(memory, times)
 
-    def vet(self, step: Step) -> None:
+    def vet(self, step: StepRun) -> None:
         arguments = step.arguments
         if self._config.ruff is not None:
             excluded = [f"./{each}" for each in self._excluded(step)]
@@ -83,7 +83,7 @@ class Python:
                 arguments = [f"--python-executable={python}", *arguments]
             step.check([mypy, f"--cache-dir={cache}", *arguments, *targets], _PLAIN_TEXT)
 
-    def test(self, step: Step) -> Ledger | None:
+    def test(self, step: StepRun) -> Results | None:
         likely = [name for name in self._sources if "test" in name]
         files = [self._module.from_root(name) for name in likely if _TEST_FILE.search(name)]
         others = [self._module.from_root(name) for name in likely if self._is_for_unittest(name)]
@@ -92,26 +92,26 @@ class Python:
             return None
         if not (files or step.arguments or (ini and self._may_collect(ini))):
             _stop_for_uncollected(step, others)
-            return judge_tests(step, Ledger())
+            return judge_tests(step, Results())
         step.scrub()
         python, events = self._python(step), events_file(step)
         command = [python, "-m", "pytest", *self._pytest_options(step, ini), *step.arguments]
         output = step.run(command, self._pytest_environment(step, events))
-        ledger = read_events(step, events)
+        results = read_events(step, events)
         if output.code == 1 and re.search(r"\A.*: No module named pytest$", output.tail, re.M):
             step.lacks("pytest", f"install it for {python}")
         elif output.code == 4 and re.search("unrecognized arguments|required plugins", output.tail):
             step.stop("unrunnable", "pytest lacks a plugin or an option", output=output.tail)
-        if not ledger.unfinished and not ledger.errors:
-            ledger.deselected += [n for n in files + others if n not in step.project.tested]
-            if not files and not ledger.has_test_files:
+        if not results.unfinished and not results.errors:
+            results.deselected += [n for n in files + others if n not in step.project.tested]
+            if not files and not results.has_test_files:
                 _stop_for_uncollected(step, others)
-        ledger.has_test_files |= bool(files)
-        # pytest's 5 only says that it collected nothing, which the ledger shows.
-        code = 0 if output.code == 5 and not ledger.executed else output.code
-        return judge_tests(step, ledger, code, output.tail)
+        results.has_test_files |= bool(files)
+        # pytest's 5 only says that it collected nothing, which the results shows.
+        code = 0 if output.code == 5 and not results.executed else output.code
+        return judge_tests(step, results, code, output.tail)
 
-    def format(self, step: Step) -> Drift:
+    def format(self, step: StepRun) -> Drift:
         name = self._config.formatter
         tool = name and self._tool(step, name)
         if not tool:
@@ -135,28 +135,28 @@ class Python:
         source = read_if_there(self._module.path / name)
         return bool(re.search(r"^[ \t]*(?:async )?def test", source, re.MULTILINE))
 
-    def _python(self, step: Step) -> str:
+    def _python(self, step: StepRun) -> str:
         return project_python(step.project.config, self._module.path)
 
-    def _tool(self, step: Step, name: str) -> str | None:
+    def _tool(self, step: StepRun, name: str) -> str | None:
         python = self._python(step)
         found = shutil.which(name, path=dirname(python)) or shutil.which(name)
         if found is None:
             step.lacks(name, f"the project configures {name}: install it for {python}")
         return found
 
-    def _excluded(self, step: Step) -> list[str]:
+    def _excluded(self, step: StepRun) -> list[str]:
         """The `exclude` patterns that reach into this module, as seen from it."""
         inside = "" if self._module.folder == "." else f"{self._module.folder}/"
         patterns = [normpath(each.strip().strip("/")) for each in step.project.settings.exclude]
         return [each.removeprefix(inside) for each in patterns if each.startswith((inside, "**"))]
 
-    def _ruff_environment(self, step: Step) -> dict[str, str]:
+    def _ruff_environment(self, step: StepRun) -> dict[str, str]:
         # The linter and the formatter run at once, and would overwrite each other's entries.
         cache = str(step.project.cache / f"ruff-{step.name}")
         return {**_PLAIN_TEXT, "RUFF_CACHE_DIR": cache, "RUFF_OUTPUT_FORMAT": "concise"}
 
-    def _pytest_options(self, step: Step, ini: Path | None) -> list[str]:
+    def _pytest_options(self, step: StepRun, ini: Path | None) -> list[str]:
         """Pinned, or pytest would take an ini file or a conftest.py from above the worktree."""
         root = ini.parent if ini else self._module.path
         outermost = root if ini else step.project.config.root
@@ -169,7 +169,7 @@ class Python:
             *(f"--ignore-glob={pattern}" for pattern in (*self._excluded(step), "*/testdata")),
         ]
 
-    def _pytest_environment(self, step: Step, events: Path) -> dict[str, str]:
+    def _pytest_environment(self, step: StepRun, events: Path) -> dict[str, str]:
         inherited = step.environment | step.settings.env
         python_path = filter(None, [inherited.get("PYTHONPATH"), str(RUNNER_PROBES)])
         # Tests find the environment's own programs, as they would with it activated.
@@ -182,7 +182,7 @@ class Python:
             **self._bytecode_settings(step),
         }
 
-    def _bytecode_settings(self, step: Step) -> dict[str, str]:
+    def _bytecode_settings(self, step: StepRun) -> dict[str, str]:
         """Bytecode in the tree may be stale, so it is never read, and none is written there.
 
         A cache of our own has to compile every library once more. So it is used only if the tree
@@ -203,7 +203,7 @@ class Python:
         }
 
 
-def _stop_for_uncollected(step: Step, files: list[str]) -> None:
+def _stop_for_uncollected(step: StepRun, files: list[str]) -> None:
     if files:
         fix = (
             "add the name to pytest's `python_files` (Django also needs pytest-django), "

@@ -7,12 +7,12 @@ from posixpath import relpath
 from typing import Any, ClassVar
 
 from truegreen.core.globs import path_matcher
-from truegreen.verify.counting.cargo_output import read_cargo_output
-from truegreen.verify.counting.ledger import Ledger
-from truegreen.verify.counting.rule import judge_tests
-from truegreen.verify.drift import Drift, drift_named
+from truegreen.verify.format_drift import Drift, drift_named
 from truegreen.verify.project import Module
-from truegreen.verify.step import Output, Step
+from truegreen.verify.results.cargo_output import read_cargo_output
+from truegreen.verify.results.judge import judge_tests
+from truegreen.verify.results.model import Results
+from truegreen.verify.step_run import CommandOutput, StepRun
 from truegreen.verify.toolchains.manifests import read_if_there, read_toml
 
 _PLAIN_TEXT = {
@@ -45,36 +45,36 @@ class Rust:
                 return is_excluded and inside not in _names(workspace, "members")
         return True
 
-    def build(self, step: Step) -> None:
+    def build(self, step: StepRun) -> None:
         step.judge(self._cargo(step, "build", "--workspace", *self._locked(step), *step.arguments))
 
-    def vet(self, step: Step) -> None:
+    def vet(self, step: StepRun) -> None:
         step.judge(self._cargo(step, "clippy", "--workspace", *self._locked(step), *step.arguments))
 
-    def test(self, step: Step) -> Ledger:
+    def test(self, step: StepRun) -> Results:
         options = ["--workspace", "--no-fail-fast", *self._locked(step), *step.arguments]
         output = self._cargo(step, "test", *options)
-        ledger = read_cargo_output(
+        results = read_cargo_output(
             output.lines(), lambda text: step.place_in(text.replace(" panicked at ", "\n"))
         )
-        ledger.has_test_files = bool(ledger.cases) or any(
+        results.has_test_files = bool(results.cases) or any(
             name.startswith("tests/")
             or _TEST_ATTRIBUTE.search((self._module.path / name).read_bytes())
             for name in self._module.files
             if name.endswith(".rs") and (self._module.path / name).is_file()
         )
-        ledger.deselected += self._strays(step)
+        results.deselected += self._strays(step)
         # cargo keeps the compiler's answer, which saves asking again.
         answers = read_if_there(self._target(step) / ".rustc_info.json")
         if version := re.search(r'"rustc (\d\S+)', answers):
             step.project.tools["rustc"] = version[1]
-        return judge_tests(step, ledger, output.code, output.tail)
+        return judge_tests(step, results, output.code, output.tail)
 
-    def format(self, step: Step) -> Drift:
+    def format(self, step: StepRun) -> Drift:
         output = self._cargo(step, "fmt", "--all", "--", "--check", "-l", *step.arguments)
         return drift_named(step, output, _UNFORMATTED, "cargo fmt")
 
-    def _strays(self, step: Step) -> list[str]:
+    def _strays(self, step: StepRun) -> list[str]:
         """Crates below a workspace that are not its members, which `--workspace` passes over."""
         crates = [name for name in self._module.files if name.endswith("/Cargo.toml")]
         if not crates:
@@ -88,17 +88,17 @@ class Rust:
         }
         return sorted({*map(self._module.from_root, crates)} - members) if members else []
 
-    def _target(self, step: Step) -> Path:
+    def _target(self, step: StepRun) -> Path:
         """cargo goes by file times, so it would run what another checkout built in a shared one."""
         return step.project.cache / "cargo" / self._module.folder / "target"
 
-    def _locked(self, step: Step) -> list[str]:
+    def _locked(self, step: StepRun) -> list[str]:
         """cargo rewrites a lock file that is out of date, unless it is told not to."""
         lock = self._module.from_root("Cargo.lock")
         is_tracked = lock in step.project.files and lock not in step.project.untracked
         return ["--locked"] if is_tracked else []
 
-    def _cargo(self, step: Step, task: str, *arguments: str) -> Output:
+    def _cargo(self, step: StepRun, task: str, *arguments: str) -> CommandOutput:
         target = str(self._target(step))
         step.environment |= {"CARGO_TARGET_DIR": target, "CARGO_BUILD_BUILD_DIR": target}
         output = step.run(["cargo", task, *arguments], _PLAIN_TEXT)
@@ -112,7 +112,7 @@ class Rust:
             step.stop("killed", "the compiler was killed by a signal", output=text)
         elif re.search(r"failed to download|download of \S+ failed|rustup could not choose", text):
             step.stop("unrunnable", "a download failed", "run `cargo fetch`", text)
-        return Output(None, output.log) if step.stopped else output
+        return CommandOutput(None, output.log) if step.stopped else output
 
 
 def _workspace(folder: Path) -> dict[str, Any] | None:

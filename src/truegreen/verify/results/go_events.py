@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 import msgspec
 
-from truegreen.verify.counting.ledger import Case, Ledger, Result
+from truegreen.verify.results.model import Case, Result, Results
 
 # Told a package and some of its output, gives the file and line that the output points at.
 Locate = Callable[[str, str], tuple[str | None, int | None]]
@@ -50,17 +50,17 @@ def declared_in(sources: Iterable[str]) -> Declared:
 class _Package:
     def __init__(self) -> None:
         # A test that has started and not ended has `None`. The package's own has the name "".
-        self.results: dict[str, Result | None] = {}
+        self.outcomes: dict[str, Result | None] = {}
         self.output: defaultdict[str, list[str]] = defaultdict(list)
         self.failed_build = ""
 
     def enter(self, event: _Event) -> None:
         if event.action == "run":
-            self.results.setdefault(event.test, None)
+            self.outcomes.setdefault(event.test, None)
         elif event.action in _RESULTS:
-            if self.results.get(event.test) != "failed":
-                self.results[event.test] = _RESULTS[event.action]
-            if event.test and self.results[event.test] != "failed":
+            if self.outcomes.get(event.test) != "failed":
+                self.outcomes[event.test] = _RESULTS[event.action]
+            if event.test and self.outcomes[event.test] != "failed":
                 self.output.pop(event.test, None)
             self.failed_build = event.failed_build
         elif event.output and not _FRAMING.match(event.output):
@@ -72,8 +72,8 @@ class _Package:
 
 def read_go_events(
     lines: Iterable[str], declared: dict[str, Declared], is_filtered: bool, locate: Locate
-) -> tuple[Ledger, str, str]:
-    """The ledger, what building printed, and what the tests that did not pass printed."""
+) -> tuple[Results, str, str]:
+    """The results, what building printed, and what the tests that did not pass printed."""
     packages: defaultdict[str, _Package] = defaultdict(_Package)
     builds: defaultdict[str, str] = defaultdict(str)
     decoder = msgspec.json.Decoder(_Event)
@@ -87,45 +87,45 @@ def read_go_events(
             packages[event.package].enter(event)
         else:
             builds[event.import_path] += event.output
-    ledger = Ledger()
+    results = Results()
     for name in dict.fromkeys([*declared, *packages]):
         package, expected = packages[name], declared.get(name, Declared())
         if expected.never_runs:
-            package.results = {"": package.results.get("")}
-        _enter_results(ledger, name, package, builds[package.failed_build], locate)
-        missing = [f"{name}.{test}" for test in expected.tests if test not in package.results]
-        (ledger.deselected if is_filtered else ledger.planned).extend(missing)
+            package.outcomes = {"": package.outcomes.get("")}
+        _enter_results(results, name, package, builds[package.failed_build], locate)
+        missing = [f"{name}.{test}" for test in expected.tests if test not in package.outcomes]
+        (results.deselected if is_filtered else results.planned).extend(missing)
     tested = "".join(each.text(*each.output) for each in packages.values())
-    return ledger, "".join(builds.values()), tested
+    return results, "".join(builds.values()), tested
 
 
 def _enter_results(
-    ledger: Ledger, name: str, package: _Package, build: str, locate: Locate
+    results: Results, name: str, package: _Package, build: str, locate: Locate
 ) -> None:
-    results = package.results
-    parents = _parents(results)
-    blamed = _parents(test for test, result in results.items() if result in ("failed", None))
-    running = [test for test, result in results.items() if test and result is None]
-    for test, result in results.items():
+    outcomes = package.results
+    parents = _parents(outcomes)
+    blamed = _parents(test for test, result in outcomes.items() if result in ("failed", None))
+    running = [test for test, result in outcomes.items() if test and result is None]
+    for test, result in outcomes.items():
         if not test or not result:
             continue
         output = package.text(test)
         place = locate(name, output) if output else (None, None)
         case = Case(f"{name}.{test}", result, *place, output)
         if test not in parents:
-            ledger.add(case)
+            results.add(case)
         # A panic in a subtest is printed under its parent.
         elif result == "failed" and (output or test not in blamed):
-            ledger.errors.append(case)
-    ledger.planned += [f"{name}.{test}" for test in running]
+            results.errors.append(case)
+    results.planned += [f"{name}.{test}" for test in running]
     output = build + package.text(*running, "")
-    if results.get("") is None:
-        ledger.planned.append(name)
-    elif results[""] == "failed" and _KILLED.search(output):
-        ledger.killed.append(name)
-    elif results[""] == "failed" and [*results.values()].count("failed") == 1:
+    if outcomes.get("") is None:
+        results.planned.append(name)
+    elif outcomes[""] == "failed" and _KILLED.search(output):
+        results.killed.append(name)
+    elif outcomes[""] == "failed" and [*outcomes.values()].count("failed") == 1:
         culprit = f"{name}.{running[-1]}" if running else name
-        ledger.errors.append(Case(culprit, "failed", *locate(name, output), output))
+        results.errors.append(Case(culprit, "failed", *locate(name, output), output))
 
 
 def _parents(tests: Iterable[str]) -> set[str]:

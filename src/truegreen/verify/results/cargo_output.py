@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterable
 
-from truegreen.verify.counting.ledger import Case, Ledger, Result
-from truegreen.verify.step import FROM_OUTSIDE
+from truegreen.verify.results.model import Case, Result, Results
+from truegreen.verify.step_run import FROM_OUTSIDE
 
 # Not always at the start of a line: a binary that exits early leaves its last one open.
 _BINARY = re.compile(
@@ -24,7 +24,7 @@ Locate = Callable[[str], tuple[str | None, int | None]]
 
 class _Reader:
     def __init__(self, locate: Locate) -> None:
-        self.ledger = Ledger()
+        self.results = Results()
         self._locate = locate
         self._binary = "tests"
         # Each `running N tests` that is yet to be summed up. Tests can start test binaries too.
@@ -48,19 +48,19 @@ class _Reader:
         elif (found := _TEST.match(line)) and len(self._open) == 1:
             self._results.append((found[1], _RESULTS[found[2]]))
         elif (found := _SIGNAL.match(line)) and int(found[1]) in FROM_OUTSIDE:
-            self.ledger.killed.append(self._binary)
+            self.results.killed.append(self._binary)
         elif found:
-            self.ledger.errors.append(Case(self._binary, "failed", output=line.strip()))
+            self.results.errors.append(Case(self._binary, "failed", output=line.strip()))
 
     def close(self) -> None:
         """A binary that announced its tests and never summed them up did not reach its end."""
         if self._open:
-            self.ledger.planned.append(self._binary)
+            self.results.planned.append(self._binary)
         for name, result in self._results:
             output = "\n".join(self._captured.get(name, ())).partition("\nfailures:\n")[0]
             # A doctest's name holds its line, which moves with every edit above it.
-            stable = self.ledger.unique(f"{self._binary}: " + re.sub(r" \(line \d+\)", "", name))
-            self.ledger.add(Case(stable, result, *self._locate(output), output))
+            stable = self.results.unique(f"{self._binary}: " + re.sub(r" \(line \d+\)", "", name))
+            self.results.add(Case(stable, result, *self._locate(output), output))
         self._open, self._results, self._captured, self._capturing = [], [], {}, None
 
     def _summarise(self, passed: int, failed: int, ignored: int, timed: int, filtered: int) -> None:
@@ -81,13 +81,13 @@ class _Reader:
             names += ["a test"] * (count - len(names))
             self._results += [(name, result) for name in names[:count]]
         if filtered:
-            self.ledger.deselected.append(f"{filtered:,} of {self._binary}")
+            self.results.deselected.append(f"{filtered:,} of {self._binary}")
         self.close()
 
 
-def read_cargo_output(lines: Iterable[str], locate: Locate) -> Ledger:
+def read_cargo_output(lines: Iterable[str], locate: Locate) -> Results:
     reader = _Reader(locate)
     for line in lines:
         reader.read(line)
     reader.close()
-    return reader.ledger
+    return reader.results

@@ -8,7 +8,7 @@ import pytest
 from tests.support.project import Project
 from tests.support.tools import require
 from tests.verify.support import assert_green, lay_out, shell_project, status, verify
-from truegreen.verify.tree import take_snapshot
+from truegreen.verify.snapshot import take_snapshot
 
 
 def assume_unchanged(project):

@@ -2,12 +2,12 @@
 
 from xml.etree import ElementTree
 
-from truegreen.verify.counting.ledger import Case, Ledger, Result
+from truegreen.verify.results.model import Case, Result, Results
 
 _NOT_RUN = ("skipped", "notrun", "disabled", "ignored")
 
 
-def read_junit(data: bytes, name: str, ledger: Ledger) -> None:
+def read_junit(data: bytes, name: str, results: Results) -> None:
     """Raises `ValueError` for what is not XML."""
     try:
         root = ElementTree.fromstring(data.lstrip())
@@ -15,9 +15,9 @@ def read_junit(data: bytes, name: str, ledger: Ledger) -> None:
         raise ValueError(str(error)) from None
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
-    cases = [_case(element, ledger) for element in root.iter("testcase")]
+    cases = [_case(element, results) for element in root.iter("testcase")]
     for case in cases:
-        ledger.add(case)
+        results.add(case)
     # Totals never add a test, since anything can write `tests="100"`. They can give a loss away.
     has_failed = any(case.result == "failed" for case in cases)
     for suite in (*root.iter("testsuites"), *root.iter("testsuite")):
@@ -25,10 +25,10 @@ def read_junit(data: bytes, name: str, ledger: Ledger) -> None:
         if admits_failure and not has_failed:
             has_failed = True
             output = "\n".join(map(_text, _problems(suite)))
-            ledger.errors.append(Case(suite.get("name") or name, "failed", output=output))
+            results.errors.append(Case(suite.get("name") or name, "failed", output=output))
 
 
-def _case(element: ElementTree.Element, ledger: Ledger) -> Case:
+def _case(element: ElementTree.Element, results: Results) -> Case:
     name = ".".join(filter(None, [element.get("classname"), element.get("name")])) or "a test"
     problems, skipped = _problems(element), element.find("skipped")
     result: Result = "passed"
@@ -40,7 +40,7 @@ def _case(element: ElementTree.Element, ledger: Ledger) -> Case:
         result = "skipped"
     is_flaky = any(child.tag.startswith("flaky") for child in element)
     return Case(
-        ledger.unique(name), result, output="\n".join(map(_text, problems)), is_flaky=is_flaky
+        results.unique(name), result, output="\n".join(map(_text, problems)), is_flaky=is_flaky
     )
 
 

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from tests.verify.one_step import run_step, survey
-from truegreen.verify.counting.events import read_events
-from truegreen.verify.counting.ledger import Case, Ledger
-from truegreen.verify.counting.rule import MAX_FAILURES_SHOWN, judge_tests
-from truegreen.verify.step import Step
+from truegreen.verify.results.events import read_events
+from truegreen.verify.results.judge import MAX_FAILURES_SHOWN, judge_tests
+from truegreen.verify.results.model import Case, Results
+from truegreen.verify.step_run import StepRun
 
 ENDED = ["ended", None]
 FILE = ["file", "test_a.py"]
@@ -25,7 +25,7 @@ KILLED = ["crash", {"name": "b", "signal": 9}]
 @pytest.fixture
 def step(project):
     seen, [module] = survey(project, {"pytest.ini": "", "test_a.py": ""})
-    step = Step("test", module, seen, seen.settings.test)
+    step = StepRun("test", module, seen, seen.settings.test)
     step.is_measured = True
     return step
 
@@ -99,7 +99,7 @@ def test_a_failed_or_flaky_test_has_its_place_and_output(step):
 
 def test_failures_past_the_limit_share_one_finding(step):
     errors = [Case(f"t{n}", "failed") for n in range(MAX_FAILURES_SHOWN + 2)]
-    judge_tests(step, Ledger(errors=errors))
+    judge_tests(step, Results(errors=errors))
     assert [each.outcome for each in step.findings] == ["fail"] * (MAX_FAILURES_SHOWN + 1)
     assert f"t{MAX_FAILURES_SHOWN + 1}" in step.findings[-1].message
 

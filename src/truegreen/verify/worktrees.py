@@ -1,4 +1,4 @@
-"""Streams: the worktrees of a repository, found by path or by branch."""
+"""The worktrees of a repository, found by path or by branch."""
 
 import os
 import re
@@ -17,7 +17,7 @@ _ENTRY = re.compile(
 )
 
 
-class Stream(Struct, frozen=True):
+class Worktree(Struct, frozen=True):
     top: Path
     git_folder: Path
     common_folder: Path
@@ -30,7 +30,7 @@ class Stream(Struct, frozen=True):
         return self.common_folder / "truegreen/verify" / name
 
 
-def stream_at(folder: Path) -> Stream:
+def worktree_at(folder: Path) -> Worktree:
     questions = ["--show-toplevel", "--git-dir", "--git-common-dir"]
     answer = git(folder, "rev-parse", *questions)
     if answer.returncode:
@@ -43,10 +43,10 @@ def stream_at(folder: Path) -> Stream:
     paths = os.fsdecode(answer.stdout)[:-1].split("\n")
     if len(paths) != len(questions):  # A folder's name holds a newline.
         paths = [git_output(folder, "rev-parse", question)[:-1] for question in questions]
-    return Stream(*((folder / path).resolve() for path in paths))
+    return Worktree(*((folder / path).resolve() for path in paths))
 
 
-def worktrees(folder: Path) -> dict[Path, str | None]:
+def list_worktrees(folder: Path) -> dict[Path, str | None]:
     """The branch of each worktree that is still on disk."""
     found = {}
     entries = _ENTRY.findall(git_output(folder, "worktree", "list", "--porcelain"))
@@ -66,16 +66,16 @@ def _main_top(listed: Path, here: Path) -> Path:
     """
     for folder in (here, listed):
         with suppress(Refusal):
-            stream = stream_at(folder)
-            if stream.git_folder == stream.common_folder:
-                return stream.top
+            worktree = worktree_at(folder)
+            if worktree.git_folder == worktree.common_folder:
+                return worktree.top
     return listed
 
 
 def folder_named(name: str, here: Path) -> Path:
     """A branch outranks a folder of the same name, which `./name` still reaches."""
     is_repository = git(here, "rev-parse", "--git-dir").returncode == 0
-    known = worktrees(here) if is_repository else {}
+    known = list_worktrees(here) if is_repository else {}
     for top, branch in known.items():
         if branch == name.removeprefix("refs/heads/"):
             return top

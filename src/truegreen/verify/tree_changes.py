@@ -2,20 +2,20 @@
 
 import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from truegreen.core.files import relative
 from truegreen.core.findings import Finding
-from truegreen.verify.background import meanwhile
+from truegreen.verify.build_cache import file_states
 from truegreen.verify.freshness import short
-from truegreen.verify.tree import Snapshot, is_source, take_snapshot
-from truegreen.verify.workspace import file_states
+from truegreen.verify.snapshot import Snapshot, is_source, take_snapshot
 
 _FIX = "run it again on a quiet tree; if a step writes the file, have git ignore it"
 MAX_PATHS_NAMED = 100
 
 
-class Watch:
+class TreeWatcher:
     def __init__(self, top: Path, root: Path, before: Snapshot, paths: list[str]) -> None:
         self._top = top
         self._root = root
@@ -34,9 +34,10 @@ class Watch:
 
     def findings(self, is_output: Callable[[str], bool]) -> list[Finding]:
         """`is_output` knows the untracked files that steps are expected to write again."""
-        snapshot = meanwhile(lambda: take_snapshot(self._top))
-        now = self._times()
-        before, after = self._before, snapshot()
+        with ThreadPoolExecutor() as pool:
+            snapshot = pool.submit(take_snapshot, self._top)
+            now = self._times()
+        before, after = self._before, snapshot.result()
         if after.head != before.head:
             message = f"HEAD moved from {short(before.head)} to {short(after.head)} during the run"
             return [Finding("tree-changed", "unmeasured", message, fix="run it again")]

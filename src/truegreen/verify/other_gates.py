@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from truegreen.core.findings import Progress, Report
 from truegreen.core.git import clean_environment
 from truegreen.report import render
-from truegreen.verify.step import Step
+from truegreen.verify.step_run import StepRun
 
 
 class Gate(Struct, frozen=True):
@@ -24,7 +24,7 @@ class _OutOfTime(BaseException):
     """Unwinds a gate as Ctrl-C would, so that it ends its children."""
 
 
-def run_gate(step: Step, gate: Gate) -> None:
+def run_gate(step: StepRun, gate: Gate) -> None:
     def progress(activity: str) -> None:
         # Off the main thread there is no alarm, and this is the only chance to stop a gate.
         if step.seconds >= step.budget:
@@ -39,7 +39,7 @@ def run_gate(step: Step, gate: Gate) -> None:
         step.stop("timeout", f"it did not finish within {step.budget}")
 
 
-def _enter(step: Step, report: Report) -> None:
+def _enter(step: StepRun, report: Report) -> None:
     step.is_measured = True
     step.transcript.append(render(report))
     step.summary = "; ".join(filter(None, [step.summary, report.summary]))

@@ -4,22 +4,22 @@ import json
 from pathlib import Path
 from typing import Any
 
-from truegreen.verify.counting.ledger import Case, Ledger
-from truegreen.verify.step import FROM_OUTSIDE, Step
+from truegreen.verify.results.model import Case, Results
+from truegreen.verify.step_run import FROM_OUTSIDE, StepRun
 
 RUNNER_PROBES = Path(__file__).parent.parent.parent / "probes/runners"
 # The runner as a whole: planned here, and ended by the probe.
 WHOLE_RUN = "the test run"
 
 
-def events_file(step: Step) -> Path:
+def events_file(step: StepRun) -> Path:
     path = step.project.scratch / "events.jsonl"
     path.write_bytes(b"")
     return path
 
 
-def read_events(step: Step, path: Path) -> Ledger:
-    ledger = Ledger()
+def read_events(step: StepRun, path: Path) -> Results:
+    results = Results()
     with open(path, "rb") as lines:
         for line in lines:
             # A process that is killed can leave half a line. What it would have ended stays open.
@@ -27,40 +27,40 @@ def read_events(step: Step, path: Path) -> Ledger:
                 kind, value = json.loads(line)
             except ValueError:
                 continue
-            _enter(step, ledger, kind, value)
-    ledger.planned.append(WHOLE_RUN)
-    return ledger
+            _enter(step, results, kind, value)
+    results.planned.append(WHOLE_RUN)
+    return results
 
 
-def _enter(step: Step, ledger: Ledger, kind: str, value: Any) -> None:
+def _enter(step: StepRun, results: Results, kind: str, value: Any) -> None:
     match kind:
         case "test":
-            ledger.add(_case(step, value))
+            results.add(_case(step, value))
         case "error":
             case = _case(step, value | {"result": "failed"})
             # Each xdist worker collects, and meets the same error.
-            if all(case.name != earlier.name for earlier in ledger.errors):
-                ledger.errors.append(case)
+            if all(case.name != earlier.name for earlier in results.errors):
+                results.errors.append(case)
         case "crash" if value["signal"] in FROM_OUTSIDE:
-            ledger.killed.append(value["name"])
+            results.killed.append(value["name"])
         case "crash":
-            ledger.errors.append(_case(step, value | {"result": "failed"}))
+            results.errors.append(_case(step, value | {"result": "failed"}))
         case "file":
-            ledger.has_test_files = True
+            results.has_test_files = True
             step.project.tested.add(step.from_root(value))
         case "planned":
-            ledger.planned += value
+            results.planned += value
         case "ended":
-            ledger.ended.add(value or WHOLE_RUN)
+            results.ended.add(value or WHOLE_RUN)
         case "deselected":
-            ledger.deselected += value
+            results.deselected += value
         case "foreign":
-            ledger.foreign = sorted({*ledger.foreign, *value})
+            results.foreign = sorted({*results.foreign, *value})
         case "tools":
             step.project.tools.update(value)
 
 
-def _case(step: Step, fields: dict[str, Any]) -> Case:
+def _case(step: StepRun, fields: dict[str, Any]) -> Case:
     # Only a test that is shown needs its place worked out.
     is_shown = fields["result"] == "failed" or fields.get("flaky")
     path = step.from_root(fields["file"]) if is_shown and fields.get("file") else None

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
 
-from truegreen.verify.streams import Stream
+from truegreen.verify.worktrees import Worktree
 
 _SECOND = 10**9
 
@@ -28,15 +28,15 @@ def emptied(folder: Path) -> Path:
     return folder
 
 
-def trusted_cache(stream: Stream, states: Iterable[os.stat_result]) -> Path:
+def trusted_cache(worktree: Worktree, states: Iterable[os.stat_result]) -> Path:
     """The worktree's build caches, emptied if they could take a changed file for the old one.
 
     cargo, mypy, ruff and Python's bytecode all go by modification times, some to the second.
     A file that was moved in or restored keeps an old one; only its change time gives it away.
     git removes the folder with the worktree, and a copy of the worktree starts afresh.
     """
-    cache = stream.git_folder / "truegreen/cache"
-    mark = cache / f"used-{sha256(os.fsencode(stream.top)).hexdigest()[:16]}"
+    cache = worktree.git_folder / "truegreen/cache"
+    mark = cache / f"used-{sha256(os.fsencode(worktree.top)).hexdigest()[:16]}"
     last = mark.stat().st_mtime_ns if mark.exists() else None
     if last is None or any(
         each.st_ctime_ns >= last and each.st_mtime_ns < last + _SECOND for each in states

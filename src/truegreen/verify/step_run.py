@@ -16,7 +16,7 @@ from truegreen.core.files import relative
 from truegreen.core.findings import Detail, Finding, Outcome
 from truegreen.core.git import clean_environment
 from truegreen.core.process import Child, Log, describe_exit
-from truegreen.verify.filters import take_out_filters
+from truegreen.verify.env_filters import take_out_filters
 from truegreen.verify.project import Module, Project
 from truegreen.verify.record import Status
 from truegreen.verify.settings import StepSettings
@@ -36,7 +36,7 @@ _ADVICE: dict[Status, str] = {
 _PLACE = re.compile(r"^\s*(?:--> |vet: )?([^\s:]+\.\w+):(\d+)", re.MULTILINE)
 
 
-class Output(Struct):
+class CommandOutput(Struct):
     """What a command printed, on both streams. `code` is `None` if it did not run to its end."""
 
     code: int | None
@@ -51,7 +51,7 @@ class Output(Struct):
         return self.log.tail(MAX_LOG_BYTES)
 
 
-class Step:
+class StepRun:
     def __init__(self, name: str, module: Module, project: Project, settings: StepSettings) -> None:
         self.name = name
         self.module = module
@@ -114,7 +114,7 @@ class Step:
             if self.name == "test":
                 self.report("env-scrubbed", "note", message)
 
-    def run(self, command: Sequence[str], env: Mapping[str, str] | None = None) -> Output:
+    def run(self, command: Sequence[str], env: Mapping[str, str] | None = None) -> CommandOutput:
         """Run one of the step's own commands, which the record lists."""
         shown = command[2] if _is_shell_line(command) else shlex.join(command)
         self.commands.append(shown if len(shown) < 2000 else f"{shown[:2000].rpartition(' ')[0]} …")
@@ -123,27 +123,27 @@ class Step:
         self.is_measured = True
         return output
 
-    def ask(self, command: Sequence[str], env: Mapping[str, str] | None = None) -> Output:
+    def ask(self, command: Sequence[str], env: Mapping[str, str] | None = None) -> CommandOutput:
         """Run a command within what is left of the budget. `env` outranks the configured one."""
         log = Log()
         self._logs.append(log)
         if self.stopped == "timeout":
-            return Output(None, log)
+            return CommandOutput(None, log)
         environment = self.environment | self.settings.env | dict(env or {})
         try:
             child = Child(command, cwd=self.module.path, env=environment, stdout=log.file)
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", error)
             self.stop("unrunnable", f"`{command[0]}` could not be started: {reason}")
-            return Output(None, log)
+            return CommandOutput(None, log)
         with child:
-            output = Output(self._wait(child, log), log)
+            output = CommandOutput(self._wait(child, log), log)
         return self._without_mishaps(output, _is_shell_line(command))
 
     def check(self, command: Sequence[str], env: Mapping[str, str] | None = None) -> None:
         self.judge(self.run(command, env))
 
-    def judge(self, output: Output) -> None:
+    def judge(self, output: CommandOutput) -> None:
         """For a command whose exit code is the whole result."""
         if output.code:
             path, line = self.place_in(output.tail)
@@ -183,7 +183,7 @@ class Step:
                 self.stop("killed", why, "have it print less")
                 return None
 
-    def _without_mishaps(self, output: Output, is_shell: bool) -> Output:
+    def _without_mishaps(self, output: CommandOutput, is_shell: bool) -> CommandOutput:
         code = output.code or 0
         # A shell exits with 128 plus the signal that ended its command.
         number = code - 128 if is_shell and code > 0 else -code
@@ -193,7 +193,7 @@ class Step:
             self.stop("unrunnable", "a program in it could not be started", output=output.tail)
         else:
             return output
-        return Output(None, output.log)
+        return CommandOutput(None, output.log)
 
 
 def _is_shell_line(command: Sequence[str]) -> bool:

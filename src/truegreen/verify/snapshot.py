@@ -4,12 +4,12 @@ import hashlib
 import os
 import re
 import stat
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from msgspec import Struct
 
 from truegreen.core.git import git, git_output
-from truegreen.verify.background import meanwhile
 
 # Settings by which git would take a monitor's word, or part of a file's status, for its contents.
 _LOOK_AT_EVERYTHING = (
@@ -60,12 +60,13 @@ def is_source(path: str) -> bool:
 
 
 def take_snapshot(top: Path) -> Snapshot:
-    status = meanwhile(lambda: git_output(top, *_LOOK_AT_EVERYTHING, *_STATUS))
-    listing = "\0" + git_output(top, *_LOOK_AT_EVERYTHING, *_list_files(top))
-    headers, changed, suspects = _read_status(status())
+    with ThreadPoolExecutor() as pool:
+        status = pool.submit(git_output, top, *_LOOK_AT_EVERYTHING, *_STATUS)
+        listing = "\0" + git_output(top, *_LOOK_AT_EVERYTHING, *_list_files(top))
+    headers, changed, suspects = _read_status(status.result())
     for mode, blob, path in _UNWATCHED.findall(listing):
         suspects.setdefault(path, (mode, blob))
-    others = {path for path in _UNTRACKED.findall(listing) if not _is_stream(top, path)}
+    others = {path for path in _UNTRACKED.findall(listing) if not _is_worktree(top, path)}
     untracked = frozenset(path.rstrip("/") for path in others - _harmless(top, others, listing))
     changed |= untracked | _differing(top, suspects)
     changes = {path: _contents(top / path) for path in changed}
@@ -183,7 +184,7 @@ def _summary(repository: Snapshot) -> str:
     return f"repository {hashlib.sha256(facts).hexdigest()}"
 
 
-def _is_stream(top: Path, path: str) -> bool:
+def _is_worktree(top: Path, path: str) -> bool:
     """A linked worktree that is kept inside this one is verified by itself."""
     link = Path(top, path, ".git") if path.endswith("/") else None
     return link is not None and link.is_file() and b"/worktrees/" in link.read_bytes()

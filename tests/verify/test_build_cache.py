@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from truegreen.verify.streams import Stream
-from truegreen.verify.workspace import trusted_cache
+from truegreen.verify.build_cache import trusted_cache
+from truegreen.verify.worktrees import Worktree
 
 
 @pytest.mark.parametrize(
@@ -16,7 +16,7 @@ from truegreen.verify.workspace import trusted_cache
 def test_the_cache_is_kept_if_modification_times_show_each_change(
     tmp_path, changed, modified, is_kept
 ):
-    stream = Stream(tmp_path, tmp_path / ".git", tmp_path / ".git")
+    stream = Worktree(tmp_path, tmp_path / ".git", tmp_path / ".git")
     cache = trusted_cache(stream, [])
     [last] = [mark.stat().st_mtime_ns for mark in cache.iterdir()]
     (cache / "built").touch()

@@ -2,29 +2,29 @@
 
 import re
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from msgspec.structs import replace
 
 from truegreen.core.findings import Finding, no_progress
 from truegreen.core.wording import counted, some_of
-from truegreen.verify.background import meanwhile
-from truegreen.verify.counting.ledger import Ledger
-from truegreen.verify.drift import Ownership, score_drift
-from truegreen.verify.gates import Gate, run_gate
+from truegreen.verify.format_drift import Ownership, score_drift
+from truegreen.verify.other_gates import Gate, run_gate
 from truegreen.verify.project import Module, Project
-from truegreen.verify.record import StepRecord, Store
+from truegreen.verify.record import RecordStore, StepRecord
 from truegreen.verify.redaction import masker_for, redacted, uncoloured
+from truegreen.verify.results.model import Results
 from truegreen.verify.settings import StepSettings
-from truegreen.verify.step import MAX_LOG_BYTES, Step
+from truegreen.verify.step_run import MAX_LOG_BYTES, StepRun
 from truegreen.verify.toolchains import Toolchain, toolchain_class
 
 _INVENTORY = "tests.json"
 
 
-class Steps:
+class StepRunner:
     def __init__(
-        self, project: Project, modules: Sequence[Module], ownership: Ownership, store: Store
+        self, project: Project, modules: Sequence[Module], ownership: Ownership, store: RecordStore
     ) -> None:
         self.records: list[StepRecord] = []
         self.findings: list[Finding] = []
@@ -36,17 +36,17 @@ class Steps:
         self._masker = masker_for(project.settings)
         # The tests that each module ran; `None` if its run broke off, and says nothing of the rest.
         self._ran: dict[str, list[str] | None] = {}
-        self._formatted: Callable[[], list[Step]] = list
+        self._formatted: Callable[[], list[StepRun]] = list
 
     def vet(self) -> None:
         """Formatters run meanwhile, unless either step is a script, which could write files."""
         settings = self._project.settings
         has_scripts = any(module.toolchain == "node" for module, _ in self._toolchains)
-        if not (has_scripts or settings.vet.command or settings.format.command):
-            self._formatted = meanwhile(self._format_unseen)
-        self.run("vet")
-        # Tests write files, so they wait.
-        self._formatted()
+        # Tests write files, so they wait for both.
+        with ThreadPoolExecutor() as pool:
+            if not (has_scripts or settings.vet.command or settings.format.command):
+                self._formatted = pool.submit(self._format_unseen).result
+            self.run("vet")
 
     def run(self, name: str) -> None:
         settings = self._project.settings.steps[name]
@@ -59,29 +59,29 @@ class Steps:
                 self._keep(step)
             return
         for module, toolchain in toolchains:
-            with closing(Step(name, module, self._project, settings)) as step:
+            with closing(StepRun(name, module, self._project, settings)) as step:
                 self._perform(step, toolchain)
         if not toolchains:
-            self._keep(_absent(Step(name, custom, self._project, settings)))
+            self._keep(_absent(StepRun(name, custom, self._project, settings)))
         if name == "test":
             self._compare_tests()
 
     def run_gate(self, gate: Gate) -> None:
         given = getattr(self._project.settings, gate.name)
         module = Module("truegreen", ".", self._project.config.root)
-        step = Step(gate.name, module, self._project, StepSettings(given.env, given.timeout))
+        step = StepRun(gate.name, module, self._project, StepSettings(given.env, given.timeout))
         run_gate(step, gate)
         self._keep(step)
 
-    def _format_unseen(self) -> list[Step]:
+    def _format_unseen(self) -> list[StepRun]:
         project, steps = replace(self._project, progress=no_progress), []
         for module, toolchain in self._toolchains:
-            with closing(Step("format", module, project, project.settings.format)) as step:
+            with closing(StepRun("format", module, project, project.settings.format)) as step:
                 score_drift(step, toolchain.format(step), self._ownership)
             steps.append(step)
         return steps
 
-    def _perform(self, step: Step, toolchain: Toolchain) -> None:
+    def _perform(self, step: StepRun, toolchain: Toolchain) -> None:
         executed = 0
         if step.name == "build":
             toolchain.build(step)
@@ -89,23 +89,23 @@ class Steps:
             toolchain.vet(step)
         elif step.name == "format":
             score_drift(step, toolchain.format(step), self._ownership)
-        elif (ledger := toolchain.test(step)) is not None:
-            executed = self._count(step, ledger)
+        elif (results := toolchain.test(step)) is not None:
+            executed = self._count(step, results)
         else:
             return
         self._keep(step, executed)
 
-    def _count(self, step: Step, ledger: Ledger) -> int:
-        executed = ledger.executed
-        tallies = {each: len(ledger.named(each)) for each in ("passed", "failed", "skipped")}
+    def _count(self, step: StepRun, results: Results) -> int:
+        executed = results.executed
+        tallies = {each: len(results.named(each)) for each in ("passed", "failed", "skipped")}
         for name, count in (*tallies.items(), ("tests_executed", len(executed))):
             self.counts[name] += count
         step.summary = ", ".join(f"{count:,} {name}" for name, count in tallies.items() if count)
-        is_whole = step.stopped in (None, "no-test-files") and not ledger.unfinished
-        self._ran[step.module.label] = executed if is_whole and not ledger.errors else None
+        is_whole = step.stopped in (None, "no-test-files") and not results.unfinished
+        self._ran[step.module.label] = executed if is_whole and not results.errors else None
         return len(executed)
 
-    def _keep(self, step: Step, executed: int = 0) -> None:
+    def _keep(self, step: StepRun, executed: int = 0) -> None:
         mask, module, log = self._masker.mask, step.module, None
         if step.transcript:
             words = re.findall(r"[A-Za-z0-9_]+", f"{step.name} {module.label}")
@@ -148,7 +148,7 @@ class Steps:
         return self._masker.mask("\n".join(names)).splitlines()
 
 
-def _absent(step: Step) -> Step:
+def _absent(step: StepRun) -> StepRun:
     """A step of a project that has no toolchain, only commands for its other steps."""
     if step.name == "test":
         step.stop("no-test-files", "there is no toolchain and no command to run tests with")

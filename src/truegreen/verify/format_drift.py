@@ -6,7 +6,7 @@ import re
 from msgspec import Struct
 
 from truegreen.core.wording import counted, some_of
-from truegreen.verify.step import Output, Step
+from truegreen.verify.step_run import CommandOutput, StepRun
 
 
 class Drift(Struct, frozen=True):
@@ -22,7 +22,7 @@ class Ownership(Struct, frozen=True):
     fetch: str | None
 
 
-def drift_named(step: Step, output: Output, pattern: str, formatter: str) -> Drift:
+def drift_named(step: StepRun, output: CommandOutput, pattern: str, formatter: str) -> Drift:
     """The files that a formatter names in lines that match `pattern`, in whichever group."""
     matches = filter(None, map(re.compile(pattern).match, output.lines()))
     names = {step.from_root(found[found.lastindex or 0]) for found in matches}
@@ -35,11 +35,11 @@ def drift_named(step: Step, output: Output, pattern: str, formatter: str) -> Dri
         odd = {name for name in known if "\n" in name and os.path.basename(name) in printed}
         names |= odd
         if not odd:
-            step.judge(Output(output.code or 1, output.log))
+            step.judge(CommandOutput(output.code or 1, output.log))
     return Drift(sorted(names & known.keys()), formatter)
 
 
-def score_drift(step: Step, drift: Drift, ownership: Ownership) -> None:
+def score_drift(step: StepRun, drift: Drift, ownership: Ownership) -> None:
     others = [path for path in drift.files if path not in ownership.changed]
     for path in drift.files:
         if path in ownership.changed:

@@ -18,7 +18,7 @@ class Case(Struct, frozen=True):
     is_flaky: bool = False
 
 
-class Ledger(Struct):
+class Results(Struct):
     # Leaf tests only.
     cases: dict[str, Case] = {}
     # Failures that belong to no leaf: a file that does not import, a parent's own check.

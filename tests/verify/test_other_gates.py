@@ -9,11 +9,10 @@ from tests.support.catalogue import CALC, HEAD, adopted
 from tests.verify.support import shell_project, statuses, verify
 from truegreen import api
 from truegreen.core.findings import Finding, Report, no_progress
-from truegreen.verify.gates import Gate
-from truegreen.verify.run import Run
+from truegreen.verify.other_gates import Gate
 from truegreen.verify.settings import read_settings
-from truegreen.verify.streams import stream_at
-from truegreen.verify.tree import take_snapshot
+from truegreen.verify.snapshot import take_snapshot
+from truegreen.verify.worktrees import worktree_at
 
 NOTE = Finding("unchecked", "note", "a remark")
 UNMEASURED = Finding("timeout", "unmeasured", "no answer")
@@ -28,7 +27,9 @@ def anchors(project, timeout):
 def record_with(project, *reports):
     """Of a run with one more gate, whose checks give these reports."""
     config = api.load_config(shell_project(project).root)
-    run = Run(config, read_settings(config), stream_at(project.root), take_snapshot(project.root))
+    run = VerifyRun(
+        config, read_settings(config), worktree_at(project.root), take_snapshot(project.root)
+    )
     checks = [lambda progress, report=report: report for report in reports]
     return run.perform(None, None, [Gate("docs", checks)], no_progress)
 

@@ -1,1 +1,0 @@
-"""Counting tests: a reader for each runner fills a ledger, and one rule judges it."""
