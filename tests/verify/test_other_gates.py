@@ -10,6 +10,7 @@ from tests.verify.support import shell_project, statuses, verify
 from truegreen import api
 from truegreen.core.findings import Finding, Report, no_progress
 from truegreen.verify.other_gates import Gate
+from truegreen.verify.run import VerifyRun
 from truegreen.verify.settings import read_settings
 from truegreen.verify.snapshot import take_snapshot
 from truegreen.verify.worktrees import worktree_at

@@ -75,9 +75,9 @@ def test_cargo_names_a_failure_whose_line_was_broken_into():
 
 
 @given(RESULTS, NOISE)
-def test_cargo_s_counts_survive_output_in_its_lines(results, noise):
-    results = read_cargo_output(cargo_lines(results, noise), nowhere)
-    assert tallies(results) == [results.count(each) for each in ("pass", "fail", "skip")]
+def test_cargo_s_counts_survive_output_in_its_lines(outcomes, noise):
+    results = read_cargo_output(cargo_lines(outcomes, noise), nowhere)
+    assert tallies(results) == [outcomes.count(each) for each in ("pass", "fail", "skip")]
     assert results.unfinished == []
 
 

@@ -102,7 +102,7 @@ def read_go_events(
 def _enter_results(
     results: Results, name: str, package: _Package, build: str, locate: Locate
 ) -> None:
-    outcomes = package.results
+    outcomes = package.outcomes
     parents = _parents(outcomes)
     blamed = _parents(test for test, result in outcomes.items() if result in ("failed", None))
     running = [test for test, result in outcomes.items() if test and result is None]
