@@ -2,12 +2,13 @@ from textwrap import dedent
 
 import pytest
 
+from tests.support.markup import bare_blocks
 from truegreen.markup.blocks import CodeBlock, InlineClaim, Marker, Prose
-from truegreen.markup.reading import read_blocks, read_inline_claims
+from truegreen.markup.formats import read_inline_claims
 
 
 def read(text, path="a.md"):
-    return read_blocks(dedent(text).removeprefix("\n"), path)
+    return bare_blocks(dedent(text).removeprefix("\n"), path)
 
 
 def code_in(text, path="a.md"):
@@ -62,7 +63,7 @@ def test_a_page_is_a_flat_run_of_blocks():
 )
 def test_a_wrapper_gives_its_title_and_is_otherwise_not_there(path, opener, indent, closer):
     page = f"{opener}\n{indent}```json\n{indent}[\n{indent}  1]\n{indent}```\n{closer}\n"
-    assert read_blocks(page, path) == [CodeBlock(3, "[\n  1]\n", "json", "Response")]
+    assert bare_blocks(page, path) == [CodeBlock(3, "[\n  1]\n", "json", "Response")]
 
 
 @pytest.mark.parametrize(
@@ -79,7 +80,7 @@ def test_a_wrapper_gives_its_title_and_is_otherwise_not_there(path, opener, inde
     ],
 )
 def test_each_way_to_write_a_block_gives_the_same_one(page):
-    assert read_blocks(page, "a.md") == [CodeBlock(2, "curl a?b&c\n", "sh")]
+    assert bare_blocks(page, "a.md") == [CodeBlock(2, "curl a?b&c\n", "sh")]
 
 
 @pytest.mark.parametrize(
@@ -212,7 +213,7 @@ def test_rst_has_directives_literal_blocks_and_comments():
     ],
 )
 def test_whatever_readers_see_stays_between_a_marker_and_code(between, text):
-    blocks = read_blocks(f"<!-- doccheck -->{between}```\ncurl a\n```\n", "a.md")
+    blocks = bare_blocks(f"<!-- doccheck -->{between}```\ncurl a\n```\n", "a.md")
     assert [type(block) for block in blocks] == [Marker, Prose, CodeBlock]
     assert blocks[1].text == text
 
@@ -224,18 +225,18 @@ def test_a_rule_is_a_block_of_its_own():
 @pytest.mark.parametrize("before", ["    curl a\n", "Title\n=====\n", "~~~\n~~~\n"])
 def test_a_marker_straight_after_a_block_is_not_part_of_it(before):
     line = before.count("\n") + 1
-    blocks = read_blocks(f"{before}<!-- doccheck --> Text\n", "a.md")
+    blocks = bare_blocks(f"{before}<!-- doccheck --> Text\n", "a.md")
     assert blocks[1:] == [Marker(line, "doccheck", ""), Prose(line, "Text")]
 
 
 def test_a_marker_that_starts_indented_code_is_only_text():
-    assert read_blocks("    <!-- doccheck -->\n", "a.md") == [CodeBlock(1, "<!-- doccheck -->\n")]
+    assert bare_blocks("    <!-- doccheck -->\n", "a.md") == [CodeBlock(1, "<!-- doccheck -->\n")]
 
 
 def test_a_claim_is_no_block_and_leaves_its_paragraph_whole():
     page = "It is `5`<!-- doccheck default=a:B --> seconds."
     assert read(page) == [Prose(1, page)]
-    assert read_inline_claims(page, "a.md") == [InlineClaim(1, "default=a:B", "It is `5`")]
+    assert read_inline_claims(page, "a.md") == [InlineClaim(1, "default=a:B", "It is `5`", "a.md")]
 
 
 @pytest.mark.parametrize(
@@ -269,4 +270,4 @@ def test_an_info_string_is_a_language_and_a_title(info, language, title):
     ],
 )
 def test_code_keeps_what_is_written_after_a_split_tab_or_around_a_lone_return(page, text):
-    assert read_blocks(page, "a.md") == [CodeBlock(2, text)]
+    assert bare_blocks(page, "a.md") == [CodeBlock(2, text)]

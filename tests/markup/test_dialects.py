@@ -2,12 +2,12 @@
 
 import pytest
 
+from tests.support.markup import bare_blocks
 from truegreen.markup.blocks import CodeBlock, Marker, Prose
-from truegreen.markup.reading import read_blocks
 
 
 def code_in(page, path="a.md"):
-    return [block for block in read_blocks(page, path) if isinstance(block, CodeBlock)]
+    return [block for block in bare_blocks(page, path) if isinstance(block, CodeBlock)]
 
 
 def texts_in(page, path="a.md"):
@@ -26,7 +26,7 @@ def texts_in(page, path="a.md"):
     ],
 )
 def test_mdx_and_components_have_no_indented_code(path, page):
-    assert [(type(block), block.text) for block in read_blocks(page, path)] == [(Prose, "Text")]
+    assert [(type(block), block.text) for block in bare_blocks(page, path)] == [(Prose, "Text")]
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_a_line_of_code_may_be_indented_less_than_its_fence():
 
 def test_a_quote_may_start_on_the_line_of_its_bullet():
     page = "<br>\n\n10. > ```\n    > curl a\n    > ```\n"
-    assert read_blocks(page, "a.md") == [CodeBlock(4, "curl a\n")]
+    assert bare_blocks(page, "a.md") == [CodeBlock(4, "curl a\n")]
 
 
 def test_only_in_mdx_does_a_fence_close_at_any_indent():
@@ -95,7 +95,7 @@ def test_only_in_mdx_does_a_fence_close_at_any_indent():
     ],
 )
 def test_a_fence_that_holds_more_of_the_page_ends_at_a_bare_fence(page, block):
-    assert read_blocks(page, "a.md") == [block]
+    assert bare_blocks(page, "a.md") == [block]
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,7 @@ def test_a_fence_that_holds_more_of_the_page_ends_at_a_bare_fence(page, block):
     ],
 )
 def test_a_shortcode_is_code_if_it_closes_and_holds_no_fence(page, block):
-    assert read_blocks(page, "a.md") == [block]
+    assert bare_blocks(page, "a.md") == [block]
 
 
 @pytest.mark.parametrize(
@@ -139,12 +139,12 @@ def test_a_title_lasts_until_its_wrapper_closes(wrappers, title):
     ],
 )
 def test_text_that_starts_like_markup_is_text(path, text):
-    assert read_blocks(f"<br>\n\n{text}\n", path) == [Prose(3, text)]
+    assert bare_blocks(f"<br>\n\n{text}\n", path) == [Prose(3, text)]
 
 
 def test_a_module_line_stands_at_the_margin_and_may_end_the_page():
     page = "- import 'notes.csv'\n\nexport const a = 1"
-    assert read_blocks(page, "a.mdx") == [Prose(1, "import 'notes.csv'")]
+    assert bare_blocks(page, "a.mdx") == [Prose(1, "import 'notes.csv'")]
 
 
 @pytest.mark.parametrize(
@@ -157,7 +157,7 @@ def test_a_module_line_stands_at_the_margin_and_may_end_the_page():
     ],
 )
 def test_a_pre_is_code_among_other_tags(page, blocks):
-    assert read_blocks(page, "a.md") == blocks
+    assert bare_blocks(page, "a.md") == blocks
 
 
 @pytest.mark.parametrize(
@@ -169,4 +169,4 @@ def test_a_pre_is_code_among_other_tags(page, blocks):
     ],
 )
 def test_a_marker_opens_a_pre_only_from_before_its_second_line(page, kinds):
-    assert [type(block) for block in read_blocks(page, "a.md")] == kinds
+    assert [type(block) for block in bare_blocks(page, "a.md")] == kinds

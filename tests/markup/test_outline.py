@@ -2,7 +2,8 @@
 
 import pytest
 
-from truegreen.markup.outline import GENERATED, read_outline
+from truegreen.markup.formats import read_outline
+from truegreen.markup.outline import GENERATED
 from truegreen.markup.slugs import slugs
 
 

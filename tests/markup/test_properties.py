@@ -6,10 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from truegreen.markup.blocks import CodeBlock, InlineClaim, Marker
-from truegreen.markup.markdown import read_markdown
-from truegreen.markup.plain import read_plain
-from truegreen.markup.reading import read_blocks
+from truegreen.markup.blocks import CodeBlock, Marker
+from truegreen.markup.formats import read_blocks
 
 
 @dataclass
@@ -175,17 +173,6 @@ SCRAPS = st.sampled_from(
     ]
 )
 ANY_TEXT = st.lists(SCRAPS, max_size=25).map("".join)
-
-
-def parsed(text):
-    return [each for each in read_markdown(text, False) if not isinstance(each, InlineClaim)]
-
-
-@settings(max_examples=500)
-@given(ANY_TEXT)
-def test_the_short_cut_reads_what_the_parser_reads(text):
-    blocks, rest = read_plain(text)
-    assert blocks + parsed(rest) == parsed(text)
 
 
 @pytest.mark.parametrize("path", ["a.md", "a.mdx", "a.rst"])

@@ -1,11 +1,11 @@
 import pytest
 
+from tests.support.markup import bare_blocks
 from truegreen.markup.blocks import CodeBlock, Marker, Prose
-from truegreen.markup.reading import read_blocks
 
 
 def read(page):
-    return read_blocks(page, "a.rst")
+    return bare_blocks(page, "a.rst")
 
 
 def code_in(page):

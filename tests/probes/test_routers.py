@@ -14,7 +14,7 @@ from werkzeug.middleware.dispatcher import DispatcherMiddleware
 from werkzeug.routing import Rule
 
 from truegreen.core.messages import Request
-from truegreen.docs.claims import route_table
+from truegreen.docs.claims.routes import table as route_table
 from truegreen.http.in_process import in_process
 from truegreen.probes.routes import routes_of
 from truegreen.probes.routes_django import django_routes

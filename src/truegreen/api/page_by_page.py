@@ -8,8 +8,8 @@ from truegreen.api.docs import docs_settings, open_docs
 from truegreen.api.refusals import reports_refusals
 from truegreen.core.config import Config
 from truegreen.core.findings import Report, judge, no_progress
-from truegreen.docs.claims.anchors import check_anchors
-from truegreen.docs.claims.reading import PageClaims, read_claims
+from truegreen.docs.claims.links.check import check_anchors
+from truegreen.docs.claims.page_claims import PageClaims, read_claims
 from truegreen.docs.gate import DocsGate, nothing_replayed
 from truegreen.docs.listing import list_steps
 from truegreen.docs.pages import Page, read_setup, select_pages

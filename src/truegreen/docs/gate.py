@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from truegreen.core.config import Config
 from truegreen.core.findings import Finding, Progress, Report, Tally, judge, no_progress
-from truegreen.docs.claims import check_claims
+from truegreen.docs.claims.check import check_claims
 from truegreen.docs.pages import Page, read_setup
 from truegreen.docs.replay.evidence import Evidence
 from truegreen.docs.replay.results import Replayed

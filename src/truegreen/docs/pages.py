@@ -11,8 +11,8 @@ from truegreen.core.findings import Finding, Refusal
 from truegreen.core.git import project_files
 from truegreen.core.globs import path_matcher
 from truegreen.docs.settings import DocsSettings
+from truegreen.markup.formats import SUFFIXES
 
-SUFFIXES = (".md", ".markdown", ".mdx", ".rst")
 # Fewer bytes than this are read again sooner than a cache is opened.
 _WORTH_CACHING = 100_000
 

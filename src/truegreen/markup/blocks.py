@@ -1,4 +1,7 @@
-"""A page as the recipes see it: a flat run of code blocks, markers and what lies between."""
+"""A page as the recipes see it: a flat run of code blocks, markers and what lies between.
+
+Each has the `path` of the file that holds its text, and its `line` in that file.
+"""
 
 from msgspec import Struct
 
@@ -18,6 +21,7 @@ class CodeBlock(Struct, gc=False):
     title: str = ""
     # False for a fence that runs to the end of its container without closing.
     closed: bool = True
+    path: str = ""
 
 
 class Marker(Struct, gc=False):
@@ -28,6 +32,7 @@ class Marker(Struct, gc=False):
     name: str
     # Whatever follows the name.
     options: str
+    path: str = ""
 
 
 class Prose(Struct, gc=False):
@@ -36,6 +41,7 @@ class Prose(Struct, gc=False):
     line: int
     text: str
     is_heading: bool = False
+    path: str = ""
 
 
 class InlineClaim(Struct, gc=False):
@@ -45,6 +51,7 @@ class InlineClaim(Struct, gc=False):
     options: str
     # The end of the text that the comment follows, where the claimed value stands.
     before: str
+    path: str = ""
 
 
 Block = CodeBlock | Marker | Prose

@@ -26,10 +26,29 @@ _RAW_ENDS = {"<!--": "-->", "{/*": "*/"}
 _LONGEST_WRAPPER = 4000
 # Deeper quotes are left to the parser, since each level reads its content again.
 _DEEPEST_QUOTE = 8
+_FRONT_MATTER = (
+    r"(?m)(?:---[ \t]*\n(?=\s*(?:#.*\n\s*)*+[\w\"'][^\n:]*:)(?:.*\n)*?(?:---|\.\.\.)"
+    r"|\+\+\+[ \t]*\n(?:.*\n)*?\+\+\+)[ \t]*$"
+)
+# How the lines start that CommonMark and the site generators read differently.
+_DIALECT = (
+    r"\n[ \t>]*+(?=[-*+\d<{:!?=/`])(?:(?:[-*+]|\d++[.)]) ++)?+"
+    r"(?:</?[%s]|\{[{%%/:]|:::|:   |!!!|\?\?\?|===[+!]*+ ++\S|///|```++(?:\{|mdx-code-block))"
+)
 
 
-def unwrap(text: str, is_mdx: bool) -> str:
-    return _Unwrapper(text, is_mdx).run()
+def to_commonmark(text: str, is_mdx: bool, *, keep_html: bool = False) -> str:
+    """The page without its dialect, each line still on its own line number.
+
+    With `keep_html`, plain HTML is no sign of a dialect, and hides from us what it does on GitHub.
+    """
+    # The parser would end a line there.
+    text = text.replace("\r", " ")
+    if text.startswith(("---", "+++")) and (matter := re.match(_FRONT_MATTER, text)):
+        text = commented_out(matter[0]) + text[matter.end() :]
+    if is_mdx or re.search(_DIALECT % ("A-Z" if keep_html else "A-Za-z"), "\n" + text):
+        return _Unwrapper(text, is_mdx).run()
+    return text
 
 
 class _Unwrapper:

@@ -5,8 +5,10 @@ looks like a destination is first stamped with its line, and those that are real
 """
 
 import re
+from html import unescape
 
-from truegreen.markup.commonmark import AS_TEXT, PARSER, to_commonmark
+from truegreen.markup.commonmark import AS_TEXT, PARSER
+from truegreen.markup.dialects import to_commonmark
 from truegreen.markup.outline import GENERATED, METHODS, Outline, Placed
 
 _METHOD = "|".join(METHODS)
@@ -104,10 +106,4 @@ def _text_of(html: str) -> str:
 
 
 def _unescaped(html: str) -> str:
-    if "Zq" in html:
-        html = _STAMP.sub("", html)
-    if "&" not in html:
-        return html
-    from html import unescape
-
-    return unescape(html)
+    return unescape(_STAMP.sub("", html) if "Zq" in html else html)

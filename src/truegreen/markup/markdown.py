@@ -5,9 +5,12 @@ from bisect import bisect_left
 
 from truegreen.markup.blocks import Block, CodeBlock, InlineClaim, Prose
 from truegreen.markup.comments import LOOK_BACK, Comment, find_comments
-from truegreen.markup.commonmark import AS_TEXT, to_commonmark
+from truegreen.markup.commonmark import AS_TEXT
+from truegreen.markup.dialects import to_commonmark
 from truegreen.markup.fences import read_info
 from truegreen.markup.leaves import Span, leaves
+from truegreen.markup.preformatted import read_pre
+from truegreen.markup.wrappers import title_of
 
 
 def read_markdown(text: str, is_mdx: bool) -> list[Block | InlineClaim]:
@@ -75,13 +78,9 @@ class _Reader:
         if comments and comments[-1].start == start and comments[-1].end >= end - 1:
             self._place(comments.pop())
         elif text.startswith("<?"):
-            from truegreen.markup.wrappers import title_of
-
             title = title_of(text.rstrip()[2:-2])
             self._title = self._title if title is None else title
         elif text.startswith("<pre"):
-            from truegreen.markup.preformatted import read_pre
-
             for block in read_pre(line, text):
                 while comments and comments[-1].start < end and comments[-1].line <= block.line:
                     self._place(comments.pop())

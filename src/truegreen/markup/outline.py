@@ -2,8 +2,6 @@
 
 from msgspec import Struct
 
-from truegreen.markup.reading import is_mdx, is_rst, with_newlines
-
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE")
 # Stands for the destination of a link that a template or a role fills in.
 GENERATED = "{}"
@@ -22,16 +20,3 @@ class Outline(Struct):
     ids: list[str] = []
     # Whether a site generator adds content, which may bring more anchors.
     has_includes: bool = False
-
-
-def read_outline(text: str, path: str) -> Outline:
-    text = with_newlines(text)
-    if is_rst(path):
-        from truegreen.markup.rst_outline import rst_outline
-
-        return rst_outline(text)
-    from truegreen.markup.html_outline import html_outline, markdown_outline
-
-    if path.lower().endswith((".html", ".htm")):
-        return html_outline(text)
-    return markdown_outline(text, is_mdx(path))

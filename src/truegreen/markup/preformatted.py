@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from html import unescape
 
 from truegreen.markup.blocks import CodeBlock
 from truegreen.markup.commonmark import AS_TEXT
@@ -17,8 +18,6 @@ _LANGUAGE = re.compile(r"\blang(?:uage)?(?:-|=[\"']?)([\w+-]+)")
 
 def read_pre(line: int, html: str) -> Iterator[CodeBlock]:
     """The code blocks in `html`, which starts on `line`."""
-    from html import unescape
-
     counted_to = 0
     for found in _PRE.finditer(html):
         line += html.count("\n", counted_to, found.start(2))

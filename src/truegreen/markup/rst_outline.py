@@ -1,6 +1,7 @@
 """The outline of reStructuredText."""
 
 import re
+import unicodedata
 
 from truegreen.markup.blocks import CodeBlock, Prose
 from truegreen.markup.outline import GENERATED, METHODS, Outline
@@ -57,7 +58,5 @@ def _add_link(line: int, link: str, outline: Outline) -> None:
 
 
 def _docutils_id(name: str) -> str:
-    import unicodedata
-
     plain = unicodedata.normalize("NFKD", name.lower()).encode("ascii", "ignore").decode()
     return re.sub(r"[^a-z0-9]+", "-", plain).lstrip("-0123456789").rstrip("-")

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
+import re
 import sys
-from typing import TYPE_CHECKING
+from typing import Any, Iterable, Iterator
 
 from .app import loaded
-
-if TYPE_CHECKING:
-    from typing import Any, Iterable, Iterator, Tuple
-
-    # A method, a path with `{name}` parameters, a pattern for each, a role, and whether it is
-    # strict about a last slash.
-    Row = Tuple[str, str, Tuple[str, ...], str, bool]
+from .route_rows import Row, mounted
+from .routes_django import django_routes
+from .routes_starlette import starlette_routes
 
 # Where middleware keeps the app that it wraps.
 _INNER = (
@@ -37,16 +34,12 @@ def routes_of(app: Any) -> Iterable[Row] | None:
     for _ in range(_MOST_LAYERS):
         names = {f"{kind.__module__.split('.')[0]}.{kind.__name__}" for kind in type(app).__mro__}
         if names & {"starlette.Starlette", "starlette.Router"}:
-            from .routes_starlette import starlette_routes
-
-            return starlette_routes(app)
+            return starlette_routes(app, routes_of)
         if "werkzeug.DispatcherMiddleware" in names:
             return _dispatched(app)
         if names & {"flask.Flask", "quart.Quart"}:
             return _flask_routes(app)
         if "django.BaseHandler" in names:
-            from .routes_django import django_routes
-
             return django_routes(sys.modules["django.urls"].get_resolver().url_patterns)
         inner = (getattr(app, name, None) for name in (*_INNER, "__self__", "__wrapped__"))
         app = next((each for each in inner if callable(each)), None)
@@ -55,22 +48,12 @@ def routes_of(app: Any) -> Iterable[Row] | None:
     return None
 
 
-def mounted(prefix: str, patterns: tuple[str, ...], app: Any) -> Iterator[Row]:
-    rows = routes_of(app)
-    if rows is None:
-        yield "*", prefix + "/{path}", (*patterns, ".*"), "mount", False
-    for method, path, inner_patterns, role, is_strict in rows or ():
-        yield method, prefix + path, patterns + inner_patterns, role, is_strict
-
-
 def _dispatched(dispatcher: Any) -> Iterator[Row]:
     for prefix, app in {"": dispatcher.app, **dispatcher.mounts}.items():
-        yield from mounted(prefix, (), app)
+        yield from mounted(prefix, (), routes_of(app))
 
 
 def _flask_routes(app: Any) -> Iterator[Row]:
-    import re
-
     for rule in app.url_map.iter_rules():
         parameter = r"<(?:(\w+)(?:\(.*?\))?:)?(\w+)>"
         path = re.sub(parameter, r"{\2}", rule.rule)
@@ -88,4 +71,4 @@ def _flask_routes(app: Any) -> Iterator[Row]:
             yield method, path, patterns, role, bool(rule.strict_slashes)
     # Flask's documented place for middleware is around this method.
     for prefix, other in getattr(getattr(app, "wsgi_app", None), "mounts", {}).items():
-        yield from mounted(prefix, (), other)
+        yield from mounted(prefix, (), routes_of(other))

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import inspect
 import re
+from importlib import import_module
 from itertools import count
-from typing import TYPE_CHECKING
+from typing import Any, Iterator
 
-if TYPE_CHECKING:
-    from typing import Any, Iterator
-
-    from .routes import Row
+from .route_rows import Row
 
 _CONVERTED = r"<(?:[^>:]+:)?([^>]+)>"
 # The start or end of a group, or else an escape or a set, in which a bracket is neither.
@@ -49,8 +47,6 @@ def _forms(pattern: Any) -> list[tuple[str, tuple[str, ...]]]:
 
 
 def _regex_forms(written: str) -> list[tuple[str, tuple[str, ...]]]:
-    from importlib import import_module
-
     # `normalize` would drop a last slash that is optional, and with it the longer form.
     forms = import_module("django.utils.regex_helper").normalize(re.sub(r"/\?\$$", "/$", written))
     if forms == [("", [])] and written.strip("^$"):

@@ -4,19 +4,15 @@ from __future__ import annotations
 
 import re
 import sys
-from typing import TYPE_CHECKING
+from typing import Any, Callable, Iterable, Iterator
 
-from .routes import mounted
-
-if TYPE_CHECKING:
-    from typing import Any, Iterator
-
-    from .routes import Row
+from .route_rows import Row, mounted
 
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 
 
-def starlette_routes(app: Any) -> Iterator[Row]:
+def starlette_routes(app: Any, routes_of: Callable[[Any], Iterable[Row] | None]) -> Iterator[Row]:
+    """`routes_of` lists the routes of a mounted app, which may be of another framework."""
     is_strict = not getattr(app, "router", app).redirect_slashes
     # Later versions of FastAPI keep an included router as one entry, and list it on request.
     flattened = getattr(sys.modules.get("fastapi.routing"), "iter_route_contexts", iter)
@@ -24,9 +20,9 @@ def starlette_routes(app: Any) -> Iterator[Row]:
         kinds = {kind.__name__ for kind in type(getattr(route, "original_route", route)).__mro__}
         if "Mount" in kinds:
             prefix = route.path_format[: -len("/{path}")]
-            yield from mounted(prefix, _patterns(route, prefix), route.app)
+            yield from mounted(prefix, _patterns(route, prefix), routes_of(route.app))
         elif "Host" in kinds:
-            yield from mounted("", (), route.app)
+            yield from mounted("", (), routes_of(route.app))
         elif "WebSocketRoute" in kinds:
             yield "GET", route.path_format, _patterns(route, route.path_format), "implied", False
         elif "Route" in kinds:

@@ -4,7 +4,7 @@ import pytest
 
 from truegreen.core.config import load_config
 from truegreen.core.findings import no_progress
-from truegreen.docs.claims import check_claims
+from truegreen.docs.claims.check import check_claims
 from truegreen.docs.pages import find_pages, read_page
 from truegreen.docs.settings import KINDS, DocsSettings
 from truegreen.http.targets import open_target

@@ -14,7 +14,7 @@ from truegreen.docs.recipes.model import Enter, Recipe, Sleep, Step
 from truegreen.docs.recipes.options import Options, marker_options, page_options
 from truegreen.docs.settings import DocsSettings
 from truegreen.markup.blocks import CodeBlock, Marker
-from truegreen.markup.reading import read_blocks
+from truegreen.markup.formats import read_blocks
 
 _SHELLS = frozenset(
     {"", "sh", "bash", "zsh", "shell", "console", "terminal", "text", "txt", "plaintext", "curl"}

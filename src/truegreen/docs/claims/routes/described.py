@@ -7,11 +7,11 @@ from urllib.parse import unquote
 
 from truegreen.core.config import Config
 from truegreen.core.content import decoded_body
+from truegreen.core.data_files import parse_document
 from truegreen.core.files import decode, read_text
 from truegreen.core.findings import Refusal
 from truegreen.core.messages import Request
-from truegreen.docs.claims.documents import parse_document
-from truegreen.docs.claims.route_table import ANY_METHOD, Route, RouteTable
+from truegreen.docs.claims.routes.table import ANY_METHOD, Route, RouteTable
 from truegreen.docs.settings import DocsSettings
 from truegreen.http.target import Target
 from truegreen.http.transport import NoAnswer

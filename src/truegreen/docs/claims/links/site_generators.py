@@ -1,4 +1,4 @@
-"""Where a link might lead once a site generator has turned pages into addresses."""
+"""The files that a link may mean on a site built by MkDocs, Hugo, Docusaurus or the like."""
 
 import os
 import posixpath
@@ -6,9 +6,10 @@ import re
 from pathlib import Path
 
 from truegreen.core.files import relative
-from truegreen.docs.claims.reading import Link
-from truegreen.docs.claims.tree import Tree
-from truegreen.docs.pages import SUFFIXES, Page
+from truegreen.docs.claims.links.file_tree import Tree
+from truegreen.docs.claims.page_claims import Link
+from truegreen.docs.pages import Page
+from truegreen.markup.formats import SUFFIXES
 
 _GENERATOR_FILES = re.compile(
     r"mkdocs\.ya?ml|zensical\.toml|(?:docusaurus|astro|next)\.config\.\w+|hugo\.\w+|archetypes"
@@ -20,17 +21,17 @@ _FILE_NAME = re.compile(r"\.(?!html?$)[A-Za-z]\w{0,7}$")
 
 
 def is_template(link: Link) -> bool:
-    """Whether it is filled in later, or starts at an alias such as `@site`."""
+    """Whether the generator fills the link in, or it starts with an alias such as `@site`."""
     return re.search(r"\{[{%}]|\$\{|^[@~$]", str(link)) is not None
 
 
 def names_a_file(link: Link) -> bool:
-    """As opposed to an address, such as `../guide/` or `guide.html`."""
+    """Whether the link names a source file, and not a URL such as `../guide/` or `a.html`."""
     return _FILE_NAME.search(link.path) is not None
 
 
 class Site:
-    """A page's surroundings."""
+    """Whether a page belongs to a generated site, and how its links resolve there."""
 
     def __init__(self, tree: Tree, page: Page) -> None:
         self._tree = tree
@@ -68,6 +69,7 @@ class Site:
         ]
 
     def _bases(self, link: Link) -> list[str]:
+        """The folders that the link may be relative to."""
         if link.path.startswith("/"):
             if not self.is_generated:
                 return [self._tree.top, "."]
@@ -82,7 +84,10 @@ class Site:
         return bases
 
     def _by_address(self, link: Link) -> list[str]:
-        """At `guide/` a page is a folder deeper than on disk, and `..` stops at the root."""
+        """Resolve the link against the page's URL instead of its file.
+
+        `guide.md` is served at `guide/`, one folder deeper, and `..` stops at the site's root.
+        """
         is_index = posixpath.basename(self._page) in _INDEXES
         address = self._folders[0] if is_index else posixpath.splitext(self._page)[0]
         places = [posixpath.normpath(f"{address}/{link.path}")]

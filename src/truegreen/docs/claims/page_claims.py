@@ -1,20 +1,25 @@
-"""A page's claims and anchors. They depend on the page alone, so they can be cached."""
+"""The links, route mentions, cited values and anchors in one page.
+
+They depend only on the page's content, so they are cached.
+"""
 
 import posixpath
 import re
 from pathlib import Path
+from urllib.parse import unquote
 
 from msgspec import Struct
 
+from truegreen.core.cache import Analyses
 from truegreen.core.files import decode
-from truegreen.docs.claims.hints import may_cite_value
+from truegreen.docs.claims.prefilter import may_cite_value
 from truegreen.docs.pages import Page, are_worth_caching
 from truegreen.markup.blocks import InlineClaim
-from truegreen.markup.outline import Placed, read_outline
-from truegreen.markup.reading import read_inline_claims, with_newlines
+from truegreen.markup.formats import read_inline_claims, read_outline
+from truegreen.markup.outline import Placed
 from truegreen.markup.slugs import Style, slugs
 
-# A scheme, or a host with none.
+# How a link to another site starts: `mailto:`, `ftp:` or `//host`.
 _ELSEWHERE = r"[A-Za-z][A-Za-z0-9+.-]*:|//"
 
 
@@ -32,9 +37,10 @@ class Link(Struct, array_like=True, gc=False):
 
 class PageClaims(Struct, array_like=True, gc=False):
     links: list[Link]
+    # Inline code that starts with an HTTP method.
     requests: list[Placed]
     values: list[InlineClaim]
-    # One to a line: most pages' anchors are never looked at.
+    # Joined with newlines: one string loads faster from the cache, and most are never used.
     anchors: str
     has_includes: bool
 
@@ -45,14 +51,12 @@ def read_claims(root: Path, pages: list[Page], style: Style) -> dict[str, PageCl
 
     if not are_worth_caching(pages):
         return {page.path: read(page.path, page.content) for page in pages}
-    from truegreen.core.cache import Analyses
-
     contents = [(page.path, page.content) for page in pages]
     return Analyses(root, f"claims {style}", contents, read, PageClaims).results
 
 
 def claims_of(path: str, content: bytes, style: Style) -> PageClaims:
-    text = with_newlines(decode(content, path))
+    text = decode(content, path)
     outline = read_outline(text, path)
     is_elsewhere = re.compile(_ELSEWHERE).match
     return PageClaims(
@@ -68,9 +72,7 @@ def _link(page: str, line: int, destination: str) -> Link:
     path, _, fragment = destination.strip().partition("#")
     path = path.partition("?")[0]
     if "%" in destination:
-        from urllib.parse import unquote
-
         path, fragment = unquote(path), unquote(fragment)
     target = posixpath.normpath(posixpath.join(posixpath.dirname(page), path)) if path else page
-    # `:~:` starts a direction to the browser, such as text to highlight.
+    # What follows `:~:` tells the browser which text to highlight, and is not part of the id.
     return Link(line, path, fragment.partition(":~:")[0], target)

@@ -1,4 +1,4 @@
-"""The files that links can lead to."""
+"""The files and folders that links can lead to, with each folder listed once."""
 
 import os
 import posixpath
@@ -21,7 +21,7 @@ class Tree:
         self.root = root
         top = find_git_root(root) or root
         for folder in {posixpath.dirname(page) for page in pages if page.startswith("../")}:
-            # A page from outside was asked for by name, and brings its own surroundings.
+            # The user named a page outside the project, so its repository counts too.
             outer = Path(os.path.normpath(root / folder))
             top = Path(os.path.commonpath([top, find_git_root(outer) or outer]))
         self._top = top
@@ -29,7 +29,7 @@ class Tree:
         self._listings: dict[str, dict[str, bool]] = {}
 
     def is_folder(self, path: str) -> bool | None:
-        """`None` if there is nothing at `path`."""
+        """True for a folder, false for a file, and `None` if there is nothing at `path`."""
         folder, _, name = path.rpartition("/")
         if name in (".", ".."):
             return None if self.is_above(path) else True
@@ -50,7 +50,7 @@ class Tree:
         return not Path(os.path.realpath(self.root / path)).is_relative_to(self._top)
 
     def folders_above(self, page: str) -> list[str]:
-        """From the page's own folder up to the top."""
+        """The page's folder, then each parent up to the top of the repository."""
         folders = [posixpath.dirname(page) or "."]
         while folders[-1] != self.top:
             folders.append(posixpath.normpath(f"{folders[-1]}/.."))

@@ -1,55 +1,54 @@
-"""Defaults and counts: a value in the text, and a comment that says where the real one is."""
+"""Comparing the value before each `doccheck default=` or `count=` comment with the real one."""
 
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import closing
+from difflib import get_close_matches
 
 from truegreen.core.config import Config
 from truegreen.core.findings import Detail, Finding, Outcome, Refusal, Tally
 from truegreen.core.secrets import MASK, Masker, is_secret_name
 from truegreen.core.wording import clipped
-from truegreen.docs.claims.cited import Absent, BadReference, Cited, Unknown
-from truegreen.docs.claims.written import is_same, shown, written_before
+from truegreen.docs.claims.values.parse import is_same, shown, written_before
+from truegreen.docs.claims.values.resolve import Absent, BadReference, Cited, Unknown
 from truegreen.docs.pages import Page
 from truegreen.docs.settings import DocsSettings, Kind
 from truegreen.http.target import Target
 from truegreen.markup.blocks import InlineClaim, Marker
-from truegreen.markup.reading import read_blocks
+from truegreen.markup.formats import read_blocks
 
 _FORMS = {
     "default": "write default=module:NAME, default=file.go:Name or default=file.toml:a.b",
     "count": "write count=module:NAME, count=file.toml:a.b, count=glob:PATTERN or count=routes",
 }
-# A shorter value could equal one in the environment by chance.
+# Shorter values of the environment are not masked, as they would match by chance.
 _SHORTEST_SECRET = 6
 
 
 def check_values(
     config: Config,
     settings: DocsSettings,
-    claims: Mapping[str, list[InlineClaim]],
+    claims: Sequence[InlineClaim],
     kinds: Collection[Kind],
     targets: Sequence[Target],
 ) -> Tally:
     tally = Tally(counts={"defaults": 0, "counts": 0})
     with closing(Cited(config, settings, targets)) as cited:
-        for page, inline in claims.items():
-            for claim in inline:
-                option = claim.options.partition("=")[0].strip().lower()
-                if f"{option}s" not in kinds:
-                    continue
-                tally.counts[f"{option}s"] += 1
-                if finding := _check(page, claim, option, cited):
-                    tally.findings.append(finding)
-                else:
-                    tally.held += 1
+        for claim in claims:
+            option = claim.options.partition("=")[0].strip().lower()
+            if f"{option}s" not in kinds:
+                continue
+            tally.counts[f"{option}s"] += 1
+            if finding := _check(claim, option, cited):
+                tally.findings.append(finding)
+            else:
+                tally.held += 1
     return tally
 
 
 def misspelt_claims(pages: list[Page]) -> list[Finding]:
-    from difflib import get_close_matches
-
+    """Report markers that are nearly a claim, such as `doccheck defualt=...`."""
     return [
         Finding(
             "bad-marker",
@@ -66,11 +65,11 @@ def misspelt_claims(pages: list[Page]) -> list[Finding]:
     ]
 
 
-def _check(page: str, claim: InlineClaim, option: str, cited: Cited) -> Finding | None:
+def _check(claim: InlineClaim, option: str, cited: Cited) -> Finding | None:
     def finding(code: str, message: str, fix: str | None = None, output: str = "") -> Finding:
         outcome: Outcome = "unmeasured" if code == "value-unknown" else "fail"
         details = (Detail("traceback", output),) if output else ()
-        return Finding(code, outcome, message, page, claim.line, fix, details=details)
+        return Finding(code, outcome, message, claim.path, claim.line, fix, details=details)
 
     reference = _reference(claim.options)
     try:
@@ -83,7 +82,7 @@ def _check(page: str, claim: InlineClaim, option: str, cited: Cited) -> Finding 
         return finding("value-unknown", f"{reference}: {error}", output=error.output)
     except Refusal as error:
         return finding("value-unknown", f"{reference}: {error}")
-    # A default that the environment can override is often a number kept as text.
+    # A default read with `os.environ.get("PORT", "80")` is a number, though held as text.
     meant = int(real) if isinstance(real, str) and re.fullmatch(r"[1-9][0-9]{0,17}", real) else real
     written = written_before(claim.before, meant)
     if written is None:
@@ -96,7 +95,7 @@ def _check(page: str, claim: InlineClaim, option: str, cited: Cited) -> Finding 
 
 
 def _reference(options: str) -> str:
-    """Empty if anything but one reference follows the `=`."""
+    """The reference after the `=`. Empty if there is none, or more than one."""
     found = re.fullmatch(r"""(["'])(.*)\1|(?:[^\s"]|"[^"]*")+""", options.partition("=")[2].strip())
     return (found[2] or found[0]) if found else ""
 
@@ -104,7 +103,7 @@ def _reference(options: str) -> str:
 def _is_secret(reference: str, real: object) -> bool:
     if real is None or isinstance(real, bool):
         return False
-    # An item of a list goes by the list's name.
+    # For `API_KEYS[0]`, go by the name of the list.
     name = re.sub(r"""(?:["'.\[\]]\d*+)++$""", "", reference).lower()
     # `API_KEYS` holds secrets, but `MAX_TOKENS` is an amount.
     return is_secret_name(name if isinstance(real, int | float) else name.removesuffix("s"))

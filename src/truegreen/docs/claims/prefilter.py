@@ -1,20 +1,35 @@
-"""Quick searches that rule claims out. They may see one that is not there, but miss none."""
+"""Quick searches that spare parsing a page which holds no claim.
+
+They may let through a page without claims, but never hold back a page with one.
+"""
 
 import re
 from collections.abc import Collection
 
 from truegreen.docs.pages import Page
 from truegreen.docs.settings import Kind
+from truegreen.markup.formats import RST, format_of
 from truegreen.markup.outline import METHODS
-from truegreen.markup.reading import is_rst
 
 _METHOD = "|".join(METHODS).encode()
 
 
-def may_claim(page: Page, kinds: Collection[Kind]) -> bool:
+def worth_parsing(pages: list[Page], kinds: Collection[Kind]) -> list[Page]:
+    """The pages that may hold a claim of one of `kinds`, or all of them if most may."""
+    likely = []
+    for page in pages:
+        if _may_claim(page, kinds):
+            likely.append(page)
+        if 2 * len(likely) > len(pages):
+            # Links will lead to many of the other pages, so their anchors are needed anyway.
+            return pages
+    return likely
+
+
+def _may_claim(page: Page, kinds: Collection[Kind]) -> bool:
     content = page.content
     return (
-        ("anchors" in kinds and (is_rst(page.path) or _may_link(content)))
+        ("anchors" in kinds and (format_of(page.path) is RST or _may_link(content)))
         or ("routes" in kinds and _may_name_route(content))
         or (("defaults" in kinds or "counts" in kinds) and may_cite_value(content))
     )

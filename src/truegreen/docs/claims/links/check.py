@@ -1,29 +1,32 @@
-"""Relative links and their fragments."""
+"""Judging each relative link: it holds, is broken, or only a site generator could tell."""
 
 import posixpath
 import re
+import unicodedata
 from pathlib import Path
 
 from truegreen.core.files import read_bytes
 from truegreen.core.findings import Finding, Refusal, Tally
 from truegreen.core.globs import path_matcher
 from truegreen.core.wording import counted
-from truegreen.docs.claims.reading import Link, PageClaims, claims_of
-from truegreen.docs.claims.sites import Site, is_template, names_a_file
-from truegreen.docs.claims.tree import Tree
-from truegreen.docs.pages import SUFFIXES, Page
+from truegreen.docs.claims.links.file_tree import Tree
+from truegreen.docs.claims.links.site_generators import Site, is_template, names_a_file
+from truegreen.docs.claims.page_claims import Link, PageClaims, claims_of
+from truegreen.docs.pages import Page
 from truegreen.docs.settings import DocsSettings
+from truegreen.markup.formats import HTML_SUFFIXES, SUFFIXES
 
-_HAVE_ANCHORS = (*SUFFIXES, ".html", ".htm")
+_HAVE_ANCHORS = SUFFIXES + HTML_SUFFIXES
+# GitHub's fragment for lines of a file: `L10` or `L10-L20`.
 _LINES = r"L(\d{1,9})(?:C\d+)?(?:-L?(\d{1,9})(?:C\d+)?)?"
-# On GitHub, the likes of `../../actions` lead from a page to the repository's other tabs.
+# On GitHub, a link such as `../../actions` leads to another tab of the repository.
 _GITHUB_TABS = r"\.\./(?:actions|workflows|blob|raw|tree|releases|archive|wiki|compare)/"
 
 
 def check_anchors(
     root: Path, settings: DocsSettings, pages: list[Page], claims: dict[str, PageClaims]
 ) -> Tally:
-    """`claims` may leave out pages that have no links."""
+    """Check the links of `pages`. A page with no links need not be in `claims`."""
     checker = _Checker(Tree(root, (page.path for page in pages)), settings, claims)
     for page in pages:
         if page.path in claims:
@@ -60,7 +63,7 @@ class _Checker:
 
     def tally(self) -> Tally:
         counts = {"anchors": self._held + len(self._findings)}
-        # Each use of a reference leads to the one line that defines it.
+        # A broken `[name]: target` is reported once, however often the page uses it.
         findings = list(dict.fromkeys(self._findings))
         if not self._unchecked:
             return Tally(findings, self._held, counts)
@@ -74,6 +77,7 @@ class _Checker:
         return Tally([*findings, note], self._held, counts)
 
     def _leads_to(self, target: str, fragment: str) -> bool:
+        """Whether `target` exists and has the `fragment`."""
         is_folder = self._tree.is_folder(target)
         if is_folder is None:
             return False
@@ -83,7 +87,7 @@ class _Checker:
             return fragment == "readme"
         if target.lower().endswith(_HAVE_ANCHORS):
             return self._has_anchor(target, fragment) or self._has_lines(target, fragment) is True
-        # What else a fragment means, as in a PDF or a schema, is up to the program that opens it.
+        # In other files, such as a PDF, only line numbers can be checked.
         return self._has_lines(target, fragment) is not False
 
     def _has_anchor(self, page: str, fragment: str) -> bool:
@@ -96,6 +100,7 @@ class _Checker:
         return is_github and (bare in anchors or bare.lower() in anchors)
 
     def _has_lines(self, file: str, fragment: str) -> bool | None:
+        """Whether the file has the lines named. `None` if the fragment names no lines."""
         lines = re.fullmatch(_LINES, fragment)
         if lines is None:
             return None
@@ -117,6 +122,7 @@ class _Checker:
         return read_bytes(self._tree.root / file, file)
 
     def _look_further(self, page: Page, link: Link, site: Site) -> None:
+        """Judge a link that leads nowhere when taken as a plain path."""
         if is_template(link) or self._is_ignored(link.target.lstrip("/")):
             self._unchecked.append((page.path, link))
             return
@@ -136,7 +142,7 @@ class _Checker:
         self._findings.append(Finding("broken-anchor", "fail", message, page.path, line, fix))
 
     def _missing_fragment(self, link: Link, file: str, site: Site) -> tuple[str, str | None] | None:
-        """What is wrong and how to mend it, unless only a site generator can tell."""
+        """The message and the fix, or `None` if only a site generator can judge the link."""
         if self._tree.is_folder(file):
             return None if site.is_generated else (f"{file} is a folder with no README", None)
         if self._has_lines(file, link.fragment) is False:
@@ -144,13 +150,14 @@ class _Checker:
         if file not in self._loose_anchors:
             self._loose_anchors[file] = {_loose(each): each for each in sorted(self._anchors[file])}
         similar = self._loose_anchors[file].get(_loose(link.fragment))
-        # Generators differ in what they make of a heading's punctuation.
+        # Unless `slugs` names the generator, we do not know how it treats punctuation.
         may_differ = site.is_generated and not self._settings.slugs
         if self._claims[file].has_includes or (similar and may_differ):
             return None
         return f"{file} has no such heading or id", f"link to `#{similar}`" if similar else None
 
     def _missing_file(self, link: Link, site: Site) -> tuple[str, str | None] | None:
+        """The message and the fix, or `None` if only a site generator can judge the link."""
         is_page = link.path.lower().endswith(SUFFIXES)
         if link.path.startswith("/"):
             first = posixpath.normpath(f"{self._tree.top}/{link.path.split('/')[1]}")
@@ -169,8 +176,7 @@ class _Checker:
 
 
 def _loose(anchor: str) -> str:
-    import unicodedata
-
+    """The anchor without case or punctuation, to find a near miss by."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", anchor.lower()))
 
 

@@ -1,5 +1,6 @@
-"""A value as a page writes it, and whether that is the real one."""
+"""Finding the claimed value in a page's text, and comparing it with a real value."""
 
+import json
 import re
 from contextlib import suppress
 from datetime import timedelta
@@ -29,7 +30,7 @@ _SECONDS = {
 _UNIT = rf"(?:{'|'.join(_SECONDS)}|[kmgt]i?b|b|bytes|%|x|px)"
 _SPAN = r"(?<!`)(`++)((?:(?!\1).)+)\1|<code>([^<]*)</code>"
 _QUOTED = r"""(?<!\w)(?:"[^"]*"|'[^']*'|“[^”]*”)"""
-# What may stand between a value and the comment, and adds nothing.
+# Punctuation and closing tags, which may stand between a value and its comment.
 _TRAILING = r"(?:[\s*_.,;:)|]|</(?!code)\w+>)*+"
 # How far before the comment a number may stand, as in "12 error codes".
 _MOST_WORDS = 4
@@ -40,7 +41,7 @@ _LONGEST_NUMBER = 200
 def written_before(before: str, real: object) -> str | None:
     """The claimed value at the end of `before`. Only a number may have words after it."""
     text = before.rstrip().rpartition("\n\n")[2][-500:]
-    # An earlier claim's value is not this one's.
+    # Text before an earlier comment belongs to that comment.
     text = re.split(r"-->|\*/\}", text)[-1].replace("\n", " ")
     is_amount = isinstance(real, int | float | timedelta) and not isinstance(real, bool)
     words = list(re.finditer(rf"{_SPAN}|{_QUOTED}|\||(?:(?!<code>)[^\s`|])+", text))
@@ -79,8 +80,7 @@ def is_same(written: str, real: object) -> bool:
 
 
 def shown(real: object) -> str:
-    import json
-
+    """A real value, written for a message."""
     if isinstance(real, timedelta):
         return f"{real.total_seconds():.15g}s"
     return json.dumps(
@@ -126,7 +126,7 @@ def _seconds(text: str) -> float | None:
 
 
 def _is_same_collection(written: str, real: list[object] | dict[str, object] | set[str]) -> bool:
-    """In JSON's syntax or Python's. A list may also be its items with commas between."""
+    """Compare with a collection written as in JSON or Python, or a list written as `a, b`."""
     if isinstance(real, dict):
         inner = re.fullmatch(r"\{(.*)\}", written)
         pairs = [_split(item, ":") for item in _split(inner[1], ",")] if inner else [[]]
@@ -141,7 +141,7 @@ def _is_same_collection(written: str, real: list[object] | dict[str, object] | s
 
 
 def _split(text: str, separator: str) -> list[str]:
-    """At each `separator` outside quotes and brackets."""
+    """Split at each `separator` outside quotes and brackets."""
     parts, depth = [""], 0
     for token in re.findall(rf"{_QUOTED}|.", text):
         depth += (token in "[({") - (token in "])}")

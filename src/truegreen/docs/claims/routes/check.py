@@ -1,14 +1,15 @@
-"""Routes that pages name in inline code, and routes that no recipe exercises."""
+"""Judging the routes that pages name in inline code, and listing those that no recipe calls."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
 from truegreen.core.config import Config
 from truegreen.core.findings import Detail, Finding, Tally
 from truegreen.core.wording import counted, nearest
-from truegreen.docs.claims.known_routes import HOW_TO_KNOW, KnownRoutes, known_routes
-from truegreen.docs.claims.route_table import PLACEHOLDER, Route
+from truegreen.docs.claims.routes.sources import HOW_TO_KNOW, KnownRoutes, known_routes
+from truegreen.docs.claims.routes.table import PLACEHOLDER, Route
 from truegreen.docs.settings import DocsSettings
 from truegreen.http.target import Target
 from truegreen.markup.outline import METHODS, Placed
@@ -22,7 +23,7 @@ _PLACEHOLDERS = r"\$?\{+[^{}]*\}+|<[^<>]*>|\[\w+\]|(?<=/):\w+|\$\w+"
 _WILDCARD = r"(?:\*+|\.\.\.|…)$"
 # How many routes a note names before it leaves the rest to its details.
 _SHOWN = 12
-# Looking for a similar route is slow, and few of a long list of fixes are read.
+# Looking for a similar route is slow, so only the first findings get a suggestion.
 _MOST_SUGGESTIONS = 50
 
 
@@ -33,7 +34,7 @@ def check_routes(
     targets: Sequence[Target],
     exercised: Collection[tuple[str, str]] | None,
 ) -> Tally:
-    """`exercised` is `None` in a run that leaves recipes out."""
+    """`mentions` has each page's inline code. `exercised` is `None` if no recipes were run."""
     known = known_routes(config, settings, targets)
     claims = list(_claims(mentions))
     tally = Tally()
@@ -70,8 +71,6 @@ def _claims(mentions: Mapping[str, list[Placed]]) -> Iterator[tuple[str, int | N
 
 
 def _is_ignored(claim: str, settings: DocsSettings) -> bool:
-    from fnmatch import fnmatchcase
-
     return any(fnmatchcase(claim, pattern) for pattern in settings.ignore_routes)
 
 
@@ -80,12 +79,12 @@ def _path_of(written: str) -> str:
 
 
 def _holds(method: str, written: str, known: KnownRoutes) -> bool | None:
-    """`None` where that cannot be known."""
+    """Whether the route exists, or `None` if we cannot know."""
     path = _path_of(written)
     start, wildcards = re.subn(_WILDCARD, "", path)
     if wildcards and any(table.has_below(method, start) for table in known.tables):
         return True
-    # A segment in capitals may be a placeholder too.
+    # A segment in capitals, as in `/notes/ID`, may be a placeholder too.
     forms = {path, re.sub(r"(?<=/)[A-Z][A-Z_]+(?![^/])", PLACEHOLDER, path)}
     roles = {route.role for form in forms for route in _proving(form, method, known)}
     if roles - {"mount"}:
@@ -94,7 +93,7 @@ def _holds(method: str, written: str, known: KnownRoutes) -> bool | None:
 
 
 def _proving(path: str, method: str | None, known: KnownRoutes) -> list[Route]:
-    """A route for every path is there to serve a front end or a 404, and proves only itself."""
+    """The routes that match, less any catch-all: that serves a front end or a 404 page."""
     routes = (route for table in known.tables for route in table.at(path, method))
     return [route for route in routes if path == f"/{PLACEHOLDER}" or not route.catches_all]
 
@@ -110,6 +109,7 @@ def _fix(method: str, written: str, known: KnownRoutes) -> str | None:
 
 
 def _coverage(known: KnownRoutes, exercised: Collection[tuple[str, str]] | None) -> Tally:
+    """Which of the known routes the recipes sent a request to."""
     reached = {
         route
         for method, path in set(exercised or ())

@@ -1,4 +1,4 @@
-"""What a default or a count cites: a Python attribute, a Go constant, a key, files or routes."""
+"""Looking up what a claim cites: a Python attribute, a Go constant, a key, files or routes."""
 
 import re
 from collections.abc import Sequence
@@ -8,14 +8,15 @@ from functools import cache, cached_property
 from typing import Any
 
 from truegreen.core.config import Config
+from truegreen.core.data_files import parse_document
 from truegreen.core.files import decode
+from truegreen.core.findings import Refusal
 from truegreen.core.git import project_files
 from truegreen.core.globs import path_matcher
 from truegreen.core.interpreter import project_python
 from truegreen.core.worker import Worker, WorkerError
-from truegreen.curl.errors import MissingFile, Unsupported
-from truegreen.docs.claims.documents import parse_document
-from truegreen.docs.replay.files import PageFiles
+from truegreen.docs.claims.routes.sources import HOW_TO_KNOW, known_routes
+from truegreen.docs.project_reader import read_in_project
 from truegreen.docs.settings import DocsSettings
 from truegreen.http.target import Target
 from truegreen.http.transport import NoAnswer
@@ -25,11 +26,11 @@ _NAME = r"""(?:"([^"]*)"|'([^']*)'|([^.\[\]"']+))"""
 
 
 class BadReference(Exception):
-    """It is not written as any reference is."""
+    """The reference has none of the known forms, such as `module:NAME`."""
 
 
 class Absent(Exception):
-    """It names nothing that has a value."""
+    """The reference is well formed, but what it names does not exist or has no value."""
 
 
 class Unknown(Exception):
@@ -48,7 +49,7 @@ class Cited:
         self._settings = settings
         self._targets = targets
         self._worker: Worker | None = None
-        # Why a module cannot be imported, so that a hang is waited for only once.
+        # Failed imports are remembered, so that a module which hangs costs one timeout.
         self._failed_imports: dict[str, Unknown] = {}
         self._parsed = cache(self._parse)
 
@@ -78,8 +79,6 @@ class Cited:
 
     @cached_property
     def _route_count(self) -> int:
-        from truegreen.docs.claims.known_routes import HOW_TO_KNOW, known_routes
-
         known = known_routes(self._config, self._settings, self._targets[:1])
         if not known.is_complete:
             reason = known.failures[0].message if known.failures else HOW_TO_KNOW
@@ -91,7 +90,7 @@ class Cited:
         return project_files(self._config.root)
 
     def _file_count(self, pattern: str) -> int:
-        """As in a shell, `*` matches folders too, and with `/` after it nothing else."""
+        """Count as a shell would: `*` matches files and folders, and `*/` only folders."""
         paths = set() if pattern.endswith("/") else set(self._files)
         if not pattern.endswith(("**", "**/*")):
             paths |= {file[: end.start()] for file in self._files for end in re.finditer("/", file)}
@@ -99,11 +98,10 @@ class Cited:
 
     def _parse(self, name: str) -> Any:
         try:
-            # As for a page at the root, so that a name means the same file on every page.
-            content = PageFiles(self._config.root, "README.md").read(name)
-        except MissingFile:
+            content = read_in_project(self._config.root, name)
+        except FileNotFoundError:
             raise Absent(f"there is no file {name}") from None
-        except Unsupported as error:
+        except Refusal as error:
             raise Absent(str(error)) from None
         if not name.endswith(".go"):
             return parse_document(decode(content, name), name)
@@ -154,7 +152,7 @@ class Cited:
         return timedelta(seconds=found[0]) if isinstance(found, tuple) else found
 
     def _ask(self, *arguments: object) -> Any:
-        """Not in the app's worker, where recipes may have changed what a value starts out as."""
+        """Read a value in a new process, since recipes may have changed it in the app's own."""
         if self._worker is None or self._worker.lost:
             self.close()
             self._worker = Worker(project_python(self._config), self._config.root)

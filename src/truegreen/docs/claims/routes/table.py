@@ -1,4 +1,4 @@
-"""The routes that an API has, and which of them a method and a path name."""
+"""A table of an API's routes, in which to look up a method and a path."""
 
 import re
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ class Route(Struct, frozen=True):
     # "own" is what the project wrote, and "implied" what a framework adds, such as HEAD. Under a
     # "mount" is an app whose routes cannot be listed.
     role: str = "own"
-    # Whether a slash too many at the end is a 404.
+    # Whether an extra slash at the end of the path is a 404.
     is_strict: bool = False
 
     def __str__(self) -> str:
@@ -39,12 +39,12 @@ class Route(Struct, frozen=True):
 
 
 class RouteTable:
-    """`prefixes` are what a path may start with besides, such as the base path of a server."""
+    """A path is looked up as it is, and without each of `prefixes`, such as a base path."""
 
     def __init__(self, routes: Iterable[Route], prefixes: Iterable[str] = ()) -> None:
         self.routes = list(dict.fromkeys(routes))
         self._prefixes = [each for prefix in prefixes if (each := prefix.rstrip("/"))]
-        # By the whole segments before the first parameter, so that few are tried for a path.
+        # Indexed by the segments before the first parameter, so a lookup tries few routes.
         self._by_start: dict[str, list[Route]] = {}
         for route in self.routes:
             literal, brace, _ = route.path.partition("{")
@@ -57,6 +57,7 @@ class RouteTable:
         return [route for route in routes if not method or route.method in (method, ANY_METHOD)]
 
     def has_below(self, method: str, start: str) -> bool:
+        """Whether some route starts with `start`, as `GET /admin/*` claims."""
         forms = tuple(self._forms(start))
         return any(
             route.method in (method, ANY_METHOD)

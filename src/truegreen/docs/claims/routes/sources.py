@@ -1,4 +1,4 @@
-"""Asking the description, or else each app's own router, which routes there are."""
+"""Where the real routes come from: the OpenAPI description, or else each app's router."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,9 @@ from msgspec import Struct
 
 from truegreen.core.config import Config
 from truegreen.core.findings import Detail, Finding
-from truegreen.docs.claims.route_table import Route, RouteTable
+from truegreen.core.worker import WorkerError
+from truegreen.docs.claims.routes.described import described_routes
+from truegreen.docs.claims.routes.table import Route, RouteTable
 from truegreen.docs.settings import DocsSettings
 from truegreen.http.target import Target
 from truegreen.http.transport import NoAnswer
@@ -18,7 +20,7 @@ class KnownRoutes(Struct):
     tables: list[RouteTable] = []
     # False if some target has routes that are in none of the tables.
     is_complete: bool = False
-    # Why routes that should be known are not.
+    # A finding for each description or app that could not be read.
     failures: list[Finding] = []
 
     @property
@@ -32,8 +34,6 @@ def known_routes(config: Config, settings: DocsSettings, targets: Sequence[Targe
     for index, target in enumerate(sources):
         try:
             if index == 0 and settings.openapi:
-                from truegreen.docs.claims.openapi import described_routes
-
                 known.tables.append(described_routes(config, settings, target))
             elif target and (table := _router_of(target, settings.timeout)):
                 known.tables.append(table)
@@ -50,8 +50,6 @@ def known_routes(config: Config, settings: DocsSettings, targets: Sequence[Targe
 def _router_of(target: Target, timeout: float) -> RouteTable | None:
     if target.worker is None:
         return None
-    from truegreen.core.worker import WorkerError
-
     target.wait()
     try:
         rows = target.worker.call("routes.of_loaded_app", timeout=timeout)

@@ -1,0 +1,72 @@
+"""Running each kind of claim check on a set of pages."""
+
+from collections.abc import Collection, Sequence
+from functools import cache
+
+from msgspec.structs import replace
+
+from truegreen.core.config import Config
+from truegreen.core.findings import Finding, Progress, Tally
+from truegreen.docs.claims.links.check import check_anchors
+from truegreen.docs.claims.page_claims import read_claims
+from truegreen.docs.claims.prefilter import worth_parsing
+from truegreen.docs.claims.routes.check import check_routes
+from truegreen.docs.claims.values.check import check_values, misspelt_claims
+from truegreen.docs.pages import Page
+from truegreen.docs.settings import KINDS, DocsSettings, Kind
+from truegreen.http.target import Target
+from truegreen.markup.formats import with_newlines
+
+# A longer line is not quoted. Cutting it short could leave half a secret, which masking would miss.
+_LONGEST_LINE = 400
+
+
+def check_claims(
+    config: Config,
+    settings: DocsSettings,
+    pages: list[Page],
+    kinds: Collection[Kind],
+    targets: Sequence[Target],
+    exercised: Collection[tuple[str, str]],
+    progress: Progress,
+) -> Tally:
+    """Check the claims of the given `kinds`, other than recipes.
+
+    `targets` are already open, the main one first. `exercised` has the method and path of each
+    request that the recipes sent.
+    """
+    tally = Tally(counts={kind: 0 for kind in KINDS if kind != "recipes"})
+    progress("reading links and claims")
+    claims = read_claims(config.root, worth_parsing(pages, kinds), settings.slugs or "github")
+    if "anchors" in kinds and claims:
+        tally.add(check_anchors(config.root, settings, pages, claims))
+    if "routes" in kinds:
+        progress("checking routes")
+        mentions = {path: each.requests for path, each in claims.items()}
+        sent = exercised if "recipes" in kinds else None
+        tally.add(check_routes(config, settings, mentions, targets, sent))
+    if "defaults" in kinds or "counts" in kinds:
+        progress("checking defaults and counts")
+        values = [claim for each in claims.values() for claim in each.values]
+        tally.add(check_values(config, settings, values, kinds, targets))
+        # A run with recipes has already reported these as bad markers.
+        tally.findings += [] if "recipes" in kinds else misspelt_claims(pages)
+    tally.findings = _with_sources(tally.findings, pages)
+    return tally
+
+
+def _with_sources(findings: list[Finding], pages: list[Page]) -> list[Finding]:
+    """The findings, each with the text of the line that it is about."""
+    by_path = {page.path: page for page in pages}
+
+    @cache
+    def lines_of(path: str) -> list[str]:
+        return with_newlines(by_path[path].text).split("\n")
+
+    def quoted(finding: Finding) -> Finding:
+        if finding.path not in by_path or not finding.line or finding.outcome == "note":
+            return finding
+        source = lines_of(finding.path)[finding.line - 1]
+        return replace(finding, source=source) if len(source) <= _LONGEST_LINE else finding
+
+    return list(map(quoted, findings))

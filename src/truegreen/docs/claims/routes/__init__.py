@@ -1,0 +1,1 @@
+"""Checking that a route named in a page, such as `GET /notes`, exists."""
