@@ -5,7 +5,7 @@ from importlib.machinery import SourceFileLoader
 
 import pytest
 
-from truegreen.probes import built, marking, triggers
+from truegreen.probes import error_attribution, instrument, triggers
 
 
 @pytest.fixture
@@ -18,8 +18,8 @@ def project(project, monkeypatch):
     for hook in ("__truegreen_calling__", "__truegreen_raising__"):
         monkeypatch.setattr(builtins, hook, None, raising=False)
     for module, state in [
-        (marking, {"marks": {}, "loaded": set(), "unmarked": set()}),
-        (built, {"_recent": deque(), "_earlier": {}, "_fragments": {}}),
+        (instrument, {"marks": {}, "loaded": set(), "unmarked": set()}),
+        (error_attribution, {"_recent": deque(), "_earlier": {}, "_fragments": {}}),
         (triggers, {"_functions": {}}),
     ]:
         for name, empty in state.items():

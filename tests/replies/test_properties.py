@@ -6,8 +6,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from truegreen.replies import ExtractError, extract_json
-from truegreen.replies.choosing import choose
-from truegreen.replies.values import ValueReader
+from truegreen.replies.choice import choose
+from truegreen.replies.value_reader import ValueReader
 
 MARKUP = [
     *("```", "```json\n", "\n```\n", "~~~", "`", "<think>", "</think>", "\n</think>\n", "\n", " "),

@@ -7,7 +7,8 @@ from typing import get_args
 import pytest
 
 import truegreen
-from truegreen.rejections import parity, reaching
+from truegreen.rejections import parity
+from truegreen.rejections.triggers import attribution
 from truegreen.report.explanations import explanations
 
 PACKAGE = Path(truegreen.__file__).parent
@@ -71,7 +72,7 @@ def test_every_code_in_the_source_is_explained():
 
 def test_codes_that_come_from_tables_are_explained():
     computed = {name.replace("_", "-") for name in parity._MEANINGS}
-    assert (computed | set(get_args(reaching.Result))) - EXPLAINED == {"reached"}
+    assert (computed | set(get_args(attribution.Result))) - EXPLAINED == {"reached"}
 
 
 def test_no_explanation_is_empty():

@@ -26,7 +26,7 @@ def scan_rejections(
 
     Unless `with_data`, the report has only their listing, and nothing in `extra`.
     """
-    from truegreen.rejections.listing import list_sites, select
+    from truegreen.rejections.scan_report import list_sites, select
 
     return list_sites(select(config, paths, tuple(errors), prefix, tuple(helpers)), with_data)
 
@@ -37,7 +37,7 @@ def update_rejections(
 ) -> Report:
     """Regenerate the catalogue. `adopt` also writes the baseline."""
     from truegreen.rejections.settings import load_settings
-    from truegreen.rejections.updating import update
+    from truegreen.rejections.update import update
 
     return update(config, load_settings(config), adopt, progress)
 
@@ -51,12 +51,12 @@ def check_rejections(
     progress: Progress = no_progress,
 ) -> Report:
     """Check the catalogue against the source and the subject."""
-    from truegreen.rejections.catalogue.survey import Survey
-    from truegreen.rejections.checking import check
+    from truegreen.rejections.catalogue.regenerate import Inventory
+    from truegreen.rejections.check import check
     from truegreen.rejections.settings import load_settings
 
     settings = load_settings(config, timeout=timeout, allow_remote=allow_remote)
-    return check(config, Survey(config.root, settings, progress), progress)
+    return check(config, Inventory(config.root, settings, progress), progress)
 
 
 @reports_refusals("rejections")
@@ -68,12 +68,12 @@ def check_parity(
     progress: Progress = no_progress,
 ) -> Report:
     """Put every trigger to the subject and to the reference."""
-    from truegreen.rejections.catalogue.survey import Survey
+    from truegreen.rejections.catalogue.regenerate import Inventory
     from truegreen.rejections.parity import parity
     from truegreen.rejections.settings import load_settings
 
     settings = load_settings(config, timeout=timeout, allow_remote=allow_remote)
-    return parity(config, Survey(config.root, settings, progress), progress)
+    return parity(config, Inventory(config.root, settings, progress), progress)
 
 
 @reports_refusals("rejections")
@@ -94,16 +94,16 @@ def classify_rejection(
 ) -> Report:
     """Give a site its class. With `also`, the trigger is added to those that it has."""
     from truegreen.rejections.catalogue.entries import Claim
-    from truegreen.rejections.classifying import classify, find_row
+    from truegreen.rejections.classify import classify, find_row
     from truegreen.rejections.settings import load_settings
-    from truegreen.rejections.updating import edit_catalogue
+    from truegreen.rejections.update import edit_catalogue
 
     claim = Claim(kind, trigger, endpoint, guard_values, rationale, issue)
     return edit_catalogue(
         config,
         load_settings(config, timeout=timeout, allow_remote=allow_remote),
-        lambda survey: classify(
-            config, survey, find_row(survey.rows, site, head), claim, also=also
+        lambda inventory: classify(
+            config, inventory, find_row(inventory.rows, site, head), claim, also=also
         ),
     )
 

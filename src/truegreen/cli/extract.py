@@ -8,7 +8,7 @@ from truegreen.cli.output import write
 from truegreen.core.files import MAX_FILE_BYTES, decode, read_text
 from truegreen.core.findings import Finding, Refusal, Report
 from truegreen.replies import ExtractError, extract_json
-from truegreen.replies.choosing import to_json
+from truegreen.replies.choice import to_json
 from truegreen.replies.keys import require_key
 from truegreen.report import render
 

@@ -1,11 +1,11 @@
-"""Putting a trigger to a function of the project. Each result holds the fields of an `Answer`."""
+"""Calls a function of the project with a trigger. A result has the fields of a `BackendAnswer`."""
 
 from __future__ import annotations
 
 import sys
 from types import AsyncGeneratorType, GeneratorType
 
-from . import built, marking
+from . import error_attribution, instrument
 from .loading import resolve
 
 TYPE_CHECKING = False
@@ -19,7 +19,7 @@ _loops: list[Any] = []
 
 
 def watch(marks: dict[str, list[Any]], cache: str | None) -> None:
-    marking.install(marks, cache, built.record)
+    instrument.install(marks, cache, error_attribution.record)
 
 
 def load(name: str) -> None:
@@ -31,16 +31,16 @@ def load(name: str) -> None:
 
 
 def begin() -> tuple[object, ...]:
-    built.begin()
+    error_attribution.begin()
     return ("none",)
 
 
 def attribute(text: str, error: BaseException | None = None) -> tuple[object, ...]:
     """A rejection, with the sites behind it since `begin`."""
-    sites = tuple(sorted(built.behind(error, text))) if marking.loaded else None
+    sites = tuple(sorted(error_attribution.behind(error, text))) if instrument.loaded else None
     if error is not None:
         text = f"{type(error).__name__}: {text}"
-    return "rejects", text, "", sites, tuple(marking.unmarked)
+    return "rejects", text, "", sites, tuple(instrument.unmarked)
 
 
 def call(
@@ -48,15 +48,15 @@ def call(
 ) -> tuple[object, ...]:
     """An exception that `rejects` does not list is left to the worker, which reports a crash."""
     load(name)
-    built.begin()
+    error_attribution.begin()
     try:
         result = _finished(_functions[name](*arguments))
     except BaseException as error:
         if not any(_is_a(error, each) for each in rejects):
             raise
-        return attribute(built.text_of(error), error)
+        return attribute(error_attribution.text_of(error), error)
     verdict = "rejects" if is_predicate and result is False else "accepts"
-    return verdict, built.text_of(result)[:_LONGEST_RESULT]
+    return verdict, error_attribution.text_of(result)[:_LONGEST_RESULT]
 
 
 def call_guard(name: str, arguments: list[object], rejects: list[str]) -> tuple[object, ...]:

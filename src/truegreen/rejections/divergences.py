@@ -4,17 +4,17 @@ from truegreen.core.config import Config
 from truegreen.core.findings import Tally
 from truegreen.debts.rule import Ceiling, Debt, judge_debts
 from truegreen.rejections.catalogue.entries import parts
+from truegreen.rejections.catalogue.regenerate import Inventory
 from truegreen.rejections.catalogue.shards import CEILING, Catalogue
-from truegreen.rejections.catalogue.survey import Survey
 
 
 def ceiling_of(catalogue: Catalogue) -> Ceiling:
     return Ceiling(catalogue.ceiling, catalogue.path_of(CEILING))
 
 
-def count_divergences(survey: Survey) -> int:
+def count_divergences(inventory: Inventory) -> int:
     return sum(
-        each.get("class") == "divergence" for row in survey.rows for each in parts(row.entry)
+        each.get("class") == "divergence" for row in inventory.rows for each in parts(row.entry)
     )
 
 

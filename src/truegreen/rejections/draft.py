@@ -9,18 +9,18 @@ from msgspec import Struct
 from truegreen.core.config import Config
 from truegreen.core.findings import Detail, Finding, Outcome, Progress, Refusal, Report
 from truegreen.core.wording import clipped, counted
-from truegreen.rejections import prompts
-from truegreen.rejections.backends import Answer
+from truegreen.rejections import draft_prompt
+from truegreen.rejections.backends import BackendAnswer
 from truegreen.rejections.backends.side import Side
 from truegreen.rejections.catalogue.entries import Claim
-from truegreen.rejections.catalogue.survey import Row, Survey
-from truegreen.rejections.classifying import add_trigger, find_row, is_open
-from truegreen.rejections.describing import census, shown, with_source_lines
+from truegreen.rejections.catalogue.regenerate import Inventory, SiteRow
+from truegreen.rejections.classify import add_trigger, find_row, is_open
 from truegreen.rejections.parity import control_failure, wrong_rejection
-from truegreen.rejections.reaching import Subject
+from truegreen.rejections.report_text import census, shown, with_source_lines
 from truegreen.rejections.settings import RejectionSettings
 from truegreen.rejections.sites import Site
-from truegreen.rejections.updating import edit_catalogue, nothing_written
+from truegreen.rejections.triggers.attribution import Subject
+from truegreen.rejections.update import edit_catalogue, nothing_written
 from truegreen.replies import ExtractError, Refused, ReplyError
 from truegreen.replies.errors import OutOfReplies
 
@@ -59,16 +59,16 @@ def draft(
 ) -> Report:
     if drafter.rounds < 1:
         raise Refusal("bad-usage", "the number of rounds must be at least 1")
-    survey = Survey(config.root, settings, progress)
-    if survey.gaps:
-        return nothing_written(survey.gaps)
+    inventory = Inventory(config.root, settings, progress)
+    if inventory.gaps:
+        return nothing_written(inventory.gaps)
     report = Report("rejections", "done", counts={"asked": 0, "drafted": 0})
-    rows = _select(survey, names, report.findings)
+    rows = _select(inventory, names, report.findings)
     with ExitStack() as stack:
         try:
             # All are started first, so that a refusal comes before anything is sent.
             heads = dict.fromkeys(row.head for row in rows)
-            benches = {name: stack.enter_context(_Bench(config, survey, name)) for name in heads}
+            benches = {name: stack.enter_context(_Bench(config, inventory, name)) for name in heads}
             for bench in benches.values():
                 bench.check_control(None)
             if rows and drafter.destination:
@@ -78,21 +78,23 @@ def draft(
                 progress(f"drafting {number} of {len(rows)}: {row.site.key}")
                 report.counts["asked"] = number
                 attempt = _Attempt(benches[row.head], row.site, report.findings)
-                if claim := attempt.run(drafter, prompts.describe(config.root, survey, row)):
+                if claim := attempt.run(
+                    drafter, draft_prompt.describe(config.root, inventory, row)
+                ):
                     _keep(config, settings, row, claim, report)
         except _Halt as halt:
             report.findings.append(halt.finding)
-    return _concluded(config, survey, report, len(rows))
+    return _concluded(config, inventory, report, len(rows))
 
 
-def _select(survey: Survey, names: Sequence[str], findings: list[Finding]) -> list[Row]:
-    named = dict.fromkeys(find_row(survey.rows, name, None) for name in names)
+def _select(inventory: Inventory, names: Sequence[str], findings: list[Finding]) -> list[SiteRow]:
+    named = dict.fromkeys(find_row(inventory.rows, name, None) for name in names)
     for row in named:
         if not is_open(row):
             findings.append(_at(row.site, "not-drafted", "note", "is classified already"))
-    rows = [row for row in named or survey.rows if is_open(row)]
+    rows = [row for row in named or inventory.rows if is_open(row)]
     for name in dict.fromkeys(row.head for row in rows):
-        head = survey.settings.heads[name]
+        head = inventory.settings.heads[name]
         if not (head.subject and head.reference):
             message = f"{name} needs a subject and a reference before triggers can be tried on it"
             findings.append(Finding("hard-error", "unmeasured", message))
@@ -103,13 +105,13 @@ def _select(survey: Survey, names: Sequence[str], findings: list[Finding]) -> li
 class _Bench:
     """A head's two backends."""
 
-    def __init__(self, config: Config, survey: Survey, name: str) -> None:
-        self._head = head = survey.settings.heads[name]
+    def __init__(self, config: Config, inventory: Inventory, name: str) -> None:
+        self._head = head = inventory.settings.heads[name]
         others = [each for each in head.endpoint_names if each != head.default_endpoint]
         self.endpoints = [None, *others]
         with ExitStack() as stack:
-            self.subject = stack.enter_context(Subject(config, survey, name))
-            reference = Side(config, survey.settings, name, "reference")
+            self.subject = stack.enter_context(Subject(config, inventory, name))
+            reference = Side(config, inventory.settings, name, "reference")
             self.reference = stack.enter_context(closing(reference))
             self._opened = stack.pop_all()
 
@@ -121,7 +123,7 @@ class _Bench:
         if failure := control_failure(claim, [self.reference], "and so can confirm no trigger"):
             raise _Halt(failure)
 
-    def details(self, answer: Answer) -> tuple[Detail, ...]:
+    def details(self, answer: BackendAnswer) -> tuple[Detail, ...]:
         return answer.details("reference", self.reference.masker)
 
     def __enter__(self) -> Self:
@@ -148,7 +150,9 @@ class _Attempt:
         try:
             for _ in range(drafter.rounds):
                 try:
-                    triggers = drafter.propose(prompts.prompt(description, self._misses)).triggers
+                    triggers = drafter.propose(
+                        draft_prompt.prompt(description, self._misses)
+                    ).triggers
                 except (ExtractError, Refused) as error:
                     failures.append(error)
                     self._misses.append(f"a reply could not be used: {error}")
@@ -169,7 +173,7 @@ class _Attempt:
 
     def _try_all(self, triggers: list[object]) -> None:
         """Also after one is confirmed: the next may be a wrong rejection."""
-        for trigger in triggers[: prompts.MOST_TRIGGERS]:
+        for trigger in triggers[: draft_prompt.MOST_TRIGGERS]:
             if not isinstance(trigger, str):
                 self._misses.append("each input has to be written as a JSON string")
                 continue
@@ -225,11 +229,11 @@ class _Attempt:
 
 
 def _keep(
-    config: Config, settings: RejectionSettings, row: Row, claim: Claim, report: Report
+    config: Config, settings: RejectionSettings, row: SiteRow, claim: Claim, report: Report
 ) -> None:
     """Written at once, so that an interrupted run keeps what it paid for."""
 
-    def fill_in(fresh: Survey) -> list[Finding]:
+    def fill_in(fresh: Inventory) -> list[Finding]:
         # The catalogue may have been edited while the model thought.
         for each in fresh.rows:
             if (each.head, each.site.key) == (row.head, row.site.key) and is_open(each):
@@ -244,11 +248,11 @@ def _keep(
     report.listing += written.listing
 
 
-def _concluded(config: Config, survey: Survey, report: Report, wanted: int) -> Report:
+def _concluded(config: Config, inventory: Inventory, report: Report, wanted: int) -> Report:
     outcomes = [finding.outcome for finding in report.findings]
     if "fail" in outcomes or "unmeasured" in outcomes:
         report.verdict = "red" if "fail" in outcomes else "unmeasured"
-    tally = census(survey.rows)
+    tally = census(inventory.rows)
     report.findings = with_source_lines(config.root, report.findings)
     report.summary = f"{report.counts['drafted']:,} of {counted(wanted, 'site')} drafted"
     report.counts |= tally.counts

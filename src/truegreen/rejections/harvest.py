@@ -10,14 +10,14 @@ from truegreen.core.process import describe_exit
 from truegreen.core.secrets import Masker
 from truegreen.core.wording import counted
 from truegreen.rejections.catalogue.entries import Claim
-from truegreen.rejections.catalogue.survey import Survey
-from truegreen.rejections.classifying import add_trigger, is_open
-from truegreen.rejections.describing import shown
-from truegreen.rejections.reaching import Subject
+from truegreen.rejections.catalogue.regenerate import Inventory
+from truegreen.rejections.classify import add_trigger, is_open
+from truegreen.rejections.report_text import shown
 from truegreen.rejections.settings import HarvestSettings, RejectionSettings
 from truegreen.rejections.sites import Site
-from truegreen.rejections.updating import edit_catalogue, nothing_written
-from truegreen.rejections.watching import WatchedRun, watch_tests
+from truegreen.rejections.triggers.attribution import Subject
+from truegreen.rejections.triggers.instrumented_tests import WatchedRun, watch_tests
+from truegreen.rejections.update import edit_catalogue, nothing_written
 
 # pytest's exit code when it ran to the end and a test failed.
 _TESTS_FAILED = 1
@@ -31,21 +31,21 @@ def harvest(
     config: Config, settings: RejectionSettings, pytest_arguments: Sequence[str], progress: Progress
 ) -> Report:
     watches = _watches(config, settings)
-    survey = Survey(config.root, settings, progress)
-    if survey.gaps:
-        return nothing_written(survey.gaps)
+    inventory = Inventory(config.root, settings, progress)
+    if inventory.gaps:
+        return nothing_written(inventory.gaps)
     progress("running the tests")
-    sites = {row.site.key: row.site for row in survey.rows if row.head in watches}
+    sites = {row.site.key: row.site for row in inventory.rows if row.head in watches}
     run = watch_tests(config, watches, list(sites.values()), pytest_arguments)
     findings = list(_run_findings(run))
     if not run.calls:
         return nothing_written(findings)
     claims: dict[tuple[str, str], Claim] = {}
     for head in watches:
-        findings += _replay(config, survey, head, run, claims, progress)
+        findings += _replay(config, inventory, head, run, claims, progress)
 
     # The catalogue is read again, since it may have been edited while the tests ran.
-    def fill_in(fresh: Survey) -> list[Finding]:
+    def fill_in(fresh: Inventory) -> list[Finding]:
         notes = []
         for row in fresh.rows:
             if (claim := claims.get((row.head, row.site.key))) and is_open(row):
@@ -104,20 +104,20 @@ def _run_findings(run: WatchedRun) -> Iterator[Finding]:
 
 def _replay(
     config: Config,
-    survey: Survey,
+    inventory: Inventory,
     head: str,
     run: WatchedRun,
     claims: dict[tuple[str, str], Claim],
     progress: Progress,
 ) -> Iterator[Finding]:
     """Adds to `claims` what reaches its site without the test's fixtures and patches."""
-    rows = [row for row in survey.rows if row.head == head and is_open(row)]
+    rows = [row for row in inventory.rows if row.head == head and is_open(row)]
     sites = [row.site for row in rows if (head, row.site.key) in run.candidates]
     if not sites:
         return
-    settings = survey.settings.heads[head]
+    settings = inventory.settings.heads[head]
     others = [name for name in settings.endpoint_names if name != settings.default_endpoint]
-    with Subject(config, survey, head) as subject:
+    with Subject(config, inventory, head) as subject:
         trial = _Trial(subject, settings.harvest.separator or "", [None, *others])
         for number, site in enumerate(sites, 1):
             progress(f"{head}: replaying {number} of {len(sites)}")

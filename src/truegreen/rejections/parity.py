@@ -10,17 +10,17 @@ from msgspec import Struct
 from truegreen.core.config import Config
 from truegreen.core.findings import Detail, Finding, Outcome, Progress, Report, Tally, judge
 from truegreen.core.wording import counted
-from truegreen.rejections.backends import Answer
+from truegreen.rejections.backends import BackendAnswer
 from truegreen.rejections.backends.side import Side
 from truegreen.rejections.catalogue.entries import Claim, problems, triggered_claims
+from truegreen.rejections.catalogue.regenerate import Inventory
 from truegreen.rejections.catalogue.shards import Stored
-from truegreen.rejections.catalogue.survey import Survey
-from truegreen.rejections.describing import census, shown, with_source_lines
 from truegreen.rejections.divergences import judge_divergences
+from truegreen.rejections.report_text import census, shown, with_source_lines
 from truegreen.rejections.settings import HeadSettings
 from truegreen.rejections.sites import Site
 
-_NOT_ASKED = Answer("none")
+_NOT_ASKED = BackendAnswer("none")
 # For each verdict but `parity`: the outcome, what happened, and what to do.
 _MEANINGS: dict[str, tuple[Outcome, str, str | None]] = {
     "wrong_rejection": (
@@ -45,15 +45,15 @@ _MEANINGS: dict[str, tuple[Outcome, str, str | None]] = {
 }
 
 
-class Case(Struct):
+class ParityCase(Struct):
     """A trigger of the catalogue on disk. Its site may be gone: that is how a fix looks."""
 
     stored: Stored
     site: Site | None
     claim: Claim
     endpoint: str | None
-    subject: Answer = _NOT_ASKED
-    reference: Answer = _NOT_ASKED
+    subject: BackendAnswer = _NOT_ASKED
+    reference: BackendAnswer = _NOT_ASKED
 
     @property
     def key(self) -> str:
@@ -77,15 +77,15 @@ class Case(Struct):
         return "divergence_closed" if is_divergence else "parity"
 
 
-def parity(config: Config, survey: Survey, progress: Progress) -> Report:
-    tally = census(survey.rows)
-    tally.findings += survey.gaps
+def parity(config: Config, inventory: Inventory, progress: Progress) -> Report:
+    tally = census(inventory.rows)
+    tally.findings += inventory.gaps
     listed: list[dict[str, Any]] = []
-    entries = _entries_by_head(survey)
-    for name, head in survey.settings.heads.items():
+    entries = _entries_by_head(inventory)
+    for name, head in inventory.settings.heads.items():
         cases = _cases(entries.pop(name, []), head, tally.findings)
         if cases:
-            tally.findings += _run(config, survey, name, cases, progress)
+            tally.findings += _run(config, inventory, name, cases, progress)
         elif head.reference:
             tally.findings.append(_no_cases(f"the catalogue holds no trigger for {name}"))
         listed += [_listed(name, case) for case in cases]
@@ -97,7 +97,7 @@ def parity(config: Config, survey: Survey, progress: Progress) -> Report:
         tally.findings.append(_no_cases("no trigger is claimed to be rejected by both sides"))
     counts = {"cases": len(listed)} | {name: verdicts[name] for name in ("parity", *_MEANINGS)}
     tally.add(Tally(held=verdicts["parity"], counts=counts, extra={"cases": listed}))
-    tally.add(judge_divergences(config, survey.catalogue))
+    tally.add(judge_divergences(config, inventory.catalogue))
     summary = [
         counted(len(listed), "case"),
         *(f"{n:,} {name}" for name, n in counts.items() if n and name != "cases"),
@@ -114,26 +114,26 @@ def parity(config: Config, survey: Survey, progress: Progress) -> Report:
     )
 
 
-def _entries_by_head(survey: Survey) -> dict[str, list[tuple[Stored, Site | None]]]:
+def _entries_by_head(inventory: Inventory) -> dict[str, list[tuple[Stored, Site | None]]]:
     entries: dict[str, list[tuple[Stored, Site | None]]] = {}
-    for row in survey.rows:
+    for row in inventory.rows:
         if row.stored:
             entries.setdefault(row.head, []).append((row.stored, row.site))
-    for stored in survey.dropped:
+    for stored in inventory.dropped:
         entries.setdefault(stored.head, []).append((stored, None))
     return entries
 
 
 def _cases(
     entries: Sequence[tuple[Stored, Site | None]], head: HeadSettings, findings: list[Finding]
-) -> list[Case]:
+) -> list[ParityCase]:
     """An entry that yields no case because it is malformed adds to `findings`."""
     cases = []
     for stored, site in entries:
         for problem in problems(stored.entry, head):
             findings.append(stored.finding("bad-entry", "fail", f"{stored.key}: {problem}"))
         for claim in triggered_claims(stored.entry, head):
-            cases.append(Case(stored, site, claim, claim.endpoint or head.default_endpoint))
+            cases.append(ParityCase(stored, site, claim, claim.endpoint or head.default_endpoint))
     return cases
 
 
@@ -142,12 +142,12 @@ def _no_cases(message: str) -> Finding:
 
 
 def _run(
-    config: Config, survey: Survey, name: str, cases: Sequence[Case], progress: Progress
+    config: Config, inventory: Inventory, name: str, cases: Sequence[ParityCase], progress: Progress
 ) -> Iterator[Finding]:
-    head = survey.settings.heads[name]
+    head = inventory.settings.heads[name]
     with (
-        closing(Side(config, survey.settings, name, "subject")) as subject,
-        closing(Side(config, survey.settings, name, "reference")) as reference,
+        closing(Side(config, inventory.settings, name, "subject")) as subject,
+        closing(Side(config, inventory.settings, name, "reference")) as reference,
     ):
         sides = subject, reference
         for endpoint in dict.fromkeys(case.endpoint for case in cases):
@@ -157,7 +157,11 @@ def _run(
 
 
 def _run_endpoint(
-    head: str, control: Claim, cases: Sequence[Case], sides: Sequence[Side], progress: Progress
+    head: str,
+    control: Claim,
+    cases: Sequence[ParityCase],
+    sides: Sequence[Side],
+    progress: Progress,
 ) -> Iterator[Finding]:
     where = f"{head} ({control.endpoint})" if control.endpoint else head
     lost = f"so nothing is proved by {counted(len(cases), 'case')} of {where}"
@@ -173,7 +177,7 @@ def _run_endpoint(
         yield failure
         yield from _without_the_reference(cases, sides)
         return
-    asked: list[Case] = []
+    asked: list[ParityCase] = []
     for case in cases:
         progress(f"{head}: case {len(asked) + 1} of {len(cases)}")
         _ask_subject(case, subject)
@@ -189,7 +193,7 @@ def _run_endpoint(
     yield from (_finding(case, sides) for case in asked if case.verdict != "parity")
 
 
-def _without_the_reference(cases: Sequence[Case], sides: Sequence[Side]) -> Iterator[Finding]:
+def _without_the_reference(cases: Sequence[ParityCase], sides: Sequence[Side]) -> Iterator[Finding]:
     """A trigger that the subject accepts is red whatever the reference would have said."""
     for case in cases:
         _ask_subject(case, sides[0])
@@ -197,13 +201,13 @@ def _without_the_reference(cases: Sequence[Case], sides: Sequence[Side]) -> Iter
             yield _finding(case, sides)
 
 
-def _ask_subject(case: Case, subject: Side) -> None:
+def _ask_subject(case: ParityCase, subject: Side) -> None:
     case.subject = subject.ask(case.claim)
     if case.claim.guard_values is not None and case.subject.verdict == "accepts":
         case.subject = subject.ask_guard(case.claim)
 
 
-def _without_rejections(cases: Sequence[Case]) -> list[Case]:
+def _without_rejections(cases: Sequence[ParityCase]) -> list[ParityCase]:
     """Withdraw the agreements, and give the cases that still have something to report."""
     kept = [case for case in cases if case.verdict not in ("parity", "divergence_closed")]
     for case in cases:
@@ -230,7 +234,7 @@ def wrong_rejection(site: Site, claim: Claim, details: tuple[Detail, ...]) -> Fi
     return Finding("wrong-rejection", outcome, message, site.path, site.line, fix, details=details)
 
 
-def _finding(case: Case, sides: Sequence[Side]) -> Finding:
+def _finding(case: ParityCase, sides: Sequence[Side]) -> Finding:
     outcome, meaning, fix = _MEANINGS[case.verdict]
     details: tuple[Detail, ...] = ()
     for side, answer in zip(sides, (case.subject, case.reference), strict=True):
@@ -241,7 +245,7 @@ def _finding(case: Case, sides: Sequence[Side]) -> Finding:
     return Finding(code, outcome, message, *case.place, fix, details=details)
 
 
-def _listed(head: str, case: Case) -> dict[str, Any]:
+def _listed(head: str, case: ParityCase) -> dict[str, Any]:
     path, line = case.place
     return {
         "head": head,

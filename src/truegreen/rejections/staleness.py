@@ -6,18 +6,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from truegreen.core.findings import Detail, Finding
+from truegreen.rejections.catalogue.regenerate import Inventory
 from truegreen.rejections.catalogue.shards import BASELINE, CEILING, shard_name
-from truegreen.rejections.catalogue.survey import Survey
 
 _FIX = "run `truegreen rejections update`, and commit the result"
 _FIRST_FIX = "run `truegreen rejections update`; with `--adopt`, today's sites need no class"
 
 
-def stale_files(survey: Survey) -> Iterator[Finding]:
-    catalogue, wanted = survey.catalogue, survey.files()
+def stale_files(inventory: Inventory) -> Iterator[Finding]:
+    catalogue, wanted = inventory.catalogue, inventory.files()
     names = sorted((wanted.keys() | catalogue.files.keys()) - {CEILING})
     names = [name for name in names if wanted.get(name) != catalogue.files.get(name)]
-    changes = _changes(survey) if names else {}
+    changes = _changes(inventory) if names else {}
     for name in names:
         lines = changes.get(name, [])
         details = (Detail("diff", "\n".join(lines)),) if lines else ()
@@ -30,11 +30,11 @@ def stale_files(survey: Survey) -> Iterator[Finding]:
         yield Finding("catalogue-stale", "fail", message, path, fix=fix, details=details)
 
 
-def _changes(survey: Survey) -> dict[str, list[str]]:
+def _changes(inventory: Inventory) -> dict[str, list[str]]:
     changes = defaultdict(list)
-    for each in survey.dropped:
+    for each in inventory.dropped:
         changes[each.shard.name].append(f"- {each.key}")
-    for row in survey.rows:
+    for row in inventory.rows:
         name, stored = shard_name(row.site.path), row.stored
         if stored and (stored.key, stored.shard.name) == (row.site.key, name):
             if stored.entry.get("evidence") != _as_json(row.entry["evidence"]):

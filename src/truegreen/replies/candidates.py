@@ -13,7 +13,7 @@ from msgspec import Struct
 from truegreen.replies import extents
 from truegreen.replies.errors import Malformed
 from truegreen.replies.extents import CLOSING_TAG, FENCE, OPENING_TAG
-from truegreen.replies.values import Flaw, ValueReader
+from truegreen.replies.value_reader import Flaw, ValueReader
 
 MAX_CANDIDATES = 100_000
 
@@ -48,7 +48,7 @@ _FOOTNOTE_OR_CHECKBOX = re.compile(r"\[(?: |[0-9]{1,3})\]")
 _LINE_END = re.compile(r"[ \t]*+(?:[\r\n<]|\Z)")
 
 
-class Setting(IntEnum):
+class Enclosure(IntEnum):
     """Where a candidate stands, most trusted first."""
 
     JSON_FENCE = 0
@@ -57,7 +57,7 @@ class Setting(IntEnum):
 
 
 class Candidate(Struct, frozen=True, gc=False):
-    setting: Setting
+    enclosure: Enclosure
     start: int
     end: int
     value: Any = None
@@ -67,7 +67,7 @@ class Candidate(Struct, frozen=True, gc=False):
     cut_off: bool = False
 
 
-class Scan:
+class CandidateSearch:
     """The candidates of a reply, in order, and what was passed over."""
 
     def __init__(self, reply: str, strict: bool) -> None:
@@ -116,7 +116,7 @@ class Scan:
                     position = self._reader.position
                 except Flaw as flaw:
                     self._tried_to = flaw.position
-        return self._cut_off(Setting.PROSE, tag.start(), "the reasoning never ends")
+        return self._cut_off(Enclosure.PROSE, tag.start(), "the reasoning never ends")
 
     def _lone_scalar(self, start: int) -> int:
         """Outside a fence, a string or a number is JSON only if it is the whole answer."""
@@ -128,11 +128,11 @@ class Scan:
         except Flaw as flaw:
             self._tried_to = flaw.position
             if flaw.position == len(self._text) and first[0].endswith('"'):
-                return self._cut_off(Setting.PROSE, first.end() - 1, flaw.problem)
+                return self._cut_off(Enclosure.PROSE, first.end() - 1, flaw.problem)
             return start
         self._tried_to = self._reader.position
         if _BLANK.match(self._text, self._reader.position):
-            return self._whole(Setting.PROSE, start, value)
+            return self._whole(Enclosure.PROSE, start, value)
         return start
 
     def _prose_value(self, start: int) -> int:
@@ -142,15 +142,15 @@ class Scan:
             # A half-open interval, as in [0, 1).
             if self._text[start] == "[" and self._text.startswith(")", flaw.position):
                 return flaw.position
-            return self._broken(Setting.PROSE, start, flaw)
+            return self._broken(Enclosure.PROSE, start, flaw)
         end = self._reader.position
         if self._is_punctuation(start, end):
             return end
         if _MORE_IN_PROSE.match(self._text, end):
             flaw_after = self._fragment()
             end, _ = extents.end_of_broken(self._text, end, end, depth=1)
-            return self._add_flawed(Setting.PROSE, start, end, flaw_after)
-        return self._whole(Setting.PROSE, start, value)
+            return self._add_flawed(Enclosure.PROSE, start, end, flaw_after)
+        return self._whole(Enclosure.PROSE, start, value)
 
     def _is_punctuation(self, start: int, end: int) -> bool:
         """Whether an array is rather a subscript, a footnote or a checkbox."""
@@ -172,9 +172,9 @@ class Scan:
             return self._empty_at_the_end(start, tag)
         ends_line, starts_line = info["eol"] is not None, extents.starts_line(self._text, start)
         if tag in _JSON_TAGS and (ends_line or starts_line or self._holds_json(body)):
-            return self._fenced_values(Setting.JSON_FENCE, body, marker)
+            return self._fenced_values(Enclosure.JSON_FENCE, body, marker)
         if not tag and self._holds_json(body):
-            return self._fenced_values(Setting.BARE_FENCE, body, marker)
+            return self._fenced_values(Enclosure.BARE_FENCE, body, marker)
         if end := extents.end_of_inline_code(self._text, body, marker, ends_line):
             return end
         if not (starts_line or (tag and ends_line)):
@@ -187,7 +187,7 @@ class Scan:
         last = self.candidates[-1] if self.candidates else None
         if not tag and last and not self._text[last.end : start].strip():
             return len(self._text)
-        return self._cut_off(Setting.JSON_FENCE, start, "a fence opens, and nothing follows")
+        return self._cut_off(Enclosure.JSON_FENCE, start, "a fence opens, and nothing follows")
 
     def _holds_json(self, body: int) -> bool:
         if _VALUE_START.match(self._text, body):
@@ -203,14 +203,14 @@ class Scan:
         self._fences_tried_to = self._reader.position
         return _FENCE_END.match(self._text, self._reader.position) is not None
 
-    def _fenced_values(self, setting: Setting, start: int, marker: str) -> int:
+    def _fenced_values(self, enclosure: Enclosure, start: int, marker: str) -> int:
         while True:
             try:
                 value = self._reader.read(start)
                 following = self._after_fenced_value(value)
             except Flaw as flaw:
-                return self._broken(setting, start, flaw, marker)
-            start = self._whole(setting, start, value)
+                return self._broken(enclosure, start, flaw, marker)
+            start = self._whole(enclosure, start, value)
             if following not in ("{", "["):
                 return extents.end_of_code(self._text, start, marker, tagged=False)
 
@@ -227,12 +227,12 @@ class Scan:
     def _fragment(self) -> Flaw:
         return Flaw(self._reader.position, "more follows the value, so it is only a fragment")
 
-    def _whole(self, setting: Setting, start: int, value: Any) -> int:
+    def _whole(self, enclosure: Enclosure, start: int, value: Any) -> int:
         if self._strict and self._reader.slip:
-            return self._add_flawed(setting, start, self._reader.position, self._reader.slip)
-        return self._add(Candidate(setting, start, self._reader.position, value))
+            return self._add_flawed(enclosure, start, self._reader.position, self._reader.slip)
+        return self._add(Candidate(enclosure, start, self._reader.position, value))
 
-    def _broken(self, setting: Setting, start: int, flaw: Flaw, marker: str = "") -> int:
+    def _broken(self, enclosure: Enclosure, start: int, flaw: Flaw, marker: str = "") -> int:
         if flaw.position == len(self._text):
             end, cut_off = flaw.position, True
         else:
@@ -240,15 +240,17 @@ class Scan:
         # Broken quotes may hide the real end of reasoning, and what came before would be drafts.
         if extents.has_closing_tag(self._text, start, end):
             self._drop_as_reasoning()
-        return self._add_flawed(setting, start, end, flaw, cut_off)
+        return self._add_flawed(enclosure, start, end, flaw, cut_off)
 
-    def _cut_off(self, setting: Setting, start: int, problem: str) -> int:
-        return self._add_flawed(setting, start, len(self._text), Flaw(start, problem), True)
+    def _cut_off(self, enclosure: Enclosure, start: int, problem: str) -> int:
+        return self._add_flawed(enclosure, start, len(self._text), Flaw(start, problem), True)
 
     def _add_flawed(
-        self, setting: Setting, start: int, end: int, flaw: Flaw, cut_off: bool = False
+        self, enclosure: Enclosure, start: int, end: int, flaw: Flaw, cut_off: bool = False
     ) -> int:
-        return self._add(Candidate(setting, start, end, None, flaw.problem, flaw.position, cut_off))
+        return self._add(
+            Candidate(enclosure, start, end, None, flaw.problem, flaw.position, cut_off)
+        )
 
     def _add(self, candidate: Candidate) -> int:
         if len(self.candidates) == MAX_CANDIDATES:

@@ -32,7 +32,7 @@ def ask(url: str, key: str, request: dict[str, Any], timeout: float) -> str:
     except httpx.RequestError as error:
         reason = masker.mask(str(error) or type(error).__name__)
     else:
-        return _Answer(response, body, masker).text()
+        return _Completion(response, body, masker).text()
     # Raised out here so that it keeps no link to the client's error, which holds the headers.
     raise TransportError(f"no answer from {httpx.URL(url).netloc.decode()}: {reason}")
 
@@ -64,7 +64,7 @@ def _post(
     return response, bytes(body)
 
 
-class _Answer:
+class _Completion:
     def __init__(self, response: httpx.Response, body: bytes, masker: Masker) -> None:
         self._response = response
         self._body = body.decode("utf-8-sig", "replace").strip()

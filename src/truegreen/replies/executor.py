@@ -9,7 +9,7 @@ from truegreen.replies.extraction import extract_json
 from truegreen.replies.keys import key_list, require_key
 
 if TYPE_CHECKING:
-    from truegreen.replies.choosing import Pick
+    from truegreen.replies.choice import Pick
 
 
 class Executor:

@@ -8,7 +8,7 @@ from msgspec.json import Decoder, Encoder
 from truegreen.replies.keys import has_key, key_list
 
 if TYPE_CHECKING:
-    from truegreen.replies.choosing import Pick
+    from truegreen.replies.choice import Pick
 
 T = TypeVar("T")
 
@@ -56,11 +56,11 @@ def extract_json(
             return values[0]
         if pick == "first":
             return next((value for value in values if has_key(value, keys)), values[0])
-    from truegreen.replies import choosing
+    from truegreen.replies import choice
 
     reply = reply.removeprefix("\ufeff")
     if into is None:
-        return choosing.choose(reply, keys, pick, strict).value
+        return choice.choose(reply, keys, pick, strict).value
     from truegreen.replies import typed
 
     return typed.convert(reply, keys, pick, strict, into)

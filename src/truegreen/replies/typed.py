@@ -7,7 +7,7 @@ import msgspec
 from msgspec.inspect import type_info
 
 from truegreen.replies.candidates import Candidate
-from truegreen.replies.choosing import Pick, choose
+from truegreen.replies.choice import Pick, choose
 from truegreen.replies.errors import Invalid
 from truegreen.replies.keys import require_key
 

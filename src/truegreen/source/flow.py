@@ -5,7 +5,15 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from truegreen.source.model import ELSE_OF, LATER_ARM, THEN, Condition, Module, Place, TooComplex
+from truegreen.source.model import (
+    ELSE_OF,
+    LATER_ARM,
+    THEN,
+    Condition,
+    Place,
+    SourceModule,
+    TooComplex,
+)
 from truegreen.source.scope import Scope, merge
 
 T = TypeVar("T")
@@ -58,7 +66,7 @@ class _Outcome(Struct, gc=False):
 class Flow:
     """The position of a walk: its function, the conditions that hold, and the visible locals."""
 
-    def __init__(self, module: Module, function: str) -> None:
+    def __init__(self, module: SourceModule, function: str) -> None:
         self.module = module
         self.function = function
         self.guard: tuple[int, ...] = ()

@@ -5,13 +5,13 @@ from functools import cache
 from importlib import import_module
 from typing import Protocol, cast
 
-from truegreen.source.model import Module, Symbol
+from truegreen.source.model import SourceModule, Symbol
 from truegreen.source.texts import Text
 
 LANGUAGES = {".py": "python", ".go": "go"}
 
 
-class Project(Protocol):
+class SourceTree(Protocol):
     """The files around the scanned ones, where constants and base types may be."""
 
     # Of the root folder.
@@ -21,15 +21,11 @@ class Project(Protocol):
 
     def content(self, path: str) -> bytes: ...
 
-    def module(self, path: str) -> Module: ...
+    def module(self, path: str) -> SourceModule: ...
 
 
 class Linker(Protocol):
-    """Resolves the references that the file at `path` makes.
-
-    A rescan relies on this: an answer depends only on the types, the star imports, the
-    constructors, and the definitions of the reference's own words and of what those are aliases of.
-    """
+    """Resolves the references that the file at `path` makes."""
 
     def targets(self, path: str, reference: str) -> Sequence[Symbol]:
         """The functions that may run, or the variable that is read, where this is used."""
@@ -47,15 +43,13 @@ class Linker(Protocol):
 class Language(Protocol):
     # Folders that hold only tests or other people's code.
     SKIPPED_FOLDERS: frozenset[str]
-    # Functions that a call runs without naming them.
-    CONSTRUCTORS: tuple[str, ...]
 
     def is_test(self, file_name: str) -> bool: ...
 
-    def read(self, content: bytes, helpers: Sequence[str]) -> Module:
+    def read(self, content: bytes, helpers: Sequence[str]) -> SourceModule:
         """Raises `Unparsable` or `TooComplex`."""
 
-    def link(self, modules: Mapping[str, Module], project: Project) -> Linker: ...
+    def link(self, modules: Mapping[str, SourceModule], project: SourceTree) -> Linker: ...
 
 
 def language_name(path: str) -> str | None:

@@ -69,7 +69,7 @@ class Build(Struct, frozen=True, array_like=True, gc=False):
     end_line: int
 
 
-class Module(Struct, array_like=True, gc=False):
+class SourceModule(Struct, array_like=True, gc=False):
     # Each function, with the text that it returns.
     functions: dict[str, Text | None] = {}
     # Each type, with its bases.

@@ -8,7 +8,7 @@ from truegreen.source.model import CALLED
 from truegreen.source.texts import UNKNOWN, Text, either
 
 
-class Local(Struct, frozen=True, gc=False):
+class LocalVariable(Struct, frozen=True, gc=False):
     # Where its value came from, in words that a rename leaves as they are.
     origin: str
     value: Text = UNKNOWN
@@ -16,7 +16,7 @@ class Local(Struct, frozen=True, gc=False):
     type: str = ""
 
 
-Scope = dict[str, Local]
+Scope = dict[str, LocalVariable]
 
 
 def origins(scope: Scope, read: Iterable[str], called: Iterable[str]) -> str:
@@ -38,7 +38,7 @@ def origins(scope: Scope, read: Iterable[str], called: Iterable[str]) -> str:
     return found
 
 
-def sourced(text: str, local: Local | None) -> str:
+def sourced(text: str, local: LocalVariable | None) -> str:
     """A test such as `err != nil` says nothing without the call whose result it tests."""
     return f"{text} (from {local.origin})" if local and local.origin.endswith("()") else text
 
@@ -57,4 +57,4 @@ def merge(outer: Scope, branches: list[Scope], *, is_exhaustive: bool) -> None:
         held = [scope[name] for scope in scopes if name in scope]
         kind = held[0].type if all(each.type == held[0].type for each in held) else ""
         value = either([each.value for each in held])
-        outer[name] = Local(before.origin if before else "a branch", value, kind)
+        outer[name] = LocalVariable(before.origin if before else "a branch", value, kind)

@@ -7,7 +7,7 @@ from math import prod
 
 from msgspec import Struct
 
-from truegreen.source.language import Linker, Project
+from truegreen.source.language import Linker, SourceTree
 from truegreen.source.texts import Text
 
 _MAX_CHOICES = 16
@@ -48,11 +48,9 @@ def fragments(template: Template) -> tuple[str, ...]:
 
 
 class Templates:
-    def __init__(self, linker: Linker, project: Project) -> None:
+    def __init__(self, linker: Linker, project: SourceTree) -> None:
         self._linker = linker
         self._project = project
-        # The files whose constants and functions were read.
-        self.origins: set[str] = set()
         self._known: dict[tuple[str, Text], tuple[Template, ...]] = {}
 
     def of(self, path: str, text: Text) -> tuple[Template, ...]:
@@ -77,7 +75,6 @@ class Templates:
             yield from map(_joined, product(*parts))
         elif text.kind == "name":
             for origin, value in self._linker.values(path, text.value):
-                self.origins.add(origin)
                 yield from self.of(origin, value)
         elif text.kind == "call":
             yield from self._returned(path, text.value)
@@ -90,7 +87,6 @@ class Templates:
         if len(targets) != 1 or not targets[0].path:
             return ()
         origin, name = targets[0].path, targets[0].name
-        self.origins.add(origin)
         returned = self._project.module(origin).functions.get(name)
         return self.of(origin, returned) if returned else ()
 

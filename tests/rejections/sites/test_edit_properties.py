@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.rejections.sites.programs import HARMLESS, WIDENING, WIDENING_THE_REST, generate
-from truegreen.rejections.sites import Evidence, widened
+from truegreen.rejections.sites import SiteEvidence, widened
 
 pytestmark = pytest.mark.parametrize("language", ["python", "go"])
 
@@ -21,7 +21,7 @@ def facts(scanned, monkeypatch):
         found = scanned({after.file_name: after.text})
         [new] = found.sites
         assert new.key == old.key
-        stored = msgspec.json.decode(msgspec.json.encode(old.evidence), type=Evidence)
+        stored = msgspec.json.decode(msgspec.json.encode(old.evidence), type=SiteEvidence)
         return widened(stored, new.evidence, found)
 
     return compare

@@ -13,7 +13,7 @@ _LONGEST_SHOWN = 2000
 _LONGEST_MASKED = 100_000
 
 
-class Answer(Struct, frozen=True):
+class BackendAnswer(Struct, frozen=True):
     verdict: Literal["accepts", "rejects", "none"]
     # The error, the result, or why there is neither.
     text: str = ""
@@ -39,6 +39,6 @@ class Answer(Struct, frozen=True):
 class Backend(Protocol):
     """Starts when it is made, without waiting. A failure is an answer, never an exception."""
 
-    def ask(self, trigger: str, endpoint: str | None) -> Answer: ...
+    def ask(self, trigger: str, endpoint: str | None) -> BackendAnswer: ...
 
     def close(self) -> None: ...

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from truegreen.core.worker import Worker, WorkerError, WorkerLost
-from truegreen.rejections.backends import Answer
+from truegreen.rejections.backends import BackendAnswer
 
 # Importing may take longer than any one answer.
 START_SECONDS = 60
 
 
-class Functions:
+class FunctionWorker:
     """Calls the project's functions in one worker, and in a new one after a hang or a crash."""
 
     def __init__(self, start_worker: Callable[[], Worker], timeout: float) -> None:
@@ -19,7 +19,7 @@ class Functions:
         self._worker: Worker | None = None
         self._loading: str | None = None
         self._loaded: set[str] = set()
-        self._failures: dict[str, Answer] = {}
+        self._failures: dict[str, BackendAnswer] = {}
 
     def preload(self, name: str) -> None:
         """Start importing, so that several workers do so at once."""
@@ -30,7 +30,7 @@ class Functions:
 
     def call(
         self, name: str, arguments: Sequence[object], rejects: Sequence[str], style: str = "call"
-    ) -> Answer:
+    ) -> BackendAnswer:
         """`style` is the function of `probes.triggers` that makes the call."""
         for each in filter(None, (self._loading, name)):
             self._load(each)
@@ -42,7 +42,7 @@ class Functions:
             )
         except WorkerError as error:
             return self._no_answer(error, f"{name} crashed")
-        return Answer(*fields)
+        return BackendAnswer(*fields)
 
     def close(self) -> None:
         if self._worker:
@@ -68,20 +68,22 @@ class Functions:
             what = f"cannot load {name} under {worker.python}"
             self._failures[name] = self._no_answer(error, what, is_lasting=True)
 
-    def _no_answer(self, error: WorkerError, what: str, *, is_lasting: bool = False) -> Answer:
+    def _no_answer(
+        self, error: WorkerError, what: str, *, is_lasting: bool = False
+    ) -> BackendAnswer:
         if isinstance(error, WorkerLost):
             self.close()
-        return Answer("none", f"{what}: {error}", error.output, is_lasting=is_lasting)
+        return BackendAnswer("none", f"{what}: {error}", error.output, is_lasting=is_lasting)
 
 
 class CallBackend:
-    def __init__(self, functions: Functions, name: str, rejects: Sequence[str]) -> None:
+    def __init__(self, functions: FunctionWorker, name: str, rejects: Sequence[str]) -> None:
         self._functions = functions
         self._name = name
         self._rejects = rejects
         functions.preload(name)
 
-    def ask(self, trigger: str, endpoint: str | None) -> Answer:
+    def ask(self, trigger: str, endpoint: str | None) -> BackendAnswer:
         return self._functions.call(self._name, [trigger], self._rejects)
 
     def close(self) -> None:

@@ -12,7 +12,7 @@ from truegreen.core.content import MAX_RESPONSE_BYTES
 from truegreen.core.interpreter import project_environment
 from truegreen.core.messages import to_bytes
 from truegreen.core.process import Child, Log, describe_exit
-from truegreen.rejections.backends import Answer
+from truegreen.rejections.backends import BackendAnswer
 from truegreen.rejections.settings import Command
 
 # How often to look whether the command has ended while a child of its keeps the pipe open.
@@ -29,19 +29,25 @@ class CommandBackend:
         self._rejects = rejects
         self._timeout = timeout
 
-    def ask(self, trigger: str, endpoint: str | None) -> Answer:
+    def ask(self, trigger: str, endpoint: str | None) -> BackendAnswer:
         try:
             code, output = self._run(to_bytes(trigger))
         except OSError as error:
-            return Answer("none", f"cannot run {self._arguments[0]}: {error}", is_lasting=True)
+            return BackendAnswer(
+                "none", f"cannot run {self._arguments[0]}: {error}", is_lasting=True
+            )
         text = output.decode(errors="replace")
         if len(output) > MAX_RESPONSE_BYTES:
-            return Answer("none", f"the output passed the limit of {MAX_RESPONSE_BYTES >> 20} MiB")
+            return BackendAnswer(
+                "none", f"the output passed the limit of {MAX_RESPONSE_BYTES >> 20} MiB"
+            )
         if code is None:
-            return Answer("none", f"the command did not end within {self._timeout:g}s", text)
+            return BackendAnswer("none", f"the command did not end within {self._timeout:g}s", text)
         if code == 0 or code in self._rejects:
-            return Answer("rejects" if code else "accepts", text)
-        return Answer("none", f"the command {describe_exit(code)}, which is not in `rejects`", text)
+            return BackendAnswer("rejects" if code else "accepts", text)
+        return BackendAnswer(
+            "none", f"the command {describe_exit(code)}, which is not in `rejects`", text
+        )
 
     def close(self) -> None:
         """No process outlasts its answer."""

@@ -13,10 +13,10 @@ from truegreen.core.secrets import Masker
 from truegreen.core.worker import WorkerError
 from truegreen.http.target import Target
 from truegreen.http.transport import NoAnswer, Unavailable
-from truegreen.rejections.backends import Answer
+from truegreen.rejections.backends import BackendAnswer
 from truegreen.rejections.backends.requests import build_request
-from truegreen.rejections.fragments import unescaped
 from truegreen.rejections.settings import BackendSettings, HeadSettings
+from truegreen.rejections.triggers.message_match import unescaped
 
 _REJECTS = (400, 422)
 
@@ -41,7 +41,7 @@ class HttpBackend:
         }
         self._target = open_target()
 
-    def ask(self, trigger: str, endpoint: str | None) -> Answer:
+    def ask(self, trigger: str, endpoint: str | None) -> BackendAnswer:
         name = endpoint or ""
         request = build_request(self._endpoints[name], trigger, self._fixed, self._headers[name])
         self._in_app("triggers.begin")
@@ -51,45 +51,49 @@ class HttpBackend:
         found = self._in_app("triggers.attribute", answer.text)
         return replace(answer, sites=found.sites, unwatched=found.unwatched)
 
-    def send(self, method: str, path: str) -> Answer:
+    def send(self, method: str, path: str) -> BackendAnswer:
         return self._send(Request(method, path, list(self._shared_headers.items())))
 
-    def call_in_app(self, name: str) -> Answer:
+    def call_in_app(self, name: str) -> BackendAnswer:
         return self._in_app("triggers.call", name, [], [])
 
     def close(self) -> None:
         self._target.close()
 
-    def _in_app(self, function: str, *arguments: object) -> Answer:
+    def _in_app(self, function: str, *arguments: object) -> BackendAnswer:
         if self._target.worker is None:
-            return Answer("none")
+            return BackendAnswer("none")
         try:
             self._target.wait()
-            return Answer(*self._target.worker.call(function, *arguments, timeout=self._timeout))
+            return BackendAnswer(
+                *self._target.worker.call(function, *arguments, timeout=self._timeout)
+            )
         except NoAnswer as error:
             return _no_answer(error)
         except WorkerError as error:
-            return Answer("none", str(error), error.output)
+            return BackendAnswer("none", str(error), error.output)
 
-    def _send(self, request: Request) -> Answer:
+    def _send(self, request: Request) -> BackendAnswer:
         try:
             response = self._target.send(request, self._timeout)
             body = decoded_body(response).decode(errors="replace")
         except NoAnswer as error:
             return _no_answer(error)
         except ValueError as error:
-            return Answer("none", str(error))
+            return BackendAnswer("none", str(error))
         if response.status in self._rejects and not response.crash:
-            return Answer("rejects", _as_read(body, response))
+            return BackendAnswer("rejects", _as_read(body, response))
         status = f"status {response.status}"
         if 200 <= response.status < 300:
-            return Answer("accepts", f"{status}\n{body}")
+            return BackendAnswer("accepts", f"{status}\n{body}")
         cause = "after a crash" if response.crash else "which is not in `rejects`"
-        return Answer("none", f"{status}, {cause}\n{body}", response.crash or "")
+        return BackendAnswer("none", f"{status}, {cause}\n{body}", response.crash or "")
 
 
-def _no_answer(error: NoAnswer) -> Answer:
-    return Answer("none", str(error), error.output, is_lasting=isinstance(error, Unavailable))
+def _no_answer(error: NoAnswer) -> BackendAnswer:
+    return BackendAnswer(
+        "none", str(error), error.output, is_lasting=isinstance(error, Unavailable)
+    )
 
 
 def _as_read(body: str, response: Response) -> str:

@@ -14,8 +14,8 @@ from truegreen.core.config import Config
 from truegreen.core.interpreter import project_python
 from truegreen.core.secrets import Masker
 from truegreen.core.worker import Worker, WorkerError
-from truegreen.rejections.backends import Answer, Backend
-from truegreen.rejections.backends.call import START_SECONDS, CallBackend, Functions
+from truegreen.rejections.backends import Backend, BackendAnswer
+from truegreen.rejections.backends.call import START_SECONDS, CallBackend, FunctionWorker
 from truegreen.rejections.catalogue.entries import Claim
 from truegreen.rejections.settings import BackendSettings, Command, RejectionSettings, as_request
 from truegreen.rejections.sites import Site
@@ -27,7 +27,7 @@ Role = Literal["subject", "reference"]
 
 
 def site_marks(config: Config, sites: Sequence[Site]) -> tuple[dict[str, list[object]], str | None]:
-    """The arguments of `probes.marking.install`."""
+    """The arguments of `probes.instrument.install`."""
     by_path: dict[str, list[object]] = {}
     for site in sites:
         if site.language == "python":
@@ -56,12 +56,12 @@ class Side:
         self._head = settings.heads[head]
         self._own: BackendSettings | None = getattr(self._head, role)
         self._sites = sites
-        self._functions = Functions(self._start_worker, settings.timeout)
+        self._functions = FunctionWorker(self._start_worker, settings.timeout)
         self._backend = self._own and self._open(self._own)
 
-    def ask(self, claim: Claim) -> Answer:
+    def ask(self, claim: Claim) -> BackendAnswer:
         if self._own is None or self._backend is None:
-            return Answer("none", f"the head has no `{self.role}`", is_lasting=True)
+            return BackendAnswer("none", f"the head has no `{self.role}`", is_lasting=True)
         if reset := self._own.reset or self._head.reset:
             done = self._reset(reset, self._own)
             if done.verdict != "accepts":
@@ -70,14 +70,16 @@ class Side:
         try:
             return self._backend.ask(trigger, claim.endpoint or self._head.default_endpoint)
         except UnicodeEncodeError:
-            return Answer("none", "the trigger holds half a surrogate pair, which cannot be sent")
+            return BackendAnswer(
+                "none", "the trigger holds half a surrogate pair, which cannot be sent"
+            )
 
-    def ask_guard(self, claim: Claim) -> Answer:
+    def ask_guard(self, claim: Claim) -> BackendAnswer:
         guard = self._head.guard_function
         arguments = [claim.trigger, claim.guard_values]
         return self._functions.call(guard.call, arguments, guard.rejects, "call_guard")
 
-    def ask_parser(self, claim: Claim) -> Answer:
+    def ask_parser(self, claim: Claim) -> BackendAnswer:
         parses = self._head.parses_function
         return self._functions.call(parses.call, [claim.trigger], parses.rejects, "call_predicate")
 
@@ -120,7 +122,7 @@ class Side:
                 worker.call("triggers.watch", *marks, timeout=START_SECONDS)
         return worker
 
-    def _reset(self, reset: Command, own: BackendSettings) -> Answer:
+    def _reset(self, reset: Command, own: BackendSettings) -> BackendAnswer:
         written = reset.strip() if isinstance(reset, str) else ""
         is_function = re.fullmatch(r"[\w.]+:[\w.]+", written)
         if own.kinds:

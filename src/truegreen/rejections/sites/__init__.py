@@ -1,18 +1,18 @@
 """Finding every place that builds an error, and the evidence of how it is reached."""
 
 from truegreen.rejections.sites.citations import broken_citation, citations
-from truegreen.rejections.sites.model import Caller, Evidence, NoSite, Scan, Site
-from truegreen.rejections.sites.scanning import scan
+from truegreen.rejections.sites.evidence_diff import widened
+from truegreen.rejections.sites.model import NoSite, Scan, Site, SiteCaller, SiteEvidence
+from truegreen.rejections.sites.scanner import scan
 from truegreen.rejections.sites.settings import ScanSettings
-from truegreen.rejections.sites.widening import widened
 
 __all__ = [
-    "Caller",
-    "Evidence",
     "NoSite",
     "Scan",
     "ScanSettings",
     "Site",
+    "SiteCaller",
+    "SiteEvidence",
     "broken_citation",
     "citations",
     "scan",

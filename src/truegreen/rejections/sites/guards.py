@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
-from truegreen.rejections.sites.model import Caller, Evidence, Functions
+from truegreen.rejections.sites.model import FunctionIndex, SiteCaller, SiteEvidence
 from truegreen.source.model import CALLED, ELSE_OF, LATER_ARM, THEN
 
 # Strings are single tokens, so that a word in one is never taken for a name.
@@ -15,7 +15,7 @@ _THEN = _TOKEN.findall(THEN)
 class Renames:
     """Which changes of name are no more than that."""
 
-    def __init__(self, functions: Functions | None) -> None:
+    def __init__(self, functions: FunctionIndex | None) -> None:
         self._functions = functions
 
     def is_gone(self, function: str) -> bool:
@@ -47,7 +47,9 @@ class Renames:
         return are_functions and old_rank == new_rank and self.allow(old, new, before, after)
 
 
-def lost_conditions(old: Evidence | Caller, new: Evidence | Caller, renames: Renames) -> list[str]:
+def lost_conditions(
+    old: SiteEvidence | SiteCaller, new: SiteEvidence | SiteCaller, renames: Renames
+) -> list[str]:
     """The conditions of the old guard that the new one does not uphold."""
     needed = Counter(each for each in old.guard if not each.startswith(LATER_ARM))
     offered = Counter(each for condition in new.guard for each in _upheld_by(condition))

@@ -7,7 +7,7 @@ from msgspec import Struct
 from truegreen.core.findings import Finding
 
 
-class Caller(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class SiteCaller(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """One call of a site's function, or one use of it as a value."""
 
     # As `path:function`.
@@ -17,12 +17,12 @@ class Caller(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     names: dict[str, str] = {}
 
 
-class Evidence(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class SiteEvidence(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """How a site is reached. It holds no line numbers, and is stored in the catalogue as it is."""
 
     # The conditions that lead to the site, outermost first.
     guard: tuple[str, ...]
-    callers: tuple[Caller, ...]
+    callers: tuple[SiteCaller, ...]
     # The functions that an entry's rationale names. A scan leaves this empty.
     cited: tuple[str, ...] = ()
     # Where each local or function in `guard` comes from, which tells a rename from a change.
@@ -50,7 +50,7 @@ class Site(Struct, frozen=True):
     message: str
     # The literal pieces that the error's text holds, in order. Empty if none is known.
     fragments: tuple[str, ...]
-    evidence: Evidence
+    evidence: SiteEvidence
 
 
 class NoSite(Struct, frozen=True):
@@ -61,7 +61,7 @@ class NoSite(Struct, frozen=True):
     reason: str
 
 
-class Functions(Protocol):
+class FunctionIndex(Protocol):
     """The functions in the scanned sources."""
 
     def exists(self, function: str) -> bool:
@@ -79,4 +79,4 @@ class Scan(Struct, frozen=True):
     files: list[str]
     # One `unmeasured` finding for each source that is missing, or cannot be read or parsed.
     findings: list[Finding]
-    functions: Functions
+    functions: FunctionIndex

@@ -5,40 +5,24 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from operator import attrgetter
 
-from msgspec import Struct
-from msgspec.structs import replace
-
-from truegreen.rejections.sites.model import Caller, Site
-from truegreen.source.language import Project, language
-from truegreen.source.model import CALLED, Module, Symbol, last_name
+from truegreen.rejections.sites.model import SiteCaller
+from truegreen.source.language import SourceTree, language
+from truegreen.source.model import CALLED, SourceModule, Symbol, last_name
 
 # A file, a reference in it, whether that takes a function as a value, and the places that do.
 _Use = tuple[str, str, bool, list[int]]
 
 
-class Called(Struct, frozen=True, gc=False):
-    # The last names of the references that were looked at.
-    aliases: list[str]
-    callers: tuple[Caller, ...]
-
-
 class Program:
-    def __init__(
-        self, name: str, paths: Iterable[str], project: Project, known: Mapping[Symbol, Called]
-    ) -> None:
+    def __init__(self, name: str, paths: Iterable[str], project: SourceTree) -> None:
         self.language = name
-        self.modules: Mapping[str, Module] = {path: project.module(path) for path in paths}
+        self.modules: Mapping[str, SourceModule] = {path: project.module(path) for path in paths}
         self.linker = language(name).link(self.modules, project)
         self.project = project
-        self.called: dict[Symbol, Called] = {}
-        self._known = known
+        self.callers = cache(self._find_callers)
         self._uses_by_target = cache(self._resolve)
         self._names = cache(self._read_names)
         self._caller = cache(self._describe_caller)
-
-    def with_callers(self, site: Site) -> Site:
-        callers = self.callers(Symbol(site.path, site.function))
-        return replace(site, evidence=replace(site.evidence, callers=callers))
 
     @cached_property
     def functions(self) -> dict[str, list[Symbol]]:
@@ -49,21 +33,15 @@ class Program:
                 found[name.rpartition(".")[2]].append(Symbol(path, name))
         return dict(found)
 
-    def callers(self, function: Symbol) -> tuple[Caller, ...]:
-        if function not in self.called:
-            self.called[function] = self._known.get(function) or self._find_callers(function)
-        return self.called[function].callers
-
-    def _find_callers(self, function: Symbol) -> Called:
-        aliases = sorted(self.linker.aliases(function))
+    def _find_callers(self, function: Symbol) -> tuple[SiteCaller, ...]:
         found = [
             self._caller(path, place, as_value)
-            for name in aliases
+            for name in sorted(self.linker.aliases(function))
             for path, _, as_value, places in self._uses_by_target(name).get(function, ())
             for place in places
         ]
         found.sort(key=attrgetter("function", "as_value", "guard"))
-        return Called(aliases, tuple(found))
+        return tuple(found)
 
     def _resolve(self, name: str) -> dict[Symbol, list[_Use]]:
         found = defaultdict(list)
@@ -81,9 +59,11 @@ class Program:
                     found[last_name(reference)].append((path, reference, as_value, places))
         return found
 
-    def _describe_caller(self, path: str, place: int, as_value: bool) -> Caller:
+    def _describe_caller(self, path: str, place: int, as_value: bool) -> SiteCaller:
         guard, names = self.guard(path, place)
-        return Caller(f"{path}:{self.modules[path].places[place].function}", guard, as_value, names)
+        return SiteCaller(
+            f"{path}:{self.modules[path].places[place].function}", guard, as_value, names
+        )
 
     def guard(self, path: str, place: int) -> tuple[tuple[str, ...], dict[str, str]]:
         module = self.modules[path]

@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 
-from truegreen.source.go.linking import GoLinker as link
-from truegreen.source.go.linking import is_test
-from truegreen.source.model import Module
+from truegreen.source.go.linker import GoLinker as link
+from truegreen.source.go.linker import is_test
+from truegreen.source.model import SourceModule
 
-__all__ = ["CONSTRUCTORS", "SKIPPED_FOLDERS", "is_test", "link", "read"]
+__all__ = ["SKIPPED_FOLDERS", "is_test", "link", "read"]
 
-CONSTRUCTORS = ()
 SKIPPED_FOLDERS = frozenset({"testdata", "vendor"})
 
 
-def read(content: bytes, helpers: Sequence[str]) -> Module:
+def read(content: bytes, helpers: Sequence[str]) -> SourceModule:
     # A run that the cache answers parses nothing.
     from truegreen.source.go.declarations import read_module
 

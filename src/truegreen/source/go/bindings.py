@@ -2,15 +2,15 @@
 
 from tree_sitter import Node
 
-from truegreen.source.go.expressions import Expressions
+from truegreen.source.go.expressions import GoExpressions
 from truegreen.source.go.syntax import Syntax, field, names, parts, unwrapped
 from truegreen.source.model import last_name
-from truegreen.source.scope import Local
+from truegreen.source.scope import LocalVariable
 from truegreen.source.texts import UNKNOWN, combined
 
 
 class Bindings:
-    def __init__(self, syntax: Syntax, expressions: Expressions) -> None:
+    def __init__(self, syntax: Syntax, expressions: GoExpressions) -> None:
         self._syntax = syntax
         self._expressions = expressions
         self._flow = expressions.flow
@@ -50,11 +50,11 @@ class Bindings:
                 if operator != "=":
                     text = combined("join", [local.value, text]) if operator == "+=" else UNKNOWN
                 origin = self._origin(value) if operator == "=" else local.origin
-                scope[name] = Local(origin, text, local.type)
+                scope[name] = LocalVariable(origin, text, local.type)
 
     def bind_unknown(self, targets: list[Node], origin: str) -> None:
         named = (name for name in map(self._syntax.text, targets) if name != "_")
-        self._flow.scope.update(dict.fromkeys(named, Local(origin)))
+        self._flow.scope.update(dict.fromkeys(named, LocalVariable(origin)))
 
     def type_name(self, node: Node | None) -> str:
         """A named type, less its pointer and its arguments."""
@@ -68,18 +68,18 @@ class Bindings:
         for rank, (name, declaration) in enumerate(found, 1):
             if self._syntax.text(name) != "_":
                 kind = self.type_name(declaration.child_by_field_name("type"))
-                self._flow.scope[self._syntax.text(name)] = Local(
+                self._flow.scope[self._syntax.text(name)] = LocalVariable(
                     origin.format(rank), UNKNOWN, kind
                 )
 
     def _bind(self, targets: list[Node], values: list[Node], declared: str | None) -> None:
         bound = dict.fromkeys(
-            map(self._syntax.text, targets), Local("a var", UNKNOWN, declared or "")
+            map(self._syntax.text, targets), LocalVariable("a var", UNKNOWN, declared or "")
         )
         for target, value in zip(targets, _spread(values, len(targets)), strict=False):
             text = self._expressions.text(value) if len(values) == len(targets) else UNKNOWN
             kind = declared or self._type_of(value)
-            bound[self._syntax.text(target)] = Local(self._origin(value), text, kind)
+            bound[self._syntax.text(target)] = LocalVariable(self._origin(value), text, kind)
         bound.pop("_", None)
         self._flow.scope.update(bound)
 

@@ -8,11 +8,11 @@ from tree_sitter import Node
 from truegreen.source.go.bindings import specs
 from truegreen.source.go.statements import Statements
 from truegreen.source.go.syntax import Syntax, field, names, parts
-from truegreen.source.model import Module, Unparsable
+from truegreen.source.model import SourceModule, Unparsable
 from truegreen.source.texts import UNKNOWN
 
 
-def read_module(content: bytes, helpers: Sequence[str]) -> Module:
+def read_module(content: bytes, helpers: Sequence[str]) -> SourceModule:
     syntax = Syntax(content)
     file = _File(syntax, Statements(syntax, helpers))
     for node in parts(syntax.root):

@@ -8,7 +8,7 @@ from truegreen.source.flow import Flow
 from truegreen.source.go.conditions import Conditions
 from truegreen.source.go.syntax import STRINGS, Syntax, field, parts, terms, unwrapped
 from truegreen.source.helpers import Helpers
-from truegreen.source.model import Build, Form, Module
+from truegreen.source.model import Build, Form, SourceModule
 from truegreen.source.texts import UNKNOWN, Text, combined
 
 # These call nothing and name no function.
@@ -18,11 +18,11 @@ _INSTANTIATING = ("type_conversion_expression", "type_instantiation_expression")
 _BUILDERS = {"fmt.Errorf": True, "errors.Errorf": True, "errors.New": False}
 
 
-class Expressions:
+class GoExpressions:
     def __init__(
         self, syntax: Syntax, helpers: Sequence[str], closure: Callable[[Node], None]
     ) -> None:
-        self.module = Module()
+        self.module = SourceModule()
         self.flow = Flow(self.module, "")
         self._syntax = syntax
         self._helpers = Helpers(helpers)

@@ -8,10 +8,10 @@ from tree_sitter import Node
 from truegreen.source.flow import LEAVE, Arm, Exit, Exits, Test, always, may_leave, under
 from truegreen.source.go.bindings import Bindings
 from truegreen.source.go.conditions import Conditions
-from truegreen.source.go.expressions import Expressions
+from truegreen.source.go.expressions import GoExpressions
 from truegreen.source.go.syntax import Syntax, field, parts
 from truegreen.source.model import last_name
-from truegreen.source.scope import Local, Scope
+from truegreen.source.scope import LocalVariable, Scope
 from truegreen.source.texts import UNKNOWN, Text, either
 
 _NEVER_RETURNING = frozenset({"panic", "os.Exit", "log.Fatal", "log.Fatalf", "log.Fatalln"})
@@ -21,7 +21,7 @@ _CASES = ("expression_case", "type_case", "communication_case", "default_case")
 class Statements:
     def __init__(self, syntax: Syntax, helpers: Sequence[str]) -> None:
         self._syntax = syntax
-        self.expressions = expressions = Expressions(syntax, helpers, self._closure)
+        self.expressions = expressions = GoExpressions(syntax, helpers, self._closure)
         self.bindings = bindings = Bindings(syntax, expressions)
         self._flow = expressions.flow
         self._returned: list[Text] = []
@@ -79,7 +79,7 @@ class Statements:
         for name, local in outer.items():
             if (inner := flow.scope[name]) is not local:
                 value = either([local.value, inner.value])
-                outer[name] = Local(local.origin, value, local.type)
+                outer[name] = LocalVariable(local.origin, value, local.type)
         flow.guard, flow.scope = guard, outer
         return exits
 
@@ -130,7 +130,7 @@ class Statements:
         if header is None or header.type not in ("short_var_declaration", "receive_statement"):
             return scope
         declared = map(self._syntax.text, parts(header.child_by_field_name("left")))
-        return scope | dict.fromkeys(declared, Local("a header"))
+        return scope | dict.fromkeys(declared, LocalVariable("a header"))
 
     def _for(self, node: Node) -> Exits:
         *header, body = parts(node)

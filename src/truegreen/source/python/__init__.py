@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from truegreen.source.model import Module
-from truegreen.source.python.linking import CONSTRUCTORS
-from truegreen.source.python.linking import PythonLinker as link
+from truegreen.source.model import SourceModule
+from truegreen.source.python.linker import PythonLinker as link
 
-__all__ = ["CONSTRUCTORS", "SKIPPED_FOLDERS", "is_test", "link", "read"]
+__all__ = ["SKIPPED_FOLDERS", "is_test", "link", "read"]
 
 SKIPPED_FOLDERS = frozenset({"tests", "site-packages"})
 
@@ -16,7 +15,7 @@ def is_test(file_name: str) -> bool:
     return is_named_so or file_name in ("conftest.py", "tests.py")
 
 
-def read(content: bytes, helpers: Sequence[str]) -> Module:
+def read(content: bytes, helpers: Sequence[str]) -> SourceModule:
     # A run that the cache answers parses nothing.
     from truegreen.source.python.statements import read_module
 

@@ -3,12 +3,12 @@
 import ast
 
 from truegreen.source.flow import Test
-from truegreen.source.python.rendering import Rendering
+from truegreen.source.python.expression_text import ExpressionText
 from truegreen.source.scope import Scope, origins, sourced
 
 
 def condition(node: ast.expr, scope: Scope) -> Test:
-    rendering = Rendering()
+    rendering = ExpressionText()
     text = rendering.show(node)
     if name := _tested_name(node):
         text = sourced(text, scope.get(name))
@@ -21,7 +21,7 @@ def condition(node: ast.expr, scope: Scope) -> Test:
 
 def phrase(scope: Scope, *parts: str | ast.AST | None) -> Test:
     """A test made of words and expressions, such as the header of a loop."""
-    rendering = Rendering()
+    rendering = ExpressionText()
     text = "".join([part if isinstance(part, str) else rendering.show(part) for part in parts])
     return Test(text.rstrip(), _names(rendering, scope))
 
@@ -31,11 +31,11 @@ def case(subject: ast.expr, pattern: ast.pattern, guard: ast.expr | None, scope:
     choices = pattern.patterns if isinstance(pattern, ast.MatchOr) else [pattern]
     if not all(isinstance(each, ast.MatchValue | ast.MatchSingleton) for each in choices):
         return test
-    show = Rendering().show
+    show = ExpressionText().show
     return Test(test.text, test.names, show(subject), frozenset(map(show, choices)))
 
 
-def _names(rendering: Rendering, scope: Scope) -> str:
+def _names(rendering: ExpressionText, scope: Scope) -> str:
     names = origins(scope, rendering.read, rendering.called)
     for rank, name in enumerate(rendering.bound, 1):
         names += f"{name} bound #{rank}\n"

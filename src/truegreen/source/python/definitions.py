@@ -7,12 +7,12 @@ from truegreen.source.flow import Exits
 from truegreen.source.python.expressions import (
     DEFINED,
     TOP_LEVEL,
-    Expressions,
+    PythonExpressions,
     calls_among,
     parameters,
 )
 from truegreen.source.python.strings import encodable
-from truegreen.source.scope import Local, Scope
+from truegreen.source.scope import LocalVariable, Scope
 from truegreen.source.texts import UNKNOWN, Text, combined, either
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -28,7 +28,9 @@ _LITERAL_TYPES: dict[type, str] = {
 
 
 class Definitions:
-    def __init__(self, expressions: Expressions, block: Callable[[Sequence[ast.stmt]], Exits]):
+    def __init__(
+        self, expressions: PythonExpressions, block: Callable[[Sequence[ast.stmt]], Exits]
+    ):
         self._expressions = expressions
         self._module = expressions.module
         self._flow = expressions.flow
@@ -57,7 +59,7 @@ class Definitions:
             self._define(inner_name)
         if inner:
             # They also see the locals that are assigned below them.
-            self._bound_later[name] = dict.fromkeys(assigned(node), Local("an outer local"))
+            self._bound_later[name] = dict.fromkeys(assigned(node), LocalVariable("an outer local"))
         self._block(node.body)
         returned = either(self.returned)
         self._module.functions[name] = None if returned is UNKNOWN else returned
@@ -117,7 +119,7 @@ class Definitions:
                 text = self._expressions.text(node.value)
                 made_by = text.value if text.kind == "call" and ":" not in text.value else ""
                 kind = _LITERAL_TYPES.get(type(node.value), made_by)
-                self._flow.scope[target.id] = Local(
+                self._flow.scope[target.id] = LocalVariable(
                     self._expressions.origin(node.value), text, kind
                 )
             else:
@@ -134,7 +136,7 @@ class Definitions:
         elif local and local.origin is not DEFINED:
             is_added = isinstance(node.op, ast.Add)
             text = combined("join", [local.value, added]) if is_added else UNKNOWN
-            self._flow.scope[name] = Local(local.origin, text, local.type)
+            self._flow.scope[name] = LocalVariable(local.origin, text, local.type)
 
     def _constant(self, name: str, value: ast.expr) -> None:
         constants, read = self._module.constants, self._expressions.text
@@ -153,12 +155,12 @@ class Definitions:
             self._flow.scope.pop(name, None)
             return name
         full_name = f"{self._flow.function}.{name}"
-        self._flow.scope[name] = Local(DEFINED, Text("name", full_name))
+        self._flow.scope[name] = LocalVariable(DEFINED, Text("name", full_name))
         return full_name
 
     def _parameters(self, node: Function) -> Scope:
         scope = {
-            each.arg: Local(f"parameter {rank}", UNKNOWN, self._annotated(each.annotation))
+            each.arg: LocalVariable(f"parameter {rank}", UNKNOWN, self._annotated(each.annotation))
             for rank, each in enumerate(parameters(node.args), 1)
         }
         decorators = {getattr(each, "id", "") for each in node.decorator_list}
@@ -166,7 +168,7 @@ class Definitions:
             owner = self._expressions.owner
             # Calling `cls` builds an instance.
             value = Text("name", f"{owner}:__init__") if "classmethod" in decorators else UNKNOWN
-            scope[next(iter(scope))] = Local("parameter 1", value, owner)
+            scope[next(iter(scope))] = LocalVariable("parameter 1", value, owner)
         return scope
 
     def _annotated(self, annotation: ast.expr | None) -> str:

@@ -7,10 +7,10 @@ from typing import Any, TypeGuard
 
 from truegreen.source.flow import Flow, Test
 from truegreen.source.helpers import Helpers
-from truegreen.source.model import Build, Form, Module, last_name
+from truegreen.source.model import Build, Form, SourceModule, last_name
 from truegreen.source.python.conditions import condition
 from truegreen.source.python.strings import Strings
-from truegreen.source.scope import Local
+from truegreen.source.scope import LocalVariable
 from truegreen.source.texts import UNKNOWN
 
 TOP_LEVEL = "<module>"
@@ -23,9 +23,9 @@ _MESSAGE_KEYWORDS = frozenset(
 )
 
 
-class Expressions:
+class PythonExpressions:
     def __init__(self, helpers: Sequence[str]) -> None:
-        self.module = Module()
+        self.module = SourceModule()
         self.flow = Flow(self.module, TOP_LEVEL)
         self.text = Strings(lambda: self.flow.scope, self.reference).text
         # The class whose method is being walked.
@@ -119,7 +119,7 @@ class Expressions:
     def bind_unknown(self, targets: Iterable[ast.AST], origin: str) -> None:
         for target in targets:
             if isinstance(target, ast.Name):
-                self.flow.scope[target.id] = Local(origin)
+                self.flow.scope[target.id] = LocalVariable(origin)
             elif isinstance(target, ast.Tuple | ast.List | ast.Starred):
                 self.bind_unknown(_children(target), origin)
             else:
@@ -167,13 +167,17 @@ class Expressions:
     def _lambda(self, node: ast.Lambda) -> None:
         self.walk(*node.args.defaults, *node.args.kw_defaults)
         scope = self.flow.scope
-        self.flow.scope = scope | {each.arg: Local("a lambda") for each in parameters(node.args)}
+        self.flow.scope = scope | {
+            each.arg: LocalVariable("a lambda") for each in parameters(node.args)
+        }
         self.walk(node.body)
         self.flow.scope = scope
 
     def _named(self, node: ast.NamedExpr) -> None:
         self.walk(node.value)
-        self.flow.scope[node.target.id] = Local(self.origin(node.value), self.text(node.value))
+        self.flow.scope[node.target.id] = LocalVariable(
+            self.origin(node.value), self.text(node.value)
+        )
 
     def _comprehension(self, node: ast.ListComp | ast.DictComp) -> None:
         flow = self.flow

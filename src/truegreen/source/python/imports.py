@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from functools import cache, partial
 from typing import Any
 
-from truegreen.source.language import Project
-from truegreen.source.model import Module, Symbol
-from truegreen.source.python.circles import Answers
+from truegreen.source.language import SourceTree
+from truegreen.source.model import SourceModule, Symbol
+from truegreen.source.python.cyclic_cache import CyclicCache
 
 # A value of which nothing is known. A module is a symbol with no name.
 OPAQUE = Symbol("", "")
@@ -15,9 +15,9 @@ _PACKAGE = "__init__.py"
 
 
 class Names:
-    def __init__(self, modules: Mapping[str, Module], project: Project) -> None:
+    def __init__(self, modules: Mapping[str, SourceModule], project: SourceTree) -> None:
         self._project = project
-        self._answers = Answers()
+        self._answers = CyclicCache()
         self._found: Mapping[Any, list[Symbol]] = self._answers.settled
         self._ancestors: Mapping[Any, list[Symbol]] = self._answers.settled
         self._starred = cache(self._find_starred)
@@ -85,9 +85,9 @@ class Names:
                 return found
         return [Symbol("", name)]
 
-    def _find_starred(self, path: str) -> list[tuple[str, Module]]:
+    def _find_starred(self, path: str) -> list[tuple[str, SourceModule]]:
         """The files whose names reach this one through star imports, the last to do so first."""
-        found: dict[str, Module] = {}
+        found: dict[str, SourceModule] = {}
         waiting = [path]
         while waiting:
             if (origin := waiting.pop()) and origin not in found:
@@ -168,5 +168,5 @@ def _folder_of(path: str) -> str:
     return path.rpartition("/")[0]
 
 
-def _defines(module: Module, name: str) -> bool:
+def _defines(module: SourceModule, name: str) -> bool:
     return name in module.functions or name in module.constants or name in module.types

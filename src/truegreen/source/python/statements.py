@@ -9,17 +9,17 @@ from typing import Any
 
 from truegreen.source.flow import LEAVE, Arm, Exit, Exits, Test, always, may_leave, under
 from truegreen.source.helpers import Helpers
-from truegreen.source.model import Module, Unparsable
+from truegreen.source.model import SourceModule, Unparsable
 from truegreen.source.python.conditions import case, condition, phrase
 from truegreen.source.python.definitions import Definitions, assigned
-from truegreen.source.python.expressions import Expressions, calls_among, dotted
-from truegreen.source.python.rendering import Rendering
-from truegreen.source.scope import Local
+from truegreen.source.python.expression_text import ExpressionText
+from truegreen.source.python.expressions import PythonExpressions, calls_among, dotted
+from truegreen.source.scope import LocalVariable
 
 _NEVER_RETURNING = Helpers(["sys.exit", "os._exit", "assert_never"])
 
 
-def read_module(content: bytes, helpers: Sequence[str]) -> Module:
+def read_module(content: bytes, helpers: Sequence[str]) -> SourceModule:
     if (at := content.find(b"\0")) >= 0:
         raise Unparsable("it holds a NUL byte, as UTF-16 does", content.count(b"\n", 0, at) + 1)
     try:
@@ -39,7 +39,7 @@ def read_module(content: bytes, helpers: Sequence[str]) -> Module:
 
 class _Statements:
     def __init__(self, helpers: Sequence[str]) -> None:
-        self.expressions = Expressions(helpers)
+        self.expressions = PythonExpressions(helpers)
         self._flow = self.expressions.flow
         self._walk = self.expressions.walk
         self._definitions = definitions = Definitions(self.expressions, self.block)
@@ -151,9 +151,9 @@ class _Statements:
         return self._flow.choose(arms, default)
 
     def _case(self, node: ast.match_case) -> Exits:
-        rendering = Rendering()
+        rendering = ExpressionText()
         rendering.show(node.pattern)
-        self._flow.scope.update(dict.fromkeys(rendering.bound, Local("a pattern")))
+        self._flow.scope.update(dict.fromkeys(rendering.bound, LocalVariable("a pattern")))
         self._walk(node.guard)
         return self.block(node.body)
 
@@ -178,7 +178,7 @@ class _Statements:
         scope = self._flow.scope
         for name in assigned(loop):
             if local := scope.get(name):
-                scope[name] = Local(local.origin.removesuffix("()"))
+                scope[name] = LocalVariable(local.origin.removesuffix("()"))
 
     def _with(self, node: ast.With) -> Exits:
         self._walk(*(item.context_expr for item in node.items))
@@ -220,7 +220,7 @@ class _Statements:
 
     def _handler(self, node: ast.ExceptHandler) -> Exits:
         if node.name:
-            self._flow.scope[node.name] = Local("an except")
+            self._flow.scope[node.name] = LocalVariable("an except")
         return self.block(node.body)
 
 

@@ -105,7 +105,7 @@ class Cited:
             raise Absent(str(error)) from None
         if not name.endswith(".go"):
             return parse_document(decode(content, name), name)
-        from truegreen.source.go.values import GoValues
+        from truegreen.source.go.constant_values import GoValues
         from truegreen.source.model import Unparsable
 
         try:
@@ -127,7 +127,7 @@ class Cited:
         return len(found) if is_counted else found
 
     def _in_go(self, file: str, names: list[str], is_counted: bool) -> object:
-        from truegreen.source.go.values import Nanoseconds, NotConstant
+        from truegreen.source.go.constant_values import Nanoseconds, NotConstant
 
         values = self._parsed(file)
         try:

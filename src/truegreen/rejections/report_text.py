@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from truegreen.core.findings import Finding, Tally
 from truegreen.core.wording import clipped
 from truegreen.rejections.catalogue.entries import CLASSES, Claim, class_of, written_fields
-from truegreen.rejections.catalogue.survey import Row
+from truegreen.rejections.catalogue.regenerate import SiteRow
 
 _LONGEST_LINE = 120
 
@@ -22,7 +22,7 @@ def shown(claim: Claim) -> str:
     return clipped(json.dumps(claim.trigger, ensure_ascii=False) + values, _LONGEST_LINE)
 
 
-def census(rows: Sequence[Row]) -> Tally:
+def census(rows: Sequence[SiteRow]) -> Tally:
     """The catalogue by class, and each site with what is claimed of it."""
     found = Counter(class_of(row.entry) for row in rows)
     classes = {name: found[name] for name in (*CLASSES, "unclassified")}
@@ -54,7 +54,7 @@ def with_source_lines(root: Path, findings: Iterable[Finding]) -> list[Finding]:
     return [quoted(finding) for finding in findings]
 
 
-def _listed(row: Row) -> dict[str, Any]:
+def _listed(row: SiteRow) -> dict[str, Any]:
     site = row.site
     place = {"head": row.head, "site": site.key, "path": site.path, "line": site.line}
     own = {"message": site.message, "class": class_of(row.entry), "baseline": row.is_excused}

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 T = TypeVar("T")
 
 
-class Answers:
+class CyclicCache:
     """What a question gives never depends on which others were asked before it.
 
     Inside a circle an answer depends on where the circle was entered, so it is kept only for

@@ -6,12 +6,12 @@ from typing import TypeVar
 
 from truegreen.core.wording import counted
 from truegreen.rejections.sites.guards import Renames, lost_conditions
-from truegreen.rejections.sites.model import Caller, Evidence, Scan
+from truegreen.rejections.sites.model import Scan, SiteCaller, SiteEvidence
 
 T = TypeVar("T")
 
 
-def widened(old: Evidence, new: Evidence, found: Scan | None = None) -> list[str]:
+def widened(old: SiteEvidence, new: SiteEvidence, found: Scan | None = None) -> list[str]:
     """Each fact by which `new` lets more input reach the site; none after a harmless edit.
 
     Only the scan that `new` is from can show that a function was renamed.
@@ -22,7 +22,7 @@ def widened(old: Evidence, new: Evidence, found: Scan | None = None) -> list[str
     return facts if old.callers == new.callers else [*facts, *_of_callers(old, new, renames)]
 
 
-def _of_callers(old: Evidence, new: Evidence, renames: Renames) -> Iterator[str]:
+def _of_callers(old: SiteEvidence, new: SiteEvidence, renames: Renames) -> Iterator[str]:
     before, after = _by_function(old), _by_function(new)
     gone = [name for name in before if renames.is_gone(name)]
     arrived = [name for name in after if name not in before]
@@ -39,13 +39,13 @@ def _of_callers(old: Evidence, new: Evidence, renames: Renames) -> Iterator[str]
             )
 
 
-def _of_calls(old: list[Caller], new: list[Caller], renames: Renames) -> list[str]:
+def _of_calls(old: list[SiteCaller], new: list[SiteCaller], renames: Renames) -> list[str]:
     """Every call has to be at least as well guarded as an old call of its own."""
 
-    def lost(now: Caller, was: Caller) -> list[str]:
+    def lost(now: SiteCaller, was: SiteCaller) -> list[str]:
         return lost_conditions(was, now, renames)
 
-    def fits(now: Caller, was: Caller) -> bool:
+    def fits(now: SiteCaller, was: SiteCaller) -> bool:
         return (was.as_value or not now.as_value) and not lost(now, was)
 
     if len(new) > len(old):
@@ -60,14 +60,14 @@ def _of_calls(old: list[Caller], new: list[Caller], renames: Renames) -> list[st
     return list(dict.fromkeys(facts))
 
 
-def _by_function(evidence: Evidence) -> dict[str, list[Caller]]:
+def _by_function(evidence: SiteEvidence) -> dict[str, list[SiteCaller]]:
     found = defaultdict(list)
     for caller in evidence.callers:
         found[caller.function].append(caller)
     return dict(found)
 
 
-def _without_shared(calls: list[Caller], others: list[Caller]) -> list[Caller]:
+def _without_shared(calls: list[SiteCaller], others: list[SiteCaller]) -> list[SiteCaller]:
     shared = Counter((each.guard, each.as_value) for each in others)
     kept = []
     for call in calls:

@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from truegreen.rejections.catalogue.shards import Stored
-from truegreen.rejections.sites import Evidence, Site, widened
+from truegreen.rejections.sites import Site, SiteEvidence, widened
 
 # Past this many look-alikes, comparing each with each would not be linear.
 _MOST_PAIRS = 2500
@@ -22,35 +22,35 @@ class _Mark(msgspec.Struct, eq=False):
     function: str
     digest: str
     repeat: str
-    evidence: Evidence | None
+    evidence: SiteEvidence | None
 
 
 Feature = Callable[[_Mark], Hashable]
 
 
-def stored_evidence(stored: Stored) -> Evidence | None:
+def stored_evidence(stored: Stored) -> SiteEvidence | None:
     try:
-        return msgspec.convert(stored.entry.get("evidence"), Evidence)
+        return msgspec.convert(stored.entry.get("evidence"), SiteEvidence)
     except msgspec.ValidationError:
         return None
 
 
 def follow(entries: Sequence[Stored], sites: Sequence[tuple[str, Site]]) -> dict[int, Stored]:
     """The entry of each `(head, site)`, by its index, wherever only one fits."""
-    pairing = _Pairing(
+    matcher = _Matcher(
         [_mark(at, each.head, each.key, stored_evidence(each)) for at, each in enumerate(entries)],
         [_mark(at, head, site.key, site.evidence) for at, (head, site) in enumerate(sites)],
     )
     # The number in `-2` is only a position: it decides after the conditions have had their say.
     for place in (_same_place_and_head, _same_place):
-        pairing.by_conditions(place)
-        pairing.by(place, lambda mark: mark.repeat)
-        pairing.by(place)
-    pairing.by_conditions(_moved)
-    pairing.by(_moved)
+        matcher.by_conditions(place)
+        matcher.by(place, lambda mark: mark.repeat)
+        matcher.by(place)
+    matcher.by_conditions(_moved)
+    matcher.by(_moved)
     for alike in (_renamed, _moved_and_renamed, _reworded):
-        pairing.by_conditions(alike)
-    return {site: entries[entry] for site, entry in pairing.pairs.items()}
+        matcher.by_conditions(alike)
+    return {site: entries[entry] for site, entry in matcher.pairs.items()}
 
 
 def _same_place_and_head(mark: _Mark) -> Hashable:
@@ -77,14 +77,14 @@ def _reworded(mark: _Mark) -> Hashable:
     return mark.head, mark.path, mark.function
 
 
-def _mark(index: int, head: str, key: str, evidence: Evidence | None) -> _Mark:
+def _mark(index: int, head: str, key: str, evidence: SiteEvidence | None) -> _Mark:
     place, _, tail = key.rpartition("#")
     path, _, function = place.rpartition(":")
     digest, _, repeat = tail.partition("-")
     return _Mark(index, head, path, function, digest, repeat, evidence)
 
 
-class _Pairing:
+class _Matcher:
     def __init__(self, old: list[_Mark], new: list[_Mark]) -> None:
         self._old = old
         self._new = new

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 
-from truegreen.source.language import Project
-from truegreen.source.model import Module, Symbol, last_name, with_aliases
+from truegreen.source.language import SourceTree
+from truegreen.source.model import SourceModule, Symbol, last_name, with_aliases
 from truegreen.source.python.imports import OPAQUE, Names
 from truegreen.source.texts import UNKNOWN, Text
 
-CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
+_CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
 _LOWER_CASE_ERRORS = frozenset(
     {"os.error", "re.error", "socket.error", "struct.error", "zlib.error"}
 )
@@ -20,7 +20,7 @@ _PLAIN_TYPES = frozenset(
 
 
 class PythonLinker:
-    def __init__(self, modules: Mapping[str, Module], project: Project) -> None:
+    def __init__(self, modules: Mapping[str, SourceModule], project: SourceTree) -> None:
         self._modules = modules
         self._project = project
         self._names = Names(modules, project)
@@ -46,12 +46,12 @@ class PythonLinker:
         if not self._names.is_class(found):
             return [found]
         line = self._names.ancestors(found)
-        return [each for name in CONSTRUCTORS if (each := self._names.inherited(line, name))]
+        return [each for name in _CONSTRUCTORS if (each := self._names.inherited(line, name))]
 
     def aliases(self, function: Symbol) -> set[str]:
         owner, _, name = function.name.rpartition(".")
         names = [name]
-        if name in CONSTRUCTORS:
+        if name in _CONSTRUCTORS:
             built = Symbol(function.path, owner)
             names += [last_name(each.name) for each in [built, *self._descendants.get(built, ())]]
         return with_aliases(names, self._other_names)

@@ -17,26 +17,26 @@ from truegreen.rejections.catalogue.entries import (
     parts,
     problems,
 )
-from truegreen.rejections.catalogue.survey import Row, Survey
-from truegreen.rejections.checking import citation_findings
+from truegreen.rejections.catalogue.regenerate import Inventory, SiteRow
+from truegreen.rejections.check import citation_findings
 from truegreen.rejections.divergences import ceiling_of, count_divergences
-from truegreen.rejections.reaching import Subject
+from truegreen.rejections.triggers.attribution import Subject
 
 _MOST_LISTED = 10
 
 
-def add_trigger(row: Row, trigger: str, endpoint: str | None = None) -> None:
+def add_trigger(row: SiteRow, trigger: str, endpoint: str | None = None) -> None:
     """Claim that both sides reject `trigger`, at a site that has no class yet."""
     _state(row.entry, Claim("rejection", trigger, endpoint))
 
 
-def is_open(row: Row) -> bool:
+def is_open(row: SiteRow) -> bool:
     """Whether a tool may classify the site: nobody has begun to."""
     return not any(map(row.entry.get, CLAIM_FIELDS))
 
 
 def classify(
-    config: Config, survey: Survey, row: Row, claim: Claim, *, also: bool
+    config: Config, inventory: Inventory, row: SiteRow, claim: Claim, *, also: bool
 ) -> list[Finding]:
     """Refuses a claim that is malformed, or that is false on the subject."""
     part = _part_for(row.entry, claim, also)
@@ -44,18 +44,18 @@ def classify(
     claim = _completed(claim, part)
     _state(part, claim)
     row.entry.pop("previous_rationale", None)
-    survey.cite(row, tuple(row.entry["evidence"].get("cited", ())))
-    for problem in problems(row.entry, survey.settings.heads[row.head]):
+    inventory.cite(row, tuple(row.entry["evidence"].get("cited", ())))
+    for problem in problems(row.entry, inventory.settings.heads[row.head]):
         fix = "see `truegreen rejections classify --help`"
         raise Refusal("bad-entry", f"{row.site.key}: {problem}", fix=fix)
-    notes = list(_doubts(config, survey, row, claim))
+    notes = list(_doubts(config, inventory, row, claim))
     if before and before != claim.as_fields():
         message = f"{row.site.key} was {json.dumps(before, ensure_ascii=False)}"
         notes.append(Finding("entry-replaced", "note", message, row.site.path, row.site.line))
     return notes
 
 
-def find_row(rows: Sequence[Row], name: str, head: str | None) -> Row:
+def find_row(rows: Sequence[SiteRow], name: str, head: str | None) -> SiteRow:
     """By its key, by `path:function`, or by `path:line`."""
     name = name.strip().removeprefix("./")
     rows = [row for row in rows if head in (None, row.head)]
@@ -109,25 +109,25 @@ def _state(part: Entry, claim: Claim) -> None:
     part.update(claim.as_fields())
 
 
-def _doubts(config: Config, survey: Survey, row: Row, claim: Claim) -> Iterator[Finding]:
+def _doubts(config: Config, inventory: Inventory, row: SiteRow, claim: Claim) -> Iterator[Finding]:
     """What the head has no way to measure is only noted here; `check` will not pass it."""
-    has_subject = survey.settings.heads[row.head].subject is not None
-    for finding in _measured(config, survey, row, claim):
+    has_subject = inventory.settings.heads[row.head].subject is not None
+    for finding in _measured(config, inventory, row, claim):
         if finding.outcome == "fail":
             refusal = Refusal(finding.code, finding.message)
             refusal.finding = finding
             raise refusal
         is_unanswered = has_subject and finding.code == "hard-error"
         yield finding if is_unanswered else replace(finding, outcome="note")
-    ceiling, count = ceiling_of(survey.catalogue), count_divergences(survey)
+    ceiling, count = ceiling_of(inventory.catalogue), count_divergences(inventory)
     if claim.kind == "divergence" and count > ceiling.limit:
         message = f'`check` is red until you write {{"max_entries": {count}}} here by hand'
         yield Finding("ceiling-exceeded", "note", message, ceiling.path)
 
 
-def _measured(config: Config, survey: Survey, row: Row, claim: Claim) -> list[Finding]:
+def _measured(config: Config, inventory: Inventory, row: SiteRow, claim: Claim) -> list[Finding]:
     if claim.kind == "internal":
-        return list(citation_findings(survey, row))
-    with Subject(config, survey, row.head) as subject:
+        return list(citation_findings(inventory, row))
+    with Subject(config, inventory, row.head) as subject:
         reach = subject.reach(row.site, claim)
         return [] if reach.result == "reached" else [subject.finding(row.site, claim, reach)]

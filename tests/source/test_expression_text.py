@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from truegreen.source.python.rendering import Rendering
+from truegreen.source.python.expression_text import ExpressionText
 
 FORMS = [
     "({} and {})",
@@ -35,7 +35,7 @@ expressions = st.recursive(
 
 
 def shown(source):
-    return Rendering().show(ast.parse(source, mode="eval").body)
+    return ExpressionText().show(ast.parse(source, mode="eval").body)
 
 
 @given(expressions)

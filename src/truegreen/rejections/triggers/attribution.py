@@ -7,13 +7,13 @@ from msgspec import Struct
 
 from truegreen.core.config import Config
 from truegreen.core.findings import Finding, Outcome
-from truegreen.rejections import fragments
-from truegreen.rejections.backends import Answer
+from truegreen.rejections.backends import BackendAnswer
 from truegreen.rejections.backends.side import Side
 from truegreen.rejections.catalogue.entries import Claim
-from truegreen.rejections.catalogue.survey import Survey
-from truegreen.rejections.describing import shown
+from truegreen.rejections.catalogue.regenerate import Inventory
+from truegreen.rejections.report_text import shown
 from truegreen.rejections.sites import Site
+from truegreen.rejections.triggers import message_match
 
 Result = Literal[
     "reached", "trigger-missed", "trigger-malformed", "trigger-ambiguous", "hard-error"
@@ -32,16 +32,16 @@ class Reach(Struct, frozen=True):
     result: Result
     # What the trigger does instead, as the rest of a sentence.
     reason: str
-    answer: Answer
+    answer: BackendAnswer
 
 
 class Subject:
     """A head's subject, started with its sites under watch."""
 
-    def __init__(self, config: Config, survey: Survey, head: str) -> None:
-        self._sites = survey.scans[head].sites
-        self._checks_parsing = bool(survey.settings.heads[head].parses)
-        self._side = Side(config, survey.settings, head, "subject", self._sites)
+    def __init__(self, config: Config, inventory: Inventory, head: str) -> None:
+        self._sites = inventory.scans[head].sites
+        self._checks_parsing = bool(inventory.settings.heads[head].parses)
+        self._side = Side(config, inventory.settings, head, "subject", self._sites)
 
     def reach(self, site: Site, claim: Claim) -> Reach:
         if self._checks_parsing and (parsed := self._side.ask_parser(claim)).verdict != "accepts":
@@ -70,7 +70,7 @@ class Subject:
         details = reach.answer.details("subject", self._side.masker)
         return Finding(reach.result, outcome, message, site.path, site.line, fix, details=details)
 
-    def _attribute(self, site: Site, claim: Claim, answer: Answer) -> tuple[Result, str]:
+    def _attribute(self, site: Site, claim: Claim, answer: BackendAnswer) -> tuple[Result, str]:
         if answer.sites is not None and site.language == "python":
             if site.key in answer.sites:
                 return "reached", ""
@@ -79,19 +79,19 @@ class Subject:
         return self._by_message(site, claim.trigger or "", answer.text)
 
     def _by_message(self, site: Site, trigger: str, output: str) -> tuple[Result, str]:
-        if not fragments.has_words(site):
+        if not message_match.has_words(site):
             return "trigger-ambiguous", "is rejected, but the site has no words to know it by"
-        output = fragments.as_spelled(self._sites, output)
-        text = fragments.without_echo(site, output, trigger)
-        others = [each.key for each in fragments.fitting(self._sites, text) if each is not site]
-        if not fragments.fits(site, text):
-            if fragments.fits(site, output) and not others:
+        output = message_match.as_spelled(self._sites, output)
+        text = message_match.without_echo(site, output, trigger)
+        others = [each.key for each in message_match.fitting(self._sites, text) if each is not site]
+        if not message_match.fits(site, text):
+            if message_match.fits(site, output) and not others:
                 return "trigger-ambiguous", _ECHO
             return "trigger-missed", _elsewhere(others)
         # Another error may quote a part of the trigger, which cannot be taken out as the whole is.
-        if others and fragments.fits(site, trigger):
+        if others and message_match.fits(site, trigger):
             return "trigger-ambiguous", _ECHO
-        if rivals := fragments.rivals(site, self._sites, text):
+        if rivals := message_match.rivals(site, self._sites, text):
             named = _some([each.key for each in rivals])
             return "trigger-ambiguous", f"is rejected in words that also fit {named}"
         return "reached", ""

@@ -10,19 +10,19 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from truegreen.core.cache import Analyses, digest
+from truegreen.core.cache import Analyses
 from truegreen.core.files import read_bytes, relative
 from truegreen.core.findings import Finding, Refusal
 from truegreen.core.git import project_files
 from truegreen.core.globs import path_matcher
 from truegreen.source.language import language, language_name
-from truegreen.source.model import Module, TooComplex, Unparsable
+from truegreen.source.model import SourceModule, TooComplex, Unparsable
 
 _UNDECODABLE = re.compile("[\udc80-\udcff]")
 
 
-class _Reading(Struct, array_like=True):
-    module: Module
+class _ParsedFile(Struct, array_like=True):
+    module: SourceModule
     problem: Finding | None = None
 
 
@@ -58,14 +58,6 @@ def _without_tests(paths: Iterable[str], asked_for: str) -> Iterator[str]:
                 yield path
 
 
-class Surroundings(Struct, array_like=True):
-    """What linking has looked at besides the scanned files."""
-
-    folders: dict[str, frozenset[str]] = {}
-    # The digest of each file's content.
-    files: dict[str, bytes] = {}
-
-
 class SourceFiles:
     """The scanned files, and any other file of the project that they turn out to rely on."""
 
@@ -73,78 +65,54 @@ class SourceFiles:
         self._root = root
         self.name = root.name
         self._helpers = helpers
-        self.modules: dict[str, Module] = {}
-        self.seen = Surroundings()
+        self.modules: dict[str, SourceModule] = {}
+        self._listing = cache(self._list_folder)
         self.findings: list[Finding] = []
-        contents = ((path, self._content(path, self.findings)) for path in paths)
+        contents = ((path, self.content(path)) for path in paths)
         name = f"sites {sorted(helpers)}"
-        self._readings = Analyses(root, name, contents, partial(_read, helpers), _Reading)
-        self.keys = self._readings.keys
-        for path, reading in self._readings.results.items():
-            self._keep(path, reading)
-
-    def earlier(self, key: bytes) -> Module | None:
-        reading = self._readings.earlier(key)
-        return reading.module if reading else None
-
-    def resume(self, seen: Surroundings) -> bool:
-        """Whether all that an earlier scan looked at is the same. If so, it is looked at again."""
-        problems: list[Finding] = []
-        folders = {folder: self._listing(folder) for folder in seen.folders}
-        files = {path: digest(self._content(path, problems)) for path in seen.files}
-        if problems or Surroundings(folders, files) != seen:
-            return False
-        self.seen = seen
-        for path in filter(language_name, files):
-            self.module(path)
-        return True
+        parsed = Analyses(root, name, contents, partial(_read, helpers), _ParsedFile)
+        for path, parsed_file in parsed.results.items():
+            self._keep(path, parsed_file)
 
     def names_in(self, folder: str) -> frozenset[str]:
-        if folder not in self.seen.folders:
-            self.seen.folders[folder] = self._listing(folder)
-        return self.seen.folders[folder]
+        return self._listing(folder)
 
-    def content(self, path: str) -> bytes:
-        content = self._content(path, self.findings)
-        self.seen.files[path] = digest(content)
-        return content
-
-    def module(self, path: str) -> Module:
+    def module(self, path: str) -> SourceModule:
         if path not in self.modules:
             folder, file_name = os.path.split(path)
             content = self.content(path) if file_name in self.names_in(folder) else b""
             self._keep(path, _read(self._helpers, path, content))
         return self.modules[path]
 
-    def _listing(self, folder: str) -> frozenset[str]:
+    def _list_folder(self, folder: str) -> frozenset[str]:
         with suppress(OSError, ValueError):
             return frozenset(filter(_may_be_named, os.listdir(f"{self._root}/{folder}")))
         return frozenset()
 
-    def _content(self, path: str, problems: list[Finding]) -> bytes:
+    def content(self, path: str) -> bytes:
         try:
             return read_bytes(f"{self._root}/{path}", path)
         except Refusal as refusal:
             cause = refusal.finding
-            problems.append(Finding(cause.code, "unmeasured", cause.message, path))
+            self.findings.append(Finding(cause.code, "unmeasured", cause.message, path))
             return b""
 
-    def _keep(self, path: str, reading: _Reading) -> None:
-        self.modules[path] = reading.module
-        if reading.problem:
-            self.findings.append(reading.problem)
+    def _keep(self, path: str, parsed_file: _ParsedFile) -> None:
+        self.modules[path] = parsed_file.module
+        if parsed_file.problem:
+            self.findings.append(parsed_file.problem)
 
 
 def _may_be_named(name: str) -> bool:
-    """No import means these, and tools make and remove them all the time."""
+    """Whether an import could name this file or folder."""
     is_text = name.isascii() or not _UNDECODABLE.search(name)
     return is_text and name[0] != "." and name != "__pycache__"
 
 
-def _read(helpers: Sequence[str], path: str, content: bytes) -> _Reading:
+def _read(helpers: Sequence[str], path: str, content: bytes) -> _ParsedFile:
     name = language_name(path) or ""
     try:
-        return _Reading(language(name).read(content, helpers) if content else Module())
+        return _ParsedFile(language(name).read(content, helpers) if content else SourceModule())
     except Unparsable as error:
         version = ".".join(map(str, sys.version_info[:2]))
         newer = f"; if its syntax is newer than Python {version}, run truegreen on a newer one"
@@ -155,7 +123,7 @@ def _read(helpers: Sequence[str], path: str, content: bytes) -> _Reading:
         problem = past_a_limit(path, str(error))
     except RecursionError:
         problem = past_a_limit(path, "it is nested too deeply")
-    return _Reading(Module(), problem)
+    return _ParsedFile(SourceModule(), problem)
 
 
 def past_a_limit(path: str, reason: str) -> Finding:

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 
-from truegreen.source.language import Project
-from truegreen.source.model import Module, Symbol, last_name
+from truegreen.source.language import SourceTree
+from truegreen.source.model import SourceModule, Symbol, last_name
 from truegreen.source.texts import Text
 
 _MODULE = re.compile(rb'^(?:\xef\xbb\xbf)?[ \t]*module[ \t]+"?([^\s"]+)', re.MULTILINE)
@@ -18,7 +18,7 @@ def is_test(file_name: str) -> bool:
 
 
 class GoLinker:
-    def __init__(self, modules: Mapping[str, Module], project: Project) -> None:
+    def __init__(self, modules: Mapping[str, SourceModule], project: SourceTree) -> None:
         self._modules = modules
         self._project = project
         self._scanned_folders = {posixpath.dirname(path) for path in modules}

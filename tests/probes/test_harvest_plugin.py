@@ -54,7 +54,7 @@ def noted(project, tmp_path, monkeypatch):
         monkeypatch.setenv("TRUEGREEN_HARVEST", str(tmp_path))
         # A way to forbid an import, and so no module.
         monkeypatch.setitem(sys.modules, "forbidden", None)
-        plugin = module_from_spec(spec := find_spec("truegreen.probes.harvesting"))
+        plugin = module_from_spec(spec := find_spec("truegreen.probes.harvest_plugin"))
         spec.loader.exec_module(plugin)
         shop = import_module("shop")
         plugin.pytest_collection()

@@ -6,10 +6,9 @@ from functools import cache
 from hashlib import sha256
 from operator import attrgetter
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from truegreen.rejections.sites.model import Evidence, NoSite, Site
+from truegreen.rejections.sites.model import NoSite, Site, SiteEvidence
 from truegreen.rejections.sites.program import Program
 from truegreen.rejections.sites.settings import ScanSettings
 from truegreen.source.model import Build, Symbol, last_name
@@ -17,14 +16,6 @@ from truegreen.source.templates import Template, Templates, fragments, is_known,
 
 _KINDS = {"call": "built", "built": "built", "helper": "helper"}
 _BUILT_ELSEWHERE = "it raises an error that was built elsewhere"
-
-
-class InFile(Struct, array_like=True):
-    # Without their callers.
-    sites: list[Site] = []
-    left_out: list[NoSite] = []
-    # The files that this was read from.
-    origins: set[str] = set()
 
 
 class SiteFinder:
@@ -36,24 +27,21 @@ class SiteFinder:
         self._builds = cache(self._candidates)
         self._factories = cache(self._find_factories)
 
-    def in_file(self, path: str) -> InFile:
-        found = InFile()
-        # Not shared between files, so that no result depends on which others are linked.
+    def in_file(self, path: str) -> tuple[list[Site], list[NoSite]]:
+        sites, left_out = [], []
         texts = Templates(self._program.linker, self._program.project)
         repeats: Counter[str] = Counter()
         for build in self._builds(path):
             lineage, templates = self._type_of(path, build), _messages(path, build, texts)
             makers = () if lineage or templates else self._makers(path, build)
-            found.origins.update(each.path for each in makers)
             if reason := self._why_not(build, lineage, templates, makers):
-                found.left_out.append(NoSite(path, build.line, reason))
+                left_out.append(NoSite(path, build.line, reason))
                 continue
             site = self._site(path, build, lineage, templates)
             repeats[site.key] += 1
             count = repeats[site.key]
-            found.sites.append(site if count == 1 else replace(site, key=f"{site.key}-{count}"))
-        found.origins |= {path, *texts.origins}
-        return found
+            sites.append(site if count == 1 else replace(site, key=f"{site.key}-{count}"))
+        return sites, left_out
 
     def _site(
         self, path: str, build: Build, lineage: Sequence[str], templates: Sequence[Template]
@@ -74,7 +62,7 @@ class SiteFinder:
             error,
             message,
             fragments(templates[0]) if len(templates) == 1 else (),
-            Evidence(guard, (), names=names),
+            SiteEvidence(guard, self._program.callers(Symbol(path, function)), names=names),
         )
 
     def _candidates(self, path: str) -> list[Build]:

@@ -61,14 +61,14 @@ def install(given: dict[str, list[Any]], cache: str | None, record: Callable[...
 def _compiled(
     source: bytes, path: str, sites: list[Any], cache: str | None
 ) -> tuple[CodeType, list[str]]:
-    rewriter = os.stat(os.path.join(os.path.dirname(__file__), "rewriting.py"))
+    rewriter = os.stat(os.path.join(os.path.dirname(__file__), "instrument_ast.py"))
     seal = source_hash(source + ascii((sites, rewriter.st_mtime, __debug__)).encode())
     stored = os.path.join(cache or "", source_hash(MAGIC_NUMBER + os.fsencode(path)).hex())
     with suppress(OSError), open(stored if cache else os.devnull, "rb") as file:
         data = file.read()
         if data[:8] == source_hash(seal + data[8:]):
             return marshal.loads(data[8:])  # type: ignore[no-any-return]
-    from .rewriting import compile_marked
+    from .instrument_ast import compile_marked
 
     result = compile_marked(source, path, sites)
     if cache:

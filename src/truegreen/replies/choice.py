@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from functools import cache
 from typing import Any, Literal
 
-from truegreen.replies.candidates import Candidate, Scan, Setting
+from truegreen.replies.candidates import Candidate, CandidateSearch, Enclosure
 from truegreen.replies.errors import (
     Ambiguous,
     ExtractError,
@@ -21,9 +21,9 @@ Pick = Literal["first", "last", "only"]
 
 
 def choose(reply: str, keys: Collection[str], pick: Pick, strict: bool) -> Candidate:
-    scan = Scan(reply, strict)
-    fenced = [each for each in scan.candidates if each.setting is Setting.JSON_FENCE]
-    eligible = fenced or sorted(scan.candidates, key=lambda each: each.setting)
+    scan = CandidateSearch(reply, strict)
+    fenced = [each for each in scan.candidates if each.enclosure is Enclosure.JSON_FENCE]
+    eligible = fenced or sorted(scan.candidates, key=lambda each: each.enclosure)
     whole = [each for each in eligible if not each.problem]
     wanted = [each for each in whole if has_key(each.value, keys)]
     names_key = _key_finder(reply, keys)
@@ -35,10 +35,10 @@ def choose(reply: str, keys: Collection[str], pick: Pick, strict: bool) -> Candi
     chosen = _pick(reply, wanted or whole, pick if wanted or not keys else "first")
     # Something broken that comes later may have been the real answer.
     later = [each for each in scan.candidates if each.problem and each.start > chosen.start]
-    outranking = [each for each in later if each.setting < chosen.setting]
+    outranking = [each for each in later if each.enclosure < chosen.enclosure]
     _refuse_if_broken(reply, [each for each in outranking if each.cut_off or names_key(each)])
     if not wanted or pick != "first":
-        rivals = [each for each in later if not wanted or each.setting is chosen.setting]
+        rivals = [each for each in later if not wanted or each.enclosure is chosen.enclosure]
         _refuse_if_broken(reply, [each for each in rivals if each.cut_off])
     return chosen
 
@@ -53,7 +53,7 @@ def to_json(value: Any, **options: Any) -> str:
 def _pick(reply: str, candidates: list[Candidate], pick: Pick) -> Candidate:
     first = candidates[0]
     if pick == "last":
-        return [each for each in candidates if each.setting is first.setting][-1]
+        return [each for each in candidates if each.enclosure is first.enclosure][-1]
     if pick == "only":
         # Compared as text, because to Python 1, 1.0 and True are equal.
         text = to_json(first.value, sort_keys=True)
@@ -85,7 +85,7 @@ def _refuse_if_broken(reply: str, broken: list[Candidate]) -> None:
     raise Truncated.at(reply, culprit.flawed_at, problem)
 
 
-def _nothing_found(reply: str, scan: Scan) -> ExtractError:
+def _nothing_found(reply: str, scan: CandidateSearch) -> ExtractError:
     if not reply.strip():
         return NoJSON("the reply is empty")
     outside = f" outside its {' and '.join(sorted(scan.passed_over))}" if scan.passed_over else ""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from truegreen.core.files import read_bytes
 from truegreen.core.wording import clipped
-from truegreen.rejections.catalogue.survey import Row, Survey
+from truegreen.rejections.catalogue.regenerate import Inventory, SiteRow
 from truegreen.rejections.sites import Site
 
 MOST_TRIGGERS = 8
@@ -22,14 +22,14 @@ Answer with one JSON object, {{"triggers": ["..."]}}, that lists the inputs as s
 Leave the list empty if no input can reach the error."""
 
 
-def describe(root: Path, survey: Survey, row: Row) -> str:
+def describe(root: Path, inventory: Inventory, row: SiteRow) -> str:
     site = row.site
     return "\n\n".join(
         [
             f"This is part of {site.path}, from a program that rejects bad input:",
             f"```{site.language}\n{_excerpt(root, site)}\n```",
             f"Line {site.line}, in {site.function}, builds the error {_quoted(site.message)}.",
-            "\n".join([*_evidence(site), *_examples(survey, row.head)]),
+            "\n".join([*_evidence(site), *_examples(inventory, row.head)]),
         ]
     )
 
@@ -57,12 +57,12 @@ def _evidence(site: Site) -> Iterator[str]:
         yield f"It is called from {caller.function}{under}"
 
 
-def _examples(survey: Survey, name: str) -> Iterator[str]:
+def _examples(inventory: Inventory, name: str) -> Iterator[str]:
     """These show the form of the input, which the excerpt may not."""
-    head = survey.settings.heads[name]
+    head = inventory.settings.heads[name]
     if (control := head.control_for(head.default_endpoint)) is not None:
         yield f"The input {_quoted(control)} is accepted."
-    known = [row for row in survey.rows if row.head == name and row.entry.get("trigger_query")]
+    known = [row for row in inventory.rows if row.head == name and row.entry.get("trigger_query")]
     for row in known[:_MOST_EXAMPLES]:
         trigger, message = _quoted(row.entry["trigger_query"]), _quoted(row.site.message)
         yield f"The input {trigger} gives another error, {message}."

@@ -9,15 +9,15 @@ from truegreen.core.findings import Detail, Finding, Progress, Refusal, Report, 
 from truegreen.core.wording import counted
 from truegreen.rejections.catalogue import shards
 from truegreen.rejections.catalogue.entries import written_fields
-from truegreen.rejections.catalogue.survey import Survey
-from truegreen.rejections.catalogue.writing import exclusively, write
-from truegreen.rejections.describing import census, census_line
+from truegreen.rejections.catalogue.regenerate import Inventory
+from truegreen.rejections.catalogue.writer import exclusively, write
 from truegreen.rejections.divergences import ceiling_of, count_divergences
+from truegreen.rejections.report_text import census, census_line
 from truegreen.rejections.settings import RejectionSettings
 
-# Changes the survey's entries, and gives notes on that. A `Refusal`, or a finding that is
+# Changes the inventory's entries and returns notes. A `Refusal`, or a finding that is
 # unmeasured, leaves every file as it was.
-Edit = Callable[[Survey], list[Finding]]
+Edit = Callable[[Inventory], list[Finding]]
 
 
 def edit_catalogue(
@@ -28,7 +28,7 @@ def edit_catalogue(
 
 
 def update(config: Config, settings: RejectionSettings, adopt: bool, progress: Progress) -> Report:
-    edit: Edit = _adopt if adopt else lambda survey: []
+    edit: Edit = _adopt if adopt else lambda inventory: []
     return _rewrite(config, settings, edit, progress, lowers_ceiling=True)
 
 
@@ -45,23 +45,23 @@ def _rewrite(
     lowers_ceiling: bool,
 ) -> Report:
     with exclusively(config.root):
-        survey = Survey(config.root, settings, progress)
-        if survey.gaps:
-            return nothing_written(survey.gaps)
-        notes = edit(survey)
+        inventory = Inventory(config.root, settings, progress)
+        if inventory.gaps:
+            return nothing_written(inventory.gaps)
+        notes = edit(inventory)
         if unmeasured := [each for each in notes if each.outcome == "unmeasured"]:
             return nothing_written(unmeasured)
-        written = write(survey) + (lowers_ceiling and _lower_ceiling(survey))
-    tally = census(survey.rows)
-    added = sum(row.stored is None for row in survey.rows)
-    tally.counts.update(added=added, dropped=len(survey.dropped), written=written)
+        written = write(inventory) + (lowers_ceiling and _lower_ceiling(inventory))
+    tally = census(inventory.rows)
+    added = sum(row.stored is None for row in inventory.rows)
+    tally.counts.update(added=added, dropped=len(inventory.dropped), written=written)
     # In full and all of them: this may be the only copy of text that was never committed.
-    lost = [each for each in survey.dropped if written_fields(each.entry)]
+    lost = [each for each in inventory.dropped if written_fields(each.entry)]
     listing = [f"dropped {each.key}: {_as_text(each)}" for each in lost]
     return Report(
         "rejections",
         "done",
-        [*map(_dropped, lost), *_changes(survey), *notes],
+        [*map(_dropped, lost), *_changes(inventory), *notes],
         tally.counts,
         f"{census_line(tally.counts)}; {counted(written, 'file')} changed",
         listing,
@@ -69,22 +69,22 @@ def _rewrite(
     )
 
 
-def _adopt(survey: Survey) -> list[Finding]:
-    if survey.has_baseline:
-        path = survey.catalogue.path_of(shards.BASELINE)
+def _adopt(inventory: Inventory) -> list[Finding]:
+    if inventory.has_baseline:
+        path = inventory.catalogue.path_of(shards.BASELINE)
         message, fix = "there is a baseline already, and it only shrinks", "classify the new sites"
         raise Refusal("already-adopted", message, path=path, fix=fix)
-    survey.has_baseline = True
-    for row in survey.rows:
+    inventory.has_baseline = True
+    for row in inventory.rows:
         row.in_baseline = True
     return []
 
 
-def _lower_ceiling(survey: Survey) -> bool:
-    ceiling = ceiling_of(survey.catalogue)
-    lowered = ceiling.lowered(count_divergences(survey))
+def _lower_ceiling(inventory: Inventory) -> bool:
+    ceiling = ceiling_of(inventory.catalogue)
+    lowered = ceiling.lowered(count_divergences(inventory))
     if lowered < ceiling.limit:
-        write_atomic(survey.catalogue.folder / shards.CEILING, shards.render_ceiling(lowered))
+        write_atomic(inventory.catalogue.folder / shards.CEILING, shards.render_ceiling(lowered))
     return lowered < ceiling.limit
 
 
@@ -97,8 +97,8 @@ def _dropped(stored: shards.Stored) -> Finding:
     return Finding("entry-dropped", "note", message, stored.shard.path, details=details)
 
 
-def _changes(survey: Survey) -> Iterator[Finding]:
-    for row in survey.rows:
+def _changes(inventory: Inventory) -> Iterator[Finding]:
+    for row in inventory.rows:
         site = row.site
         if row.widening and "previous_rationale" in row.entry:
             message = f"{site.key} is unclassified again: {'; '.join(row.widening)}"

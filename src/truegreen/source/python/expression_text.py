@@ -26,7 +26,7 @@ _TIGHTNESS: dict[type, int] = {
 }  # fmt: skip
 
 
-class Rendering:
+class ExpressionText:
     """Renders expressions and patterns, and gathers the names in them."""
 
     def __init__(self) -> None:
@@ -35,7 +35,7 @@ class Rendering:
         self.called: dict[str, None] = {}
 
     def show(self, node: ast.AST | None) -> str:
-        return "" if node is None else _FORMS.get(type(node), Rendering._other)(self, node)
+        return "" if node is None else _FORMS.get(type(node), ExpressionText._other)(self, node)
 
     def _listed(self, nodes: Iterable[ast.AST], separator: str = ", ") -> str:
         return separator.join([self.show(node) for node in nodes])
@@ -116,19 +116,19 @@ class Rendering:
         return f"{type(node).__name__.lower()}({self._listed(ast.iter_child_nodes(node))})"
 
 
-_FORMS: dict[type, Callable[[Rendering, Any], str]] = {
-    ast.Name: Rendering._name,
-    ast.Constant: Rendering._constant,
-    ast.Call: Rendering._call,
-    ast.Compare: Rendering._compare,
-    ast.BoolOp: Rendering._boolean,
-    ast.BinOp: Rendering._binary,
-    ast.UnaryOp: Rendering._unary,
-    ast.comprehension: Rendering._clause,
-    ast.JoinedStr: Rendering._interpolated,
-    ast.FormattedValue: Rendering._field,
-    ast.MatchClass: Rendering._class_pattern,
-    ast.MatchMapping: Rendering._mapping_pattern,
+_FORMS: dict[type, Callable[[ExpressionText, Any], str]] = {
+    ast.Name: ExpressionText._name,
+    ast.Constant: ExpressionText._constant,
+    ast.Call: ExpressionText._call,
+    ast.Compare: ExpressionText._compare,
+    ast.BoolOp: ExpressionText._boolean,
+    ast.BinOp: ExpressionText._binary,
+    ast.UnaryOp: ExpressionText._unary,
+    ast.comprehension: ExpressionText._clause,
+    ast.JoinedStr: ExpressionText._interpolated,
+    ast.FormattedValue: ExpressionText._field,
+    ast.MatchClass: ExpressionText._class_pattern,
+    ast.MatchMapping: ExpressionText._mapping_pattern,
     ast.Attribute: lambda r, n: f"{r._operand(n.value, 5)}.{n.attr}",
     ast.Subscript: lambda r, n: f"{r._operand(n.value, 5)}[{r.show(n.slice)}]",
     ast.Slice: lambda r, n: r._listed([n.lower, n.upper, n.step], ":").removesuffix(":"),

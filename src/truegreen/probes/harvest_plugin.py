@@ -15,7 +15,7 @@ from functools import wraps
 from inspect import getattr_static, iscoroutinefunction
 from typing import Any, Callable, Iterator
 
-from . import marking
+from . import instrument
 from .loading import explain, resolve
 
 # For each site, this many calls that stand alone, and as many with the calls before them.
@@ -147,4 +147,4 @@ def pytest_sessionfinish() -> None:
         json.dump({"heads": heads, "problems": _problems}, file)
 
 
-marking.install(_PLAN["marks"], _PLAN["cache"], _record)
+instrument.install(_PLAN["marks"], _PLAN["cache"], _record)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from truegreen.core.files import write_atomic
 from truegreen.rejections.catalogue import shards
-from truegreen.rejections.catalogue.survey import Survey
+from truegreen.rejections.catalogue.regenerate import Inventory
 
 # What `write_atomic` leaves when it is killed.
 _DRAFTS = ".*.????????.tmp"
@@ -25,12 +25,12 @@ def exclusively(root: Path) -> Iterator[None]:
         os.close(descriptor)
 
 
-def write(survey: Survey) -> int:
-    """Bring the folder in line with the survey, and give the number of files that changed."""
-    catalogue = survey.catalogue
+def write(inventory: Inventory) -> int:
+    """Bring the folder in line with the inventory, and give the number of files that changed."""
+    catalogue = inventory.catalogue
     on_disk = dict(catalogue.files)
-    wanted = survey.files()
-    for files in (_bridge(survey), wanted):
+    wanted = inventory.files()
+    for files in (_bridge(inventory), wanted):
         _write_changed(catalogue.folder, files, on_disk)
     emptied = on_disk.keys() - wanted.keys() - {shards.CEILING}
     for path in (*(catalogue.folder / name for name in emptied), *catalogue.folder.glob(_DRAFTS)):
@@ -45,16 +45,16 @@ def _write_changed(folder: Path, files: Mapping[str, bytes], on_disk: dict[str, 
             on_disk[name] = data
 
 
-def _bridge(survey: Survey) -> dict[str, bytes]:
+def _bridge(inventory: Inventory) -> dict[str, bytes]:
     """Files in which whatever moves is in its new place, and still in its old one."""
     files = {}
-    if survey.catalogue.baseline is not None:
-        keys = survey.catalogue.baseline | survey.excused_keys()
+    if inventory.catalogue.baseline is not None:
+        keys = inventory.catalogue.baseline | inventory.excused_keys()
         files[shards.BASELINE] = shards.render_baseline(keys)
-    placed = survey.placed_entries()
+    placed = inventory.placed_entries()
     moves = [
         (row.stored, name)
-        for row, (name, _) in zip(survey.rows, placed, strict=True)
+        for row, (name, _) in zip(inventory.rows, placed, strict=True)
         if row.stored and row.stored.shard.name != name
     ]
     receivers = {name for _, name in moves}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 
-from . import marking
+from . import instrument
 
 _MOST_KEPT = 10_000
 # A shorter text turns up in another message by chance.
@@ -68,7 +68,7 @@ def _trace(
 
 def _less_own_words(key: str, text: str) -> str:
     if not _fragments:
-        _fragments.update((mark[0], mark[5]) for file in marking.marks.values() for mark in file)
+        _fragments.update((mark[0], mark[5]) for file in instrument.marks.values() for mark in file)
     for fragment in filter(str.strip, _fragments[key]):
         text = text.replace(fragment, "\0", 1)
     return text
@@ -79,7 +79,7 @@ def _could_stand_for(error: BaseException | None, text: str, last: object) -> bo
     if text and text in text_of(last):
         return True
     step = error.__traceback__ if error else None
-    while step and step.tb_frame.f_code.co_filename not in marking.loaded:
+    while step and step.tb_frame.f_code.co_filename not in instrument.loaded:
         step = step.tb_next
     return step is None
 

@@ -9,14 +9,14 @@ from msgspec.structs import replace
 from truegreen.core.findings import Finding, Progress, no_progress
 from truegreen.rejections.catalogue import shards
 from truegreen.rejections.catalogue.entries import Entry, in_order, is_unclassified
-from truegreen.rejections.catalogue.following import follow, stored_evidence
+from truegreen.rejections.catalogue.match_moved import follow, stored_evidence
 from truegreen.rejections.catalogue.shards import Catalogue, Stored
-from truegreen.rejections.listing import scan_gaps
+from truegreen.rejections.scan_report import scan_gaps
 from truegreen.rejections.settings import RejectionSettings
 from truegreen.rejections.sites import Scan, ScanSettings, Site, citations, scan, widened
 
 
-class Row(msgspec.Struct, eq=False):
+class SiteRow(msgspec.Struct, eq=False):
     """A site with its regenerated entry."""
 
     head: str
@@ -33,7 +33,7 @@ class Row(msgspec.Struct, eq=False):
         return self.in_baseline and is_unclassified(self.entry) and not is_demoted
 
 
-class Survey:
+class Inventory:
     def __init__(
         self, root: Path, settings: RejectionSettings, progress: Progress = no_progress
     ) -> None:
@@ -72,7 +72,7 @@ class Survey:
     def excused_keys(self) -> set[str]:
         return {row.site.key for row in self.rows if row.is_excused}
 
-    def cite(self, row: Row, remembered: tuple[str, ...]) -> None:
+    def cite(self, row: SiteRow, remembered: tuple[str, ...]) -> None:
         """Set the entry's evidence: the site's own, and the functions that its prose names."""
         prose = row.entry.get("rationale") or row.entry.get("previous_rationale")
         cited = citations(self.scans[row.head], prose, remembered) if isinstance(prose, str) else ()
@@ -93,10 +93,10 @@ class Survey:
             fix = "check the head's `errors` and `prefix`"
             yield Finding("no-sites", "unmeasured", message, first.path, first.line, fix)
 
-    def _row(self, head: str, site: Site, stored: Stored | None) -> Row:
+    def _row(self, head: str, site: Site, stored: Stored | None) -> SiteRow:
         entry = dict(stored.entry if stored else {})
         entry.update(head=head, site=site.key, message=site.message)
-        row = Row(head, site, entry, stored)
+        row = SiteRow(head, site, entry, stored)
         row.in_baseline = stored is not None and stored.key in (self.catalogue.baseline or ())
         before = stored_evidence(stored) if stored else None
         if entry.get("class") == "internal":

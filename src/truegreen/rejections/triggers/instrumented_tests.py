@@ -65,7 +65,14 @@ def _run_pytest(config: Config, folder: Path, arguments: Sequence[str]) -> Watch
     environment.update(PYTHONPATH=os.pathsep.join(paths), TRUEGREEN_HARVEST=str(folder))
     # Unbuffered, pytest would make a system call for each dot.
     environment.pop("PYTHONUNBUFFERED", None)
-    command = [project_python(config), "-m", "pytest", "-p", f"{_PACKAGE}.harvesting", *arguments]
+    command = [
+        project_python(config),
+        "-m",
+        "pytest",
+        "-p",
+        f"{_PACKAGE}.harvest_plugin",
+        *arguments,
+    ]
     with closing(Log()) as log:
         try:
             with Child(command, cwd=config.root, env=environment, stdout=log.file) as child:

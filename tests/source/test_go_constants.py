@@ -1,6 +1,6 @@
 import pytest
 
-from truegreen.source.go.values import GoValues, Nanoseconds, NotConstant
+from truegreen.source.go.constant_values import GoValues, Nanoseconds, NotConstant
 
 
 def value(declarations, name="X"):
