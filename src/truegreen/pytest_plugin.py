@@ -139,7 +139,7 @@ def _conclude(docs: "PageByPage", page: str | None, app: object) -> None:
     from truegreen.report import Style, render
 
     report = docs.check(page, app)
-    codes = {each.code for each in report.findings if each.outcome in ("fail", "unmeasured")}
+    codes = {each.code for each in report.findings if each.blocks_green}
     if codes == {"nothing-checked"} and report.counts.get("xfails"):
         pytest.xfail("all that the page claims is in the ledger")
     if codes == {"nothing-checked"} and page in docs.only_naming_routes:

@@ -8,9 +8,9 @@ from tests.curl.grammar import FILES
 from tests.curl.replay import MemoryFiles, replay
 from tests.support.recorder import comparable
 from tests.support.tools import missing, require
-from truegreen.curl.errors import CurlProblem
-from truegreen.curl.performing import TOO_MANY_REDIRECTS
+from truegreen.core.step_errors import StepError
 from truegreen.curl.requests import ENCODINGS, USER_AGENT
+from truegreen.curl.transfers import TOO_MANY_REDIRECTS
 
 # Older ones differ in details, such as `--name=value` and the case of percent escapes.
 _OLDEST = (8, 23)
@@ -54,7 +54,7 @@ def compare(words, curl, recorder, folder, stdin=STDIN):
     files = MemoryFiles(FILES)
     try:
         performed = replay(words, files, stdin)
-    except CurlProblem as problem:
+    except StepError as problem:
         return real, problem
     if performed.exit_code == TOO_MANY_REDIRECTS:
         # What `-w` reports of a transfer that was given up is an accident of curl's state.

@@ -1,9 +1,9 @@
 """Plan and perform words against the recorder's answers, with no socket between."""
 
 from tests.support.recorder import answer
-from truegreen.curl.errors import MissingFile
+from truegreen.core.step_errors import MissingFile
 from truegreen.curl.invocation import plan
-from truegreen.curl.performing import perform
+from truegreen.curl.transfers import perform
 
 
 class MemoryFiles(dict):

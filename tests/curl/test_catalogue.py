@@ -5,9 +5,9 @@ import pytest
 
 from tests.curl.oracle import real_curl
 from tests.curl.replay import replay
+from truegreen.core.step_errors import Broken, Unsupported
 from truegreen.curl.arguments import UNKNOWN, split
 from truegreen.curl.catalogue import REFUSALS, WITH_VALUE
-from truegreen.curl.errors import Broken, Unsupported
 
 URL = "http://localhost/x"
 

@@ -8,7 +8,7 @@ import pytest
 
 from tests.curl.oracle import STDIN, compare, real_curl
 from tests.support.recorder import Recorder
-from truegreen.curl.errors import Broken
+from truegreen.core.step_errors import Broken
 
 BASE = "http://localhost:8000"
 

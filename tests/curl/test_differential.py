@@ -8,7 +8,7 @@ import pytest
 from tests.curl.grammar import Grammar
 from tests.curl.oracle import compare, real_curl
 from tests.support.recorder import Recorder
-from truegreen.curl.errors import CurlProblem
+from truegreen.core.step_errors import StepError
 
 COMMANDS_PER_SEED = 100
 
@@ -27,7 +27,7 @@ def test_no_command_differs_from_real_curl_in_silence(seed, tmp_path):
         for _ in range(COMMANDS_PER_SEED):
             words = random_words(grammar)
             real, ours = compare(words, curl, recorder, tmp_path / "folder")
-            if not isinstance(ours, CurlProblem):
+            if not isinstance(ours, StepError):
                 assert ours == real, words
                 replayed += 1
     assert replayed > COMMANDS_PER_SEED / 2

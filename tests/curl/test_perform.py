@@ -9,8 +9,8 @@ from tests.curl.replay import MemoryFiles, replay
 from tests.support.recorder import BODY
 from truegreen.core.messages import Response, header
 from truegreen.curl.invocation import plan
-from truegreen.curl.performing import perform
 from truegreen.curl.redirects import DEFAULT_REDIRECTS, MAX_REDIRECTS
+from truegreen.curl.transfers import perform
 from truegreen.curl.urls import Origin
 
 BASE = "http://localhost:8000"

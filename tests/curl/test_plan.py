@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from tests.curl.replay import MemoryFiles, replay
 from truegreen.core.messages import header
+from truegreen.core.step_errors import Broken, MissingFile, StepError, Unsupported
 from truegreen.curl.catalogue import BY_LETTER, NAMES
-from truegreen.curl.errors import Broken, CurlProblem, MissingFile, Unsupported
 from truegreen.curl.invocation import plan, urls_in
 from truegreen.curl.urls import MAX_URLS, Origin, origin_of
 
@@ -277,7 +277,7 @@ def test_any_words_give_a_problem_or_requests_that_stay_on_their_lines(words):
     urls_in(words)
     try:
         performed = replay([URL, *words], stdin=b"in")
-    except CurlProblem:
+    except StepError:
         return
     for request, _ in performed.exchanges:
         assert len(f"{request.method} {request.target}".split()) == 2

@@ -6,10 +6,10 @@ import subprocess
 import pytest
 
 from tests.support.tools import require
-from truegreen.curl.errors import Broken, Unsupported
-from truegreen.docs.filters.choosing import choose_filter
-from truegreen.docs.filters.engine import FilterFailed, Sandbox
-from truegreen.docs.replay.files import PageFiles
+from truegreen.core.step_errors import Broken, Unsupported
+from truegreen.docs.session.files import PageFiles
+from truegreen.docs.session.filters.sandbox import FilterFailed, Sandbox
+from truegreen.docs.session.filters.table import choose_filter
 
 TEXT = b'HTTP/1.1 200 OK\r\nX-Id: a1\r\n\r\n{"id":"a+b","n":12}\nup 1\nUP|down\n(x)\nlast'
 JSON = '{"a": {"b": [1, "é"]}, "z": null}'.encode()

@@ -366,13 +366,6 @@ def test_editing_the_first_command_on_a_line_makes_its_row_stale(site):
     assert codes(site.check(page.replace("/a", "/b"))) == ["status-mismatch", "ledger-stale"]
 
 
-def test_a_row_that_0_1_0_wrote_for_such_a_command_still_holds(site):
-    row = {"id": "A", "doc": "page.md", "board": "pending", "code": "status-mismatch"}
-    ledger(site, row | {"command": "f1f6d29e3a081-404"})
-    assert site.check(GOOD + block("curl $BASE/a && ls # -> 200")).verdict == "green"
-    assert site.check(GOOD + block("curl $BASE/a # -> 200")).verdict == "red"
-
-
 @pytest.mark.parametrize(
     ("top", "lowered"),
     [

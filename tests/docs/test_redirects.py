@@ -99,6 +99,6 @@ def test_what_a_skipped_block_would_have_set_has_no_value(site, skipped, use, co
 
 
 def test_a_value_that_is_replaced_no_longer_counts_against_the_limit(site, monkeypatch):
-    monkeypatch.setattr("truegreen.docs.replay.holdings.MAX_HELD", 500)
+    monkeypatch.setattr("truegreen.docs.session.store.MAX_HELD", 500)
     page = block(f"A={'a' * 100}\n" * 10 + "curl $BASE/x -d $A # -> 404")
     assert site.check(page).verdict == "green"

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.site import block, codes, reply
-from truegreen.docs.shown.loose_json import read_values
+from truegreen.docs.responses.loose_json import read_values
 
 A, B, C = (f"{digit * 8}-0000-4000-8000-123456789abc" for digit in "abc")
 JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl"
@@ -709,6 +709,6 @@ def test_an_id_that_jq_prints_in_quotes_is_carried_without_them(site):
 
 
 def test_pairing_items_in_any_order_has_a_limit(site, monkeypatch):
-    monkeypatch.setattr("truegreen.docs.shown.matching.MAX_TRIALS", 3)
+    monkeypatch.setattr("truegreen.docs.responses.json_diff.MAX_TRIALS", 3)
     site.api.answers["GET /n"] = reply(200, [3, 2, 1])
     assert codes(site.check(block("curl $BASE/n", "[1, 2, 3]", "unordered"))) == ["unsupported"]

@@ -319,7 +319,7 @@ def test_shards_divide_the_pages(site):
 
 
 def test_a_filter_that_never_ends_is_stopped(site, monkeypatch):
-    monkeypatch.setattr("truegreen.docs.filters.engine.MAX_SECONDS", 1)
+    monkeypatch.setattr("truegreen.docs.session.filters.sandbox.MAX_SECONDS", 1)
     report = site.check(block("curl $BASE/ok | jq 'until(false; .)' # -> 200"))
     assert codes(report) == ["unsupported"]
     assert "limit" in report.findings[0].message
@@ -340,7 +340,7 @@ def test_the_control_is_sent_last_and_is_not_counted(site):
 
 
 def test_an_engine_that_cannot_fail_is_caught_by_the_control(site, monkeypatch):
-    monkeypatch.setattr("truegreen.docs.replay.judging.Judgement.failed", lambda self, *_: self)
+    monkeypatch.setattr("truegreen.docs.run.judge.Judgement.failed", lambda self, *_: self)
     report = site.check(block("curl $BASE/a # -> 200"))
     assert (codes(report), report.exit_code) == (["control-failed"], 3)
 
@@ -385,7 +385,7 @@ def test_less_usual_prompts_are_dropped(site, prompt):
 
 @pytest.mark.parametrize(("keep", "use"), [("B{}=$A", "$B9"), ("echo $A > b{}", "@b9")])
 def test_a_page_cannot_hold_without_bound(site, monkeypatch, keep, use):
-    monkeypatch.setattr("truegreen.docs.replay.holdings.MAX_HELD", 500)
+    monkeypatch.setattr("truegreen.docs.session.store.MAX_HELD", 500)
     kept = "".join(f"{keep.format(number)}\n" for number in range(10))
     report = site.check(block(f"A={'a' * 100}\n{kept}curl $BASE/ok -d {use} # -> 404"))
     assert (codes(report), "limit" in report.findings[0].message) == (["unsupported"], True)

@@ -80,8 +80,8 @@ def test_no_explanation_is_empty():
 
 
 def test_the_manual_links_every_page_of_codes():
-    index = (Path(__file__).parents[2] / "docs/codes.md").read_text("utf-8")
-    linked = re.findall(r"\(\.\./src/truegreen/report/codes/([\w-]+\.md)\)", index)
+    index = (Path(__file__).parents[2] / "docs/reference/codes.md").read_text("utf-8")
+    linked = re.findall(r"\(\.\./\.\./src/truegreen/report/codes/([\w-]+\.md)\)", index)
     assert sorted(linked) == [page.name for page in PAGES]
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.shell.pages import run_page
-from truegreen.curl.errors import CurlProblem
+from truegreen.core.step_errors import StepError
 from truegreen.shell.expansion import Expander
 from truegreen.shell.placeholders import Placeholders
 from truegreen.shell.transcript import read_transcript
@@ -315,6 +315,6 @@ def test_every_line_of_any_text_is_kept_once(text):
     for command in [c for each in statements for p in each.pipelines for c in p.commands]:
         try:
             arguments = expander.arguments(command.words)
-        except CurlProblem:
+        except StepError:
             continue
         assert all(type(argument) is str for argument in arguments)

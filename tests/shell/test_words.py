@@ -7,7 +7,7 @@ import pytest
 from tests.curl.replay import MemoryFiles
 from tests.support.tools import require
 from truegreen.core.messages import to_bytes
-from truegreen.curl.errors import Broken, Unsupported
+from truegreen.core.step_errors import Broken, Unsupported
 from truegreen.shell.expansion import MAX_EXPANDED, Expander
 from truegreen.shell.placeholders import Placeholders, Undefined
 from truegreen.shell.producers import produce

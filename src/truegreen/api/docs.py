@@ -8,7 +8,7 @@ from truegreen.api.refusals import reports_refusals
 from truegreen.core.config import Config, load_config
 from truegreen.core.findings import Progress, Refusal, Report, no_progress
 from truegreen.docs.pages import idle_globs, read_setup, select_pages
-from truegreen.docs.replay.fleet import Fleet
+from truegreen.docs.run.targets import Targets
 from truegreen.docs.settings import DocsSettings
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def list_docs(
     config: Config | None = None, *, progress: Progress = no_progress, **overrides: Any
 ) -> Report:
     """Say what would become of each step, and send nothing."""
-    from truegreen.docs.listing import list_steps
+    from truegreen.docs.step_list import list_steps
 
     config = config or load_config()
     settings = docs_settings(config, overrides)
@@ -80,12 +80,12 @@ def docs_settings(config: Config, overrides: dict[str, Any]) -> DocsSettings:
 
 @contextmanager
 def open_docs(
-    config: Config, settings: DocsSettings, main: "Target | None" = None, **wishes: Any
+    config: Config, settings: DocsSettings, main: "Target | None" = None, **options: Any
 ) -> Iterator["DocsGate"]:
     """The gate with its targets started. `main` stands in for the configured main target."""
-    with closing(Fleet(config, settings, main)) as fleet:
+    with closing(Targets(config, settings, main)) as targets:
         # The targets start while the engine is imported.
-        from truegreen.docs.gate import DocsGate, Wishes
+        from truegreen.docs.gate import DocsGate, RunOptions
 
-        with closing(DocsGate(config, settings, fleet.targets, Wishes(**wishes))) as gate:
+        with closing(DocsGate(config, settings, targets.by_service, RunOptions(**options))) as gate:
             yield gate

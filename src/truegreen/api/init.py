@@ -8,8 +8,8 @@ from truegreen.core.files import write_atomic
 from truegreen.core.findings import Report
 from truegreen.core.git import project_files
 from truegreen.core.wording import counted
-from truegreen.docs.discovery import find_apps, guess_serve_command
-from truegreen.docs.first_config import Survey, docs_table
+from truegreen.docs.init.find_app import find_apps, guess_serve_command
+from truegreen.docs.init.first_config import Survey, docs_table
 
 _FILE = "truegreen.toml"
 

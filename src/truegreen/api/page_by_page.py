@@ -11,9 +11,9 @@ from truegreen.core.findings import Report, judge, no_progress
 from truegreen.docs.claims.links.check import check_anchors
 from truegreen.docs.claims.page_claims import PageClaims, read_claims
 from truegreen.docs.gate import DocsGate, nothing_replayed
-from truegreen.docs.listing import list_steps
 from truegreen.docs.pages import Page, read_setup, select_pages
 from truegreen.docs.settings import KINDS
+from truegreen.docs.step_list import list_steps
 
 
 class PageByPage:

@@ -18,7 +18,6 @@ class _Terminated(BaseException):
 
 def main(argv: Sequence[str] | None = None) -> int:
     try:
-        _import_msgspec()
         from truegreen.cli.dispatch import dispatch
 
         return dispatch(list(sys.argv[1:] if argv is None else argv))
@@ -47,15 +46,6 @@ def console() -> NoReturn:
             stream.flush()
     # Everything is closed by now, and tearing the interpreter down takes longer than a small run.
     os._exit(code)
-
-
-def _import_msgspec() -> None:
-    """It does without typing_extensions where that is missing, and starts a third sooner."""
-    if "typing_extensions" not in sys.modules:
-        sys.modules["typing_extensions"] = None  # type: ignore[assignment]
-        import msgspec  # noqa: F401
-
-        del sys.modules["typing_extensions"]
 
 
 def _terminate(number: int, frame: object) -> NoReturn:

@@ -26,8 +26,7 @@ _ENCODER = msgspec.msgpack.Encoder()
 class Analyses(Generic[R]):
     """`analyse(path, content)` for each file: from the cache, or else on every core.
 
-    `name` has to tell apart all else that the result depends on, such as options. While
-    `is_crowded()`, the other cores are left to something more urgent.
+    `name` has to tell apart all else that the result depends on, such as options.
     """
 
     def __init__(
@@ -37,7 +36,6 @@ class Analyses(Generic[R]):
         contents: Iterable[tuple[str, bytes]],
         analyse: Callable[[str, bytes], R],
         shape: type[R],
-        is_crowded: Callable[[], bool] = lambda: False,
     ) -> None:
         # A few new results go to a file of their own, which spares rewriting all the others.
         bulk, latest = (Store(root, name + end, dict[bytes, Raw]) for end in ("", " latest"))
@@ -49,7 +47,7 @@ class Analyses(Generic[R]):
             keys[path] = digest(os.fsencode(path) + b"\0", content)
             if keys[path] not in stored and keys[path] not in added:
                 missing[path] = content
-        for path, packed in _analyse_all(missing, analyse, is_crowded):
+        for path, packed in _analyse_all(missing, analyse):
             added[keys[path]] = Raw(packed)
         stored = self._stored = stored | added
         if missing and 20 * len(added) > len(stored):
@@ -70,15 +68,12 @@ class Analyses(Generic[R]):
 def _analyse_all(
     contents: dict[str, bytes],
     analyse: Callable[[str, bytes], object],
-    is_crowded: Callable[[], bool],
 ) -> Iterator[tuple[str, bytes]]:
     def packed(path: str) -> bytes:
         return _ENCODER.encode(analyse(path, contents[path]))
 
     # Dealt out from the largest down, the shares come out nearly even.
     paths = sorted(contents, key=lambda path: -len(contents[path]))
-    while paths and is_crowded():
-        yield paths[-1], packed(paths.pop())
     is_large = sum(len(contents[path]) for path in paths) > _WORTH_FORKING
     yield from zip(paths, parallel_map(packed, paths, cores() if is_large else 1), strict=True)
 

@@ -41,6 +41,10 @@ class Finding(Struct, frozen=True):
     details: tuple[Detail, ...] = ()
 
     @property
+    def blocks_green(self) -> bool:
+        return self.outcome in ("fail", "unmeasured")
+
+    @property
     def place(self) -> str:
         return f"{self.path}:{self.line}" if self.path and self.line else self.path or ""
 

@@ -6,6 +6,22 @@ Text here is UTF-8 with surrogate escapes, so that any byte survives the trip to
 from msgspec import Struct
 
 Headers = list[tuple[str, str]]
+DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+class Origin(Struct, frozen=True, gc=False):
+    """The scheme, host and port that a URL names."""
+
+    scheme: str
+    # In lower case, and without the brackets of an IPv6 address.
+    host: str
+    # `None` where the URL states none.
+    port: int | None
+
+    @property
+    def authority(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return host if self.port is None else f"{host}:{self.port}"
 
 
 class Request(Struct, gc=False):
@@ -28,6 +44,9 @@ class Response(Struct, gc=False):
     reason: str = ""
     # The traceback, where an app that was called directly raised.
     crash: str | None = None
+
+
+Exchange = tuple[Request, Response]
 
 
 def header(headers: Headers, name: str) -> str | None:

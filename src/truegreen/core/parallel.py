@@ -1,4 +1,4 @@
-"""Spreading pure work over the machine's cores."""
+"""Spreading work over the machine's cores."""
 
 import os
 import signal
@@ -14,8 +14,16 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def parallel_map(function: Callable[[T], R], items: Sequence[T], processes: int) -> list[R]:
+def parallel_map(
+    function: Callable[[T], R],
+    items: Sequence[T],
+    processes: int,
+    if_lost: Callable[[T], R] | None = None,
+) -> list[R]:
     """`map` in order, over forked copies of this process. The results must pickle.
+
+    The items of a fork that dies go to `if_lost`. Without it they are done again here, which raises
+    any error where it can be handled, and is right only for work that has no effects.
 
     A pool would cost more to import than most runs take, and its idle workers outlive a SIGKILL.
     """
@@ -35,8 +43,7 @@ def parallel_map(function: Callable[[T], R], items: Sequence[T], processes: int)
             try:
                 results[share] = pickle.load(pipe)
             except (EOFError, pickle.UnpicklingError):
-                # Whatever stopped the fork is raised here, where it can be handled.
-                results[share] = [function(item) for item in items[share::processes]]
+                results[share] = list(map(if_lost or function, items[share::processes]))
     finally:
         for pid, pipe in forks:
             pipe.close()

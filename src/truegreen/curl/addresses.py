@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from truegreen.core.messages import to_bytes
-from truegreen.curl.errors import Broken, Unsupported, quoted
+from truegreen.core.step_errors import Broken, Unsupported, quoted
 from truegreen.curl.options import Options
 from truegreen.curl.urls import Url, normalised, origin_of, parse_url, refuse_blanks, scheme_of
 

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from truegreen.core.messages import to_bytes, to_text
-from truegreen.curl.files import Inputs
+from truegreen.core.step_files import Inputs
 
 
 class Body(Struct, frozen=True, gc=False):

@@ -6,9 +6,9 @@ import re
 from msgspec import Struct
 
 from truegreen.core.messages import to_bytes
+from truegreen.core.step_errors import Broken, Unsupported, quoted
+from truegreen.core.step_files import Inputs
 from truegreen.curl.bodies import Body
-from truegreen.curl.errors import Broken, Unsupported, quoted
-from truegreen.curl.files import Inputs
 
 # All that curl knows; it does not ask the system.
 _TYPES = {

@@ -4,7 +4,7 @@ import re
 from itertools import product
 from math import prod
 
-from truegreen.curl.errors import Broken, Unsupported, quoted
+from truegreen.core.step_errors import Broken, Unsupported, quoted
 from truegreen.curl.urls import MAX_URLS, is_ipv6, too_many_urls
 
 _MAX_PIECES = 254

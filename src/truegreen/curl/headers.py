@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from truegreen.core.messages import to_text
-from truegreen.curl.errors import Broken, quoted
-from truegreen.curl.files import Inputs
+from truegreen.core.step_errors import Broken, quoted
+from truegreen.core.step_files import Inputs
 from truegreen.curl.options import Options
 
 # The name in lower case, which curl then adds no header of; and what is sent, if anything.

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from truegreen.core.messages import Request, to_text
+from truegreen.core.messages import Origin, Request, to_text
+from truegreen.core.step_errors import Broken, MissingFile, Unsupported, quoted
+from truegreen.core.step_files import NOWHERE, STDIN_NAMES, Files, Inputs
 from truegreen.curl.addresses import expanded, requested_url, url_words
 from truegreen.curl.arguments import split
 from truegreen.curl.bodies import Body, joined_data, joined_query
-from truegreen.curl.errors import Broken, MissingFile, Unsupported, quoted
-from truegreen.curl.files import NOWHERE, STDIN_NAMES, Files, Inputs
 from truegreen.curl.headers import Line, default_lines, header_lines, is_token
 from truegreen.curl.options import Options, read_options, seconds
 from truegreen.curl.requests import Hop, build_request
-from truegreen.curl.urls import MAX_URLS, Origin, parse_url, too_many_urls
+from truegreen.curl.urls import MAX_URLS, parse_url, too_many_urls
 
 STDOUT_NAMES = ("-", "/dev/stdout")
 STDERR_NAMES = ("%", "/dev/stderr")
@@ -62,7 +62,7 @@ def plan(
     stdin: bytes | None = None,
     default_headers: Sequence[str] = (),
 ) -> Invocation:
-    """`words` leave out the leading `curl`. Raises `CurlProblem`."""
+    """`words` leave out the leading `curl`. Raises `StepError`."""
     inputs = Inputs(files, stdin)
     transfers: list[Transfer] = []
     for options in read_options(words):

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from truegreen.core.step_errors import Broken, Unsupported, quoted
 from truegreen.core.wording import nearest
 from truegreen.curl.arguments import EXPANDED, LACKS_VALUE, UNKNOWN, split
 from truegreen.curl.catalogue import NAMES, ONLY_PRINTING, REFUSALS
-from truegreen.curl.errors import Broken, Unsupported, quoted
 
 # Options that add up, by the list that they add to. For any other, the last one given holds.
 _LISTS = {

@@ -2,10 +2,8 @@
 
 from msgspec import Struct
 
-from truegreen.core.messages import Request, Response, header
+from truegreen.core.messages import Exchange, Request, Response, header
 from truegreen.curl.urls import Url
-
-Exchange = tuple[Request, Response]
 
 
 class Outcome(Struct, gc=False):

@@ -5,10 +5,11 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from truegreen.curl.errors import Unsupported
+from truegreen.core.messages import DEFAULT_PORTS, Origin
+from truegreen.core.step_errors import Unsupported
 from truegreen.curl.options import Options
 from truegreen.curl.requests import Hop
-from truegreen.curl.urls import DEFAULT_PORTS, Origin, Url, normalised, parse_url
+from truegreen.curl.urls import Url, normalised, parse_url
 
 # curl's own default. A command may ask for fewer or more, up to the limit.
 DEFAULT_REDIRECTS = 50
@@ -21,7 +22,7 @@ def allowed_redirects(options: Options) -> int:
 
 
 def resolved(base: Url, location: str) -> Url:
-    """Raises `CurlProblem` for a location that curl cannot follow."""
+    """Raises `StepError` for a location that curl cannot follow."""
     reference, mark, query = location.partition("#")[0].partition("?")
     query = mark + normalised(query.replace(" ", "+"))
     reference = normalised(reference)

@@ -5,8 +5,8 @@ from binascii import b2a_base64
 from msgspec import Struct
 
 from truegreen.core.messages import Headers, Request, to_bytes
+from truegreen.core.step_errors import Broken, Unsupported, quoted
 from truegreen.curl.bodies import Body
-from truegreen.curl.errors import Broken, Unsupported, quoted
 from truegreen.curl.headers import Line, one_line
 from truegreen.curl.options import Options, leading_digits
 from truegreen.curl.urls import Url

@@ -2,8 +2,7 @@
 
 from http import HTTPStatus
 
-from truegreen.core.messages import Request, Response, header, to_bytes
-from truegreen.curl.urls import Origin
+from truegreen.core.messages import Origin, Request, Response, header, to_bytes
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 

@@ -4,11 +4,10 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from truegreen.core.messages import to_bytes
-from truegreen.curl.errors import Broken, CurlProblem, Unsupported, quoted
+from truegreen.core.messages import DEFAULT_PORTS, Origin, to_bytes
+from truegreen.core.step_errors import Broken, StepError, Unsupported, quoted
 
 MAX_URLS = 1000
-DEFAULT_PORTS = {"http": 80, "https": 443}
 _GUESSED_SCHEMES = ("dict", "ftp", "imap", "ldap", "pop3", "smtp")
 _OTHER_SCHEMES = (
     *_GUESSED_SCHEMES,
@@ -17,19 +16,6 @@ _OTHER_SCHEMES = (
 )
 _NEVER_IN_A_HOST = frozenset(" \r\n\t/:#?!@{}[]\\$'\"^`*<>=;,+&()%|")
 _CONTROLS = frozenset(map(chr, [*range(32), 127]))
-
-
-class Origin(Struct, frozen=True, gc=False):
-    scheme: str
-    # In lower case, and without the brackets of an IPv6 address.
-    host: str
-    # `None` where the URL states none.
-    port: int | None
-
-    @property
-    def authority(self) -> str:
-        host = f"[{self.host}]" if ":" in self.host else self.host
-        return host if self.port is None else f"{host}:{self.port}"
 
 
 class Url(Struct, frozen=True, gc=False):
@@ -56,7 +42,7 @@ def origin_of(url: str) -> Origin | None:
     try:
         scheme, authority, _ = _parts(url.partition("#")[0].partition("?")[0])
         return _origin(scheme, authority.split("@", 1)[-1], "")
-    except CurlProblem:
+    except StepError:
         return None
 
 
@@ -161,7 +147,7 @@ def is_ipv6(text: str) -> bool:
     return True
 
 
-def _not_http(scheme: str) -> CurlProblem:
+def _not_http(scheme: str) -> StepError:
     if scheme in _OTHER_SCHEMES:
         return Unsupported(f"the protocol `{scheme}` is not replayed, only HTTP")
     return Broken(f"curl has no protocol `{scheme}`")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from truegreen.core.messages import header, to_bytes
-from truegreen.curl.errors import CurlProblem, Unsupported
+from truegreen.core.step_errors import StepError, Unsupported
 from truegreen.curl.outcomes import Outcome
 from truegreen.curl.redirects import resolved
 from truegreen.curl.transcripts import response_head
@@ -20,7 +20,7 @@ _SWITCHES = ("stdout", "stderr", "onerror")
 def _redirect_url(outcome: Outcome) -> str:
     try:
         return str(resolved(outcome.url, outcome.location)) if outcome.location else ""
-    except CurlProblem:
+    except StepError:
         return outcome.location or ""
 
 

@@ -1,29 +1,30 @@
-"""The docs gate: replay, the other claims and the ledger, as one report."""
+"""The docs gate: replay the recipes, check the other claims, apply the ledger, and report."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
 from truegreen.core.config import Config
-from truegreen.core.findings import Finding, Progress, Report, Tally, judge, no_progress
+from truegreen.core.findings import Finding, Progress, Report, judge, no_progress
 from truegreen.docs.claims.check import check_claims
+from truegreen.docs.ledger.ledger import Ledger
+from truegreen.docs.model import Results
 from truegreen.docs.pages import Page, read_setup
-from truegreen.docs.replay.evidence import Evidence
-from truegreen.docs.replay.results import Replayed
+from truegreen.docs.run.context import RunContext
+from truegreen.docs.run.jobs import replay_in_parallel
+from truegreen.docs.run.replay import Replay
 from truegreen.docs.settings import KINDS, DocsSettings
 from truegreen.docs.summary import closing_line, counts_of, transcript_of
+from truegreen.docs.update.page_writer import update_pages
 from truegreen.http.target import Target
-
-if TYPE_CHECKING:
-    from truegreen.docs.ledger.keeper import Keeper
-    from truegreen.docs.replay.pages import Replay
 
 _DEFAULT_LEDGER = "docs/claims.yaml"
 _NONE_HELD = Finding("nothing-checked", "unmeasured", "no claim was measured and found to hold")
+# After one of these, the run is not to be trusted, so it writes no file.
+_UNTRUSTED = frozenset({"nothing-checked", "control-failed", "target-unavailable", "job-died"})
 
 
-class Wishes(Struct, frozen=True):
+class RunOptions(Struct, frozen=True):
     """What is asked of a run besides its verdict."""
 
     transcript: bool = False
@@ -32,21 +33,25 @@ class Wishes(Struct, frozen=True):
 
 
 class DocsGate:
-    """Checks any number of sets of pages against targets that stay up in between."""
+    """Checks any number of sets of pages, against targets that stay up in between."""
 
     def __init__(
-        self, config: Config, settings: DocsSettings, targets: dict[str, Target], wishes: Wishes
+        self,
+        config: Config,
+        settings: DocsSettings,
+        targets: dict[str, Target],
+        options: RunOptions,
     ) -> None:
         self._config = config
         self._settings = settings
         self._targets = targets
-        self._wishes = wishes
+        self._options = options
         self._kinds = settings.only or KINDS
         setup = read_setup(config.root, settings) if "recipes" in self._kinds else []
         self._setup = {page.path: page for page in setup}
         self._ledger = self._open_ledger()
-        self._replay = self._new_replay(targets) if self._needs_replay() else None
-        self._evidence = self._replay.setting.evidence if self._replay else Evidence((), "$BASE")
+        self._replay = self._new_replay(targets)
+        self._masking = self._replay.context.masking
 
     def check(
         self,
@@ -57,121 +62,106 @@ class DocsGate:
         needs_recipes: bool = True,
     ) -> Report:
         """`covers` tells whether a page would be among `pages` if it existed."""
-        runs_setup = self._replay is not None and self._replay.setting.after_setup is None
-
-        def is_judged(doc: str, kind: str) -> bool:
-            """A setup page's recipes run before the first page, whichever pages are asked for."""
-            is_setup = kind == "recipes" and doc in self._setup
-            return kind in self._kinds and (runs_setup if is_setup else covers(doc))
-
-        replayed = self._replayed(
-            [page for page in pages if page.path not in self._setup], progress
-        )
-        results = replayed.results
-        tally = Tally(list(replayed.findings), sum(result.state == "pass" for result in results))
-        tally.add(self._other_claims(pages, replayed, progress))
-        # A setup page that was not asked for does not stand in for those that were.
-        asked = {page.path for page in pages}
-        is_idle = (
-            needs_recipes
-            and "recipes" in self._kinds
-            and not any(result.observed_status and result.path in asked for result in results)
-        )
-        is_idle_for_no_reason = is_idle and not _objections(replayed.findings)
-        may_write = not is_idle_for_no_reason and _objections(tally.findings).isdisjoint(
-            ("control-failed", "target-unavailable")
-        )
-        # There is only one baseline, so it is not spent on a run that could not list the routes.
-        may_adopt = may_write and "routes-unknown" not in _objections(tally.findings)
-        written = self._ledger.adopt(tally, results) if self._ledger and may_adopt else []
-        if self._ledger:
-            self._ledger.apply(tally, results, is_judged)
-        if self._wishes.update and may_write:
-            written += self._update(pages, tally, replayed)
-        is_silent = not (written or _objections(tally.findings))
-        if is_idle_for_no_reason or (is_idle and is_silent):
-            tally.findings.append(nothing_replayed(self._settings, pages))
-        elif is_silent and not tally.held:
-            tally.findings.append(_NONE_HELD)
-        return self._report(tally, replayed, len(pages), written)
+        in_scope = self._scope(covers)
+        results = self._replay_pages(pages, progress)
+        is_idle = needs_recipes and self._replayed_none(pages, results)
+        if is_idle and not results.blocking_codes:
+            results.entries.append(nothing_replayed(self._settings, pages))
+        self._check_other_claims(pages, results, progress)
+        is_trusted = results.blocking_codes.isdisjoint(_UNTRUSTED)
+        written = self._apply_ledger(results, in_scope, is_trusted)
+        if self._options.update and is_trusted:
+            written += self._update(pages, results)
+        if not (written or results.blocking_codes) and (is_idle or not results.held):
+            results.entries.append(
+                nothing_replayed(self._settings, pages) if is_idle else _NONE_HELD
+            )
+        return self._report(results, len(pages), written)
 
     def close(self) -> None:
-        if self._replay:
-            self._replay.close()
+        self._replay.close()
 
-    def _open_ledger(self) -> "Keeper | None":
-        named, baseline = self._settings.ledger, self._wishes.baseline
+    def _open_ledger(self) -> Ledger | None:
+        named, baseline = self._settings.ledger, self._options.baseline
         if not named and baseline is None and not (self._config.root / _DEFAULT_LEDGER).exists():
             return None
-        from truegreen.docs.ledger.keeper import Keeper
+        return Ledger(self._config, named or _DEFAULT_LEDGER, baseline)
 
-        return Keeper(self._config, named or _DEFAULT_LEDGER, baseline)
+    def _new_replay(self, targets: dict[str, Target]) -> Replay:
+        context, options = RunContext(self._config, self._settings, targets), self._options
+        setup = list(self._setup.values())
+        return Replay(context, setup, transcript=options.transcript, update=options.update)
 
-    def _needs_replay(self) -> bool:
-        """It is slow to load. Besides running recipes, it knows the secrets and checks its keys."""
-        settings = self._settings
-        secrets = settings.env, settings.vars
-        checked = settings.fail_if, settings.hosts, settings.foreign_hosts, settings.services
-        return "recipes" in self._kinds or any((*secrets, *checked))
+    def _scope(self, covers: Callable[[str], bool]) -> Callable[[str, str], bool]:
+        """Whether this run checks a kind of claim on a page, and so judges its ledger rows."""
+        runs_setup = not self._replay.has_run_setup
 
-    def _new_replay(self, targets: dict[str, Target]) -> "Replay":
-        from truegreen.docs.replay.pages import Replay
+        def in_scope(path: str, kind: str) -> bool:
+            # The setup pages' recipes run in the first check, whichever pages it is for.
+            is_setup = kind == "recipes" and path in self._setup
+            return kind in self._kinds and (runs_setup if is_setup else covers(path))
 
-        setup, wishes = list(self._setup.values()), self._wishes
-        return Replay(
-            self._config,
-            self._settings,
-            targets,
-            setup,
-            transcript=wishes.transcript,
-            update=wishes.update,
-        )
+        return in_scope
 
-    def _replayed(self, pages: Sequence[Page], progress: Progress) -> Replayed:
-        if self._replay is None or "recipes" not in self._kinds:
-            return Replayed()
+    def _replay_pages(self, pages: Sequence[Page], progress: Progress) -> Results:
+        if "recipes" not in self._kinds:
+            return Results()
+        pages = [page for page in pages if page.path not in self._setup]
         if min(self._settings.jobs, len(pages)) < 2:
             return self._replay.run(pages, progress)
-        from truegreen.docs.jobs import replay_in_parallel
+        return replay_in_parallel(pages, self._replay, self._new_replay, progress)
 
-        return replay_in_parallel(
-            self._config, self._settings, pages, self._replay, self._new_replay, progress
-        )
+    def _replayed_none(self, pages: Sequence[Page], results: Results) -> bool:
+        """Whether no step was answered. Those of a setup page count only if it is among `pages`."""
+        others = self._setup.keys() - {page.path for page in pages}
+        is_answered = (step.observed_status and step.path not in others for step in results.steps)
+        return "recipes" in self._kinds and not any(is_answered)
 
-    def _other_claims(self, pages: list[Page], replayed: Replayed, progress: Progress) -> Tally:
+    def _check_other_claims(self, pages: list[Page], results: Results, progress: Progress) -> None:
         targets = list(self._targets.values())
-        return check_claims(
-            self._config, self._settings, pages, self._kinds, targets, replayed.exercised, progress
+        tally = check_claims(
+            self._config, self._settings, pages, self._kinds, targets, results.exercised, progress
         )
+        results.add_claims(tally)
 
-    def _update(self, pages: Sequence[Page], tally: Tally, replayed: Replayed) -> list[str]:
-        from truegreen.docs.update.pages import update_pages
+    def _apply_ledger(
+        self, results: Results, in_scope: Callable[[str, str], bool], is_trusted: bool
+    ) -> list[str]:
+        """Write the baseline if one is asked for, then excuse what the ledger lists."""
+        if self._ledger is None:
+            return []
+        # A project gets only one baseline, so it is not spent on a run that lacks the routes.
+        is_complete = is_trusted and "routes-unknown" not in results.blocking_codes
+        written = self._ledger.adopt(results) if is_complete else []
+        self._ledger.apply(results, in_scope)
+        return written
 
+    def _update(self, pages: Sequence[Page], results: Results) -> list[str]:
         by_path = self._setup | {page.path: page for page in pages}
-        drifted = [result for result in replayed.results if result.edits]
+        drifted = [step for step in results.steps if step.edits]
         updated, diff = update_pages(self._config.root, self._settings, by_path, drifted)
-        settled = {id(result.finding) for result in updated}
-        tally.findings = [
-            Finding("updated", "note", f"rewritten: {each.message}", each.path, each.line)
-            if id(each) in settled
-            else each
-            for each in tally.findings
-        ]
-        lines = [self._evidence.mask(line) for line in diff]
-        tally.extra["diff"] = "\n".join(lines)
+        for step in updated:
+            if old := step.finding:
+                step.finding = Finding(
+                    "updated", "note", f"rewritten: {old.message}", old.path, old.line
+                )
+        lines = [self._masking.mask(line) for line in diff]
+        results.extra["diff"] = "\n".join(lines)
         return lines + (self._ledger.tighten() if self._ledger else [])
 
-    def _report(self, tally: Tally, replayed: Replayed, pages: int, written: list[str]) -> Report:
-        findings = [self._evidence.mask_finding(finding) for finding in tally.findings]
-        counts = counts_of(replayed, findings) | tally.counts
-        verdict = "done" if written and not _objections(findings) else judge(findings, tally.held)
-        if self._wishes.transcript:
-            tally.extra["recipes"] = transcript_of(replayed.results, self._evidence)
+    def _report(self, results: Results, pages: int, written: list[str]) -> Report:
+        findings = [self._masking.mask_finding(finding) for finding in results.findings]
+        counts = counts_of(results, findings) | results.counts
+        verdict = (
+            "done" if written and not results.blocking_codes else judge(findings, results.held)
+        )
+        if self._options.transcript:
+            results.extra["recipes"] = transcript_of(results.steps, self._masking)
         for target in self._targets.values():
             if target.worker:
-                tally.extra["python"] = target.worker.python
+                results.extra["python"] = target.worker.python
         summary = closing_line(counts, pages, "recipes" in self._kinds)
-        return Report("docs", verdict, findings, counts, summary, written, tally.extra)
+        return Report("docs", verdict, findings, counts, summary, written, results.extra)
 
 
 def nothing_replayed(settings: DocsSettings, pages: Sequence[Page]) -> Finding:
@@ -179,8 +169,3 @@ def nothing_replayed(settings: DocsSettings, pages: Sequence[Page]) -> Finding:
     if not settings.all and any(b"curl " in page.content for page in pages):
         fix = "put `<!-- doccheck -->` above a block of curl commands, or pass --all"
     return Finding("nothing-checked", "unmeasured", "no recipe was replayed", fix=fix)
-
-
-def _objections(findings: Iterable[Finding]) -> set[str]:
-    """The codes of what keeps a run from green."""
-    return {each.code for each in findings if each.outcome in ("fail", "unmeasured")}

@@ -5,24 +5,24 @@ from typing import Any
 
 from truegreen.core.findings import Finding
 from truegreen.core.wording import counted
-from truegreen.docs.replay.evidence import Evidence
-from truegreen.docs.replay.results import Replayed, Result
+from truegreen.docs.model import Results, StepResult
+from truegreen.docs.run.masking import Masking
 from truegreen.docs.settings import KINDS
 
 
-def counts_of(replayed: Replayed, findings: list[Finding]) -> dict[str, int]:
-    results = replayed.results
+def counts_of(run: Results, findings: list[Finding]) -> dict[str, int]:
+    results = run.steps
     codes = Counter(result.finding.code for result in results if result.finding)
     answered = [result for result in results if result.observed_status is not None]
     bodies = sum(result.is_body_compared for result in answered)
     statuses = sum(
-        not each.is_body_compared and each.printed_status is not None for each in answered
+        not each.is_body_compared and each.expected.printed_status is not None for each in answered
     )
     return {
-        "markers": replayed.counts.get("markers", 0),
+        "markers": run.markers,
         "steps": len(results),
-        "verdicts": sum(result.verdicts for result in results),
-        "requests": replayed.counts.get("requests", 0),
+        "verdicts": sum(result.expected.claims for result in results),
+        "requests": run.requests,
         "xfails": sum(finding.outcome == "xfail" for finding in findings),
         "skipped": sum(
             each.state == "skipped" and not (each.finding and each.finding.code == "foreign")
@@ -64,18 +64,18 @@ def closing_line(counts: dict[str, int], pages: int, has_recipes: bool) -> str:
     return "; ".join(parts)
 
 
-def transcript_of(results: list[Result], evidence: Evidence) -> list[dict[str, Any]]:
+def transcript_of(results: list[StepResult], masking: Masking) -> list[dict[str, Any]]:
     return [
         {
             "path": result.path,
             "line": result.line,
-            "command": evidence.shown(result.source),
+            "command": masking.shown(result.source),
             "outcome": result.state,
-            "request": result.request and evidence.mask(result.request),
-            "response": result.response and evidence.mask(result.response),
+            "request": result.request and masking.mask(result.request),
+            "response": result.response and masking.mask(result.response),
             "diff": next(
                 (
-                    evidence.mask(each.text)
+                    masking.mask(each.text)
                     for each in (result.finding.details if result.finding else ())
                     if each.title == "diff"
                 ),

@@ -3,7 +3,7 @@
 import re
 
 from truegreen.core.messages import to_bytes, to_text
-from truegreen.curl.errors import Unsupported
+from truegreen.core.step_errors import Unsupported
 
 _LETTERS = dict(zip(b"abeEfnrtv\\", b"\a\b\x1b\x1b\f\n\r\t\v\\", strict=True))
 _NUMBERS = rb"x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|U[0-9a-fA-F]{1,8}"

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable, Iterable
 
-from truegreen.curl.errors import CurlProblem, Unsupported, quoted
+from truegreen.core.step_errors import StepError, Unsupported, quoted
 from truegreen.shell.placeholders import Placeholders, Undefined
 from truegreen.shell.syntax import Part, Substitution, Unquoted, Variable, Word
 
 MAX_EXPANDED = 64 * 2**20
 
-# A variable's value, or `None` if nothing ever set it. It may raise `CurlProblem`.
+# A variable's value, or `None` if nothing ever set it. It may raise `StepError`.
 Lookup = Callable[[str], str | None]
 
 
@@ -101,7 +101,7 @@ class Expander:
         if isinstance(part, Substitution):
             fix = "put the value in a variable, and give that a value under [docs.vars]"
             raise Unsupported(f"{quoted(part.written)} would run a command", fix)
-        assert isinstance(part, CurlProblem)
+        assert isinstance(part, StepError)
         # A new one, so that the parsed word does not keep a traceback alive.
         raise type(part)(str(part), part.fix)
 

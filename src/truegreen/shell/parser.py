@@ -2,7 +2,7 @@
 
 import re
 
-from truegreen.curl.errors import Broken, Unsupported
+from truegreen.core.step_errors import Broken, Unsupported
 from truegreen.shell.placeholders import UNQUOTED_PLACEHOLDER
 from truegreen.shell.syntax import Command, Comment, Pipeline, Redirect, Variable, Word
 from truegreen.shell.words import WordReader

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from truegreen.curl.errors import CurlProblem
+from truegreen.core.step_errors import StepError
 
 _INSIDE = r"[A-Za-z_][\w.:/|-]{0,80}(?: [\w.'/-]{1,40}){0,8}"
 # Anywhere else, this would be a mail address.
@@ -14,7 +14,7 @@ UNQUOTED_PLACEHOLDER = rf"<<\w+>>|<{_INSIDE}(?<! [12])>|{_IN_A_PATH}"
 _MARKUP = r"</\w|/>|<\?xml|<!\w|<(?:br|hr|p|li)>"
 
 
-class Undefined(CurlProblem):
+class Undefined(StepError):
     """`name` is a variable's, or a placeholder as it is written."""
 
     def __init__(self, name: str, reason: str = "has no value") -> None:

@@ -3,10 +3,12 @@
 import re
 
 from truegreen.core.messages import to_bytes
-from truegreen.curl.errors import Broken, Unsupported, quoted
-from truegreen.curl.files import Files, Inputs
+from truegreen.core.step_errors import Broken, Unsupported, quoted
+from truegreen.core.step_files import Files, Inputs
 from truegreen.shell.escapes import echoed, formatted
 from truegreen.shell.expansion import MAX_EXPANDED
+
+PRODUCERS = ("echo", "printf", "cat")
 
 
 def produce(arguments: list[str], stdin: bytes | None, files: Files) -> bytes:

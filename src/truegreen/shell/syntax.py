@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec import Struct
 
-from truegreen.curl.errors import CurlProblem
+from truegreen.core.step_errors import StepError
 
 
 class Variable(Struct, gc=False):
@@ -35,7 +35,7 @@ class Unquoted(Struct, gc=False):
 
 
 # A part that cannot be expanded is the problem to raise.
-Part = str | Quoted | Unquoted | Variable | Substitution | CurlProblem
+Part = str | Quoted | Unquoted | Variable | Substitution | StepError
 # A word with nothing to expand is its text.
 Word = str | list[Part]
 
@@ -68,7 +68,7 @@ class Pipeline(Struct, gc=False):
     # What it is part of, if it may run other than once and in turn, such as "a loop".
     within: str = ""
     # Why it would not do what it seems to.
-    problem: CurlProblem | None = None
+    problem: StepError | None = None
 
 
 class Comment(Struct, gc=False):

@@ -1,11 +1,11 @@
 """A code block as a terminal shows it: statements, among prompts, output and prose."""
 
 import re
+from collections.abc import Container
 
 from msgspec import Struct
 
-from truegreen.curl.catalogue import NAMES
-from truegreen.curl.errors import Broken, CurlProblem, Unsupported
+from truegreen.core.step_errors import Broken, StepError, Unsupported
 from truegreen.shell.parser import Parser
 from truegreen.shell.syntax import Command, Comment, Pipeline
 
@@ -54,7 +54,7 @@ class Statement(Struct, gc=False):
     pipelines: list[Pipeline] = []
     comments: list[Comment] = []
     # Why it could not be parsed at all.
-    problem: CurlProblem | None = None
+    problem: StepError | None = None
     # The output, comments and blank lines between it and the next statement.
     after: list[str] = []
     _located: tuple[int, int] | None = None
@@ -69,12 +69,14 @@ class Statement(Struct, gc=False):
         return line
 
 
-def read_transcript(text: str) -> list[Statement]:
-    return _Reader(text).statements()
+def read_transcript(text: str, long_options: Container[str] = ()) -> list[Statement]:
+    """A line that starts with one of `long_options` is taken for part of the command above it."""
+    return _Reader(text, long_options).statements()
 
 
 class _Reader:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, long_options: Container[str]) -> None:
+        self._long_options = long_options
         self._text = text
         self._lines = text.removesuffix("\n").split("\n")
         self._unfinished = 0
@@ -155,10 +157,10 @@ class _Reader:
             if self._unfinished > _MAX_UNFINISHED:
                 raise Unsupported(f"over {_MAX_UNFINISHED} commands in this block have no end")
             statement.pipelines = parser.statement()
-            _take_lost_lines(statement, parser)
+            _take_lost_lines(statement, parser, self._long_options)
             count = text.count("\n", start, parser.position - 1) + 1
             statement.comments = parser.comments
-        except CurlProblem as problem:
+        except StepError as problem:
             # A long search counts for several.
             self._unfinished += 1 + (parser.position - start) // 10_000
             # Its traceback would hold the statement, in a cycle that the collector cannot see.
@@ -202,7 +204,7 @@ def _spoiled(statement: Statement, line: str) -> Statement | None:
     return Statement(statement.line, [line], statement.text, statement.start, pipelines=pipelines)
 
 
-def _take_lost_lines(statement: Statement, parser: Parser) -> None:
+def _take_lost_lines(statement: Statement, parser: Parser, long_options: Container[str]) -> None:
     """Options on a line of their own were meant for the command above."""
     text = statement.text
     while (
@@ -210,7 +212,7 @@ def _take_lost_lines(statement: Statement, parser: Parser) -> None:
         and statement.pipelines
         and (lost := re.compile(_LOST_BACKSLASH).match(text, parser.position))
         # A line of output may start with dashes too, such as the boundary of a multipart body.
-        and (lost[1] is None or lost[1].removeprefix("no-") in NAMES)
+        and (lost[1] is None or lost[1].removeprefix("no-") in long_options)
         and "curl" in text[statement.start : statement.start + 4096].partition(lost[0])[0]
     ):
         last = statement.pipelines[-1]

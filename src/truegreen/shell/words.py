@@ -2,7 +2,7 @@
 
 import re
 
-from truegreen.curl.errors import Broken, CurlProblem, Unsupported, quoted
+from truegreen.core.step_errors import Broken, StepError, Unsupported, quoted
 from truegreen.shell.placeholders import UNQUOTED_PLACEHOLDER, placeholders_in
 from truegreen.shell.syntax import Part, Pipeline, Quoted, Substitution, Unquoted, Variable, Word
 
@@ -21,12 +21,12 @@ _HOME = rf"(?:{_NAME}=~(?:/|$)|~[+-]?$)"
 
 
 class WordReader:
-    """Raises `CurlProblem` where the text has no end; lesser faults are left in `flaw`."""
+    """Raises `StepError` where the text has no end; lesser faults are left in `flaw`."""
 
     def __init__(self, text: str, position: int) -> None:
         self.text = text
         self.position = position
-        self.flaw: CurlProblem | None = None
+        self.flaw: StepError | None = None
         self._nesting = 0
 
     def nested_pipelines(self) -> list[Pipeline]:
@@ -78,7 +78,7 @@ class WordReader:
                 parts.append(self._dollar(True) if char == "$" else self._backticks())
         return parts
 
-    def note(self, problem: CurlProblem) -> None:
+    def note(self, problem: StepError) -> None:
         self.flaw = self.flaw or problem
 
     def _peek(self, ahead: int = 0) -> str:

@@ -7,14 +7,14 @@ from truegreen.core.config import Config
 from truegreen.core.files import read_text, write_atomic
 from truegreen.core.findings import Finding, Refusal
 from truegreen.debts.rule import today
-from truegreen.docs.ledger.fingerprints import excusable
-from truegreen.docs.ledger.rows import Ledger
-from truegreen.docs.replay.results import Result
+from truegreen.docs.ledger.file_format import LedgerFile
+from truegreen.docs.ledger.fingerprints import fingerprint, is_excusable
+from truegreen.docs.model import Results, finding_of
 
 _HEADER = "# Known drift in the docs. A row turns red when its drift is gone; delete it then.\n"
 
 
-def refuse_second_baseline(ledger: Ledger, item: str) -> None:
+def refuse_second_baseline(ledger: LedgerFile, item: str) -> None:
     if not item.strip() or not item.isprintable():
         raise Refusal("bad-usage", "--baseline takes the id of the item that tracks the drift")
     if ledger.rows or ledger.ceiling is not None:
@@ -27,18 +27,17 @@ def refuse_second_baseline(ledger: Ledger, item: str) -> None:
         )
 
 
-def write_baseline(
-    config: Config, path: str, item: str, findings: list[Finding], results: list[Result]
-) -> None:
+def write_baseline(config: Config, path: str, item: str, results: Results) -> None:
     rows = [
         f"  # {_comment(finding)}\n"
         f"  - id: {_scalar(item.strip())}\n"
         f"    doc: {_scalar(finding.path or '')}\n"
         f"    board: pending\n"
         f"    code: {finding.code}\n"
-        f"    command: {fingerprint}\n"
+        f"    command: {fingerprint(entry)}\n"
         f"    since: {today()}\n"
-        for finding, fingerprint in excusable(findings, results)
+        for entry in results.entries
+        if (finding := finding_of(entry)) and is_excusable(finding)
     ]
     file = config.root / path
     lines = read_text(file, path).splitlines() if file.exists() else []

@@ -1,5 +1,6 @@
 """The ledger's rows as debts."""
 
+import datetime as dt
 import re
 
 from truegreen.core.config import Config
@@ -7,10 +8,10 @@ from truegreen.core.files import read_bytes, write_atomic
 from truegreen.core.findings import Tally
 from truegreen.core.git import find_git_root, git
 from truegreen.debts.rule import Ceiling, Debt, judge_debts, today
-from truegreen.docs.ledger.rows import Ledger, Row
+from truegreen.docs.ledger.file_format import LedgerFile, Row
 
 
-def judge_rows(config: Config, ledger: Ledger, rows: list[Row]) -> Tally:
+def judge_rows(config: Config, ledger: LedgerFile, rows: list[Row]) -> Tally:
     """The ceiling is for the whole ledger, whichever rows this run judges."""
     pending = [row for row in rows if row.board.lower() == "pending"]
     committed = (
@@ -33,7 +34,7 @@ def judge_rows(config: Config, ledger: Ledger, rows: list[Row]) -> Tally:
     return tally
 
 
-def lower_ceiling(config: Config, ledger: Ledger) -> bool:
+def lower_ceiling(config: Config, ledger: LedgerFile) -> bool:
     if ledger.ceiling is None or ledger.ceiling <= len(ledger.rows):
         return False
     content = read_bytes(config.root / ledger.path, ledger.path)
@@ -48,8 +49,6 @@ def lower_ceiling(config: Config, ledger: Ledger) -> bool:
 
 def _commit_dates(config: Config, path: str) -> dict[int, str]:
     """By line. git gives the present time for a line that is not committed yet."""
-    import datetime as dt
-
     file = config.root / path
     if find_git_root(file.parent) is None:
         return {}

@@ -5,16 +5,15 @@ from typing import Any
 
 from truegreen.core.messages import to_text
 from truegreen.core.secrets import MASK, is_secret_name
-from truegreen.docs.recipes.model import Step
-from truegreen.docs.replay.evidence import Evidence
-from truegreen.docs.replay.judging import Judgement
-from truegreen.docs.replay.results import Edit
-from truegreen.docs.shown.comparing import Mismatch
-from truegreen.docs.shown.live import live_values
-from truegreen.docs.shown.matching import ABSENT
-from truegreen.docs.shown.memory import Memory
-from truegreen.docs.shown.reading import Shown, read_shown
-from truegreen.docs.shown.rewriting import rewritten
+from truegreen.docs.model import Edit, Expected, Step
+from truegreen.docs.responses.compare import Mismatch
+from truegreen.docs.responses.id_bindings import IdBindings
+from truegreen.docs.responses.json_diff import ABSENT
+from truegreen.docs.responses.live_json import live_values
+from truegreen.docs.responses.parse import Shown, read_shown
+from truegreen.docs.responses.rewrite_json import rewritten
+from truegreen.docs.run.judge import Judgement
+from truegreen.docs.run.masking import Masking
 
 _LONGEST_BODY = 2**16
 _ERRORS = ("error", "errors")
@@ -24,16 +23,16 @@ class _LeftAlone(Exception):
     """No edit would be honest."""
 
 
-def edits_for(judgement: Judgement, step: Step, evidence: Evidence, memory: Memory) -> list[Edit]:
+def edits_for(judgement: Judgement, step: Step, masking: Masking, ids: IdBindings) -> list[Edit]:
     """None at all unless they settle the whole step."""
     is_drift = judgement.code in ("status-mismatch", "body-mismatch", "header-mismatch")
     has_failed_filter = judgement.code == "body-mismatch" and judgement.message
-    if not is_drift or has_failed_filter or (step.shown and step.shown.problem):
+    if not is_drift or has_failed_filter or (step.expected.shown and step.expected.shown.problem):
         return []
-    presenter = _Presenter(evidence, memory)
+    presenter = _Presenter(masking, ids)
     try:
-        edits = _status_edits(step, judgement.response.status)
-        if (shown := step.shown) and judgement.mismatch:
+        edits = _status_edits(step.expected, judgement.response.status)
+        if (shown := step.expected.shown) and judgement.mismatch:
             if _looks_broken(shown, judgement.mismatch, bool(step.filters)):
                 raise _LeftAlone
             edits.append(Edit(shown.line, shown.body, _body(shown, judgement.mismatch, presenter)))
@@ -48,9 +47,9 @@ def edits_for(judgement: Judgement, step: Step, evidence: Evidence, memory: Memo
     return edits
 
 
-def _status_edits(step: Step, status: int) -> list[Edit]:
-    heads = step.shown.heads if step.shown else []
-    claims = [(step.status, step.status_line)] if step.status is not None else []
+def _status_edits(expected: Expected, status: int) -> list[Edit]:
+    heads = expected.shown.heads if expected.shown else []
+    claims = [(expected.status, expected.status_line)] if expected.status is not None else []
     claims += [(head.status, head.line) for head in heads[-1:]]
     if any(claimed // 100 != status // 100 for claimed, _ in claims) or len(heads) > 1:
         raise _LeftAlone
@@ -104,16 +103,16 @@ def _body(shown: Shown, mismatch: Mismatch, presenter: "_Presenter") -> str:
 
 
 class _Presenter:
-    def __init__(self, evidence: Evidence, memory: Memory) -> None:
-        self._evidence = evidence
-        self._memory = memory
+    def __init__(self, masking: Masking, ids: IdBindings) -> None:
+        self._masking = masking
+        self._ids = ids
 
     def value(self, live: Any, key: str) -> Any:
         """With `...` for a secret, and the page's own id for a live one."""
         if is_secret_name(key) and live is not None and not isinstance(live, bool):
             return "..."
         if isinstance(live, dict):
-            if any(self._evidence.mask(name) != name for name in live):
+            if any(self._masking.mask(name) != name for name in live):
                 raise _LeftAlone
             return {name: self.value(each, name) for name, each in live.items()}
         if isinstance(live, list):
@@ -121,10 +120,10 @@ class _Presenter:
                 self.value(each, key.removesuffix("s") if isinstance(each, str) else key)
                 for each in live
             ]
-        text = self._memory.shown_for(live) if isinstance(live, str) else str(live)
+        text = self._ids.shown_for(live) if isinstance(live, str) else str(live)
         if len(text) > _LONGEST_BODY:
             raise _LeftAlone
-        masked = self._evidence.mask(text)
+        masked = self._masking.mask(text)
         if masked == text:
             return text if isinstance(live, str) else live
         return masked.replace(MASK, "...")

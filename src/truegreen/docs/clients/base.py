@@ -1,0 +1,82 @@
+"""What the engine asks of a client: turn a step's arguments into a call, and run that call."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from truegreen.core.messages import Exchange, Origin, Request, Response
+from truegreen.core.step_files import Files
+
+
+class Network(Protocol):
+    """A call's only way out. It maps the hosts that a page names to the run's targets."""
+
+    def send(
+        self,
+        origin: Origin,
+        request: Request,
+        *,
+        is_redirect: bool = False,
+        time_limit: float | None = None,
+    ) -> Response:
+        """Whatever this raises has to pass through the call."""
+
+    def is_same_server(self, named: Origin, redirected_to: Origin) -> bool:
+        """Whether a redirect leads back to the target that the page's host stands for."""
+
+
+class ClientOutput(Struct, gc=False):
+    """What a call sent and received, and what the real program would have printed."""
+
+    # Every exchange, redirects included, and the last one for each URL.
+    exchanges: list[Exchange]
+    finals: list[Exchange]
+    stdout: bytes = b""
+    stderr: bytes = b""
+    # Whether `stdout` starts with the response's status line and headers.
+    prints_head: bool = False
+    exit_code: int = 0
+    # Why the program fails for the reader. An error status alone is no such reason.
+    error: str | None = None
+
+
+class Call(Protocol):
+    """A step that is ready to be sent. It may be run again, for `retry`."""
+
+    @property
+    def requests(self) -> Sequence[tuple[Origin, Request]]:
+        """The first request for each URL. None for a command such as `curl --version`."""
+
+    def run(self, network: Network, files: Files) -> ClientOutput: ...
+
+
+class Client(ABC):
+    """One way to write a request. `arguments` are a step's expanded words, the program first."""
+
+    form: str
+    # Without their dashes. A line that starts with one has lost the backslash above it.
+    long_options: Collection[str] = ()
+
+    def is_program(self, name: str) -> bool:
+        """Whether a shell command with this name is one of this client's."""
+        return False
+
+    @abstractmethod
+    def plan(
+        self, arguments: list[str], stdin: bytes | None, files: Files, headers: Sequence[str]
+    ) -> Call:
+        """Raises `StepError`. `headers` are the config's, to add unless the step sets them."""
+
+    @abstractmethod
+    def origins(self, arguments: list[str]) -> list[Origin]:
+        """Where a step is addressed, also when it cannot be planned. It never raises."""
+
+    def output_files(self, arguments: list[str]) -> list[str]:
+        """The files that the step would write, also when it cannot be planned."""
+        return []
+
+    def is_download(self, source: str) -> bool:
+        """Whether the step only fetches a file or an installer, so is no example of the API."""
+        return False

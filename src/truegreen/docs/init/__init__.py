@@ -1,0 +1,1 @@
+"""`truegreen init`: a first config, from what the project holds."""

@@ -1,0 +1,218 @@
+"""The docs engine's nouns: what a page asks to be done, and what became of it.
+
+Nothing here knows how a request is written. A step only names its `form`, and `clients` does the
+rest.
+"""
+
+from typing import Any, Literal
+
+from msgspec import Struct, field
+
+from truegreen.core.findings import Finding, Tally
+from truegreen.core.messages import Origin
+from truegreen.core.step_errors import StepError
+from truegreen.docs.responses.parse import Shown
+from truegreen.docs.settings import Match
+from truegreen.shell.syntax import Command, Word
+
+State = Literal["pass", "fail", "unmeasured", "xfail", "skipped"]
+
+
+class RecipeOptions(Struct, frozen=True):
+    """How a block is replayed and compared: from the config, and then from its marker."""
+
+    match: Match = "subset"
+    ignore: tuple[str, ...] = ()
+    # `True` is every array.
+    unordered: bool | tuple[str, ...] = ()
+    carry: tuple[str, ...] = ()
+    skip: str | None = None
+    retry: float | None = None
+    stream: int | None = None
+    response: Literal["none", "text"] | None = None
+
+
+class Expected(Struct, gc=False):
+    """What the page says that a step's response will be."""
+
+    # The status in a `# -> NNN` comment, and that comment's line.
+    status: int | None = None
+    status_line: int = 0
+    shown: Shown | None = None
+
+    @property
+    def printed_status(self) -> int | None:
+        """The status that the page claims, in a comment or in a status line."""
+        if self.status is None and self.shown and self.shown.heads:
+            return self.shown.heads[-1].status
+        return self.status
+
+    @property
+    def claims(self) -> int:
+        return (self.status is not None) + (self.shown is not None)
+
+
+class Step(Struct, gc=False, eq=False):
+    """One example request, with the pipeline around it: `feeders | command | filters`."""
+
+    line: int
+    source: str
+    # The name of the client that understands `command`.
+    form: str = "curl"
+    feeders: list[Command] = []
+    # Its words are not yet expanded. `None` if the text could not be read that far.
+    command: Command | None = None
+    filters: list[Command] = []
+    # The variable that takes the output, as in `ID=$(...)`.
+    capture: str | None = None
+    # After `&&`: it runs only if the step before it succeeded.
+    is_conditional: bool = False
+    # Why it cannot run, where reading it already shows that.
+    problem: StepError | None = None
+    expected: Expected = field(default_factory=Expected)
+
+
+class Assign(Struct, gc=False):
+    """`NAME=value`."""
+
+    line: int
+    name: str
+    value: Word
+    is_conditional: bool = False
+
+
+class UnknownWrite(Struct, gc=False):
+    """A command that is not replayed sets a variable or writes a file, so its value is unknown."""
+
+    line: int
+    name: Word
+    is_file: bool = False
+
+
+class LocalPipeline(Struct, gc=False):
+    """A pipeline that sends no request. Its output goes to a file, or to the variable `capture`."""
+
+    line: int
+    commands: list[Command]
+    capture: str | None = None
+    is_conditional: bool = False
+
+
+class Sleep(Struct, gc=False):
+    line: int
+    duration: Word
+
+
+class ChangeDir(Struct, gc=False):
+    line: int
+    folder: Word
+
+
+Action = Step | Assign | UnknownWrite | LocalPipeline | Sleep | ChangeDir
+
+
+class Recipe(Struct, gc=False):
+    """One code block. One that is written wrongly may have findings and nothing to run."""
+
+    path: str
+    is_marked: bool
+    options: RecipeOptions
+    actions: list[Action] = []
+    findings: list[Finding] = []
+
+    @property
+    def steps(self) -> list[Step]:
+        return [action for action in self.actions if isinstance(action, Step)]
+
+
+class Edit(Struct, frozen=True):
+    """A change that `--update` would make: from `line` on, lines end in `new` in place of `old`."""
+
+    line: int
+    old: str
+    new: str
+    # With these, `old` is instead part of one line: a header's value, or a claimed status.
+    is_inside: bool = False
+    is_status: bool = False
+
+
+class StepResult(Struct, gc=False):
+    """What became of one step."""
+
+    path: str
+    line: int
+    source: str
+    form: str
+    expected: Expected = field(default_factory=Expected)
+    state: State = "unmeasured"
+    finding: Finding | None = None
+    # Why it was not sent.
+    problem: StepError | None = None
+    # The hosts that the page addresses it to.
+    origins: list[Origin] = []
+    # Of the request for the step's last URL, before any redirect.
+    method: str = ""
+    target: str = ""
+    observed_status: int | None = None
+    is_body_compared: bool = False
+    # What would make the page true. Only worked out for `--update`.
+    edits: list[Edit] = []
+    # The exchange as text. Only kept for a report that shows every step.
+    request: str | None = None
+    response: str | None = None
+
+
+# A step's result, which owns its finding, or a finding that belongs to no step.
+Entry = StepResult | Finding
+
+
+def finding_of(entry: Entry) -> Finding | None:
+    return entry if isinstance(entry, Finding) else entry.finding
+
+
+class Results(Struct):
+    """All that a run has found so far, in the order of the pages."""
+
+    entries: list[Entry] = []
+    markers: int = 0
+    requests: int = 0
+    # The method and path of each request that was answered.
+    exercised: set[tuple[str, str]] = set()
+    # Of the claims other than steps: how many held, their counts, and more fields for the report.
+    claims_held: int = 0
+    counts: dict[str, int] = {}
+    extra: dict[str, Any] = {}
+
+    @property
+    def steps(self) -> list[StepResult]:
+        return [entry for entry in self.entries if isinstance(entry, StepResult)]
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for entry in self.entries if (finding := finding_of(entry))]
+
+    @property
+    def held(self) -> int:
+        """How many claims were measured and found true."""
+        return self.claims_held + sum(step.state == "pass" for step in self.steps)
+
+    @property
+    def blocking_codes(self) -> set[str]:
+        return {finding.code for finding in self.findings if finding.blocks_green}
+
+    def add_claims(self, tally: Tally) -> None:
+        self.entries += tally.findings
+        self.claims_held += tally.held
+        self.counts |= tally.counts
+        self.extra |= tally.extra
+
+    def add_unseen(self, entries: list[Entry]) -> None:
+        """Add what is new. Setup pages may be replayed several times, but are reported once."""
+        steps = {(step.path, step.line) for step in self.steps}
+        findings = {(finding.place, finding.code) for finding in self.findings}
+        for entry in entries:
+            finding = finding_of(entry)
+            if isinstance(entry, StepResult) and (entry.path, entry.line) not in steps:
+                self.entries.append(entry)
+            elif finding and (finding.place, finding.code) not in findings:
+                self.entries.append(finding)

@@ -1,1 +1,0 @@
-"""Running recipes against the targets, and judging what comes back."""

@@ -1,0 +1,106 @@
+"""A shown response against a live one: its body, then its headers."""
+
+import re
+from typing import Any
+
+from msgspec import Struct
+
+from truegreen.core.messages import Response, to_text
+from truegreen.docs.responses.find_ids import is_small
+from truegreen.docs.responses.json_diff import Difference, Matcher
+from truegreen.docs.responses.live_json import live_values
+from truegreen.docs.responses.parse import Head, Shown, ShownHeader
+from truegreen.docs.responses.policy import Policy
+
+_NOT_COMPARED = frozenset(
+    ("date", "server", "etag", "content-length", "transfer-encoding", "connection", "keep-alive")
+)
+
+
+class Mismatch(Struct, gc=False):
+    """Without `differences`, the body is different text, or no JSON at all."""
+
+    printed: bytes
+    differences: list[Difference] = []
+
+
+class Comparison:
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._literals: list[tuple[Any, Any]] = []
+
+    @property
+    def matched_a_literal(self) -> bool:
+        return any(self._policy.is_literal(*each) for each in self._literals)
+
+    def body(self, shown: Shown, printed: bytes, key: str = "") -> Mismatch | None:
+        """`key` is the name that a filter took the printed value from."""
+        if shown.values is None:
+            return (
+                None if self._text_agrees(shown.body, to_text(printed), key) else Mismatch(printed)
+            )
+        live = live_values(printed)
+        if live is None:
+            return Mismatch(printed)
+        matcher = Matcher(self._policy)
+        matcher.compare(shown.values, live)
+        self._literals = matcher.literals
+        return Mismatch(printed, matcher.differences) if matcher.differences else None
+
+    def headers(self, head: Head, response: Response) -> list[tuple[ShownHeader, str | None]]:
+        """The shown headers that do not hold, each with its live value if it has one."""
+        wrong = []
+        for shown in head.headers:
+            name = shown.name.lower()
+            live = [value for each, value in response.headers if each.lower() == name]
+            if name in _NOT_COMPARED or (live and self._policy.is_header_ignored(name)):
+                continue
+            choices = [*live, ", ".join(live)] if len(live) > 1 else live
+            if not any(self._header_agrees(name, shown.value, value) for value in choices):
+                wrong.append((shown, choices[-1] if choices else None))
+        return wrong
+
+    def _header_agrees(self, name: str, shown: str, live: str) -> bool:
+        if name == "content-type":
+            shown_parts, live_parts = (
+                re.sub(r'[\s"]', "", each.lower()).split(";") for each in (shown, live)
+            )
+            if shown_parts[0] == live_parts[0] and set(shown_parts) <= {*live_parts, ""}:
+                return True
+        (shown_path, _, shown_id), (live_path, _, live_id) = (
+            shown.rpartition("/"),
+            live.rpartition("/"),
+        )
+        if name == "location" and is_small(shown_id) and live_id.isdecimal():
+            # What was just created, by the number that it got.
+            key = f"{shown_path.rpartition('/')[2]}_id"
+            agree = self._policy.agree
+            return agree(shown_path, live_path, (0, name), None) and agree(
+                shown_id, live_id, (0, key), None
+            )
+        return self._policy.agree(shown, live, (0, name.replace("-", "_")), None)
+
+    def _text_agrees(self, shown: str, live: str, key: str) -> bool:
+        shown, live = _tidy(shown), _tidy(live)
+        if self._policy.is_shape_only:
+            return bool(live)
+        is_one_value = len(shown.split()) == len(live.split()) == 1 and live != "null"
+        is_one_value = is_one_value and (shown[0] == '"') == (live[0] == '"')
+        path = (0, key if is_one_value else "")
+        if is_one_value:
+            shown, live = shown.strip('"'), live.strip('"')
+        self._literals = [(shown, path)] if shown.strip(".… \n") else []
+        return self._policy.agree(shown, live, path, None)
+
+
+def _tidy(text: str) -> str:
+    """Pages do not keep line ends, indents or blank lines faithfully."""
+    lines = filter(None, map(str.strip, text.splitlines()))
+    return "\n".join(map(_compact_event, lines))
+
+
+def _compact_event(line: str) -> str:
+    """Nor the spaces in an event's JSON."""
+    if not re.match(r"data: ?[{\[]", line):
+        return line
+    return re.sub(r'("(?:[^"\\]|\\.)*+")|\s+', r"\1", line)

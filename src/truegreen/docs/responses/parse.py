@@ -1,0 +1,166 @@
+"""Lines of a page to the response that they show."""
+
+import re
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from truegreen.docs.responses.loose_json import read_values
+
+STATUS_LINE = r"[ \t]*(?:< )?(?:HTTP(?:/[\d.]+)?|Status:) +(\d{3})\b"
+_HEADER_LINE = r"[ \t]*(?:< )?([!#$%&'*+.^_`|~\w-]+):[ \t]*(.*?)\s*"
+_PROGRESS_METER = r" *% Total +% Received| +Dload +Upload|[\d.kMG ]{20,}[\d:-]{7,8} "
+_VERBOSE = r"[*><](?: |$)|[{}] \[(?:\d+ bytes data|data not shown)\]|Note: |\* "
+_LIKE_JSON = r'\s*(?:\[\s*)*(?:\{\s*(?:["}]|\.\.\.|…|//)|(?<=[\[\s])")'
+# Few enough brackets to be sure of the depth without measuring it.
+_FEW_BRACKETS = 100
+
+
+class ShownHeader(Struct, gc=False):
+    line: int
+    name: str
+    value: str
+
+
+class Head(Struct, gc=False):
+    line: int
+    status: int
+    headers: list[ShownHeader] = []
+
+
+class Shown(Struct, gc=False):
+    """Line `n` of `body` is the end of line `line + n` of the page."""
+
+    line: int
+    body: str = ""
+    # The body's JSON values; `None` where it is text.
+    values: list[Any] | None = None
+    # One for each response of a redirect, the final one last.
+    heads: list[Head] = []
+    # Why it cannot be read, and the line that says so.
+    problem: tuple[str, int] | None = None
+    # The line of any text after the JSON, which is not part of it.
+    rest: int | None = None
+
+    @property
+    def written(self) -> str:
+        heads = [(each.status, [(h.name, h.value) for h in each.headers]) for each in self.heads]
+        return f"{heads} {self.body}"
+
+
+def starts_with_head(lines: list[str]) -> bool:
+    """A status line, or the transcript of `curl -v` that leads to one."""
+    for line in lines:
+        if re.match(STATUS_LINE, line):
+            return True
+        if line.strip() and not re.match(f"{_VERBOSE}|{_PROGRESS_METER}", line):
+            return False
+    return False
+
+
+def looks_like_json(text: str) -> bool:
+    """As opposed to `[INFO] ready` or `{{ template }}`."""
+    start = text.lstrip()[:1]
+    if start not in ("{", "["):
+        return False
+    if text.startswith('{"') or re.match(_LIKE_JSON, text):
+        return True
+    return read_values(text)[1] is None
+
+
+def read_shown(lines: list[str], line: int, is_json: bool = False) -> list[Shown]:
+    """One response, or several where each has a status line and the one before it is final."""
+    if lines[0][:1] in ("{", "[") and lines[0][1:3] != " [":
+        return [_with_body(Shown(line), "\n".join(lines), is_json)]
+    lines = _without_noise(lines)
+    responses: list[Shown] = []
+    index = _skip_blanks(lines, 0)
+    while index < len(lines) or not responses:
+        heads, index = _read_heads(lines, index, line)
+        starts = (n for n in range(index, len(lines)) if re.match(STATUS_LINE, lines[n]))
+        end = next(starts, len(lines)) if heads else len(lines)
+        shown = Shown(line + index, heads=heads)
+        responses.append(_with_body(shown, "\n".join(lines[index:end]), is_json and not heads))
+        index = end
+    return responses
+
+
+def split_values(shown: Shown) -> list[Shown]:
+    """Each JSON value as a response of its own."""
+    body = shown.body
+    parts = []
+    line, counted = shown.line, 0
+    for member in read_values(body)[0].members:
+        line += body.count("\n", counted, member.start)
+        counted = member.start
+        line_end = body.find("\n", member.node.end)
+        text = body[member.start : len(body) if line_end < 0 else line_end]
+        parts.append(Shown(line, text, [member.node.value]))
+    return parts
+
+
+def _without_noise(lines: list[str]) -> list[str]:
+    """What curl writes on stderr becomes blank lines, so that the others keep their numbers."""
+    if not starts_with_head(lines) or not any(line.startswith("< HTTP/") for line in lines):
+        return ["" if re.match(_PROGRESS_METER, line) else line for line in lines]
+    return [
+        ""
+        if not line.startswith("< ") and re.match(f"{_VERBOSE}|{_PROGRESS_METER}", line)
+        else re.sub(r"(?<=\S)\* (?:Connection #|Closing connection).*|^<\s*$", "", line)
+        for line in lines
+    ]
+
+
+def _read_heads(lines: list[str], index: int, line: int) -> tuple[list[Head], int]:
+    heads: list[Head] = []
+    while index < len(lines) and (status := re.match(STATUS_LINE, lines[index])):
+        if heads and not 300 <= heads[-1].status < 400:
+            break
+        head = Head(line + index, int(status[1]))
+        index = _skip_blanks(lines, _read_headers(lines, index + 1, head, line))
+        if head.status >= 200 or head.status == 101:
+            heads.append(head)
+    return heads, index
+
+
+def _read_headers(lines: list[str], index: int, head: Head, line: int) -> int:
+    while index < len(lines):
+        if header := re.fullmatch(_HEADER_LINE, lines[index]):
+            head.headers.append(ShownHeader(line + index, header[1], header[2]))
+        elif not re.fullmatch(r"[\s<\[(]*(?:\.{3,}|…)[\s\])]*", lines[index]):
+            break
+        index += 1
+    return index
+
+
+def _skip_blanks(lines: list[str], index: int) -> int:
+    while index < len(lines) and not lines[index].strip():
+        index += 1
+    return index
+
+
+def _with_body(shown: Shown, text: str, is_json: bool) -> Shown:
+    shown.body = text.rstrip("\n")
+    if not shown.body or not (is_json or looks_like_json(text)):
+        return shown
+    try:
+        if text.count("{") + text.count("[") <= _FEW_BRACKETS and '..."' not in text:
+            shown.values = [msgspec.json.decode(text)]
+            return shown
+    except (msgspec.DecodeError, UnicodeError):
+        pass
+    root, error = read_values(shown.body)
+    shown.values = root.value
+    if error:
+        line = shown.line + text.count("\n", 0, error.offset)
+        is_prose = (
+            re.fullmatch(r"\s*\n\s*", text[root.members[-1].node.end : error.offset])
+            if root.members
+            else None
+        )
+        if is_prose and not is_json and text[error.offset : error.offset + 1].isalpha():
+            shown.rest = line
+        else:
+            shown.problem = str(error), line
+    return shown

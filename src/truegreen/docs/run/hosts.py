@@ -1,0 +1,110 @@
+"""Which target a URL in the docs stands for."""
+
+import re
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+
+from truegreen.core.findings import Refusal
+from truegreen.core.messages import DEFAULT_PORTS, Origin
+from truegreen.docs.run.targets import MAIN
+from truegreen.docs.run.unsent import Ambiguous, Foreign, KnownForeign
+from truegreen.docs.settings import DocsSettings
+from truegreen.http.addresses import is_example, is_loopback
+
+_HOST = r"(?:\w+://)?(\[[0-9a-f:]+\]|[\w*.-]+)(?::(\d{1,5}))?/?"
+
+
+class HostList:
+    """Entries such as `localhost:9180`, `api.acme.dev` (on any port) and `*.acme.dev`."""
+
+    def __init__(self, entries: Iterable[str]) -> None:
+        self._entries = []
+        for entry in entries:
+            origin = _origin(entry.strip())
+            if origin is None:
+                raise Refusal("bad-config", f"`{entry}` is not a host, or a host and a port")
+            self._entries.append((_plain(origin.host), origin.port))
+
+    def closeness(self, origin: Origin) -> int:
+        """0 for no match; an entry that names the port is closer than one that does not."""
+        host, port = _plain(origin.host), origin.port or DEFAULT_PORTS.get(origin.scheme)
+        matches = [
+            2 if its_port else 1
+            for its_host, its_port in self._entries
+            if its_port in (None, port) and fnmatchcase(host, its_host)
+        ]
+        return max(matches, default=0)
+
+
+class Hosts:
+    """`authorities` are the addresses that the targets really have, by service."""
+
+    def __init__(self, settings: DocsSettings, authorities: Mapping[str, str]) -> None:
+        services = {name: service.hosts for name, service in settings.services.items()}
+        self._lists = {name: HostList(hosts) for name, hosts in services.items()}
+        self._lists[MAIN] = HostList(settings.hosts)
+        self._foreign = HostList(settings.foreign_hosts)
+        self._real = {authority: name for name, authority in reversed(list(authorities.items()))}
+        self._configured: dict[Origin, str | None] = {}
+
+    def configured(self, origin: Origin) -> str | None:
+        """The service that the config, or a target's real address, says this is."""
+        if origin not in self._configured:
+            closest = max(self._lists, key=lambda name: self._lists[name].closeness(origin))
+            is_listed = self._lists[closest].closeness(origin)
+            self._configured[origin] = closest if is_listed else self._real.get(origin.authority)
+        return self._configured[origin]
+
+    def is_real(self, origin: Origin) -> bool:
+        """Whether this is a target's own address, as `$BASE` gives it."""
+        return origin.authority in self._real
+
+    def service(self, origin: Origin, is_marked: bool, usual_port: int | None) -> str:
+        """The service that gets a request for `origin`. Raises `Foreign` or `Ambiguous`."""
+        if (name := self.configured(origin)) is not None:
+            return name
+        if not is_marked:
+            self.refuse_foreign(origin)
+        if origin.port and is_loopback(origin.host) and usual_port not in (None, origin.port):
+            message = f"this page's usual port is {usual_port}, "
+            message += f"so {origin.authority} may be another service"
+            fix = f'add hosts = ["{origin.authority}"] under [docs] or a [docs.services.NAME]'
+            raise Ambiguous(message, fix)
+        return MAIN
+
+    def refuse_foreign(self, origin: Origin, is_download: bool = False) -> None:
+        if self.configured(origin) is not None:
+            return
+        message = f"{origin.authority} is not one of this project's hosts"
+        if self._foreign.closeness(origin):
+            raise KnownForeign(message)
+        if is_loopback(origin.host) or is_example(origin.host):
+            return
+        if is_download:
+            raise KnownForeign(f"a download from {origin.authority}")
+        entry = f'["{origin.authority}"]'
+        fix = f"under [docs], hosts = {entry} replays it, and foreign_hosts = {entry} leaves it out"
+        raise Foreign(message, fix)
+
+    def is_alias(self, shown: str, live: str) -> bool:
+        """Whether a URL in a shown response is the docs' name for the target in a live one."""
+        named, real = _origin("localhost" if shown[0] == "$" else shown), _origin(live)
+        if named is None or real is None or real.authority not in self._real:
+            return False
+        service = self.configured(named)
+        if service is None and (is_loopback(named.host) or is_example(named.host)):
+            return True
+        return service == self._real[real.authority]
+
+
+def _origin(text: str) -> Origin | None:
+    found = re.fullmatch(_HOST, text.lower())
+    if found is None:
+        return None
+    scheme = "https" if text.startswith("https:") else "http"
+    return Origin(scheme, found[1].strip("[]"), int(found[2]) if found[2] else None)
+
+
+def _plain(host: str) -> str:
+    is_this_machine = host in ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+    return "localhost" if is_this_machine else host

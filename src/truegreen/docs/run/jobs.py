@@ -1,0 +1,82 @@
+"""`--jobs`: independent pages on several processes, each with targets of its own."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import closing
+
+from truegreen.core.findings import Finding, Progress, Refusal
+from truegreen.core.parallel import parallel_map
+from truegreen.docs.model import Results
+from truegreen.docs.pages import Page
+from truegreen.docs.run.masking import Masking
+from truegreen.docs.run.replay import Replay
+from truegreen.docs.run.targets import Targets
+from truegreen.http.target import Target
+
+
+def replay_in_parallel(
+    pages: Sequence[Page],
+    own: Replay,
+    new_replay: Callable[[dict[str, Target]], Replay],
+    progress: Progress,
+) -> Results:
+    """This process takes the first share of the pages with `own`, and forks take the others."""
+    config, settings = own.context.config, own.context.settings
+    if any(target.port for target in (settings, *settings.services.values())):
+        raise config.refusal("docs.jobs", "servers on a fixed `port` cannot run side by side")
+    jobs, parent = min(settings.jobs, len(pages)), os.getpid()
+
+    def end_if_orphaned(activity: str) -> None:
+        if parent not in (os.getpid(), os.getppid()):
+            os._exit(1)
+
+    def run_share(share: int) -> Results | Finding:
+        if share == 0:
+            return own.run(pages[::jobs], progress)
+        try:
+            with (
+                closing(Targets(config, settings)) as targets,
+                closing(new_replay(targets.by_service)) as replay,
+            ):
+                results = replay.run(pages[share::jobs], end_if_orphaned)
+                return _masked(results, replay.context.masking)
+        except Refusal as refusal:
+            return refusal.finding
+
+    def report_death(share: int) -> Results:
+        """The job may have sent any of its writes, so its pages are not replayed again."""
+        message = "the job that was replaying this page died, so its results are lost"
+        fix = "run again; if it dies again, run without --jobs to see why"
+        paths = [page.path for page in pages[share::jobs]]
+        return Results(
+            [Finding("job-died", "unmeasured", message, path, fix=fix) for path in paths]
+        )
+
+    return _merged(parallel_map(run_share, range(jobs), jobs, report_death), pages)
+
+
+def _masked(results: Results, masking: Masking) -> Results:
+    """Mask a fork's findings before they leave it: only it knows the secrets that its pages met."""
+    for index, entry in enumerate(results.entries):
+        if isinstance(entry, Finding):
+            results.entries[index] = masking.mask_finding(entry)
+        elif entry.finding:
+            entry.finding = masking.mask_finding(entry.finding)
+    return results
+
+
+def _merged(shares: list[Results | Finding], pages: Sequence[Page]) -> Results:
+    merged = Results()
+    for share in shares:
+        if isinstance(share, Finding):
+            raise Refusal(
+                share.code, share.message, path=share.path, line=share.line, fix=share.fix
+            )
+        merged.add_unseen(share.entries)
+        merged.markers += share.markers
+        merged.requests += share.requests
+        merged.exercised |= share.exercised
+    order: dict[str | None, int] = {page.path: index for index, page in enumerate(pages)}
+    # The setup pages come first, and findings about the whole run last.
+    merged.entries.sort(key=lambda each: order.get(each.path, -1 if each.path else len(order)))
+    return merged

@@ -1,0 +1,189 @@
+"""Whether what a step claims holds for what came back."""
+
+import re
+from collections.abc import Callable
+from typing import Literal
+
+from msgspec import Struct
+
+from truegreen.core.content import decoded_body
+from truegreen.core.messages import Request, Response, to_text
+from truegreen.docs.model import RecipeOptions, Step
+from truegreen.docs.responses.compare import Comparison, Mismatch
+from truegreen.docs.responses.id_bindings import IdBindings
+from truegreen.docs.responses.parse import Shown, ShownHeader
+from truegreen.docs.responses.policy import Policy
+from truegreen.docs.run.sender import StepOutput
+from truegreen.docs.session.filters.jq_command import evaluate
+from truegreen.docs.session.filters.sandbox import FilterFailed, Sandbox
+
+Code = Literal[
+    "status-mismatch",
+    "unexpected-status",
+    "unreadable-response",
+    "broken-command",
+    "body-mismatch",
+    "header-mismatch",
+    "error-in-body",
+]
+_HEADS = rb"(?:HTTP/[\d.]+ \d{3}[^\n]*\n(?:[^\r\n][^\n]*\n)*+(?:\r?\n|\Z))+"
+
+
+class Judgement(Struct, gc=False):
+    """With no `code`, every claim holds."""
+
+    request: Request
+    response: Response
+    code: Code | None = None
+    message: str = ""
+    # The status that was claimed wrongly.
+    claimed: int | None = None
+    mismatch: Mismatch | None = None
+    wrong_headers: list[tuple[ShownHeader, str | None]] = []
+    is_body_compared: bool = False
+
+    def failed(self, code: Code, message: str = "") -> "Judgement":
+        self.code, self.message = code, message
+        return self
+
+
+class Judge:
+    def __init__(
+        self, fail_if: str | None, sandbox: Sandbox, is_alias: Callable[[str, str], bool]
+    ) -> None:
+        self._fail_if = fail_if
+        self._sandbox = sandbox
+        self._is_alias = is_alias
+
+    def judge(
+        self, step: Step, answer: StepOutput, options: RecipeOptions, ids: IdBindings
+    ) -> Judgement:
+        *earlier, (request, response) = answer.client.finals
+        for exchange in earlier:
+            # A status claim is of the last URL, but one that expects an error may mean them all.
+            if (
+                exchange[1].status // 100 != 2
+                and exchange[1].status != step.expected.printed_status
+            ):
+                return _unexpected(Judgement(*exchange))
+        judgement, shown = Judgement(request, response), step.expected.shown
+        is_excused = False
+        if shown and not shown.problem:
+            comparison = Comparison(Policy(options, ids, request.target, self._is_alias))
+            self._compare(step, shown, answer, comparison, judgement)
+            is_error = 300 <= response.status < 500
+            is_excused = is_error and not judgement.mismatch and comparison.matched_a_literal
+        return self._status(step, answer, judgement, is_excused) or self._rest(
+            step, answer, judgement
+        )
+
+    def _status(
+        self, step: Step, answer: StepOutput, judgement: Judgement, is_excused: bool
+    ) -> Judgement | None:
+        status = judgement.response.status
+        heads = step.expected.shown.heads if step.expected.shown else []
+        claims = [(step.expected.status, status)] if step.expected.status is not None else []
+        if heads:
+            hops = [response.status for _, response in answer.client.exchanges]
+            claims += zip(
+                [head.status for head in heads[::-1]],
+                [*hops[::-1], *[status] * len(heads)],
+                strict=False,
+            )
+        for claimed, observed in claims:
+            if claimed != observed:
+                judgement.claimed = claimed
+                return judgement.failed(
+                    "status-mismatch", f"claimed {claimed:03}, observed {observed}"
+                )
+        return None if claims or status // 100 == 2 or is_excused else _unexpected(judgement)
+
+    def _rest(self, step: Step, answer: StepOutput, judgement: Judgement) -> Judgement:
+        if step.expected.shown and step.expected.shown.problem:
+            reason, line = step.expected.shown.problem
+            message = f"the shown response cannot be read at line {line}: {reason}"
+            return judgement.failed("unreadable-response", message)
+        if self._fail_if and judgement.response.status < 400 and self._holds_error(step, judgement):
+            return judgement.failed(
+                "error-in-body", f"the response matches fail_if: {self._fail_if}"
+            )
+        if answer.error and (step.capture is None or judgement.is_body_compared):
+            return judgement.failed(
+                "body-mismatch" if step.expected.shown else "broken-command", answer.error
+            )
+        if judgement.mismatch:
+            return judgement.failed("body-mismatch")
+        return judgement.failed("header-mismatch") if judgement.wrong_headers else judgement
+
+    def _compare(
+        self,
+        step: Step,
+        shown: Shown,
+        answer: StepOutput,
+        comparison: Comparison,
+        judgement: Judgement,
+    ) -> None:
+        if shown.body:
+            judgement.is_body_compared = True
+            key = _filtered_key(step) if step.filters else ""
+            first, *others = _outputs(step, answer, judgement.response)
+            judgement.mismatch = comparison.body(shown, first, key)
+            for other in others if judgement.mismatch else ():
+                mismatch = comparison.body(shown, other)
+                if mismatch is None or not judgement.mismatch or not judgement.mismatch.differences:
+                    judgement.mismatch = mismatch
+        if shown.heads:
+            responses = [response for _, response in answer.client.exchanges]
+            for head, response in zip(shown.heads[::-1], responses[::-1], strict=False):
+                judgement.wrong_headers += comparison.headers(head, response)
+
+    def _holds_error(self, step: Step, judgement: Judgement) -> bool:
+        """A page that shows the error is documenting it."""
+        if not self._matches_fail_if(to_text(_body(judgement.response))):
+            return False
+        is_shown = (
+            step.expected.shown
+            and not judgement.mismatch
+            and self._matches_fail_if(step.expected.shown.body)
+        )
+        return not is_shown
+
+    def _matches_fail_if(self, text: str) -> bool:
+        try:
+            results = evaluate(self._fail_if or "", text, self._sandbox)
+        except FilterFailed:
+            # Text, or an array where the filter looks for a key, holds no such error.
+            return False
+        return any(result is not None and result is not False for result in results)
+
+
+def _unexpected(judgement: Judgement) -> Judgement:
+    message = f"no status is claimed, so it has to be 2xx, observed {judgement.response.status}"
+    return judgement.failed("unexpected-status", message)
+
+
+def _outputs(step: Step, answer: StepOutput, response: Response) -> list[bytes]:
+    """The end of the pipeline. Where the reader sees none of the body, a page shows the body."""
+    printed = answer.printed
+    if printed.startswith(b"HTTP/") and answer.client.prints_head and step.expected.shown:
+        is_head_shown = step.expected.shown.heads or step.expected.shown.values is not None
+        printed = re.sub(b"^" + _HEADS, b"", printed) if is_head_shown else printed
+    if (step.filters and step.capture is None) or printed == response.body:
+        return [printed]
+    body = _body(response)
+    is_json = bool(step.expected.shown and step.expected.shown.values is not None)
+    return [printed, body] if printed and (is_json or not step.filters) else [printed or body]
+
+
+def _body(response: Response) -> bytes:
+    try:
+        return decoded_body(response)
+    except ValueError:
+        return response.body
+
+
+def _filtered_key(step: Step) -> str:
+    """`id` for `jq -r .id`, so that the value printed is held to the rules for that key."""
+    program = step.filters[-1].words[-1]
+    found = re.search(r"\.(\w+)$", program) if isinstance(program, str) else None
+    return found[1] if found else ""

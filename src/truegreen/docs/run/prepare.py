@@ -1,0 +1,104 @@
+"""Getting a step ready: expand its words, have its client plan the call, and pick its targets."""
+
+import re
+from fnmatch import fnmatchcase
+from posixpath import normpath
+from urllib.parse import unquote
+
+from msgspec import Struct
+
+from truegreen.core.messages import Origin, Request, to_bytes, to_text
+from truegreen.core.step_errors import StepError, Unsupported
+from truegreen.docs.clients import CLIENTS
+from truegreen.docs.clients.base import Call
+from truegreen.docs.model import Step
+from truegreen.docs.run.hosts import Hosts
+from truegreen.docs.run.unsent import Denied, Foreign
+from truegreen.docs.session.filters.sandbox import Filter
+from truegreen.docs.session.shell import PageShell, Streams
+from truegreen.docs.settings import DocsSettings
+
+_URL = r"""\bhttps?://[^\s'"`|)]+"""
+
+
+class PreparedStep(Struct, gc=False):
+    call: Call
+    # The service that each of the call's origins stands for.
+    services: dict[Origin, str]
+    streams: Streams
+    filters: list[tuple[Filter, Streams]]
+    # The values in it that were captured from earlier responses.
+    captured: frozenset[str]
+
+
+class Preparer:
+    def __init__(self, settings: DocsSettings, hosts: Hosts) -> None:
+        self._hosts = hosts
+        self._deny = settings.deny
+        self._headers = settings.header_lines
+
+    def prepare(
+        self, step: Step, is_marked: bool, shell: PageShell, usual_port: int | None
+    ) -> PreparedStep:
+        """Raises `StepError` for a step that must not be sent."""
+        try:
+            prepared = self._plan(step, shell)
+            for origin, _ in prepared.call.requests:
+                prepared.services[origin] = self._hosts.service(origin, is_marked, usual_port)
+        except StepError as problem:
+            # If the command is for someone else's host, report only that.
+            if not is_marked:
+                self._refuse_foreign(step, shell, problem)
+            raise
+        for _, request in prepared.call.requests:
+            self.refuse_denied(request)
+        return prepared
+
+    def refuse_denied(self, request: Request) -> None:
+        for rule in self._deny:
+            if matches_request(rule, request):
+                raise Denied(f'not sent: `deny` has "{rule}"')
+
+    def _plan(self, step: Step, shell: PageShell) -> PreparedStep:
+        if step.problem or step.command is None:
+            raise step.problem or Unsupported("this is not a request")
+        expander = shell.expander()
+        filters = shell.filters(step.filters, expander)
+        piped = shell.feed(step.feeders, expander)
+        arguments = expander.arguments(step.command.words)
+        streams = shell.streams(step.command, expander, piped)
+        captured, stdin = shell.variables.take_live(), streams.stdin
+        if shell.ids.moves:
+            arguments = [shell.ids.carried(each, captured) for each in arguments]
+            stdin = stdin and to_bytes(shell.ids.carried(to_text(stdin), captured))
+        call = CLIENTS[step.form].plan(arguments, stdin, shell.files, self._headers)
+        return PreparedStep(call, {}, streams, filters, captured)
+
+    def _refuse_foreign(self, step: Step, shell: PageShell, problem: StepError) -> None:
+        for origin in origins_of(step, shell):
+            try:
+                self._hosts.refuse_foreign(origin, CLIENTS[step.form].is_download(step.source))
+            except Foreign as foreign:
+                raise foreign from problem
+
+
+def matches_request(rule: str, request: Request) -> bool:
+    """Whether a rule such as `PUT /admin/*` covers a request, however its path is spelt."""
+    method, _, pattern = " ".join(rule.split()).rpartition(" ")
+    if not fnmatchcase(request.method.upper(), method.upper() or "*"):
+        return False
+    # The request line may hold a whole URL, as it does for a proxy.
+    target = re.sub(r"^\w+://[^/?]*", "", request.target)
+    path = target.partition("?")[0]
+    spellings = {target, path, normpath("/" + unquote(path).lstrip("/"))}
+    return any(fnmatchcase(each, pattern) for each in spellings)
+
+
+def origins_of(step: Step, shell: PageShell) -> list[Origin]:
+    """Where a step is addressed, as far as that can be told even if it cannot be sent."""
+    if step.command:
+        arguments = list(map(shell.lenient, step.command.words))
+    else:
+        after_program = step.source[max(step.source.find(step.form), 0) :]
+        arguments = [step.form, *re.findall(_URL, after_program)[:1]]
+    return CLIENTS[step.form].origins(arguments)

@@ -1,0 +1,81 @@
+"""Why a step was not sent, and what that means for the verdict."""
+
+from truegreen.core.findings import Finding, Outcome
+from truegreen.core.step_errors import Blocked, Broken, MissingFile, StepError, Unsupported
+from truegreen.docs.clients import CLIENTS
+from truegreen.docs.model import Step
+from truegreen.docs.session.shell import PageShell
+from truegreen.shell.placeholders import Undefined
+
+
+class Foreign(StepError):
+    """It is addressed to a host that is not the project's."""
+
+
+class KnownForeign(Foreign):
+    """Nobody expects it to be replayed: a download, or a host in `foreign_hosts`."""
+
+
+class Ambiguous(StepError):
+    """It may be meant for another local service."""
+
+
+class Denied(StepError):
+    """The config says not to send it."""
+
+
+class Skipped(StepError):
+    """Its block has the option `skip`. The message is the author's reason."""
+
+
+class RedirectedAway(StepError):
+    """Its answer points outside the targets."""
+
+
+# A problem's code, its outcome in a marked and in an unmarked block, and its state in a listing.
+_MEANINGS: dict[type[StepError], tuple[str, Outcome, Outcome, str]] = {
+    Broken: ("broken-command", "fail", "fail", "broken"),
+    Unsupported: ("unsupported", "fail", "unmeasured", "unsupported"),
+    Undefined: ("undefined-variable", "fail", "unmeasured", "needs-value"),
+    MissingFile: ("missing-file", "fail", "unmeasured", "needs-value"),
+    Blocked: ("blocked", "unmeasured", "unmeasured", "needs-value"),
+    Foreign: ("foreign", "unmeasured", "unmeasured", "foreign"),
+    KnownForeign: ("foreign", "note", "note", "foreign"),
+    Ambiguous: ("ambiguous-host", "fail", "fail", "ready"),
+    Denied: ("skipped", "note", "note", "skipped"),
+    Skipped: ("skipped", "note", "note", "skipped"),
+    RedirectedAway: ("foreign-redirect", "unmeasured", "unmeasured", "ready"),
+}
+
+
+def state_of(problem: StepError) -> str:
+    return _MEANINGS[type(problem)][3]
+
+
+def finding_for(problem: StepError, is_marked: bool, path: str, line: int) -> Finding:
+    code, if_marked, if_unmarked, _ = _MEANINGS[type(problem)]
+    fix = problem.fix
+    if isinstance(problem, Undefined):
+        name = problem.name if problem.name.isidentifier() else f'"{problem.name}"'
+        fix = f'give it one under [docs.vars]: {name} = "..."'
+    elif isinstance(problem, MissingFile):
+        code = "broken-command" if is_marked else code
+        fix = "put it beside the page, or have the page write it with `cat > FILE <<EOF`"
+    elif isinstance(problem, Unsupported) and not is_marked:
+        settle = 'to leave it out, put `<!-- doccheck skip="reason" -->` above the block'
+        fix = f"{fix}\n{settle}" if fix and "skip=" not in fix else settle
+        fix += f', or to leave the page out, add to [docs]: exclude = ["{path}"]'
+    return Finding(code, if_marked if is_marked else if_unmarked, str(problem), path, line, fix)
+
+
+def withhold_outputs(step: Step, shell: PageShell, reason: str) -> None:
+    """Block later use of the variable and the files that an unsent step would have set."""
+    if step.capture:
+        shell.lose(step.capture, reason)
+    if step.command is None:
+        return
+    names = CLIENTS[step.form].output_files(list(map(shell.lenient, step.command.words)))
+    for command in (step.command, *step.filters):
+        names += map(shell.lenient, command.outputs)
+    for name in names:
+        shell.files.outdate(name, Blocked(f"not sent: `{name}` is not written, as {reason}"))

@@ -1,0 +1,211 @@
+"""One page's shell: its variables and files, and the commands that run in it."""
+
+from contextlib import suppress
+
+from msgspec import Struct
+
+from truegreen.core.messages import to_bytes, to_text
+from truegreen.core.step_errors import Blocked, Broken, StepError, Unsupported
+from truegreen.core.step_files import NOWHERE
+from truegreen.docs.model import Assign, ChangeDir, LocalPipeline, Step, UnknownWrite
+from truegreen.docs.responses.id_bindings import IdBindings
+from truegreen.docs.session.files import PageFiles
+from truegreen.docs.session.filters.sandbox import Filter, FilterFailed, Sandbox
+from truegreen.docs.session.filters.table import choose_filter
+from truegreen.docs.session.variables import Variables
+from truegreen.shell.expansion import Expander
+from truegreen.shell.placeholders import Placeholders, Undefined
+from truegreen.shell.producers import PRODUCERS, produce
+from truegreen.shell.syntax import Command, Word
+
+_PIPE = ""
+
+
+class Streams(Struct, gc=False):
+    """Where a command's input comes from and its output goes: to `_PIPE`, or to a file."""
+
+    stdin: bytes | None = None
+    stdout: str = _PIPE
+    stderr: str = NOWHERE
+    appends: bool = False
+
+
+class PageShell:
+    def __init__(
+        self, variables: Variables, files: PageFiles, placeholders: Placeholders, sandbox: Sandbox
+    ) -> None:
+        self.variables = variables
+        self.files = files
+        self.ids = IdBindings()
+        self.placeholders = placeholders
+        self._sandbox = sandbox
+        # Whether the last step succeeded, so that a command after `&&` runs.
+        self.succeeded = True
+
+    def inherit(self, setup: "PageShell") -> None:
+        self.variables.inherit(setup.variables)
+        self.files.written.update(setup.files.written)
+        self.ids = setup.ids.copy()
+
+    def may_run(self, action: Step | Assign | LocalPipeline) -> bool:
+        return self.succeeded or not action.is_conditional
+
+    def expander(self) -> Expander:
+        self.variables.take_live()
+        return Expander(self.variables.lookup, self.placeholders)
+
+    def run(self, action: Assign | UnknownWrite | LocalPipeline | ChangeDir) -> None:
+        """What goes wrong here matters only to the steps that use the result."""
+        expander = self.expander()
+        if isinstance(action, Assign):
+            try:
+                value = expander.text(action.value)
+                self.variables.set(action.name, value, self.variables.take_live())
+            except StepError as problem:
+                self.variables.set(action.name, _inherited(problem, action.name, action.line))
+        elif isinstance(action, LocalPipeline):
+            self._run_local(action, expander)
+        else:
+            with suppress(StepError):
+                if isinstance(action, ChangeDir):
+                    self.files.enter(expander.text(action.folder))
+                else:
+                    self._forget(action, expander.text(action.name))
+
+    def withhold(self, action: Assign | LocalPipeline, reason: str) -> None:
+        """Leaves nothing of an action that does not run for later steps to use."""
+        if name := action.name if isinstance(action, Assign) else action.capture:
+            self.lose(name, reason)
+        elif isinstance(action, LocalPipeline):
+            self._spoil(
+                action, Blocked(f"not sent: its file is not written, as {reason}"), self.expander()
+            )
+
+    def lenient(self, word: Word) -> str:
+        """Expand a word as far as possible, with `$` for each part that has no value."""
+        expander = self.expander()
+        texts = []
+        for part in [word] if isinstance(word, str) else word:
+            texts.append(self.placeholders.fill(part) if isinstance(part, str) else "$")
+            with suppress(StepError):
+                texts[-1] = expander.text([part])
+        return "".join(texts)
+
+    def _forget(self, action: UnknownWrite, name: str) -> None:
+        reason = f"has no value: line {action.line} sets it with a command that is not replayed"
+        if action.is_file:
+            self.files.write(name, Unsupported(f"`{name}` {reason}"))
+        else:
+            self.variables.set(name, Undefined(name, reason))
+
+    def capture(self, name: str, printed: bytes, line: int) -> None:
+        value = to_text(printed.replace(b"\0", b"")).rstrip("\n")
+        if value.strip() in ("", "null"):
+            self.lose(name, f"the capture on line {line} gave {value.strip() or 'nothing'}")
+        else:
+            self.variables.set(name, value, frozenset([value]))
+
+    def lose(self, name: str, reason: str) -> None:
+        self.variables.set(name, Blocked(f"not sent: `${name}` has no value, as {reason}"))
+
+    def streams(self, command: Command, expander: Expander, piped: bytes | None = None) -> Streams:
+        streams = Streams(piped)
+        for redirect in command.redirects:
+            operator, word = redirect.operator, expander.text(redirect.word)
+            if not word and operator != "<<":
+                raise Broken(f"the name after `{operator}` is empty, so the shell runs nothing")
+            if operator in ("<<", "<") and redirect.descriptor == 0:
+                streams.stdin = to_bytes(word) if operator == "<<" else self._read(word)
+            elif operator == ">&" and (redirect.descriptor, word) == (2, "1"):
+                streams.stderr = streams.stdout
+            elif operator in (">", ">>") and redirect.descriptor == 2:
+                streams.stderr = NOWHERE
+            elif operator in (">", ">>") and redirect.descriptor == 1:
+                streams.stdout, streams.appends = word, operator == ">>"
+            else:
+                raise Unsupported(f"the redirect `{redirect.descriptor}{operator}` is not replayed")
+        return streams
+
+    def deliver(self, streams: Streams, stdout: bytes, stderr: bytes = b"") -> bytes:
+        """What is left for the pipe."""
+        if streams.stdout not in (_PIPE, NOWHERE):
+            write = self.files.append if streams.appends else self.files.write
+            write(streams.stdout, stderr + stdout if streams.stderr == streams.stdout else stdout)
+        piped = stdout if streams.stdout == _PIPE else b""
+        return stderr + piped if streams.stderr == _PIPE else piped
+
+    def feed(self, commands: list[Command], expander: Expander) -> bytes | None:
+        """What `echo`, `printf` or `cat` would pipe into curl."""
+        piped = None
+        for command in commands:
+            piped, streams = self._produce(command, expander, piped)
+            if streams.stdout != _PIPE:
+                raise Unsupported(
+                    "a pipe from a command whose output is redirected is not replayed"
+                )
+        return piped
+
+    def filters(self, commands: list[Command], expander: Expander) -> list[tuple[Filter, Streams]]:
+        return [
+            (
+                choose_filter(expander.arguments(command.words), self.files, self._sandbox),
+                self.streams(command, expander),
+            )
+            for command in commands
+        ]
+
+    def filtered(self, filters: list[tuple[Filter, Streams]], piped: bytes) -> tuple[bytes, bytes]:
+        """What the last filter prints, and what is left of that for the pipe."""
+        printed = piped
+        for run, streams in filters:
+            printed = run(piped if streams.stdin is None else streams.stdin)
+            piped = self.deliver(streams, printed)
+        return printed, piped
+
+    def _read(self, name: str) -> bytes:
+        return b"" if name == NOWHERE else self.files.read(name)
+
+    def _produce(
+        self, command: Command, expander: Expander, piped: bytes | None
+    ) -> tuple[bytes, Streams]:
+        name = command.words[0] if command.words else ""
+        if name not in PRODUCERS:
+            what = f"`{name}`" if name and isinstance(name, str) else "this command"
+            raise Unsupported(
+                f"a pipe from {what} is not replayed", "pipe from echo, printf or cat"
+            )
+        streams = self.streams(command, expander, piped)
+        return produce(expander.arguments(command.words), streams.stdin, self.files), streams
+
+    def _run_local(self, action: LocalPipeline, expander: Expander) -> None:
+        first, *others = commands = action.commands
+        try:
+            piped = b""
+            if first.words[:1] and first.words[0] in PRODUCERS:
+                printed, streams = self._produce(first, expander, None)
+                piped, commands = self.deliver(streams, printed), others
+            _, piped = self.filtered(self.filters(commands, expander), piped)
+        except (StepError, FilterFailed) as error:
+            failed = Blocked(f"not sent: the command on line {action.line} failed: {error}")
+            self._spoil(action, error if isinstance(error, StepError) else failed, expander)
+        else:
+            if action.capture:
+                self.capture(action.capture, piped, action.line)
+
+    def _spoil(self, action: LocalPipeline, problem: StepError, expander: Expander) -> None:
+        if action.capture:
+            self.variables.set(action.capture, _inherited(problem, action.capture, action.line))
+        for word in action.commands[-1].outputs:
+            with suppress(StepError):
+                self.files.write(expander.text(word), problem)
+
+
+def _inherited(problem: StepError, name: str, line: int) -> StepError:
+    """If `A=$B` fails because B is undefined, report B.
+
+    Otherwise report A, so that the fix offered is to set A.
+    """
+    is_its_own = isinstance(problem, Undefined) and problem.name.isidentifier()
+    if is_its_own or isinstance(problem, Blocked):
+        return problem
+    return Undefined(name, f"has no value: on line {line}, {problem}")

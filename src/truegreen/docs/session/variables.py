@@ -1,0 +1,56 @@
+"""A page's shell variables."""
+
+import re
+from collections.abc import Callable, Mapping
+
+from truegreen.core.step_errors import StepError
+from truegreen.docs.session.store import NamedValues
+
+BASE = "BASE"
+
+
+class Variables:
+    def __init__(
+        self, given: Mapping[str, str], base_url: str, on_set: Callable[[str, str], None]
+    ) -> None:
+        """`on_set` is told each name and value, so that secrets among them can be masked."""
+        self._on_set = on_set
+        self._given = {name: value for name, value in given.items() if name != BASE}
+        self._base_url = base_url
+        self._values = NamedValues[str]()
+        self._values.set(BASE, base_url)
+        self._live_parts: dict[str, frozenset[str]] = {}
+        # The captured values in all that was looked up since `take_live` was called.
+        self._live: frozenset[str] = frozenset()
+        if BASE in given:
+            self.set(BASE, given[BASE])
+
+    def inherit(self, other: "Variables") -> None:
+        self._values.update(other._values)
+        self._live_parts |= other._live_parts
+
+    def lookup(self, name: str) -> str | None:
+        if name in self._given:
+            return self._given[name]
+        value = self._values.get(name)
+        if name in self._live_parts:
+            self._live |= self._live_parts[name]
+        return value
+
+    def assigned(self) -> list[str]:
+        return [value for name, value in self._values.items() if name != BASE]
+
+    def take_live(self) -> frozenset[str]:
+        live, self._live = self._live, frozenset()
+        return live
+
+    def set(self, name: str, value: str | StepError, live: frozenset[str] = frozenset()) -> None:
+        self._values.set(name, self._rebased(value) if name == BASE else value)
+        self._live_parts[name] = live
+        if isinstance(value, str):
+            self._on_set(name, value)
+
+    def _rebased(self, value: str | StepError) -> str:
+        """`$BASE` is the target whatever the page says, but the reader's would have this path."""
+        path = "" if isinstance(value, StepError) else re.sub(r"^(?:\w+://)?[^/]*", "", value)
+        return re.sub(r"(?<=[^/])/(?!/).*", "", self._base_url) + path if path else self._base_url

@@ -1,0 +1,87 @@
+"""`--list`: what would become of each step, with nothing sent."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Any
+
+from msgspec.structs import replace
+
+from truegreen.core.config import Config
+from truegreen.core.findings import Finding, Progress, Report
+from truegreen.core.wording import counted
+from truegreen.docs.model import Entry, Results, StepResult
+from truegreen.docs.pages import Page
+from truegreen.docs.read.recipe_cache import recipes_of
+from truegreen.docs.run.context import RunContext
+from truegreen.docs.run.dry_run import CAPTURED, DryRun, usual_port
+from truegreen.docs.run.loop import PageLoop
+from truegreen.docs.run.masking import Masking
+from truegreen.docs.run.unsent import state_of
+from truegreen.docs.settings import DocsSettings
+from truegreen.shell.placeholders import Undefined
+
+STATES = ("ready", "needs-value", "foreign", "unsupported", "broken", "skipped")
+
+
+def list_steps(
+    config: Config,
+    settings: DocsSettings,
+    setup: Sequence[Page],
+    pages: Sequence[Page],
+    progress: Progress,
+) -> Report:
+    results = Results()
+    with closing(RunContext(config, settings, {})) as context:
+        for page, recipes in recipes_of(config.root, [*setup, *pages], settings):
+            progress(f"reading {page.path}")
+            shell, port = context.new_shell(page.path), usual_port(context, page, recipes)
+            results.entries += PageLoop(context, shell, DryRun(context), port).run(recipes)
+            results.markers += sum(recipe.is_marked for recipe in recipes)
+            if page in setup:
+                context.after_setup = shell
+    return _report(results, context.masking)
+
+
+def _report(results: Results, masking: Masking) -> Report:
+    findings = [masking.mask_finding(x) for entry in results.entries if (x := _finding(entry))]
+    rows = [_row(step, masking) for step in results.steps]
+    states = Counter(row["state"] for row in rows)
+    parts = [counted(len(rows), "step"), *(f"{states[x]:,} {x}" for x in STATES if states[x])]
+    return Report(
+        "docs",
+        "red" if any(finding.outcome == "fail" for finding in findings) else "done",
+        findings,
+        {"markers": results.markers, "steps": len(rows), "requests": 0}
+        | {each: states[each] for each in STATES},
+        f"{', '.join(parts)}; nothing was sent",
+        [f"{row['path']}:{row['line']}: {row['state']}: {row['detail']}" for row in rows],
+        {"steps": rows},
+    )
+
+
+def _finding(entry: Entry) -> Finding | None:
+    """A listing is red for steps that cannot be replayed. It only lists those that lack config."""
+    if isinstance(entry, Finding):
+        return entry
+    state = entry.problem and state_of(entry.problem)
+    if entry.finding and state in ("unsupported", "broken", "ready"):
+        return replace(entry.finding, outcome="note" if state == "ready" else "fail")
+    return None
+
+
+def _row(step: StepResult, masking: Masking) -> dict[str, Any]:
+    problem = step.problem
+    detail = str(problem) if problem else f"{step.method} {step.target}".replace(CAPTURED, "…")
+    origins = step.origins[:1] if problem else step.origins[-1:]
+    return {
+        "path": step.path,
+        "line": step.line,
+        "state": state_of(problem) if problem else "ready",
+        "detail": masking.shown(detail, 160),
+        # As the page names it. `None` stands for `$BASE`.
+        "host": next((x.authority for x in origins if not x.host.endswith(".invalid")), None),
+        "needs": problem.name if isinstance(problem, Undefined) else None,
+        # On purpose: skipped, denied, a download, or for a host in `foreign_hosts`.
+        "left_out": step.state == "skipped",
+    }
