@@ -66,17 +66,10 @@ def test_by_default_the_cache_is_in_the_home_folder(tmp_path, monkeypatch):
     assert cache_location(tmp_path, "sizes").parent == tmp_path / ".cache/truegreen"
 
 
-@pytest.mark.parametrize("crowded_for", [0, 3, 10])
-def test_other_cores_are_used_only_once_they_are_free(tmp_path, monkeypatch, crowded_for):
+def test_a_large_input_is_spread_over_the_cores(tmp_path, monkeypatch):
     monkeypatch.setenv("TRUEGREEN_NO_CACHE", "1")
     monkeypatch.setattr("truegreen.core.cache.cores", lambda: 2)
     monkeypatch.setattr("threading.active_count", lambda: 1)
     contents = [(str(number), bytes(100_000)) for number in range(9)]
-    asked = iter([True] * crowded_for + [False])
-
-    def analyse(path, content):
-        return path, os.getpid()
-
-    found = Analyses(tmp_path, "", contents, analyse, tuple[str, int], asked.__next__).results
-    assert [path for path, _ in found.values()] == [path for path, _ in contents]
-    assert sum(pid != os.getpid() for _, pid in found.values()) == len(contents[crowded_for:]) // 2
+    found = Analyses(tmp_path, "", contents, lambda *_: os.getpid(), int).results
+    assert len(set(found.values())) == 2

@@ -65,9 +65,9 @@ class DocsGate:
         in_scope = self._scope(covers)
         results = self._replay_pages(pages, progress)
         is_idle = needs_recipes and self._replayed_none(pages, results)
-        if is_idle and not results.blocking_codes:
-            results.entries.append(nothing_replayed(self._settings, pages))
+        unexplained = is_idle and not results.blocking_codes
         self._check_other_claims(pages, results, progress)
+        results.entries += [nothing_replayed(self._settings, pages)] if unexplained else []
         is_trusted = results.blocking_codes.isdisjoint(_UNTRUSTED)
         written = self._apply_ledger(results, in_scope, is_trusted)
         if self._options.update and is_trusted:

@@ -49,7 +49,6 @@ def read_recipes(page: Page, rules: Rules) -> list[Recipe]:
 
 class _PageReader:
     def __init__(self, page: Page, options: RecipeOptions) -> None:
-        self._path = page.path
         self._options = options
         self._blocks = read_blocks(page.text, page.path)
         self._next = 0
@@ -66,7 +65,7 @@ class _PageReader:
                     yield recipe
 
     def _marked(self, marker: Marker) -> Recipe:
-        recipe = Recipe(self._path, True, self._options)
+        recipe = Recipe(marker.path, True, self._options)
         block = self._blocks[self._next] if self._next < len(self._blocks) else None
         self._next += isinstance(block, CodeBlock)
         try:
@@ -92,12 +91,12 @@ class _PageReader:
         is_shell, text = block.language in MAY_BE_SHELL, block.text
         if not ("curl" in text.lower() or (is_shell and re.search(_MAY_LEAVE_STATE, text))):
             return None
-        recipe = Recipe(self._path, False, self._options)
+        recipe = Recipe(block.path, False, self._options)
         self._read(recipe, block)
         # In a Dockerfile or a program, curl inside another command is not the reader's to run.
         if any(is_shell or step.command or step.source.startswith("curl") for step in recipe.steps):
             is_open = _is_open(block)
-            return _unterminated(self._empty(), block.line - 1) if is_open else recipe
+            return _unterminated(self._empty(block), block.line - 1) if is_open else recipe
         recipe.actions = [each for each in recipe.actions if not isinstance(each, Step | Sleep)]
         recipe.findings = [each for each in recipe.findings if each.outcome == "note"]
         return recipe if is_shell and not _hides_marker(block) else None
@@ -105,7 +104,7 @@ class _PageReader:
     def _passed_over(self, block: CodeBlock) -> Recipe | None:
         """What was plainly meant to be checked must not be left out in silence."""
         if _hides_marker(block):
-            return _unterminated(self._empty(), block.line - 1)
+            return _unterminated(self._empty(block), block.line - 1)
         claim = STATUS_CLAIM.search(block.text) if "curl" in block.text else None
         if not claim or block.language not in MAY_BE_SHELL or "doccheck" in block.text:
             return None
@@ -114,12 +113,12 @@ class _PageReader:
         line = block.line + block.text.count("\n", 0, claim.start())
         message = "this status claim is not checked, as its block has no marker"
         fix = "put `<!-- doccheck -->` above the block"
-        recipe = self._empty()
-        recipe.findings.append(Finding("unmarked-claim", "note", message, self._path, line, fix))
+        recipe = self._empty(block)
+        recipe.findings.append(Finding("unmarked-claim", "note", message, block.path, line, fix))
         return recipe
 
-    def _empty(self) -> Recipe:
-        return Recipe(self._path, False, self._options)
+    def _empty(self, block: CodeBlock) -> Recipe:
+        return Recipe(block.path, False, self._options)
 
     def _read(self, recipe: Recipe, block: CodeBlock) -> None:
         reader = BlockReader(recipe, block)

@@ -99,7 +99,7 @@ class Hosts:
 
 def _origin(text: str) -> Origin | None:
     found = re.fullmatch(_HOST, text.lower())
-    if found is None:
+    if found is None or int(found[2] or 0) > 65535:
         return None
     scheme = "https" if text.startswith("https:") else "http"
     return Origin(scheme, found[1].strip("[]"), int(found[2]) if found[2] else None)
