@@ -39,6 +39,8 @@ class Finding(Struct, frozen=True):
     fix: str | None = None
     source: str | None = None
     details: tuple[Detail, ...] = ()
+    # What it has in common with others that one fix would settle, such as a host or a variable.
+    cause: str | None = None
 
     @property
     def blocks_green(self) -> bool:

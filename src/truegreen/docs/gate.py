@@ -113,8 +113,8 @@ class DocsGate:
 
     def _replayed_none(self, pages: Sequence[Page], results: Results) -> bool:
         """Whether no step was answered. Those of a setup page count only if it is among `pages`."""
-        others = self._setup.keys() - {page.path for page in pages}
-        is_answered = (step.observed_status and step.path not in others for step in results.steps)
+        asked = {page.path for page in pages}
+        is_answered = (step.observed_status and step.page in asked for step in results.steps)
         return "recipes" in self._kinds and not any(is_answered)
 
     def _check_other_claims(self, pages: list[Page], results: Results, progress: Progress) -> None:

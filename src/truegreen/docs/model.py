@@ -9,7 +9,7 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from truegreen.core.findings import Finding, Tally
-from truegreen.core.messages import Origin
+from truegreen.core.messages import Origin, Request, Response
 from truegreen.core.step_errors import StepError
 from truegreen.docs.responses.parse import Shown
 from truegreen.docs.settings import Match
@@ -136,6 +136,18 @@ class Edit(Struct, frozen=True):
     is_status: bool = False
 
 
+class Discrepancy(Struct, frozen=True):
+    """One way in which a step's answer differs from the page. A baseline row excuses a set."""
+
+    # `status`, `body`, a header's name, or a JSON path with `[*]` for each position in a list.
+    place: str
+    # `value`, `type`, `missing`, `extra` or `items`; for a status, the one observed.
+    sort: str
+    # Whether it is wrong whatever data the server holds.
+    is_red: bool
+    message: str
+
+
 class StepResult(Struct, gc=False):
     """What became of one step."""
 
@@ -146,6 +158,8 @@ class StepResult(Struct, gc=False):
     expected: Expected = field(default_factory=Expected)
     state: State = "unmeasured"
     finding: Finding | None = None
+    # The page that was being run. `path` is another file if the page includes the step.
+    page: str = ""
     # Why it was not sent.
     problem: StepError | None = None
     # The hosts that the page addresses it to.
@@ -155,6 +169,10 @@ class StepResult(Struct, gc=False):
     target: str = ""
     observed_status: int | None = None
     is_body_compared: bool = False
+    discrepancies: list[Discrepancy] = []
+    # The request for the last URL, also in a dry run, and its answer. Only kept for `openapi`.
+    planned: Request | None = None
+    answer: Response | None = None
     # What would make the page true. Only worked out for `--update`.
     edits: list[Edit] = []
     # The exchange as text. Only kept for a report that shows every step.

@@ -11,6 +11,8 @@ from truegreen.http.settings import TargetSettings
 Kind = Literal["recipes", "anchors", "routes", "defaults", "counts"]
 Match = Literal["subset", "shape", "exact"]
 
+Form = Literal["curl", "http", "httpie", "url", "openapi", "wget", "code"]
+
 KINDS: tuple[Kind, ...] = ("recipes", "anchors", "routes", "defaults", "counts")
 
 
@@ -36,11 +38,20 @@ class PageSettings(Section, frozen=True):
         return (self.glob,) if isinstance(self.glob, str) else self.glob
 
 
+class IncludeSettings(Section, frozen=True):
+    """A site's own include syntax. The pattern's group is a key in `file`, or else a path."""
+
+    pattern: str
+    file: str | None = None
+
+
 class DocsSettings(ServiceSettings, frozen=True):
     paths: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     only: tuple[Kind, ...] = ()
     all: bool = False
+    # The forms of example to replay. None named means all of them.
+    forms: tuple[Form, ...] = ()
     allow_remote: bool = False
     timeout: Duration = Duration(30)
     services: dict[str, ServiceSettings] = {}
@@ -58,6 +69,7 @@ class DocsSettings(ServiceSettings, frozen=True):
     carry: tuple[str, ...] = ()
     fail_if: str | None = None
     pages: tuple[PageSettings, ...] = ()
+    includes: tuple[IncludeSettings, ...] = ()
     slugs: Literal["github", "mkdocs"] | None = None
     ignore_links: tuple[str, ...] = ()
     ignore_routes: tuple[str, ...] = ()

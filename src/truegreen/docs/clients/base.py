@@ -27,6 +27,17 @@ class Network(Protocol):
         """Whether a redirect leads back to the target that the page's host stands for."""
 
 
+class Surroundings(Struct, gc=False):
+    """What a command has besides its arguments."""
+
+    stdin: bytes | None
+    files: Files
+    # The config's headers, to add unless the step sets them.
+    headers: Sequence[str]
+    # False if its output goes to a pipe, a file or a variable.
+    prints_to_terminal: bool
+
+
 class ClientOutput(Struct, gc=False):
     """What a call sent and received, and what the real program would have printed."""
 
@@ -64,10 +75,8 @@ class Client(ABC):
         return False
 
     @abstractmethod
-    def plan(
-        self, arguments: list[str], stdin: bytes | None, files: Files, headers: Sequence[str]
-    ) -> Call:
-        """Raises `StepError`. `headers` are the config's, to add unless the step sets them."""
+    def plan(self, arguments: list[str], around: Surroundings) -> Call:
+        """Raises `StepError` for a step that must not be sent."""
 
     @abstractmethod
     def origins(self, arguments: list[str]) -> list[Origin]:

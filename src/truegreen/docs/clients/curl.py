@@ -1,7 +1,6 @@
 """curl commands, replayed by the `curl` package."""
 
 import re
-from collections.abc import Sequence
 
 from truegreen.core.messages import Origin, Request, Response
 from truegreen.core.step_files import Files
@@ -10,7 +9,7 @@ from truegreen.curl.catalogue import NAMES
 from truegreen.curl.invocation import Invocation, Transfer, plan, urls_in
 from truegreen.curl.transfers import HTTP_ERROR, perform
 from truegreen.curl.urls import origin_of
-from truegreen.docs.clients.base import Call, Client, ClientOutput, Network
+from truegreen.docs.clients.base import Call, Client, ClientOutput, Network, Surroundings
 
 
 class CurlClient(Client):
@@ -20,10 +19,8 @@ class CurlClient(Client):
     def is_program(self, name: str) -> bool:
         return name == "curl" or name.endswith(("/curl", "curl.exe"))
 
-    def plan(
-        self, arguments: list[str], stdin: bytes | None, files: Files, headers: Sequence[str]
-    ) -> Call:
-        return _CurlCall(plan(arguments[1:], files, stdin, headers))
+    def plan(self, arguments: list[str], around: Surroundings) -> Call:
+        return _CurlCall(plan(arguments[1:], around.files, around.stdin, around.headers))
 
     def origins(self, arguments: list[str]) -> list[Origin]:
         words = urls_in(arguments[1:])

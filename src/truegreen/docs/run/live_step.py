@@ -114,6 +114,7 @@ class LiveSteps:
         result.state = "fail" if judgement.code else "pass"
         result.observed_status = response.status
         result.is_body_compared = judgement.is_body_compared
+        result.answer = response if result.planned else None
         if self._keeps_transcript:
             result.request = self._masking.request(judgement.request)
             result.response = self._masking.response(response, with_headers=True)

@@ -60,6 +60,7 @@ class PageLoop:
             for action in recipe.actions:
                 run = self._skip if recipe.options.skip else self._run
                 if result := run(action, recipe):
+                    result.page = self._shell.files.page
                     yield result
 
     def _run(self, action: Action, recipe: Recipe) -> StepResult | None:
@@ -90,6 +91,7 @@ class PageLoop:
                 return None
             result.origins = [origin for origin, _ in requests]
             result.method, result.target = requests[-1][1].method, requests[-1][1].target
+            result.planned = requests[-1][1] if self._context.settings.openapi else None
             if not may_run:
                 raise Blocked("not sent: the command before `&&` did not succeed")
             self._performer.perform(step, recipe, prepared, shell, result)

@@ -10,7 +10,7 @@ from msgspec import Struct
 from truegreen.core.messages import Origin, Request, to_bytes, to_text
 from truegreen.core.step_errors import StepError, Unsupported
 from truegreen.docs.clients import CLIENTS
-from truegreen.docs.clients.base import Call
+from truegreen.docs.clients.base import Call, Surroundings
 from truegreen.docs.model import Step
 from truegreen.docs.run.hosts import Hosts
 from truegreen.docs.run.unsent import Denied, Foreign
@@ -71,7 +71,9 @@ class Preparer:
         if shell.ids.moves:
             arguments = [shell.ids.carried(each, captured) for each in arguments]
             stdin = stdin and to_bytes(shell.ids.carried(to_text(stdin), captured))
-        call = CLIENTS[step.form].plan(arguments, stdin, shell.files, self._headers)
+        is_terminal = not (step.filters or step.capture or streams.stdout)
+        around = Surroundings(stdin, shell.files, self._headers, is_terminal)
+        call = CLIENTS[step.form].plan(arguments, around)
         return PreparedStep(call, {}, streams, filters, captured)
 
     def _refuse_foreign(self, step: Step, shell: PageShell, problem: StepError) -> None:

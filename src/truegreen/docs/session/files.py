@@ -13,7 +13,7 @@ from truegreen.docs.session.store import NamedValues
 class PageFiles:
     def __init__(self, root: Path, page: str) -> None:
         self._root = root
-        self._page = page
+        self.page = page
         # In memory only.
         self.written = NamedValues[bytes]()
         self._entered = ""
@@ -50,7 +50,7 @@ class PageFiles:
         if "\0" in name + self._entered:
             raise MissingFile(name)
         root = self._root.resolve()
-        usual = [(root / self._page).parent, root]
+        usual = [(root / self.page).parent, root]
         for folder in [each / self._entered for each in usual] + usual:
             path = Path(os.path.realpath(folder / name))
             # Whether a file exists out there is not for a page to find out either.
