@@ -1,5 +1,4 @@
 import os
-import random
 import shlex
 import signal
 import socket
@@ -14,7 +13,6 @@ from truegreen.api import load_config
 from truegreen.api.docs import docs_settings, open_docs
 from truegreen.docs.pages import select_pages
 from truegreen.http.in_process import in_process
-from truegreen.http.running import SocketTarget
 
 PYTHON = shlex.quote(sys.executable)
 APP = """
@@ -222,36 +220,6 @@ if __name__ == "__main__":
     from wsgiref.simple_server import make_server
     make_server("127.0.0.1", int(os.environ["PORT"]), app).serve_forever()
 """
-PIECES = [
-    block("curl $BASE/a # -> 200"),
-    block("curl -X POST $BASE/notes", '{"id": "shown1"}'),
-    block("curl -X POST $BASE/users", '{"id" : "shown2", ...}'),
-    block("curl $BASE/notes/shown1/shown2 # -> 200"),
-    block("A=$(curl $BASE/b | jq -r .id) # -> 200"),
-    block("A=set"),
-    block("curl $BASE/${A:-none} # -> 200"),
-    block("curl $BASE/skipped", options='skip="later"'),
-    block("curl -f $BASE/fail && curl $BASE/guarded # -> 200"),
-    block("curl $BASE/c -o f # -> 200\ncurl $BASE/d -d @f"),
-    block("curl $BASE/$NOPE # -> 200"),
-    block(f"curl $BASE/large -d {'x' * 9000} # -> 200"),
-]
-
-
-@pytest.mark.parametrize(
-    "target", [{"app": "log:app"}, {"app": "log:asgi"}, {"serve": f"{PYTHON} log.py"}], ids=str
-)
-def test_queueing_changes_no_request_and_not_their_order(site, target, monkeypatch):
-    site.project.write("log.py", RECORDING)
-    choices = random.Random(next(iter(target))).choices
-    for name in "abcd":
-        site.project.write(f"{name}.md", "".join(choices(PIECES, [9, *[2] * 11], k=60)))
-    page = block("curl $BASE/seen", '["x"]')
-    with monkeypatch.context() as patch:
-        patch.setattr(SocketTarget, "queue_depth", 0)
-        site.check(page, url=None, update=True, serve=f"{PYTHON} log.py")
-    assert site.project.read("page.md").count("GET /a") > 20
-    assert "page.md" not in [each.path for each in site.check(url=None, **target).findings]
 
 
 def test_each_failure_has_its_own_part_of_the_log(site):
@@ -269,7 +237,7 @@ def test_what_an_app_does_after_its_response_is_over_before_the_next_request(sit
 
 
 @pytest.mark.parametrize("app", ["web:app", "web:asgi"])
-def test_a_hang_or_a_death_among_queued_requests_is_laid_at_its_own_step(check, app):
+def test_a_hang_or_a_death_is_laid_at_its_own_step(check, app):
     page = GOOD * 2 + block("curl -m 0.3 $BASE/hang # -> 200") + GOOD * 2
     assert [(each.line, each.code) for each in check(page, app=app).findings] == [(13, "no-answer")]
     report = check(GOOD * 2 + block("curl $BASE/exit # -> 200") + GOOD * 40, app="web:app")

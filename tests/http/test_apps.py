@@ -1,4 +1,4 @@
-"""Loading an app, giving it requests ahead of their turn, and ending it."""
+"""Loading an app, running it and ending it."""
 
 import pytest
 
@@ -47,15 +47,6 @@ def started(project, source=WEB):
     return open_target(Config(project.root), TargetSettings(app="web:app"))
 
 
-def listening(paths):
-    def app(environ, start_response):
-        paths.append(environ["PATH_INFO"])
-        start_response("200 OK", [])
-        return []
-
-    return in_process(app, 10, 0)
-
-
 @pytest.mark.parametrize("reference", ["json", "json: ", " :app", ".json:app"])
 def test_a_reference_needs_a_module_and_an_attribute(reference):
     assert "module:attribute" in load(reference, 1, 1)
@@ -66,33 +57,6 @@ def test_another_interpreter_is_suggested_only_for_a_missing_module(project, sou
     with started(project, source) as target, pytest.raises(Unavailable) as raised:
         target.wait()
     assert ("`python`" in (raised.value.fix or "")) == is_missing
-
-
-def test_only_a_small_request_to_a_started_app_is_taken_ahead_of_its_turn():
-    paths, waited = [], []
-    with listening(paths) as target:
-        assert not target.queue(GET)
-        target.wait()
-        assert not target.queue(Request("POST", "/large", body=bytes(2**20)))
-        assert target.queue(GET)
-        target.send(GET, 10, meanwhile=lambda: waited.append(True))
-    assert (paths, waited) == (["/"], [True])
-
-
-@pytest.mark.parametrize("path", ["/die", "/quit"])
-def test_an_app_that_has_stopped_takes_no_request_ahead_of_its_turn(project, path):
-    with started(project) as target:
-        with pytest.raises(Unavailable):
-            target.send(Request("GET", path), 10)
-        assert not target.queue(GET)
-
-
-def test_closing_does_not_send_a_request_that_was_given_up():
-    paths = []
-    with listening(paths) as target:
-        target.wait()
-        assert target.queue(Request("DELETE", "/"))
-    assert paths == []
 
 
 def test_closing_what_is_no_app_leaves_another_app_s_lifespan_alone():
@@ -143,11 +107,7 @@ def test_an_exit_in_the_background_is_not_taken_for_the_next_answer(project):
         assert target.recent_output() == ""
 
 
-def test_results_keep_their_order_though_the_app_stops_its_loop(project):
+def test_a_request_is_answered_though_the_app_stops_its_loop(project):
     with started(project) as target:
-        target.wait()
-        request = Request("GET", "/stop")
-        assert target.queue(request)
-        target.worker.queue("routes.of_loaded_app")
-        assert target.send(request, 10).body == b"/stop"
-        assert target.worker.result(10) is None
+        assert target.send(Request("GET", "/stop"), 10).body == b"/stop"
+        assert target.worker.call("routes.of_loaded_app", timeout=10) is None

@@ -141,16 +141,11 @@ def test_an_endless_stream_that_never_waits_lets_the_next_request_in():
     assert len(sent) < 10_000
 
 
-def test_queued_requests_that_hang_do_not_make_the_app_stuck(called):
-    *hanging, last = [Request("GET", f"/{name}") for name in ["hang"] * 4 + ["chunks"]]
-    called.wait()
-    assert all(map(called.queue, [*hanging, last]))
-    for request in hanging:
+def test_requests_that_hang_do_not_make_the_app_stuck(called):
+    for _ in range(4):
         with pytest.raises(TimedOut):
-            called.send(request, 0.01)
-        assert not called.queue(last)
-    assert called.send(last, 5).status == 200
-    assert called.queue(last)
+            called.send(Request("GET", "/hang"), 0.1)
+    assert called.send(Request("GET", "/chunks"), 5).status == 200
 
 
 async def wrapper(*arguments):

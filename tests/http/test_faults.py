@@ -6,7 +6,7 @@ import socket
 import struct
 import threading
 import time
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 
 import pytest
 
@@ -152,50 +152,6 @@ def numbered(connection, number):
     return True
 
 
-def queued(target, *requests):
-    """Gives a connection that has shown that it stays open, with these to follow."""
-    target.send(GET, 10), target.send(GET, 10)
-    assert all(map(target.queue, requests))
-
-
-def test_a_queued_request_follows_the_answer_before_it_and_never_overtakes_it(tmp_path):
-    early, has_last = [], threading.Event()
-
-    def slowly(connection, number):
-        connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 1\r\n\r\n")
-        early.extend(select.select([connection], [], [], 0.02)[0])
-        connection.sendall(b"%d" % number)
-        if number == 4:
-            has_last.set()
-        return True
-
-    with serving(slowly, tmp_path) as (target, received):
-        queued(target, GET, POST)
-        assert target.send(GET, 10).body == b"3"
-        assert has_last.wait(10)
-        assert target.send(POST, 10).body == b"4"
-    assert (received, early) == (["GET", "GET", "GET", "POST"], [])
-
-
-@pytest.mark.parametrize("following", [Request("GET", "/next"), POST])
-def test_a_queued_write_is_never_sent_twice_either(tmp_path, following):
-    with serving(lambda it, n: n != 4 and numbered(it, n), tmp_path) as (target, received):
-        queued(target, GET, following)
-        target.send(GET, 10)
-        with pytest.raises(NoAnswer) if following is POST else nullcontext():
-            assert target.send(following, 10).body == b"5"
-    assert received[3:] == (["POST"] if following is POST else ["GET", "GET"])
-
-
-def test_the_answer_to_a_request_that_was_given_up_is_not_taken_for_another_s(tmp_path):
-    with serving(numbered, tmp_path) as (target, received):
-        queued(target, GET, POST, Request("DELETE", "/"))
-        target.send(GET, 10)
-        assert target.send(Request("PUT", "/"), 10).body == b"5"
-        assert target.send(GET, 10).body == b"6"
-    assert received[3:] == ["POST", "PUT", "GET"]
-
-
 @pytest.mark.parametrize("status", [b"400", b"500", b"200 OK\r\nConnection: close\r\nX:"])
 def test_no_write_is_lost_to_a_server_that_hangs_up_after_an_answer(tmp_path, status):
     has_closed = threading.Event()
@@ -209,8 +165,8 @@ def test_no_write_is_lost_to_a_server_that_hangs_up_after_an_answer(tmp_path, st
         return has_closed.set()
 
     with serving(last_word, tmp_path) as (target, _):
-        queued(target, GET, POST)
-        target.send(GET, 10)
+        for _ in range(3):
+            target.send(GET, 10)
         assert has_closed.wait(10)
         assert target.send(POST, 10).body == b"4"
 
@@ -266,18 +222,6 @@ def test_an_answer_ends_where_http_says_though_the_connection_stays(tmp_path, me
     assert (response.status, response.reason, response.body) == read
 
 
-def test_a_queued_write_does_not_also_go_down_a_connection_that_is_ending(tmp_path):
-    def linger(connection, number):
-        if number != 3:
-            return numbered(connection, number)
-        return connection.sendall(OK.replace(b"OK", b"OK\r\nConnection: close")) is None
-
-    with serving(linger, tmp_path) as (target, received):
-        queued(target, GET, POST)
-        target.send(GET, 10), target.send(POST, 10)
-    assert received[3:] == ["POST"]
-
-
 def connections_used(tmp_path, answer, requests, before_last=lambda: None):
     """For each request, how many connections there had been."""
     seen, counts = [], []
@@ -313,16 +257,6 @@ def test_a_write_needs_a_connection_that_has_stayed_open_and_has_not_been_idle(t
     assert connections_used(tmp_path, OK, [GET, GET, POST], lambda: time.sleep(0.6))[-1] > 1
 
 
-def test_other_work_is_done_while_the_server_has_the_request(tmp_path):
-    may_answer = threading.Event()
-
-    def on_cue(connection, number):
-        return may_answer.wait(3) and numbered(connection, number)
-
-    with serving(on_cue, tmp_path) as (target, _):
-        assert target.send(POST, 10, meanwhile=may_answer.set).body == b"1"
-
-
 CHUNKED = ("Transfer-Encoding", "chunked")
 
 
@@ -347,5 +281,6 @@ def test_a_body_is_framed_once_as_curl_frames_it(tmp_path, headers, body, framin
                 connection.sendall(OK)
 
         with open_target(Config(tmp_path), TargetSettings(url=authority)) as target:
-            target.send(Request("PUT", "/", headers, body), 5, meanwhile=answer)
+            threading.Thread(target=answer, daemon=True).start()
+            target.send(Request("PUT", "/", headers, body), 5)
     assert received == [b"PUT / HTTP/1.1\r\nHost: %b\r\n%b" % (authority.encode(), framing)]

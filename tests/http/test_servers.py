@@ -94,7 +94,6 @@ def test_a_server_that_has_answered_may_come_back_after_a_refusal(api, monkeypat
 def test_nothing_is_sent_until_ready_answers_2xx(api):
     api.answers["GET /v1/health"] = [reply(503), reply(300), reply(200)]
     with target_at(f"{api.url}/v1", ready="health") as target:
-        assert not target.queue(Request("GET", "/v1/ok"))
         target.send(GET, 10)
     assert api.targets() == ["GET /v1/health"] * 3 + ["GET /v1/ok"]
 
@@ -110,8 +109,6 @@ def test_a_server_has_its_start_timeout_to_get_ready(api):
 def test_a_request_goes_under_the_prefix_once_unless_it_is_sent_as_it_is(api):
     inside = Request("GET", "/v1?a")
     with target_at(f"{api.url}/v1") as target:
-        target.wait()
-        assert (target.queue(inside), target.queue(GET)) == (True, False)
         target.send(inside, 10), target.send(GET, 10), target.send(GET, 10, as_is=True)
     assert api.targets() == ["GET /v1?a", "GET /v1/ok", "GET /ok"]
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from truegreen.core.worker import PROBES, Worker
-from truegreen.probes.loading import explain, resolve
+from truegreen.probes.project_code import explain, resolve
 
 
 def test_a_worker_ends_when_its_socket_closes(project):

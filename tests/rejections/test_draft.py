@@ -220,7 +220,7 @@ def test_a_hard_error_of_the_model_ends_the_run_and_keeps_what_was_drafted(numbe
 def test_the_configs_allow_remote_does_not_cover_drafted_input(numbers, monkeypatch):
     with model_server(Answer()) as reference:
         # Our own server stands in for a remote one.
-        monkeypatch.setattr("truegreen.http.running.is_loopback", lambda host: False)
+        monkeypatch.setattr("truegreen.http.url_target.is_loopback", lambda host: False)
         backend = f'url = "{reference.url}", endpoints.q = {{ json = ["{{trigger}}"] }}'
         config = CONFIG.replace('call = "oracle:read", rejects = ["ValueError"]', backend)
         numbers.write("truegreen.toml", f"[rejections]\nallow_remote = true\n{config}")

@@ -558,7 +558,7 @@ def test_a_remote_reference_needs_the_key_or_the_flag(
     project, server, monkeypatch, config, flag, verdict
 ):
     # Our own server stands in for a remote one.
-    monkeypatch.setattr("truegreen.http.running.is_loopback", lambda host: False)
+    monkeypatch.setattr("truegreen.http.url_target.is_loopback", lambda host: False)
     gate = by_commands(project, f'{{ url = "{server.url}" }}', more=QUERY)
     gate.replace("[debts]", f"[rejections]\n{config}\n[debts]", "truegreen.toml")
     assert gate.parity(allow_remote=flag).verdict == verdict

@@ -106,9 +106,9 @@ class Log:
     def last_lines(self) -> str:
         return last_lines(self.tail())
 
-    def news(self, until: int | None = None) -> str:
+    def news(self) -> str:
         """The last lines of what was written since this was last asked, up to a size."""
-        size = os.fstat(self.file.fileno()).st_size if until is None else max(until, self._seen)
+        size = os.fstat(self.file.fileno()).st_size
         seen, self._seen = self._seen, size
         start = max(seen, self._seen - 65536)
         text = os.pread(self.file.fileno(), self._seen - start, start).decode(errors="replace")

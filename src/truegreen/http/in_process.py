@@ -2,18 +2,17 @@
 
 import asyncio
 import sys
-from collections import deque
 from importlib import import_module
 from typing import Any
 
 from truegreen.core.worker import Interrupted, WorkerError, WorkerLost
-from truegreen.http.direct import DirectApp
+from truegreen.http.app_target import AppTarget
 from truegreen.http.target import Target
-from truegreen.probes.loading import explain
+from truegreen.probes.project_code import explain
 
 
 def in_process(app: object, patience: float, slot: int) -> Target:
-    return DirectApp(type(app).__name__, lambda: _SameProcess(app), patience, slot)
+    return AppTarget(type(app).__name__, lambda: _SameProcess(app), patience, slot)
 
 
 class _SameProcess:
@@ -22,13 +21,9 @@ class _SameProcess:
     python = sys.executable
     lost: WorkerLost | None = None
 
-    @property
-    def is_idle(self) -> bool:
-        return not self._pending
-
     def __init__(self, app: object) -> None:
         self._app = app
-        self._pending: deque[tuple[str, tuple[Any, ...]]] = deque()
+        self._call: tuple[str, tuple[Any, ...]] = ("", ())
 
     def call(self, function: str, *arguments: object, timeout: float) -> Any:
         self.begin(function, *arguments)
@@ -39,18 +34,10 @@ class _SameProcess:
             "app.load": ("app.host", (self._app, *arguments[1:])),
             "app.exit": ("app.shut_down", ()),
         }
-        self._pending.append(own.get(function, (function, arguments)))
-
-    queue = begin
-
-    def flush(self) -> None:
-        pass
-
-    def has_result(self) -> bool:
-        return True
+        self._call = own.get(function, (function, arguments))
 
     def result(self, timeout: float, *, interrupt: bool = False) -> Any:
-        function, arguments = self._pending.popleft()
+        function, arguments = self._call
         module, _, name = function.rpartition(".")
         try:
             result = getattr(import_module(f"truegreen.probes.{module}"), name)(*arguments)

@@ -3,16 +3,13 @@
 import select
 import socket
 import time
-from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from truegreen.core.messages import Request, Response, to_bytes
-from truegreen.http.parsing import ResponseReader
+from truegreen.http.response_reader import ResponseReader
 from truegreen.http.transport import (
-    MOST_QUEUED_BYTES,
-    Meanwhile,
     NoAnswer,
     TimedOut,
     is_chunked,
@@ -46,45 +43,25 @@ class SocketTransport:
         self._socket: socket.socket | None = None
         self._answers = 0
         self._last_used = 0.0
-        # Each is written the moment that the answer before it is whole, and never sooner.
-        self._queued: deque[tuple[Request, bytes]] = deque()
-        self._is_under_way = False
 
-    def queue(self, request: Request) -> bool:
-        if fits := len(data := self._encoded(request)) <= MOST_QUEUED_BYTES:
-            self._queued.append((request, data))
-        return fits
-
-    def send(
-        self, request: Request, timeout: float, stream: int | None, meanwhile: Meanwhile
-    ) -> Response:
-        data = self._take(request)
+    def send(self, request: Request, timeout: float, stream: int | None) -> Response:
+        data = self._encoded(request)
         is_safe = request.method in _SAFE_METHODS
-        if self._socket and not (self._is_under_way or self._is_usable(self._socket, is_safe)):
+        if self._socket and not self._is_usable(self._socket, is_safe):
             self.close()
         is_reused = self._socket is not None
         try:
-            return self._exchange(request, data, timeout, stream, meanwhile)
+            return self._exchange(request, data, timeout, stream)
         except NoAnswer as error:
             # The server may have closed the idle connection just then. Only a read is sent twice.
             if isinstance(error, TimedOut) or not (is_reused and is_safe) or self._reader.received:
                 raise
-        return self._exchange(request, data, timeout, stream, None)
+        return self._exchange(request, data, timeout, stream)
 
     def close(self) -> None:
         if self._socket:
             self._socket.close()
         self._socket = None
-        self._is_under_way = False
-
-    def _take(self, request: Request) -> bytes:
-        if self._queued and self._queued[0][0] is request:
-            return self._queued.popleft()[1]
-        # The steps that were queued have been given up, and so has any answer to the first.
-        self._queued.clear()
-        if self._is_under_way:
-            self.close()
-        return self._encoded(request)
 
     def _is_usable(self, connection: socket.socket, is_safe: bool) -> bool:
         """A write gets one chance, so it needs a connection that has shown that it stays open."""
@@ -93,12 +70,7 @@ class SocketTransport:
         return is_safe or (self._answers > 1 and not select.select([connection], [], [], 0)[0])
 
     def _exchange(
-        self,
-        request: Request,
-        data: bytes,
-        timeout: float,
-        stream: int | None,
-        meanwhile: Meanwhile,
+        self, request: Request, data: bytes, timeout: float, stream: int | None
     ) -> Response:
         is_reusable = False
         try:
@@ -106,16 +78,12 @@ class SocketTransport:
             self._reader.expect(request.method, stream)
             if connection.gettimeout() != timeout:
                 connection.settimeout(timeout)
-            if not self._is_under_way:
-                # A server may answer, say 413, and hang up before it has read a large body.
-                with suppress(BrokenPipeError, ConnectionResetError):
-                    connection.sendall(data)
-            if meanwhile:
-                meanwhile()
+            # A server may answer, say 413, and hang up before it has read a large body.
+            with suppress(BrokenPipeError, ConnectionResetError):
+                connection.sendall(data)
             self._read(connection, timeout)
             # Many servers drop the connection after an error without saying so.
             is_reusable = self._reader.is_reusable and self._reader.status < 500
-            self._is_under_way = is_reusable and self._begin_next(connection)
             return self._reader.response()
         except TimeoutError:
             raise TimedOut(timeout) from None
@@ -124,18 +92,6 @@ class SocketTransport:
         finally:
             if not is_reusable:
                 self.close()
-
-    def _begin_next(self, connection: socket.socket) -> bool:
-        """The server then works on it while we judge this answer."""
-        # After a refusal a server may hang up unannounced, which takes a moment to show.
-        if not self._queued or self._reader.status >= 400:
-            return False
-        request, data = self._queued[0]
-        if is_usable := self._is_usable(connection, request.method in _SAFE_METHODS):
-            # A failure is not this answer's, and shows when the next is read.
-            with suppress(OSError):
-                connection.sendall(data)
-        return is_usable
 
     def _encoded(self, request: Request) -> bytes:
         headers = wire_headers(request, self._authority)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from truegreen.core.findings import Refusal
 from truegreen.core.messages import Request, Response
-from truegreen.http.transport import Meanwhile, NoAnswer, TimedOut, Transport, Unavailable
+from truegreen.http.transport import NoAnswer, TimedOut, Transport, Unavailable
 
 if TYPE_CHECKING:
     from truegreen.core.worker import Caller
@@ -20,8 +20,6 @@ class Target:
 
     worker: "Caller | None" = None
     transport: Transport
-    # How many requests it is worth offering ahead of their turn.
-    queue_depth = 0
 
     def __init__(self, scheme: str, authority: str, prefix: str = "") -> None:
         self.scheme = scheme
@@ -41,10 +39,6 @@ class Target:
     def has_failed(self) -> bool:
         return self._failure is not None
 
-    def is_starting(self) -> bool:
-        """Whether `wait` is sure to block, so that other work had better be done first."""
-        return False
-
     def wait(self) -> None:
         """Raises `Unavailable`, or a `Refusal` if the config names nothing that could start."""
         if self._failure:
@@ -63,7 +57,6 @@ class Target:
         timeout: float,
         *,
         stream: int | None = None,
-        meanwhile: Meanwhile = None,
         as_is: bool = False,
     ) -> Response:
         """Unless `as_is`, a request outside the target's path prefix is put under it."""
@@ -71,7 +64,7 @@ class Target:
         if self.prefix and not as_is:
             request = self._placed(request)
         try:
-            response = self._send(request, timeout, stream, meanwhile)
+            response = self._send(request, timeout, stream)
         except Unavailable as failure:
             self._failure = failure
             raise
@@ -81,10 +74,6 @@ class Target:
         self._timeouts = 0
         self.answered += 1
         return response
-
-    def queue(self, request: Request) -> bool:
-        """Offers a request ahead of its turn. If it is taken, `send` has to follow, in order."""
-        return False
 
     def _placed(self, request: Request) -> Request:
         if f"{request.target.partition('?')[0]}/".startswith(f"{self.prefix}/"):
@@ -96,7 +85,7 @@ class Target:
         self._timeouts += 1
         if self._timeouts >= _TIMEOUTS_IN_A_ROW:
             try:
-                self._send(Request("GET", self.prefix + CONTROL_PATH), timeout, None, None)
+                self._send(Request("GET", self.prefix + CONTROL_PATH), timeout, None)
             except NoAnswer:
                 message = f"the target is stuck: {self._timeouts + 1} requests in a row got nothing"
                 self._failure = Unavailable(message, self.recent_output())
@@ -125,10 +114,8 @@ class Target:
     def _await_start(self) -> None:
         pass
 
-    def _send(
-        self, request: Request, timeout: float, stream: int | None, meanwhile: Meanwhile
-    ) -> Response:
-        return self.transport.send(request, timeout, stream, meanwhile)
+    def _send(self, request: Request, timeout: float, stream: int | None) -> Response:
+        return self.transport.send(request, timeout, stream)
 
     def __enter__(self) -> Self:
         return self

@@ -22,14 +22,14 @@ def open_target(
     if settings.app:
         from truegreen.core.interpreter import project_python
         from truegreen.core.worker import Worker
-        from truegreen.http.direct import DirectApp
+        from truegreen.http.app_target import AppTarget
 
         python = project_python(config)
-        return DirectApp(settings.app, lambda: Worker(python, config.root), patience, slot)
+        return AppTarget(settings.app, lambda: Worker(python, config.root), patience, slot)
     if settings.serve:
-        from truegreen.http.served import ServedCommand
+        from truegreen.http.serve_target import ServeTarget
 
-        return ServedCommand(config, settings, patience)
-    from truegreen.http.running import RunningServer
+        return ServeTarget(config, settings, patience)
+    from truegreen.http.url_target import UrlTarget
 
-    return RunningServer(settings, patience, allow_remote)
+    return UrlTarget(settings, patience, allow_remote)

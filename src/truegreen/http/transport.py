@@ -1,16 +1,9 @@
 """The one way that a request reaches a target."""
 
-from collections.abc import Callable
 from typing import Protocol
 
 from truegreen.core.findings import Detail, Finding
 from truegreen.core.messages import Headers, Request, Response, header
-
-# Less than any socket holds, so that we never block on a target that is blocked on us.
-MOST_QUEUED_BYTES = 7000
-
-# Work to do between sending a request and waiting for its answer.
-Meanwhile = Callable[[], object] | None
 
 
 class NoAnswer(Exception):
@@ -41,9 +34,7 @@ class TimedOut(NoAnswer):
 
 
 class Transport(Protocol):
-    def send(
-        self, request: Request, timeout: float, stream: int | None, meanwhile: Meanwhile
-    ) -> Response:
+    def send(self, request: Request, timeout: float, stream: int | None) -> Response:
         """With `stream`, read that many lines or events and hang up. Raises `NoAnswer`."""
         ...
 

@@ -6,7 +6,7 @@ import gc
 import sys
 from typing import TYPE_CHECKING
 
-from .loading import resolve
+from .project_code import resolve
 
 if TYPE_CHECKING:
     from typing import Any

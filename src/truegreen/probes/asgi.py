@@ -6,8 +6,8 @@ import asyncio
 from contextlib import suppress
 from typing import Any
 
-from . import background
-from .answers import Answer, split_target
+from . import event_loop
+from .app_response import AppResponse, split_target
 
 # Frameworks send their 500 first and raise afterwards; the traceback is worth this wait.
 _CRASH_WAIT_SECONDS = 0.25
@@ -24,7 +24,7 @@ class AsgiHost:
         # The loop holds its tasks only weakly.
         self._tasks: list[asyncio.Task[None]] = []
         self._latest: asyncio.Task[None] | None = None
-        self._loop = background.loop = asyncio.new_event_loop()
+        self._loop = event_loop.loop = asyncio.new_event_loop()
         self._loop.run_until_complete(self._start_up())
 
     def handle(
@@ -54,7 +54,7 @@ class AsgiHost:
             "server": ("127.0.0.1", self._port),
             "state": self._state.copy(),
         }
-        exchange = _Exchange(self._loop, body, Answer(method, self._limit, stream))
+        exchange = _Exchange(self._loop, body, AppResponse(method, self._limit, stream))
         self._tasks = [task for task in self._tasks if not task.done()]
         self._latest = self._loop.create_task(exchange.run(self.app, scope, self._latest))
         self._tasks.append(self._latest)
@@ -93,11 +93,11 @@ class AsgiHost:
 class _Exchange:
     """One request. It is answered when its response is whole, while background tasks go on."""
 
-    def __init__(self, loop: asyncio.AbstractEventLoop, body: bytes, answer: Answer) -> None:
+    def __init__(self, loop: asyncio.AbstractEventLoop, body: bytes, response: AppResponse) -> None:
         self.result: asyncio.Future[tuple[object, ...]] = loop.create_future()
         self._loop = loop
         self._body: bytes | None = body
-        self._answer = answer
+        self._response = response
 
     async def run(
         self, app: Any, scope: dict[str, Any], previous: asyncio.Task[None] | None
@@ -106,11 +106,11 @@ class _Exchange:
             if previous and not previous.done():
                 await asyncio.wait([previous], timeout=_AFTERMATH_SECONDS)
             await app(scope, self._receive, self._send)
-            if not self._answer.status:
+            if not self._response.status:
                 raise RuntimeError("the app returned without starting a response")
         except BaseException as error:
             if not self.result.done():
-                self._answer.fail(error, has_started=bool(self._answer.status))
+                self._response.fail(error, has_started=bool(self._response.status))
         self._finish()
 
     async def _receive(self) -> dict[str, Any]:
@@ -121,32 +121,32 @@ class _Exchange:
         return {"type": "http.disconnect"}
 
     async def _send(self, message: dict[str, Any]) -> None:
-        answer = self._answer
+        response = self._response
         if self.result.done():
             # An endless stream that never waits would keep the loop to itself.
             await asyncio.sleep(0.05 if message.get("more_body") else 0)
-        elif message["type"] == "http.response.start" and not answer.status:
+        elif message["type"] == "http.response.start" and not response.status:
             headers = [
                 (name.decode("latin-1"), value.decode("utf-8", "surrogateescape").strip())
                 for name, value in message.get("headers", ())
             ]
-            answer.start(int(message["status"]), headers)
-        elif message["type"] != "http.response.body" or not answer.status:
+            response.start(int(message["status"]), headers)
+        elif message["type"] != "http.response.body" or not response.status:
             raise RuntimeError(f"the app sent {message['type']!r} out of turn")
-        elif not answer.is_complete:
+        elif not response.is_complete:
             chunk = message.get("body", b"")
             # Where a WSGI server would drop the excess, an ASGI server breaks off.
-            if answer.overflows_with(chunk):
+            if response.overflows_with(chunk):
                 raise RuntimeError("the app sent more than its Content-Length")
-            answer.body.add(chunk)
-            answer.is_complete = not message.get("more_body")
-            if answer.is_complete and answer.status >= 500:
+            response.body.add(chunk)
+            response.is_complete = not message.get("more_body")
+            if response.is_complete and response.status >= 500:
                 self._loop.call_later(_CRASH_WAIT_SECONDS, self._finish)
-            elif answer.is_complete or not answer.wants_more:
+            elif response.is_complete or not response.wants_more:
                 self._finish()
 
     def _finish(self) -> None:
         if not self.result.done():
-            self.result.set_result(self._answer.pack())
-            if background.on_answer:
-                background.on_answer(self.result)
+            self.result.set_result(self._response.pack())
+            if event_loop.on_response:
+                event_loop.on_response(self.result)

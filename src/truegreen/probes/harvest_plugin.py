@@ -16,7 +16,7 @@ from inspect import getattr_static, iscoroutinefunction
 from typing import Any, Callable, Iterator
 
 from . import instrument
-from .loading import explain, resolve
+from .project_code import explain, resolve
 
 # For each site, this many calls that stand alone, and as many with the calls before them.
 _CANDIDATES = 4

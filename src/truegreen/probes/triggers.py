@@ -6,7 +6,7 @@ import sys
 from types import AsyncGeneratorType, GeneratorType
 
 from . import error_attribution, instrument
-from .loading import resolve
+from .project_code import resolve
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ import sys
 from io import BytesIO
 from typing import Any, Callable
 
-from .answers import Answer, split_target
+from .app_response import AppResponse, split_target
 
 
 class WsgiHost:
@@ -23,42 +23,42 @@ class WsgiHost:
         body: bytes,
         stream: int | None,
     ) -> tuple[object, ...]:
-        answer = Answer(method, self._limit, stream)
+        response = AppResponse(method, self._limit, stream)
 
         def start_response(
             status: str, headers: list[tuple[str, str]], error: Any = None
         ) -> Callable[[bytes], None]:
-            if error and answer.body.data:
+            if error and response.body.data:
                 raise error[1]
-            if answer.status and not error:
+            if response.status and not error:
                 raise RuntimeError("the app called start_response twice")
             code, _, reason = status.partition(" ")
-            answer.start(int(code), [(str(k), _from_native(v)) for k, v in headers], reason)
-            return answer.body.add
+            response.start(int(code), [(str(k), _from_native(v)) for k, v in headers], reason)
+            return response.body.add
 
         try:
             self._drain(
-                self.app(self._environ(method, target, headers, body), start_response), answer
+                self.app(self._environ(method, target, headers, body), start_response), response
             )
         except (Exception, SystemExit) as error:
             # A server holds the headers back until the first bytes of the body.
-            answer.fail(error, has_started=bool(answer.body.data) or answer.is_complete)
-        return answer.pack()
+            response.fail(error, has_started=bool(response.body.data) or response.is_complete)
+        return response.pack()
 
     def shut_down(self) -> None:
         """WSGI has no lifespan."""
 
-    def _drain(self, chunks: Any, answer: Answer) -> None:
+    def _drain(self, chunks: Any, response: AppResponse) -> None:
         try:
             for chunk in chunks:
-                if chunk and not answer.status:
+                if chunk and not response.status:
                     break
-                answer.body.add(chunk)
-                if chunk and not answer.wants_more:
+                response.body.add(chunk)
+                if chunk and not response.wants_more:
                     break
-            if not answer.status:
+            if not response.status:
                 raise RuntimeError("the app never called start_response")
-            answer.is_complete = True
+            response.is_complete = True
         finally:
             if hasattr(chunks, "close"):
                 chunks.close()

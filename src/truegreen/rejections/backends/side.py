@@ -106,11 +106,11 @@ class Side:
         return CommandBackend(self._config, command, rejects, self._settings.timeout)
 
     def _open_target(self, own: BackendSettings) -> "Target":
-        from truegreen.http.direct import DirectApp
+        from truegreen.http.app_target import AppTarget
         from truegreen.http.targets import open_target
 
         if own.app:
-            return DirectApp(own.app, self._start_worker, own.start_timeout or START_SECONDS)
+            return AppTarget(own.app, self._start_worker, own.start_timeout or START_SECONDS)
         return open_target(self._config, own, allow_remote=self._settings.allow_remote)
 
     def _start_worker(self) -> Worker:

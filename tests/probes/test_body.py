@@ -1,6 +1,6 @@
 import pytest
 
-from truegreen.probes.streams import Body
+from truegreen.probes.body import Body
 
 EVENTS = [("Cache-Control", "no-cache"), ("Content-Type", "Text/Event-Stream; charset=utf-8")]
 

@@ -8,5 +8,5 @@ if TYPE_CHECKING:
     from typing import Any, Callable
 
 loop: AbstractEventLoop | None = None
-# Told at once when a request has its answer; a future's callbacks wait for the loop's next turn.
-on_answer: Callable[[Future[Any]], None] | None = None
+# Called as soon as a response is whole. A future's callbacks would wait for the loop's next turn.
+on_response: Callable[[Future[Any]], None] | None = None

@@ -5,7 +5,7 @@ import httptools
 from truegreen.core.content import MAX_RESPONSE_BYTES, TOO_LARGE
 from truegreen.core.messages import Headers, Response, header
 from truegreen.http.transport import NoAnswer, is_chunked
-from truegreen.probes.streams import Body
+from truegreen.probes.body import Body
 
 _MAX_HEAD_BYTES = 2**20
 

@@ -1,6 +1,5 @@
 """A WSGI or ASGI app, called in a worker with no server in between."""
 
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -9,57 +8,23 @@ from truegreen.core.findings import Refusal
 from truegreen.core.messages import Request, Response
 from truegreen.core.worker import Caller, Interrupted, WorkerError
 from truegreen.http.target import Target
-from truegreen.http.transport import (
-    MOST_QUEUED_BYTES,
-    Meanwhile,
-    NoAnswer,
-    TimedOut,
-    Unavailable,
-    wire_headers,
-)
+from truegreen.http.transport import NoAnswer, TimedOut, Unavailable, wire_headers
 
 # The app is told that it listens here. No docs name a port in the dynamic range.
 _FIRST_PORT = 49152
 _SHUTDOWN_SECONDS = 5
-_CALL_BYTES = 130
-# An idle app gets this many requests to start on, while the rest are prepared.
-_HEAD_START = 4
 
 
 class WorkerTransport:
     def __init__(self, worker: Caller, authority: str) -> None:
         self._worker = worker
         self._authority = authority
-        # The requests that the worker has been given ahead of their turn, with their sizes.
-        self.queued: deque[tuple[Request, int]] = deque()
-        self._queued_bytes = 0
 
-    def queue(self, request: Request) -> bool:
-        size = len(request.target) + len(request.body or b"") + _CALL_BYTES
-        for name, value in request.headers:
-            size += len(name) + len(value)
-        if self._queued_bytes + size > MOST_QUEUED_BYTES or self._worker.lost:
-            return False
-        self._worker.queue("app.handle", *self._arguments(request, None))
-        self.queued.append((request, size))
-        self._queued_bytes += size
-        if len(self.queued) == _HEAD_START:
-            self._worker.flush()
-        return True
-
-    def send(
-        self, request: Request, timeout: float, stream: int | None, meanwhile: Meanwhile
-    ) -> Response:
+    def send(self, request: Request, timeout: float, stream: int | None) -> Response:
+        headers = wire_headers(request, self._authority)
+        arguments = request.method, request.target, headers, request.body or b"", stream
         try:
-            if self.queued:
-                first, size = self.queued.popleft()
-                assert first is request, "queued requests are sent in order"
-                self._queued_bytes -= size
-                self._worker.flush()
-            else:
-                self._worker.begin("app.handle", *self._arguments(request, stream))
-            if meanwhile:
-                meanwhile()
+            self._worker.begin("app.handle", *arguments)
             problem, *fields = self._worker.result(timeout, interrupt=True)
         except Interrupted:
             raise TimedOut(timeout) from None
@@ -71,15 +36,10 @@ class WorkerTransport:
             raise NoAnswer(message, response.crash or "")
         return response
 
-    def _arguments(self, request: Request, stream: int | None) -> tuple[object, ...]:
-        headers = wire_headers(request, self._authority)
-        return request.method, request.target, headers, request.body or b"", stream
 
-
-class DirectApp(Target):
+class AppTarget(Target):
     worker: Caller
     transport: WorkerTransport
-    queue_depth = 22
 
     def __init__(
         self, reference: str, start_worker: Callable[[], Caller], patience: float, slot: int = 0
@@ -96,22 +56,6 @@ class DirectApp(Target):
         self.transport = WorkerTransport(self.worker, self.authority)
         with suppress(WorkerError):
             self.worker.begin("app.load", self._reference, self._port, MAX_RESPONSE_BYTES)
-
-    def queue(self, request: Request) -> bool:
-        # After a timeout the queue runs dry, so that a stuck app can be told from a slow route.
-        is_well = self._is_ready and not (self.has_failed or self._timeouts)
-        return is_well and self.transport.queue(request)
-
-    def _notice_hang(self, timeout: float) -> None:
-        if self.transport.queued:
-            self._timeouts += 1
-        else:
-            super()._notice_hang(timeout)
-
-    def is_starting(self) -> bool:
-        return not (
-            self._is_ready or self.has_failed or self.worker.lost or self.worker.has_result()
-        )
 
     def _await_start(self) -> None:
         under = f"under {self.worker.python}"
@@ -131,7 +75,7 @@ class DirectApp(Target):
 
     def close(self) -> None:
         try:
-            if self._is_ready and self.worker.is_idle:
+            if self._is_ready:
                 with suppress(WorkerError):
                     self.worker.call("app.exit", timeout=_SHUTDOWN_SECONDS)
         finally:

@@ -9,19 +9,13 @@ from truegreen.http.addresses import is_loopback
 from truegreen.http.settings import TargetSettings
 from truegreen.http.sockets import Refused, SocketTransport
 from truegreen.http.target import Target
-from truegreen.http.transport import Meanwhile, NoAnswer, Unavailable
+from truegreen.http.transport import NoAnswer, Unavailable
 
 _URL = r"(?:(https?)://)?((\[[0-9a-f:.]+\]|[\w.-]+)(?::(\d{1,5}))?)(/[^\s?#]*)?"
 
 
 class SocketTarget(Target):
     transport: SocketTransport
-    # One is under way, and the next is ready to follow its answer.
-    queue_depth = 2
-
-    def queue(self, request: Request) -> bool:
-        is_as_planned = not self.prefix or self._placed(request) is request
-        return self._is_ready and is_as_planned and self.transport.queue(request)
 
     def hang_up(self) -> None:
         self.transport.close()
@@ -32,7 +26,7 @@ class SocketTarget(Target):
         while True:
             left = max(began + patience - time.monotonic(), 0.05)
             try:
-                status = self.transport.send(request, left, None, None).status
+                status = self.transport.send(request, left, None).status
                 if not needs_success or 200 <= status < 300:
                     return self.confirm_alive()
                 last = f"{request.target} answered {status}"
@@ -49,7 +43,7 @@ class SocketTarget(Target):
             time.sleep(min(0.002 + waited / 100, 0.1))
 
 
-class RunningServer(SocketTarget):
+class UrlTarget(SocketTarget):
     def __init__(self, settings: TargetSettings, patience: float, allow_remote: bool) -> None:
         url = re.fullmatch(_URL, (settings.url or "").strip(), re.IGNORECASE)
         if url is None or int(url[4] or 0) > 65535:
@@ -76,11 +70,9 @@ class RunningServer(SocketTarget):
         if self._ready:
             self._poll(self.prefix + "/" + self._ready.lstrip("/"), self._patience, True)
 
-    def _send(
-        self, request: Request, timeout: float, stream: int | None, meanwhile: Meanwhile
-    ) -> Response:
+    def _send(self, request: Request, timeout: float, stream: int | None) -> Response:
         try:
-            return self.transport.send(request, timeout, stream, meanwhile)
+            return self.transport.send(request, timeout, stream)
         except Refused as error:
             if self.answered:
                 raise

@@ -9,18 +9,18 @@ from truegreen.core.config import Config
 from truegreen.core.interpreter import project_environment
 from truegreen.core.messages import Request, Response
 from truegreen.core.process import Child, Log, describe_exit
-from truegreen.http.running import SocketTarget
 from truegreen.http.settings import TargetSettings
 from truegreen.http.sockets import Refused, SocketTransport, connect
 from truegreen.http.target import CONTROL_PATH
-from truegreen.http.transport import Meanwhile, NoAnswer, TimedOut, Unavailable
+from truegreen.http.transport import NoAnswer, TimedOut, Unavailable
+from truegreen.http.url_target import SocketTarget
 
 # A server told to listen on "localhost" may take either.
 _LOOPBACK = ("127.0.0.1", "::1")
 _GRACE_SECONDS = 2
 
 
-class ServedCommand(SocketTarget):
+class ServeTarget(SocketTarget):
     def __init__(self, config: Config, settings: TargetSettings, patience: float) -> None:
         self._port = settings.port or _free_port()
         super().__init__("http", f"127.0.0.1:{self._port}")
@@ -49,21 +49,15 @@ class ServedCommand(SocketTarget):
         )
         self._resources.callback(self._child.end, _GRACE_SECONDS)
 
-    def is_starting(self) -> bool:
-        # Few servers start before the pages are read, and asking would take as long.
-        return not (self._is_ready or self.has_failed)
-
     def _await_start(self) -> None:
         self.confirm_alive()
         ready = self._settings.ready
         self._poll(ready or CONTROL_PATH, self._patience, needs_success=bool(ready))
         self.recent_output()
 
-    def _send(
-        self, request: Request, timeout: float, stream: int | None, meanwhile: Meanwhile
-    ) -> Response:
+    def _send(self, request: Request, timeout: float, stream: int | None) -> Response:
         try:
-            return self.transport.send(request, timeout, stream, meanwhile)
+            return self.transport.send(request, timeout, stream)
         except NoAnswer as error:
             # A dying server drops its connections a moment before it can be seen to have exited.
             if self._child and not isinstance(error, TimedOut):

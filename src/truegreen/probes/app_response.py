@@ -1,12 +1,12 @@
-"""An app's answer, as a client on a socket would have seen it."""
+"""An app's response, as a client on a socket would have seen it."""
 
 from __future__ import annotations
 
-from .loading import explain
-from .streams import Body
+from .body import Body
+from .project_code import explain
 
 
-class Answer:
+class AppResponse:
     def __init__(self, method: str, limit: int, stream: int | None) -> None:
         self.status = 0
         self.headers: list[tuple[str, str]] = []
