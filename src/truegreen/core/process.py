@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import IO, Self
 
@@ -16,6 +16,30 @@ Stream = int | IO[bytes]
 # The guard leads the child's process group and waits on a pipe that only we can write to. However
 # we end, SIGKILL included, the pipe closes and the guard takes the whole group with it.
 _GUARD = ["/bin/sh", "-c", "trap '' HUP INT TERM; read -r _; kill -s KILL 0"]
+
+
+class Group:
+    """A new process group, which is killed when we end, if not before."""
+
+    def __init__(self) -> None:
+        quiet = subprocess.DEVNULL
+        self._guard = subprocess.Popen(
+            _GUARD, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, process_group=0
+        )
+        self.id = self._guard.pid
+
+    @property
+    def has_ended(self) -> bool:
+        return self._guard.returncode is not None
+
+    def signal(self, number: int) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.id, number)
+
+    def end(self) -> None:
+        if not self.has_ended:
+            self.signal(signal.SIGKILL)
+            self._guard.communicate()
 
 
 class Child:
@@ -32,11 +56,7 @@ class Child:
         stderr: Stream = subprocess.STDOUT,
         pass_fds: Sequence[int] = (),
     ) -> None:
-        quiet = subprocess.DEVNULL
-        self._guard = subprocess.Popen(
-            _GUARD, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, process_group=0
-        )
-        self.group = self._guard.pid
+        self.group = Group()
         try:
             self.process = subprocess.Popen(
                 command,
@@ -46,10 +66,10 @@ class Child:
                 stdout=stdout,
                 stderr=stderr,
                 pass_fds=pass_fds,
-                process_group=self.group,
+                process_group=self.group.id,
             )
         except BaseException:
-            self._guard.communicate()
+            self.group.end()
             raise
 
     def wait(self, seconds: float) -> int | None:
@@ -59,24 +79,22 @@ class Child:
         except subprocess.TimeoutExpired:
             return None
 
+    def send_signal(self, number: int) -> None:
+        self.process.send_signal(number)
+
     def end(self, grace: float = 0) -> None:
         """End the whole group, giving the command `grace` seconds to obey SIGTERM."""
-        if self._guard.returncode is not None:
+        if self.group.has_ended:
             return
         try:
             if grace and self.process.poll() is None:
-                self._signal(signal.SIGTERM)
+                self.group.signal(signal.SIGTERM)
                 self.wait(grace)
         finally:
-            self._signal(signal.SIGKILL)
+            self.group.end()
             # The command itself may have left the group.
             self.process.kill()
             self.process.wait()
-            self._guard.communicate()
-
-    def _signal(self, number: int) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.group, number)
 
     def __enter__(self) -> Self:
         return self
@@ -116,6 +134,21 @@ class Log:
 
     def close(self) -> None:
         self.file.close()
+
+
+def run_in_shell(
+    command: str, cwd: Path, env: Mapping[str, str], seconds: float
+) -> tuple[str | None, str]:
+    """Run a command from the config. Returns how it failed, if it did, and its last output."""
+    with (
+        closing(Log()) as log,
+        Child(["/bin/sh", "-c", command], cwd=cwd, env=env, stdout=log.file) as child,
+    ):
+        code = child.wait(seconds)
+        output = log.last_lines()
+    if code is None:
+        return f"did not finish within {seconds:g}s", output
+    return describe_exit(code) if code else None, output
 
 
 def describe_exit(code: int) -> str:

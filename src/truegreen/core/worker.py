@@ -1,15 +1,19 @@
 """A child interpreter that runs the project's code for us, one call at a time."""
 
 import marshal
+import os
+import select
 import signal
 import socket
 import time
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
 from typing import Any, Protocol, Self
 
 from truegreen.core.findings import Refusal
-from truegreen.core.process import Child, Log, describe_exit
+from truegreen.core.git import clean_environment
+from truegreen.core.process import Child, Group, Log, describe_exit
 
 PROBES = Path(__file__).parent.parent / "probes"
 
@@ -34,19 +38,20 @@ class Caller(Protocol):
     """What runs the probes: a `Worker`, or a stand-in for one in this process."""
 
     python: str
-    lost: WorkerLost | None
 
-    def call(self, function: str, *arguments: object, timeout: float) -> Any: ...
-    def begin(self, function: str, *arguments: Any) -> None: ...
-    def result(self, timeout: float, *, interrupt: bool = False) -> Any: ...
+    def call(
+        self, function: str, *arguments: object, timeout: float, interrupt: bool = False
+    ) -> Any: ...
+    def confirm_alive(self) -> None: ...
     def recent_output(self) -> str: ...
-    def close(self) -> None: ...
 
 
 class Worker:
     """Calls functions of `truegreen.probes`, named `module.function`, with plain values."""
 
-    def __init__(self, python: str, root: Path) -> None:
+    _child: "Child | _Fork"
+
+    def __init__(self, python: str, root: Path, added_env: dict[str, str] | None = None) -> None:
         self.python = python
         self.lost: WorkerLost | None = None
         self._log = Log()
@@ -57,6 +62,7 @@ class Worker:
                 self._child = Child(
                     [python, "-u", str(PROBES / "worker.py"), str(theirs.fileno())],
                     cwd=root,
+                    env=clean_environment() | (added_env or {}),
                     stdout=self._log.file,
                     pass_fds=[theirs.fileno()],
                 )
@@ -65,9 +71,11 @@ class Worker:
                 self._log.close()
                 raise Refusal("missing-tool", f"cannot start {python}: {error.strerror}") from None
 
-    def call(self, function: str, *arguments: object, timeout: float) -> Any:
+    def call(
+        self, function: str, *arguments: object, timeout: float, interrupt: bool = False
+    ) -> Any:
         self.begin(function, *arguments)
-        return self.result(timeout)
+        return self.result(timeout, interrupt=interrupt)
 
     def begin(self, function: str, *arguments: Any) -> None:
         """Start a call, and leave the caller free until it asks for the `result`."""
@@ -95,11 +103,34 @@ class Worker:
             raise WorkerError(*value)
         return value
 
+    def fork(self, timeout: float) -> "Worker":
+        """A worker that starts as a copy of this one, and writes to the same log."""
+        group, forked = Group(), copy(self)
+        try:
+            self.begin("forks.fork", group.id)
+            self._socket.settimeout(timeout)
+            [descriptor] = socket.recv_fds(self._socket, 1, 1)[1]
+            forked._socket = socket.socket(fileno=descriptor)
+            forked._socket.set_inheritable(False)
+            forked._child = _Fork(self, self.result(timeout), group)
+        except BaseException as error:
+            group.end()
+            if isinstance(error, OSError | ValueError):
+                raise self._lose(None) from None
+            raise
+        forked._buffer = bytearray()
+        return forked
+
+    def confirm_alive(self) -> None:
+        """Raises `WorkerLost` if it has ended, which is all that it can say between calls."""
+        if self.lost or select.select([self._socket], [], [], 0)[0]:
+            raise self.lost or self._lose(None)
+
     def recent_output(self) -> str:
         return self._log.news()
 
     def _abandon_call(self) -> bool:
-        self._child.process.send_signal(signal.SIGVTALRM)
+        self._child.send_signal(signal.SIGVTALRM)
         try:
             self._receive(1)
         except (OSError, EOFError):
@@ -131,10 +162,42 @@ class Worker:
     def close(self) -> None:
         self._child.end()
         self._socket.close()
-        self._log.close()
+        if isinstance(self._child, Child):
+            self._log.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+
+class _Fork:
+    """The process of a forked worker. Only its parent, the `template`, can wait for it."""
+
+    def __init__(self, template: Worker, pid: int, group: Group) -> None:
+        self._template = template
+        self._pid = pid
+        self._group = group
+        self._code: int | None = None
+
+    def send_signal(self, number: int) -> None:
+        # Once it has been waited for, its id may be another process's.
+        if self._code is None and not self._template.lost:
+            with suppress(ProcessLookupError):
+                os.kill(self._pid, number)
+
+    def wait(self, seconds: float) -> int | None:
+        if self._code is None:
+            with suppress(WorkerError):
+                self._code = self._template.call(
+                    "forks.wait", self._pid, seconds, timeout=seconds + 5
+                )
+        return self._code
+
+    def end(self) -> None:
+        if not self._group.has_ended:
+            self._group.end()
+            # It may have left the group.
+            self.send_signal(signal.SIGKILL)
+            self.wait(5)

@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from truegreen.core.config import Section
 from truegreen.core.durations import Duration
-from truegreen.http.settings import TargetSettings
+from truegreen.http.settings import NeedSettings, TargetSettings
 
 Kind = Literal["recipes", "anchors", "routes", "defaults", "counts"]
 Match = Literal["subset", "shape", "exact"]
@@ -55,6 +55,7 @@ class DocsSettings(ServiceSettings, frozen=True):
     allow_remote: bool = False
     timeout: Duration = Duration(30)
     services: dict[str, ServiceSettings] = {}
+    needs: dict[str, NeedSettings] = {}
     foreign_hosts: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()
     vars: dict[str, str | int] = {}
@@ -79,6 +80,7 @@ class DocsSettings(ServiceSettings, frozen=True):
     shard: Annotated[str, Meta(pattern=r"^[1-9]\d{0,5}/[1-9]\d{0,5}$")] | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         for line in self.header_lines:
             name, colon, value = line.partition(":")
             if not (colon and name.strip()) or " " in name.strip() or not value.isprintable():

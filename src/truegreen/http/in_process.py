@@ -5,40 +5,39 @@ import sys
 from importlib import import_module
 from typing import Any
 
-from truegreen.core.worker import Interrupted, WorkerError, WorkerLost
-from truegreen.http.app_target import AppTarget
+from truegreen.core.content import MAX_RESPONSE_BYTES
+from truegreen.core.worker import Caller, Interrupted, WorkerError
+from truegreen.http.app_target import FIRST_PORT, AppTarget
 from truegreen.http.target import Target
 from truegreen.probes.project_code import explain
 
 
 def in_process(app: object, patience: float, slot: int) -> Target:
-    return AppTarget(type(app).__name__, lambda: _SameProcess(app), patience, slot)
+    port = FIRST_PORT + slot
+    return AppTarget(type(app).__name__, _SameProcess(app, port, patience), port)
 
 
 class _SameProcess:
     """Calls the probes on this thread, so that the app shares the test's connections and mocks."""
 
     python = sys.executable
-    lost: WorkerLost | None = None
 
-    def __init__(self, app: object) -> None:
+    def __init__(self, app: object, port: int, patience: float) -> None:
+        self.current: Caller | None = self
         self._app = app
-        self._call: tuple[str, tuple[Any, ...]] = ("", ())
+        self._port = port
+        self._patience = patience
 
-    def call(self, function: str, *arguments: object, timeout: float) -> Any:
-        self.begin(function, *arguments)
-        return self.result(timeout)
+    def await_app(self) -> str | None:
+        arguments = self._app, self._port, MAX_RESPONSE_BYTES
+        mistake: str | None = self.call("app.host", *arguments, timeout=self._patience)
+        return mistake
 
-    def begin(self, function: str, *arguments: Any) -> None:
-        own = {
-            "app.load": ("app.host", (self._app, *arguments[1:])),
-            "app.exit": ("app.shut_down", ()),
-        }
-        self._call = own.get(function, (function, arguments))
-
-    def result(self, timeout: float, *, interrupt: bool = False) -> Any:
-        function, arguments = self._call
-        module, _, name = function.rpartition(".")
+    def call(
+        self, function: str, *arguments: object, timeout: float, interrupt: bool = False
+    ) -> Any:
+        # The exit handlers of this process are not the app's to run.
+        module, _, name = ("app.shut_down" if function == "app.exit" else function).rpartition(".")
         try:
             result = getattr(import_module(f"truegreen.probes.{module}"), name)(*arguments)
         except Exception as error:
@@ -53,5 +52,11 @@ class _SameProcess:
     def recent_output(self) -> str:
         return ""
 
-    def close(self) -> None:
+    def start(self) -> None:
+        """There is no process to start, to look at or to end."""
+
+    def confirm_alive(self) -> None:
+        pass
+
+    def stop(self, is_outdated: bool) -> None:
         pass

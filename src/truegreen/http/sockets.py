@@ -22,7 +22,9 @@ _LONGEST_IDLE = 0.5
 
 
 class Refused(NoAnswer):
-    """Nothing listens there."""
+    """No connection could be made."""
+
+    has_timed_out = False
 
 
 class SocketTransport:
@@ -73,18 +75,19 @@ class SocketTransport:
         self, request: Request, data: bytes, timeout: float, stream: int | None
     ) -> Response:
         is_reusable = False
+        reader = self._reader = ResponseReader(request.method, stream)
         try:
             connection = self._socket or self._connect(timeout)
-            self._reader.expect(request.method, stream)
             if connection.gettimeout() != timeout:
                 connection.settimeout(timeout)
             # A server may answer, say 413, and hang up before it has read a large body.
             with suppress(BrokenPipeError, ConnectionResetError):
                 connection.sendall(data)
             self._read(connection, timeout)
+            response = reader.response()
             # Many servers drop the connection after an error without saying so.
-            is_reusable = self._reader.is_reusable and self._reader.status < 500
-            return self._reader.response()
+            is_reusable = reader.is_reusable and response.status < 500
+            return response
         except TimeoutError:
             raise TimedOut(timeout) from None
         except OSError as error:
@@ -121,7 +124,6 @@ class SocketTransport:
                 connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
 
     def _connect(self, timeout: float) -> socket.socket:
-        self._reader = ResponseReader()
         self._answers = 0
         self._socket = connect(self._hosts, self._port, timeout)
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -133,6 +135,8 @@ class SocketTransport:
         import ssl
 
         context = ssl.create_default_context()
+        # Python 3.13 turned this on. It refuses a CA from plain `openssl req -x509`; curl does not.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         if self._insecure:
             context.check_hostname = False
             context.verify_mode = ssl.CERT_NONE
@@ -163,4 +167,6 @@ def connect(hosts: Sequence[str], port: int, timeout: float) -> socket.socket:
             return connection
         connection.close()
         reasons.append("Connection refused")
-    raise Refused(f"cannot connect to {hosts[0]}:{port}: {reasons[0]}")
+    refused = Refused(f"cannot connect to {hosts[0]}:{port}: {reasons[0]}")
+    refused.has_timed_out = "timed out" in reasons
+    raise refused

@@ -1,46 +1,17 @@
-"""A server that is already running, and waiting until a server is ready."""
+"""A server that is already running, named by its `url`."""
 
 import re
-import time
+from functools import partial
 
 from truegreen.core.findings import Refusal
 from truegreen.core.messages import Request, Response
 from truegreen.http.addresses import is_loopback
 from truegreen.http.settings import TargetSettings
+from truegreen.http.socket_target import SocketTarget
 from truegreen.http.sockets import Refused, SocketTransport
-from truegreen.http.target import Target
-from truegreen.http.transport import NoAnswer, Unavailable
+from truegreen.http.transport import Unavailable
 
 _URL = r"(?:(https?)://)?((\[[0-9a-f:.]+\]|[\w.-]+)(?::(\d{1,5}))?)(/[^\s?#]*)?"
-
-
-class SocketTarget(Target):
-    transport: SocketTransport
-
-    def hang_up(self) -> None:
-        self.transport.close()
-
-    def _poll(self, path: str, patience: float, needs_success: bool) -> None:
-        began = time.monotonic()
-        request = Request("GET", "/" + path.lstrip("/"), [("Accept", "*/*")])
-        while True:
-            left = max(began + patience - time.monotonic(), 0.05)
-            try:
-                status = self.transport.send(request, left, None).status
-                if not needs_success or 200 <= status < 300:
-                    return self.confirm_alive()
-                last = f"{request.target} answered {status}"
-            except Unavailable:
-                raise
-            except NoAnswer as error:
-                last = str(error)
-            self.confirm_alive()
-            waited = time.monotonic() - began
-            if waited >= patience:
-                message = f"the server was not ready within {patience:g}s: {last}"
-                fix = "have it listen on {port} or $PORT, or raise start_timeout"
-                raise Unavailable(message, self.recent_output(), fix)
-            time.sleep(min(0.002 + waited / 100, 0.1))
 
 
 class UrlTarget(SocketTarget):
@@ -68,7 +39,7 @@ class UrlTarget(SocketTarget):
 
     def _await_start(self) -> None:
         if self._ready:
-            self._poll(self.prefix + "/" + self._ready.lstrip("/"), self._patience, True)
+            self._poll(partial(self._get, self._ready), self._patience)
 
     def _send(self, request: Request, timeout: float, stream: int | None) -> Response:
         try:

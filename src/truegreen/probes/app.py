@@ -17,42 +17,53 @@ if TYPE_CHECKING:
 _host: WsgiHost | AsgiHost
 
 
-def load(reference: str, port: int, limit: int) -> str | None:
-    """Import and start the app. Gives the mistake, if the reference names no app."""
+def load(reference: str, port: int, limit: int, in_loop: bool = False) -> str | None:
+    """Import and start the app. Returns the mistake, if the reference names no app."""
+
+    def find() -> tuple[str | None, object]:
+        mistake = import_module_of(reference)
+        return mistake, None if mistake else resolve(reference)
+
+    mistake: str | None
+    if in_loop:
+        from .asgi import in_a_loop
+
+        mistake, app = in_a_loop(find)
+    else:
+        mistake, app = find()
+    if mistake:
+        return mistake
+    _print_django_exceptions()
+    return host(app, port, limit, owns_process=True)
+
+
+def import_module_of(reference: str) -> str | None:
+    """Returns the mistake, if there is no such module or it lacks the attribute."""
     module, _, attribute = reference.partition(":")
     if not attribute.strip() or not module.strip() or module.startswith("."):
         return "it is not of the form module:attribute"
+    # An import makes objects that stay, so looking for garbage among them is waste.
+    gc.disable()
     try:
-        found = _imported(module)
+        found = resolve(f"{module}:")
     except ModuleNotFoundError as error:
         if not f"{module.strip()}.".startswith(f"{error.name}."):
             raise
         return f"there is no module named {error.name!r}"
-    name = attribute.partition("(")[0].partition(".")[0].strip()
-    if not hasattr(found, name):
-        return f"the module has no attribute {name!r}"
-    mistake = host(resolve(reference), port, limit)
-    _print_django_exceptions()
-    return mistake
-
-
-def _imported(module: str) -> object:
-    """An import makes objects that stay, so looking for garbage among them is waste."""
-    gc.disable()
-    try:
-        return resolve(f"{module}:")
     finally:
         gc.freeze()
         gc.enable()
+    name = attribute.partition("(")[0].partition(".")[0].strip()
+    return None if hasattr(found, name) else f"the module has no attribute {name!r}"
 
 
-def host(app: Any, port: int, limit: int) -> str | None:
+def host(app: Any, port: int, limit: int, owns_process: bool = False) -> str | None:
     global _host
     interface = _interface(app) if callable(app) else None
     if interface == "asgi":
-        from .asgi import AsgiHost
+        from .asgi import AsgiHost, current_loop
 
-        _host = AsgiHost(app, port, limit)
+        _host = AsgiHost(app, port, limit, current_loop() if owns_process else None)
     elif interface == "wsgi":
         from .wsgi import WsgiHost
 

@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
+import re
+
 from .body import Body
 from .project_code import explain
+
+# RFC 9110, 5.1 and 5.5.
+_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_BREAKS_LINE = re.compile(r"[\0\r\n]")
 
 
 class AppResponse:
@@ -20,7 +26,14 @@ class AppResponse:
         self._length: int | None = None
 
     def start(self, status: int, headers: list[tuple[str, str]], reason: str = "") -> None:
-        self.status, self.headers, self.reason = status, headers, reason
+        """Raises `ValueError` for a head that servers refuse to send."""
+        for name, value in headers:
+            if not _TOKEN.fullmatch(name) or _BREAKS_LINE.search(value):
+                raise ValueError(f"servers refuse to send the header {name!r}: {value!r}")
+        if not 100 <= status <= 999 or _BREAKS_LINE.search(reason):
+            raise ValueError(f"servers refuse to send the status {status} {reason!r}")
+        self.status, self.reason = status, reason
+        self.headers = [(name, value.strip(" \t")) for name, value in headers]
         self._length = None if self._is_head else self._stated_length()
         if self._stream:
             self.body = Body(self._limit, self._stream, headers)

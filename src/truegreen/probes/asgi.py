@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import asyncio
+import os
+import warnings
 from contextlib import suppress
-from typing import Any
+from typing import Any, Callable
 
 from . import event_loop
 from .app_response import AppResponse, split_target
+from .project_code import end_if_forked
 
 # Frameworks send their 500 first and raise afterwards; the traceback is worth this wait.
 _CRASH_WAIT_SECONDS = 0.25
@@ -15,8 +18,30 @@ _CRASH_WAIT_SECONDS = 0.25
 _AFTERMATH_SECONDS = 0.05
 
 
+def current_loop() -> asyncio.AbstractEventLoop | None:
+    """The loop on which the app's import or factory may already have scheduled work."""
+    with warnings.catch_warnings(), suppress(RuntimeError):
+        warnings.simplefilter("ignore")
+        loop = asyncio.get_event_loop()
+        return None if loop.is_closed() else loop
+    return None
+
+
+def in_a_loop(function: Callable[[], Any]) -> Any:
+    """Call the function inside a running loop, which then stays the current one."""
+
+    async def call() -> Any:
+        return function()
+
+    loop = asyncio.new_event_loop()
+    asyncio.set_event_loop(loop)
+    return loop.run_until_complete(call())
+
+
 class AsgiHost:
-    def __init__(self, app: Any, port: int, limit: int) -> None:
+    def __init__(
+        self, app: Any, port: int, limit: int, loop: asyncio.AbstractEventLoop | None
+    ) -> None:
         self.app = app
         self._port = port
         self._limit = limit
@@ -24,7 +49,7 @@ class AsgiHost:
         # The loop holds its tasks only weakly.
         self._tasks: list[asyncio.Task[None]] = []
         self._latest: asyncio.Task[None] | None = None
-        self._loop = event_loop.loop = asyncio.new_event_loop()
+        self._loop = event_loop.loop = loop or asyncio.new_event_loop()
         self._loop.run_until_complete(self._start_up())
 
     def handle(
@@ -102,6 +127,7 @@ class _Exchange:
     async def run(
         self, app: Any, scope: dict[str, Any], previous: asyncio.Task[None] | None
     ) -> None:
+        pid = os.getpid()
         try:
             if previous and not previous.done():
                 await asyncio.wait([previous], timeout=_AFTERMATH_SECONDS)
@@ -109,8 +135,10 @@ class _Exchange:
             if not self._response.status:
                 raise RuntimeError("the app returned without starting a response")
         except BaseException as error:
+            end_if_forked(pid, error)
             if not self.result.done():
                 self._response.fail(error, has_started=bool(self._response.status))
+        end_if_forked(pid)
         self._finish()
 
     async def _receive(self) -> dict[str, Any]:
@@ -127,7 +155,7 @@ class _Exchange:
             await asyncio.sleep(0.05 if message.get("more_body") else 0)
         elif message["type"] == "http.response.start" and not response.status:
             headers = [
-                (name.decode("latin-1"), value.decode("utf-8", "surrogateescape").strip())
+                (name.decode("latin-1"), value.decode("utf-8", "surrogateescape"))
                 for name, value in message.get("headers", ())
             ]
             response.start(int(message["status"]), headers)

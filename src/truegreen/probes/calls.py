@@ -8,12 +8,12 @@ import signal
 from importlib import import_module
 
 from . import event_loop
-from .project_code import explain
+from .project_code import end_if_forked, explain
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop, Future
-    from typing import Any, Callable
+    from typing import Any, Callable, NoReturn
 
     Call = tuple[str, tuple[object, ...]]
 
@@ -27,14 +27,18 @@ class Abandoned(KeyboardInterrupt):
 
 class Calls:
     def __init__(self, descriptor: int) -> None:
-        self._descriptor = descriptor
+        self.descriptor = descriptor
         self._functions: dict[str, Callable[..., Any]] = {}
         # A call that was read in the app's loop, and runs once the loop has stopped.
         self._deferred: Call | None = None
         # The call that is owed a result, or the future that will give it.
         self._owed: object = None
+        self._pid = os.getpid()
 
-    def serve(self) -> None:
+    def serve(self) -> NoReturn:
+        global current
+        current = self
+        os.register_at_fork(after_in_child=self._disconnect)
         # No app has a use of its own for this signal.
         signal.signal(signal.SIGVTALRM, self._abandon)
         event_loop.on_response = self._reply_with
@@ -45,6 +49,7 @@ class Calls:
                 call, self._deferred = self._deferred or self._receive(), None
                 self._run(call)
             except (Abandoned, SystemExit) as error:
+                end_if_forked(self._pid, error)
                 self._reply(False, explain(error))
 
     def _serve_in(self, loop: AbstractEventLoop) -> None:
@@ -58,18 +63,18 @@ class Calls:
                 self._deferred = call
                 loop.stop()
 
-        loop.add_reader(self._descriptor, on_readable)
+        loop.add_reader(self.descriptor, on_readable)
         try:
             # The app may stop the loop too.
             while self._deferred is None:
                 loop.run_forever()
         finally:
-            loop.remove_reader(self._descriptor)
+            loop.remove_reader(self.descriptor)
 
     def _receive(self) -> Call:
         data = bytearray()
         while len(data) < 8 + int.from_bytes(data[:8], "big"):
-            received = os.read(self._descriptor, 65536)
+            received = os.read(self.descriptor, 65536)
             if not received:
                 os._exit(0)
             data += received
@@ -88,6 +93,7 @@ class Calls:
             else:
                 self._reply(True, result)
         except BaseException as error:
+            end_if_forked(self._pid, error)
             self._reply(False, explain(error))
 
     def _reply_with(self, future: Future[object]) -> None:
@@ -95,14 +101,24 @@ class Calls:
             self._reply(True, future.result())
 
     def _reply(self, succeeded: bool, value: Any) -> None:
+        end_if_forked(self._pid)
         if self._owed is None:
             return
         message = marshal.dumps((succeeded, value), 2)
         self._owed = None
-        sent = os.writev(self._descriptor, [len(message).to_bytes(8, "big"), message]) - 8
+        sent = os.writev(self.descriptor, [len(message).to_bytes(8, "big"), message]) - 8
         while sent < len(message):
-            sent += os.write(self._descriptor, memoryview(message)[sent:])
+            sent += os.write(self.descriptor, memoryview(message)[sent:])
+
+    def _disconnect(self) -> None:
+        """A process that the project forks must not take our calls, or keep our socket open."""
+        nothing = os.open(os.devnull, os.O_RDWR)
+        os.dup2(nothing, self.descriptor, inheritable=False)
+        os.close(nothing)
 
     def _abandon(self, number: int, frame: object) -> None:
         if self._owed is not None:
             raise Abandoned
+
+
+current: Calls

@@ -1,8 +1,9 @@
-"""Finding the project's objects by name, and explaining the project's exceptions."""
+"""Finds the project's objects by name, and deals with the exceptions and forks of its code."""
 
 from __future__ import annotations
 
 import os
+import sys
 from importlib import import_module
 
 _PROBES = os.path.dirname(os.path.abspath(__file__))
@@ -30,3 +31,14 @@ def explain(error: BaseException) -> tuple[str, str]:
         and not frame.filename.endswith(os.path.join("importlib", "__init__.py"))
     ]
     return f"{type(error).__name__}: {error}".rstrip(": "), "".join(report.format()).rstrip()
+
+
+def end_if_forked(pid: int, error: BaseException | None = None) -> None:
+    """End a process that the project's code forked from `pid`, and that has come back to ours."""
+    if os.getpid() == pid:
+        return
+    code = error.code if isinstance(error, SystemExit) else error and explain(error)[1]
+    if not (code is None or isinstance(code, int)):
+        print(code, file=sys.stderr)
+        code = 1
+    os._exit(code or 0)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from io import BytesIO
 from typing import Any, Callable
 
 from .app_response import AppResponse, split_target
+from .project_code import end_if_forked
 
 
 class WsgiHost:
@@ -14,6 +16,7 @@ class WsgiHost:
         self.app = app
         self._port = port
         self._limit = limit
+        self._pid = os.getpid()
 
     def handle(
         self,
@@ -41,8 +44,10 @@ class WsgiHost:
                 self.app(self._environ(method, target, headers, body), start_response), response
             )
         except (Exception, SystemExit) as error:
+            end_if_forked(self._pid, error)
             # A server holds the headers back until the first bytes of the body.
             response.fail(error, has_started=bool(response.body.data) or response.is_complete)
+        end_if_forked(self._pid)
         return response.pack()
 
     def shut_down(self) -> None:
@@ -104,4 +109,4 @@ def _to_native(text: str) -> str:
 
 
 def _from_native(text: str) -> str:
-    return text.encode("latin-1").decode("utf-8", "surrogateescape").strip()
+    return text.encode("latin-1").decode("utf-8", "surrogateescape")

@@ -1,13 +1,14 @@
-"""The targets of one run."""
+"""The targets of one run, and the services that they need."""
 
+from collections.abc import Mapping
 from contextlib import ExitStack
 
 from truegreen.core.config import Config
 from truegreen.core.findings import Refusal
 from truegreen.docs.settings import DocsSettings
-from truegreen.http.settings import TargetSettings
+from truegreen.http.settings import ServerSettings, TargetSettings
 from truegreen.http.target import Target
-from truegreen.http.targets import open_target
+from truegreen.http.targets import open_need, open_target
 
 # The main target's name among the services.
 MAIN = ""
@@ -16,28 +17,119 @@ _LEAST_PATIENCE = 10
 
 
 class Targets:
-    """Starts every configured target, without waiting for any."""
+    """Starts the needed services, then the other services, then the main target.
+
+    It waits only for what something else needs. `main` stands in for the configured main target.
+    """
 
     def __init__(self, config: Config, settings: DocsSettings, main: Target | None = None) -> None:
         self.by_service: dict[str, Target] = {MAIN: main} if main else {}
+        # Goes up whenever a target has lost its state, and may have a new address.
+        self.restarts = 0
+        self._config = config
+        self._settings = settings
+        self._patience = max(settings.timeout, _LEAST_PATIENCE)
+        self._needs: dict[str, Target] = {}
         wanted: dict[str, TargetSettings] = {MAIN: settings} if settings.kinds and not main else {}
         wanted |= settings.services
+        starts_any = any(each.app or each.serve for each in wanted.values())
         if settings.only and {"recipes", "routes", "counts"}.isdisjoint(settings.only):
-            wanted.clear()
-        elif settings.fresh and not any(each.app or each.serve for each in wanted.values()):
+            wanted, starts_any = {}, False
+        elif settings.fresh and not starts_any:
             raise Refusal("bad-config", "`fresh` restarts the target, so it needs `app` or `serve`")
         with ExitStack() as stack:
-            for slot, (name, target) in enumerate(wanted.items()):
-                self.by_service[name] = stack.enter_context(
-                    open_target(
-                        config,
-                        target,
-                        allow_remote=settings.allow_remote,
-                        patience=max(settings.timeout, _LEAST_PATIENCE),
-                        slot=slot,
-                    )
-                )
+            if starts_any:
+                _check_needs(config, settings)
+                self._open_needs(stack)
+            self._open_targets(wanted, stack)
             self._stack = stack.pop_all()
+
+    def restart(self, *, is_outdated: bool = False) -> None:
+        """Restart every target, and every needed service but those with `fresh = false`.
+
+        If the code `is_outdated`, nothing that was started or imported ahead is used.
+        """
+        needs = [
+            need
+            for name, need in self._needs.items()
+            if self._settings.needs[name].fresh or need.has_failed
+        ]
+        self._restart([*needs, *self._in_order().values()], is_outdated)
+
+    def restart_stopped(self) -> list[str]:
+        """Restart the targets that have stopped, or whose needs have. Returns their names."""
+        stopped = [need for need in self._needs.values() if need.has_stopped()]
+        names = []
+        for name, target in self._in_order().items():
+            if target.has_stopped() or any(need in stopped for need in target.needs):
+                stopped.append(target)
+                names.append(name)
+        if stopped:
+            self._restart(stopped, is_outdated=False)
+        return names
 
     def close(self) -> None:
         self._stack.close()
+
+    def _open_needs(self, stack: ExitStack) -> None:
+        for name, need in self._settings.needs.items():
+            earlier = _named_by(need, self._needs)
+            opened = open_need(self._config, name, need, self._patience, earlier)
+            self._needs[name] = stack.enter_context(opened)
+
+    def _open_targets(self, wanted: Mapping[str, TargetSettings], stack: ExitStack) -> None:
+        named = {name for each in wanted.values() for name in each.services_named}
+        opened: dict[str, Target] = {}
+        for slot, name in sorted(enumerate(wanted), key=lambda each: each[1] == MAIN):
+            target = open_target(
+                self._config,
+                wanted[name],
+                allow_remote=self._settings.allow_remote,
+                patience=self._patience,
+                slot=slot,
+                needs=self._needs | _named_by(wanted[name], opened),
+                # A service that another names has to keep its port and folder.
+                is_restarted_often=self._settings.fresh and name not in named,
+            )
+            opened[name] = stack.enter_context(target)
+        self.by_service |= {name: opened[name] for name in wanted}
+
+    def _in_order(self) -> dict[str, Target]:
+        """In the order in which they start."""
+        return dict(sorted(self.by_service.items(), key=lambda each: each[0] == MAIN))
+
+    def _restart(self, targets: list[Target], is_outdated: bool) -> None:
+        self.restarts += 1
+        for target in reversed(targets):
+            target.stop(is_outdated=is_outdated)
+        for target in targets:
+            target.start()
+
+
+def _named_by(settings: ServerSettings, started: Mapping[str, Target]) -> dict[str, Target]:
+    return {name: each for name, each in started.items() if name in settings.services_named}
+
+
+def _check_needs(config: Config, settings: DocsSettings) -> None:
+    """Refuse a needed service with no command, and a placeholder that nothing could fill."""
+    tables: dict[str, ServerSettings] = {}
+    for name, need in settings.needs.items():
+        key = f"docs.needs.{name}"
+        if not need.serve:
+            raise config.refusal(key, f"the needed service `{name}` has no `serve` command")
+        if name in settings.services:
+            raise config.refusal(key, f"`{name}` is both a service and a needed service")
+        if need.port and settings.jobs > 1:
+            raise config.refusal("docs.jobs", "servers on a fixed `port` cannot run side by side")
+        tables[key] = need
+    tables |= {f"docs.services.{name}": each for name, each in settings.services.items()}
+    earlier: set[str] = set()
+    for key, table in (tables | {"docs": settings}).items():
+        if unknown := sorted(table.services_named - earlier):
+            message = f"a placeholder names `{unknown[0]}`, which is no `serve` that starts earlier"
+            fix = (
+                "the needed services start in their order, then the services, then the main target"
+            )
+            raise config.refusal(key, message, fix)
+        if table.serve:
+            earlier.add(key.split(".", 2)[-1])

@@ -106,21 +106,27 @@ class Side:
         return CommandBackend(self._config, command, rejects, self._settings.timeout)
 
     def _open_target(self, own: BackendSettings) -> "Target":
-        from truegreen.http.app_target import AppTarget
         from truegreen.http.targets import open_target
 
-        if own.app:
-            return AppTarget(own.app, self._start_worker, own.start_timeout or START_SECONDS)
-        return open_target(self._config, own, allow_remote=self._settings.allow_remote)
+        return open_target(
+            self._config,
+            own,
+            allow_remote=self._settings.allow_remote,
+            patience=START_SECONDS if own.app else 30,
+            prepare_worker=self._watch_sites,
+        )
 
     def _start_worker(self) -> Worker:
         worker = Worker(project_python(self._config), self._config.root)
+        self._watch_sites(worker)
+        return worker
+
+    def _watch_sites(self, worker: Worker) -> None:
         if self._sites:
             # A worker that cannot do this says why at its next call.
             with suppress(WorkerError):
                 marks = site_marks(self._config, self._sites)
                 worker.call("triggers.watch", *marks, timeout=START_SECONDS)
-        return worker
 
     def _reset(self, reset: Command, own: BackendSettings) -> BackendAnswer:
         written = reset.strip() if isinstance(reset, str) else ""
