@@ -5,8 +5,13 @@ Text here is UTF-8 with surrogate escapes, so that any byte survives the trip to
 
 from msgspec import Struct
 
+from truegreen.core.step_errors import Broken
+
 Headers = list[tuple[str, str]]
 DEFAULT_PORTS = {"http": 80, "https": 443}
+_TOKEN_CHARACTERS = frozenset(
+    "!#$%&'*+-.^_`|~0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+)
 
 
 class Origin(Struct, frozen=True, gc=False):
@@ -55,6 +60,18 @@ def header(headers: Headers, name: str) -> str | None:
         if each.lower() == name:
             return value
     return None
+
+
+def is_token(text: str) -> bool:
+    """Whether HTTP allows this as a method or as a header's name."""
+    return bool(text) and _TOKEN_CHARACTERS.issuperset(text)
+
+
+def header_field(name: str, value: str) -> tuple[str, str]:
+    """A header to send. Raises `Broken` if its value would not stay on one line."""
+    if "\n" in value or "\r" in value or "\0" in value:
+        raise Broken(f"the `{name}` header holds a line break, which would end it early")
+    return name, value.strip(" \t")
 
 
 def to_bytes(text: str) -> bytes:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from truegreen.core.messages import to_text
+from truegreen.core.messages import header_field, is_token, to_text
 from truegreen.core.step_errors import Broken, quoted
 from truegreen.core.step_files import Inputs
 from truegreen.curl.options import Options
@@ -11,9 +11,6 @@ from truegreen.curl.options import Options
 # The name in lower case, which curl then adds no header of; and what is sent, if anything.
 Line = tuple[str, tuple[str, str] | None]
 
-_TOKEN_CHARACTERS = frozenset(
-    "!#$%&'*+-.^_`|~0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
-)
 _JSON_LINES = ("Content-Type: application/json", "Accept: application/json")
 # The options by which a command sets a header without naming it.
 _SET_BY = {
@@ -56,16 +53,6 @@ def default_lines(
     ]
 
 
-def is_token(text: str) -> bool:
-    return bool(text) and _TOKEN_CHARACTERS.issuperset(text)
-
-
-def one_line(name: str, value: str) -> tuple[str, str]:
-    if "\n" in value or "\r" in value or "\0" in value:
-        raise Broken(f"the `{name}` header holds a line break, which would end it early")
-    return name, value.strip(" \t")
-
-
 def _lines_of_file(content: bytes) -> list[str]:
     lines = (line.removesuffix("\r") for line in to_text(content).split("\n"))
     return [line for line in lines if line.lstrip(" \t")[:1] not in ("", "#")]
@@ -82,4 +69,4 @@ def _line(text: str) -> Line:
         return key, None
     if not is_token(name):
         raise Broken(f"{quoted(name)} is not a header name that HTTP allows")
-    return key, one_line(name, value)
+    return key, header_field(name, value)

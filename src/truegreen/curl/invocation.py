@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from truegreen.core.messages import Origin, Request, to_text
+from truegreen.core.messages import Origin, Request, is_token, to_text
 from truegreen.core.step_errors import Broken, MissingFile, Unsupported, quoted
 from truegreen.core.step_files import NOWHERE, STDIN_NAMES, Files, Inputs
 from truegreen.curl.addresses import expanded, requested_url, url_words
 from truegreen.curl.arguments import split
 from truegreen.curl.bodies import Body, joined_data, joined_query
-from truegreen.curl.headers import Line, default_lines, header_lines, is_token
+from truegreen.curl.headers import Line, default_lines, header_lines
 from truegreen.curl.options import Options, read_options, seconds
 from truegreen.curl.requests import Hop, build_request
 from truegreen.curl.urls import MAX_URLS, parse_url, too_many_urls

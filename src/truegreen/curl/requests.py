@@ -4,10 +4,10 @@ from binascii import b2a_base64
 
 from msgspec import Struct
 
-from truegreen.core.messages import Headers, Request, to_bytes
+from truegreen.core.messages import Headers, Request, header_field, to_bytes
 from truegreen.core.step_errors import Broken, Unsupported, quoted
 from truegreen.curl.bodies import Body
-from truegreen.curl.headers import Line, one_line
+from truegreen.curl.headers import Line
 from truegreen.curl.options import Options, leading_digits
 from truegreen.curl.urls import Url
 
@@ -40,7 +40,7 @@ def build_request(hop: Hop, options: Options, lines: list[Line], cookies: str = 
         given = _joined([each for each in options.all("cookie") if "=" in each])
         cookies = "; ".join(filter(None, (cookies, given)))
     if cookies:
-        headers.append(one_line("Cookie", cookies))
+        headers.append(header_field("Cookie", cookies))
     content = body.content if body else None
     if not _SPECIAL.isdisjoint(named):
         lines, content = _transportable(lines, content, hop)
@@ -60,18 +60,18 @@ def _own(hop: Hop, options: Options, is_trusted: bool) -> Headers:
     values = options.values
     headers = []
     if authorization := _authorization(options, hop.url, is_trusted):
-        headers.append(one_line("Authorization", authorization))
+        headers.append(header_field("Authorization", authorization))
     if "range" in values:
         headers += _range(values["range"], hop.body)
     if "user-agent" not in values:
         headers.append(("User-Agent", USER_AGENT))
     elif values["user-agent"]:
-        headers.append(one_line("User-Agent", values["user-agent"]))
+        headers.append(header_field("User-Agent", values["user-agent"]))
     headers.append(("Accept", "*/*"))
     if "compressed" in options.flags:
         headers.append(("Accept-Encoding", ENCODINGS))
     if hop.referer:
-        headers.append(one_line("Referer", hop.referer))
+        headers.append(header_field("Referer", hop.referer))
     return headers
 
 
@@ -99,10 +99,12 @@ def _range(text: str, body: Body | None) -> Headers:
     if digits and not text.startswith("-", len(digits)):
         text = f"{digits.lstrip('0') or 0}-"
     if not body:
-        return [one_line("Range", f"bytes={text}")]
+        return [header_field("Range", f"bytes={text}")]
     if body.kind == "form":
         return []
-    return [one_line("Content-Range", f"bytes {text}/{-1 if body.is_piped else len(body.content)}")]
+    return [
+        header_field("Content-Range", f"bytes {text}/{-1 if body.is_piped else len(body.content)}")
+    ]
 
 
 def _joined(cookies: list[str]) -> str:

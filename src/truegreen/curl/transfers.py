@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from truegreen.core.content import decoded_body
+from truegreen.core.message_text import request_head, response_head
 from truegreen.core.messages import Exchange, Origin, Request, Response, header
 from truegreen.core.step_errors import StepError, Unsupported
 from truegreen.core.step_files import NOWHERE, Files
@@ -113,9 +114,8 @@ class _Session:
         if jar:
             jar.learn(response.headers, url, host)
         if "verbose" in job.options.flags:
-            from truegreen.curl.transcripts import verbose
-
-            self.stderr.append(verbose(url.origin, request, response))
+            sent = request_head(url.origin, request, "> ")
+            self.stderr.append(sent + response_head(response, "< "))
 
     def _redirected(self, transfer: Transfer, hop: Hop, outcome: Outcome) -> Hop | None:
         options = transfer.job.options
@@ -160,8 +160,6 @@ class _Session:
 
     def _with_headers(self, transfer: Transfer, outcome: Outcome) -> bytes | None:
         """Dumps the headers for `-D`, and puts them before the body for `-i`."""
-        from truegreen.curl.transcripts import response_head
-
         options = transfer.job.options
         heads = b"".join(response_head(response) for _, response in outcome.exchanges)
         name = options.values.get("dump-header")

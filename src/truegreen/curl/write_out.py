@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable
 
+from truegreen.core.message_text import response_head
 from truegreen.core.messages import header, to_bytes
 from truegreen.core.step_errors import StepError, Unsupported
 from truegreen.curl.outcomes import Outcome
 from truegreen.curl.redirects import resolved
-from truegreen.curl.transcripts import response_head
 
 _PIECE = re.compile(
     r"%(?P<kind>header|output|time|)\{(?P<name>[^}]{0,256})\}|%%|\\[rnt]|[%\\].|[^%\\]+|.",
