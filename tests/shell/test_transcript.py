@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from tests.shell.pages import run_page
 from truegreen.core.step_errors import StepError
+from truegreen.docs.clients import PROGRAMS
 from truegreen.shell.expansion import Expander
 from truegreen.shell.placeholders import Placeholders
 from truegreen.shell.transcript import read_transcript
@@ -242,7 +243,7 @@ def test_variables_cannot_grow_without_end(run):
 
 
 def test_a_statement_knows_the_line_of_each_offset_in_any_order():
-    _, statement = read_transcript("\nif a; then\n b\n c\nfi\n")
+    _, statement = read_transcript("\nif a; then\n b\n c\nfi\n", PROGRAMS)
     offsets = [statement.text.index(letter) for letter in "cab"]
     assert list(map(statement.line_at, offsets)) == [3, 1, 2]
 
@@ -252,7 +253,7 @@ def test_a_statement_knows_the_line_of_each_offset_in_any_order():
     [("curl a", []), ("curl a # b", ["# b"]), ("curl a # b\nc\n", ["# b"])],
 )
 def test_a_comment_ends_with_its_line_or_the_text(text, comments):
-    assert [each.text for each in read_transcript(text)[1].comments] == comments
+    assert [each.text for each in read_transcript(text, PROGRAMS)[1].comments] == comments
 
 
 @pytest.mark.parametrize(
@@ -264,16 +265,16 @@ def test_a_comment_ends_with_its_line_or_the_text(text, comments):
     ],
 )
 def test_output_and_prose_start_no_statement(text, starts):
-    assert [each.line for each in read_transcript(text)[1:]] == starts
+    assert [each.line for each in read_transcript(text, PROGRAMS)[1:]] == starts
 
 
 def test_only_curl_can_lack_a_backslash():
-    _, statement = read_transcript("$ ls\n-a\n")
+    _, statement = read_transcript("$ ls\n-a\n", PROGRAMS)
     assert (statement.lines, statement.after) == (["$ ls"], ["-a"])
 
 
 def test_a_block_of_commands_without_end_is_given_up():
-    statements = read_transcript("curl <<a\n" * 200)
+    statements = read_transcript("curl <<a\n" * 200, PROGRAMS)
     assert "never closed" in str(statements[1].problem)
     assert "have no end" in str(statements[-1].problem)
 
@@ -309,7 +310,7 @@ _PIECES = [
 
 @given(st.lists(st.sampled_from(_PIECES), max_size=25).map("".join))
 def test_every_line_of_any_text_is_kept_once(text):
-    statements = read_transcript(text + "\n")
+    statements = read_transcript(text + "\n", PROGRAMS)
     assert [line for each in statements for line in each.lines + each.after] == text.split("\n")
     expander = Expander({"A": "a b"}.get, Placeholders({}))
     for command in [c for each in statements for p in each.pipelines for c in p.commands]:

@@ -8,6 +8,7 @@ from tests.curl.replay import MemoryFiles
 from tests.support.tools import require
 from truegreen.core.messages import to_bytes
 from truegreen.core.step_errors import Broken, Unsupported
+from truegreen.docs.clients import PROGRAMS
 from truegreen.shell.expansion import MAX_EXPANDED, Expander
 from truegreen.shell.placeholders import Placeholders, Undefined
 from truegreen.shell.producers import produce
@@ -24,7 +25,7 @@ def bash(script):
 
 
 def parsed(text):
-    _, statement = read_transcript(f"$ {text}\n")
+    _, statement = read_transcript(f"$ {text}\n", PROGRAMS)
     if problem := statement.problem or statement.pipelines[0].problem:
         raise problem
     return statement.pipelines[0].commands[0]
@@ -149,12 +150,12 @@ def test_a_substitution_may_span_lines(word):
 
 
 def test_a_dollar_may_end_the_text():
-    _, statement = read_transcript("curl a$")
+    _, statement = read_transcript("curl a$", PROGRAMS)
     assert statement.pipelines[0].commands[0].words == ["curl", "a$"]
 
 
 def test_a_backslash_and_a_space_may_end_the_text():
-    _, statement = read_transcript("curl a \\ ")
+    _, statement = read_transcript("curl a \\ ", PROGRAMS)
     assert "follows the backslash" in str(statement.pipelines[0].problem)
 
 

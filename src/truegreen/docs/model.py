@@ -70,6 +70,8 @@ class Step(Struct, gc=False, eq=False):
     # Why it cannot run, where reading it already shows that.
     problem: StepError | None = None
     expected: Expected = field(default_factory=Expected)
+    # Such as a bare URL: it is an example only if the page shows its response.
+    needs_response: bool = False
 
 
 class Assign(Struct, gc=False):

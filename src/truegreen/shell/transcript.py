@@ -1,53 +1,59 @@
-"""A code block as a terminal shows it: statements, among prompts, output and prose."""
+"""Splitting a code block into shell statements and what lies between them: output and prose."""
 
 import re
-from collections.abc import Container
 
 from msgspec import Struct
 
 from truegreen.core.step_errors import Broken, StepError, Unsupported
 from truegreen.shell.parser import Parser
+from truegreen.shell.programs import Programs
 from truegreen.shell.syntax import Command, Comment, Pipeline
 
-# After this many statements with no end, searching for the end of another is wasted time.
+# Each statement with no end is searched to the end of its block, which would be quadratic.
 _MAX_UNFINISHED = 100
 
+# Prompts that are recognised before any command.
 _PROMPT = (
-    r"[ \t]*(?:(?:\([\w.-]{1,40}\) )?"
-    r"(?:➜ +[\w~.-]{1,64}(?: git:\(\S+\))?(?: ✗)?(?= +curl )|[$%❯➜λ]|[/~][\w/.-]*"
-    r" #|(?:shell|bash|sh)>|bash(?:-[\d.]+)?[$#]|~[\w/.-]* ?\$"
+    r"[ \t]*(?:\([\w.-]{1,40}\) )?"
+    r"(?:[$%❯➜λ]|\$>|[/~][\w/.-]* #|(?:shell|bash|sh)>|bash(?:-[\d.]+)?[$#]|~[\w/.-]* ?\$"
     r"|[\w.-]{1,64}@[\w.-]{1,64}(?:[: ][^\s$#%]{0,200})? ?[$#%]"
     r"|\[[\w.-]{1,64}@[^\]\n]{1,200}\][$#])[ \t]+(?!Total +% Received)(?:\$ +)?"
-    r"|[$!](?=curl )|>[ \t]*(?=curl ))"
 )
-_CALL = r"(?:\S*/|\\)?curl(?:\.exe)?(?:[ \t\xa0]+(?!\d+\.\d+\.\d+ )|\\|$)"
-# Unprompted lines that are commands even where output is expected.
-_SURELY_A_COMMAND = rf"{_CALL}|export [A-Za-z_]|\w+=\"?\$\( *curl"
+# Before a request, any few of these symbols are a prompt, and so is the one of oh-my-zsh.
+_PROMPT_OF_REQUEST = (
+    r"[ \t]*(?:(?:\([\w.-]{1,40}\) )?➜ +[\w~.-]{1,64}(?: git:\(\S+\))?(?: ✗)? +"
+    r"|(?:[$%>!❯➜λ»→] ?|~ ){1,3}[ \t]*)"
+)
+_ROOT_PROMPT = r"[ \t]*#[ \t]+"
+_INVISIBLE = "\u200b\u200c\u200d\u2060\ufeff"
+_CAPTURE = r"\w+=\"?\$\( *"
 _LIKE_A_COMMAND = (
-    r"[A-Za-z_]\w*\+?=|for +(?:\w+ +in|\(\()|[\w-]+ ?\(\)|[({\[].*\bcurl "
+    r"[A-Za-z_]\w*\+?=|for +(?:\w+ +in|\(\()|[\w-]+ ?\(\)|set +[-+][a-z]|exit(?: \d+)? *$"
     r"|(?:while|until|if|case|ssh|bash|sh|watch|alias|sed|perl"
     r"|function|echo|printf|cat|sleep|unset|read|declare|local|readonly|source|cd|ls|rm|mkdir|jq"
-    r"|cp|mv|tee|sudo|docker|kubectl|git|make|python3?|pip3?|npm|npx|node|go|uv|http|wget) "
+    r"|cp|mv|tee|sudo|docker|kubectl|git|make|python3?|pip3?|npm|npx|node|go|uv|wget) "
     r"|[a-z./][\w./-]*+(?: [^<>\n]*)? >>? ?[A-Za-z./][\w./-]* *$"
-    r"|[A-Za-z./].*(?:\bcurl\b|<<|[ \t]\\$)"
+    r"|[A-Za-z./].*(?:<<|[ \t]\\$)"
 )
-_MAY_RUN_CURL = rf"[!`&|;$_]|{_LIKE_A_COMMAND}"
-# "curl is a tool", with nothing in it that could be an option or an address.
+# How a line may start if a request further along it is to be run.
+_BEFORE_A_REQUEST = r"[A-Za-z./({\[!`&|;$_]"
+# "curl is a tool": two words after the first, and nothing that could be an option or an address.
 _PROSE = (
-    r"curl(?!.*(?:localhost|\w[/:.]\w|\$|://| --?\w))"
+    r"\w++(?! -|.*(?:localhost|\w[/:.]\w| :[\d/]|\$|://| --?\w))"
     r"(?: ++(?:\(?[^\W\d_]++[),.:;]{0,2}|[/&+-])(?!\S)){2}"
 )
-# A variable that holds the command: `$CURL $BASE/notes`.
-_THROUGH_A_VARIABLE = r"""[ \t]*"?\$\{?\w{0,40}(?i:curl)\w{0,40}\}?"?[ \t]+[-"'$\\hl1]"""
 _LOST_BACKSLASH = r"\s*(?:--([a-z][\w.-]*)|-[A-Za-z]{1,6})(?=[\s='\"]|\Z)|[ \t]*\|[ \t]*jq\b"
 
 
 class Statement(Struct, gc=False):
-    """Lines count from 0, the block's first. With no `lines`, this is what precedes the first."""
+    """One complete command line, which may span lines. Lines count from 0, the block's first.
+
+    The first statement of a block has no `lines`, and holds what comes before the first command.
+    """
 
     line: int
     lines: list[str] = []
-    # What the offsets of pipelines and comments point into, and where the statement starts there.
+    # The text that the offsets of pipelines and comments refer to, and this statement's offset.
     text: str = ""
     start: int = 0
     is_prompted: bool = False
@@ -69,18 +75,19 @@ class Statement(Struct, gc=False):
         return line
 
 
-def read_transcript(text: str, long_options: Container[str] = ()) -> list[Statement]:
-    """A line that starts with one of `long_options` is taken for part of the command above it."""
-    return _Reader(text, long_options).statements()
+def read_transcript(text: str, programs: Programs) -> list[Statement]:
+    """Every line of `text` ends up in the `lines` or the `after` of exactly one statement."""
+    return _Reader(text, programs).statements()
 
 
 class _Reader:
-    def __init__(self, text: str, long_options: Container[str]) -> None:
-        self._long_options = long_options
+    def __init__(self, text: str, programs: Programs) -> None:
+        self._programs = programs
         self._text = text
         self._lines = text.removesuffix("\n").split("\n")
         self._unfinished = 0
         self._unprompted: tuple[str, list[int]] | None = None
+        self._has_plain_command = False
 
     def statements(self) -> list[Statement]:
         statements = [Statement(0)]
@@ -90,6 +97,7 @@ class _Reader:
             statement = self._statement(index, offset, statements[-1].is_prompted)
             if statement:
                 statements.append(statement)
+                self._has_plain_command |= not statement.is_prompted
             else:
                 statements[-1].after.append(line)
             for taken in statement.lines if statement else (line,):
@@ -98,35 +106,79 @@ class _Reader:
         return statements
 
     def _statement(self, index: int, offset: int, expects_output: bool) -> Statement | None:
+        """The statement that starts on this line. `None` for output, a comment or prose."""
         line = self._lines[index]
-        if line.startswith(("curl -", "curl http://", "curl $", 'curl "')):
-            return self._parsed(index, offset, 0, False)
         stripped = line.lstrip()
-        if not stripped or (stripped[0] in '#"}' and stripped[:2] != '"$'):
+        if not stripped or (stripped[0] in '"}' and stripped[:2] != '"$'):
             return None
-        prompt = re.match(_PROMPT, line)
-        skipped = prompt.end() if prompt else 0
-        if _runs_a_variable(line[skipped:]):
-            statement = self._parsed(index, offset, skipped, bool(prompt))
+        if stripped[0] == "#":
+            return self._after_root_prompt(index, offset)
+        prompt = self._prompt_length(line)
+        if form := self._programs.form_in_variable(line[prompt:]):
+            statement = self._parsed(index, offset, prompt, bool(prompt))
             statement.pipelines = []
-            statement.problem = Unsupported("curl runs through a variable, which is not replayed")
+            statement.problem = Unsupported(
+                f"{form} runs through a variable, which is not replayed"
+            )
             return statement
         if prompt:
-            return self._prompted(index, offset, skipped)
-        if re.match(_SURELY_A_COMMAND, stripped):
+            return self._prompted(index, offset, prompt)
+        if self._is_surely_command(stripped):
             return None if re.match(_PROSE, stripped) else self._parsed(index, offset, 0, False)
-        is_command = re.match(_LIKE_A_COMMAND, stripped) and not expects_output
-        if is_command or (re.match(_MAY_RUN_CURL, stripped) and runs_curl(line)):
+        if stripped[0] in _INVISIBLE:
+            return self._after_invisible(index, offset)
+        is_command = not expects_output and re.match(_LIKE_A_COMMAND, stripped)
+        if is_command or (re.match(_BEFORE_A_REQUEST, stripped) and self._runs_request(line)):
             return self._doubtful(index, offset)
         return None
 
+    def _prompt_length(self, line: str) -> int:
+        found = re.match(_PROMPT_OF_REQUEST, line)
+        if not (found and self._programs.form_starting(line, found.end())):
+            found = re.match(_PROMPT, line)
+        return found.end() if found else 0
+
+    def _is_surely_command(self, text: str) -> bool:
+        """Whether a line with no prompt is a command even where output is expected."""
+        capture = re.match(_CAPTURE, text)
+        is_request = self._programs.form_starting(text, capture.end() if capture else 0)
+        return bool(is_request or re.match("export [A-Za-z_]", text))
+
+    def _runs_request(self, text: str) -> bool:
+        return self._programs.form_run_by(text) is not None
+
+    def _after_root_prompt(self, index: int, offset: int) -> Statement | None:
+        """`#` is root's prompt if the request's next line, or its output, is not commented out."""
+        line, following = self._lines[index], self._line_after(index)
+        prompt = re.match(_ROOT_PROMPT, line)
+        if not prompt or self._has_plain_command or following[:1] in ("", "#"):
+            return None
+        goes_on = line.endswith("\\") and not self._is_surely_command(following)
+        is_answered = following.startswith(("{", "[", "HTTP/"))
+        if (goes_on or is_answered) and self._programs.form_starting(line, prompt.end()):
+            return self._prompted(index, offset, prompt.end())
+        return None
+
+    def _after_invisible(self, index: int, offset: int) -> Statement | None:
+        line = self._lines[index]
+        skipped = len(line) - len(line.lstrip(f" \t{_INVISIBLE}"))
+        if not self._programs.form_starting(line, skipped):
+            return None
+        statement = self._parsed(index, offset, skipped, False)
+        character = f"U+{ord(line.lstrip()[0]):04X}"
+        message = f"the invisible {character} joins the program's name, which is then not found"
+        for pipeline in statement.pipelines[:1]:
+            pipeline.problem = Broken(message, f"remove {character} from the start of the line")
+        return statement
+
     def _prompted(self, index: int, offset: int, skipped: int) -> Statement:
-        """An open quote must not swallow the curl command at the next prompt."""
+        """A statement after a prompt. An open quote must not swallow the next prompt's request."""
         statement = self._parsed(index, offset, skipped, True)
         for count, line in enumerate(statement.lines[1:], 1):
             if "<<" in statement.lines[count - 1]:
                 break
-            if re.match(r"[ \t]*\$ +curl ", line):
+            prompt = re.match(r"[ \t]*\$ +", line)
+            if prompt and self._programs.form_starting(line, prompt.end()):
                 self._unfinished += 1 + len(statement.lines) // 200
                 statement.pipelines, statement.comments = [], []
                 statement.lines = statement.lines[:count]
@@ -140,11 +192,14 @@ class _Reader:
         statement = self._parsed(index, offset, 0, False)
         # An apostrophe in prose opens no quote, and "if" in prose no conditional.
         is_prose = len(statement.lines) > 1 and re.match(r"[^'\"]*[a-z]'[a-z]+ [^']*$", line)
-        if is_prose or (statement.problem and not runs_curl("\n".join(statement.lines))):
-            return Statement(index, [line]) if runs_curl(line) else _spoiled(statement, line)
+        if is_prose or (statement.problem and not self._runs_request("\n".join(statement.lines))):
+            if self._runs_request(line):
+                return Statement(index, [line])
+            return _unreadable_assignment(statement, line)
         return statement
 
     def _parsed(self, index: int, offset: int, skipped: int, is_prompted: bool) -> Statement:
+        """Parse from the line at `index` and `offset`, past a prompt of `skipped` characters."""
         text = self._text
         if self._continues_after_prompts(index, is_prompted):
             text, starts = self._without_prompts()
@@ -157,7 +212,7 @@ class _Reader:
             if self._unfinished > _MAX_UNFINISHED:
                 raise Unsupported(f"over {_MAX_UNFINISHED} commands in this block have no end")
             statement.pipelines = parser.statement()
-            _take_lost_lines(statement, parser, self._long_options)
+            self._take_lost_lines(statement, parser)
             count = text.count("\n", start, parser.position - 1) + 1
             statement.comments = parser.comments
         except StepError as problem:
@@ -165,18 +220,39 @@ class _Reader:
             self._unfinished += 1 + (parser.position - start) // 10_000
             # Its traceback would hold the statement, in a cycle that the collector cannot see.
             statement.pipelines, statement.problem = [], problem.with_traceback(None)
-            count = self._until_next_command(index)
+            count = self._lines_until_next_command(index)
         statement.lines = self._lines[index : index + count]
         return statement
 
+    def _take_lost_lines(self, statement: Statement, parser: Parser) -> None:
+        """Add the lines of options that follow a request whose line lacks its backslash."""
+        text, programs = statement.text, self._programs
+        while statement.pipelines and (
+            lost := re.compile(_LOST_BACKSLASH).match(text, parser.position)
+        ):
+            last = statement.pipelines[-1]
+            # A line of output may start with dashes too, such as the boundary of a multipart body.
+            is_option = lost[1] is None or lost[1].removeprefix("no-") in programs.long_options
+            command = text[statement.start : min(parser.position, statement.start + 4096)]
+            if not (is_option and (programs.form_starting(command) or self._runs_request(command))):
+                return
+            message = f"the command ends before `{lost[0].strip()}`, as a line lacks its backslash"
+            last.problem = last.problem or Broken(message, "end the line above it with ` \\`")
+            parser.position = lost.end()
+            parser.statement()
+
+    def _line_after(self, index: int) -> str:
+        return self._lines[index + 1].lstrip() if index + 1 < len(self._lines) else ""
+
     def _continues_after_prompts(self, index: int, is_prompted: bool) -> bool:
-        """Without a first prompt, `> name` on the next line is a redirect."""
-        following = self._lines[index + 1].lstrip() if index + 1 < len(self._lines) else ""
+        """Whether the next line starts with bash's `> `. With no first prompt it may redirect."""
+        following = self._line_after(index)
         return following[:1] == ">" and (
             is_prompted or not re.match(r">+ ?[\w./$~]+ *$", following)
         )
 
     def _without_prompts(self) -> tuple[str, list[int]]:
+        """The block with no `> ` at the start of any line, and the offset of each line in that."""
         if self._unprompted is None:
             lines = [re.sub(r"^[ \t]*>(?: |$)", "", line) + "\n" for line in self._lines]
             starts = [0]
@@ -185,16 +261,16 @@ class _Reader:
             self._unprompted = "".join(lines), starts
         return self._unprompted
 
-    def _until_next_command(self, index: int) -> int:
+    def _lines_until_next_command(self, index: int) -> int:
         for end in range(index + 1, len(self._lines)):
             line = self._lines[end]
-            if re.match(_PROMPT, line) or re.match(_SURELY_A_COMMAND, line.lstrip()):
+            if self._prompt_length(line) or self._is_surely_command(line.lstrip()):
                 return end - index
         return len(self._lines) - index
 
 
-def _spoiled(statement: Statement, line: str) -> Statement | None:
-    """An assignment that cannot be read must not leave the variable's old value in use."""
+def _unreadable_assignment(statement: Statement, line: str) -> Statement | None:
+    """Give the variable an error for a value, so that its old value is not used by mistake."""
     name = re.match(r"\s*([A-Za-z_][A-Za-z0-9_]*)=", line)
     if not name:
         return None
@@ -202,37 +278,3 @@ def _spoiled(statement: Statement, line: str) -> Statement | None:
     command = Command(assignments=[(name[1], [problem])])
     pipelines = [Pipeline(statement.start, commands=[command])]
     return Statement(statement.line, [line], statement.text, statement.start, pipelines=pipelines)
-
-
-def _take_lost_lines(statement: Statement, parser: Parser, long_options: Container[str]) -> None:
-    """Options on a line of their own were meant for the command above."""
-    text = statement.text
-    while (
-        ((first := text[parser.position : parser.position + 1]).isspace() or first in ("-", "|"))
-        and statement.pipelines
-        and (lost := re.compile(_LOST_BACKSLASH).match(text, parser.position))
-        # A line of output may start with dashes too, such as the boundary of a multipart body.
-        and (lost[1] is None or lost[1].removeprefix("no-") in long_options)
-        and "curl" in text[statement.start : statement.start + 4096].partition(lost[0])[0]
-    ):
-        last = statement.pipelines[-1]
-        message = f"the command ends before `{lost[0].strip()}`, as a line lacks its backslash"
-        last.problem = last.problem or Broken(message, "end the line above it with ` \\`")
-        parser.position = lost.end()
-        parser.statement()
-
-
-def _runs_a_variable(text: str) -> bool:
-    return "$" in text and "curl" in text.lower() and bool(re.match(_THROUGH_A_VARIABLE, text))
-
-
-def runs_curl(text: str) -> bool:
-    """Whether text that is no plain curl command runs curl, as far as can be seen."""
-    if _runs_a_variable(text.removeprefix("$ ")):
-        return True
-    if "curl" not in text:
-        return False
-    call = r"(?<![\w.=@-])curl(?:\.exe)?[\s\\]+[\"']?(?:--?\w|\$|\w+://|localhost\b|[\w.-]+[:/]\w)"
-    mention = r"\b(?:install|add|remove|upgrade|which|man) [^;&|(\n]{0,200}?curl\b"
-    text = re.sub(mention, "", text)
-    return re.search(rf"{call}|\b(?:xargs|parallel)\b[^|;\n]{{0,200}}\bcurl\b", text) is not None

@@ -2,10 +2,7 @@
 
 from truegreen.docs.clients.base import Client
 from truegreen.docs.clients.curl import CurlClient
+from truegreen.shell.programs import Programs
 
 CLIENTS: dict[str, Client] = {client.form: client for client in (CurlClient(),)}
-LONG_OPTIONS = frozenset(name for client in CLIENTS.values() for name in client.long_options)
-
-
-def client_of_program(name: str) -> Client | None:
-    return next((client for client in CLIENTS.values() if client.is_program(name)), None)
+PROGRAMS = Programs({form: each.program for form, each in CLIENTS.items() if each.program})

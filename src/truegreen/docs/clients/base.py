@@ -1,13 +1,16 @@
 """What the engine asks of a client: turn a step's arguments into a call, and run that call."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Protocol
 
 from msgspec import Struct
 
 from truegreen.core.messages import Exchange, Origin, Request, Response
 from truegreen.core.step_files import Files
+from truegreen.docs.model import Step
+from truegreen.markup.blocks import CodeBlock, Prose
+from truegreen.shell.programs import Program
 
 
 class Network(Protocol):
@@ -67,12 +70,16 @@ class Client(ABC):
     """One way to write a request. `arguments` are a step's expanded words, the program first."""
 
     form: str
-    # Without their dashes. A line that starts with one has lost the backslash above it.
-    long_options: Collection[str] = ()
+    # Set for a form that is written as a shell command.
+    program: Program | None = None
 
-    def is_program(self, name: str) -> bool:
-        """Whether a shell command with this name is one of this client's."""
-        return False
+    def read_block(self, block: CodeBlock) -> list[Step]:
+        """The steps in a code block of this form. A block with none is then read as shell."""
+        return []
+
+    def read_prose(self, block: Prose) -> list[Step]:
+        """The steps in a paragraph."""
+        return []
 
     @abstractmethod
     def plan(self, arguments: list[str], around: Surroundings) -> Call:

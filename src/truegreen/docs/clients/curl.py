@@ -10,14 +10,12 @@ from truegreen.curl.invocation import Invocation, Transfer, plan, urls_in
 from truegreen.curl.transfers import HTTP_ERROR, perform
 from truegreen.curl.urls import origin_of
 from truegreen.docs.clients.base import Call, Client, ClientOutput, Network, Surroundings
+from truegreen.shell.programs import Program
 
 
 class CurlClient(Client):
     form = "curl"
-    long_options = NAMES
-
-    def is_program(self, name: str) -> bool:
-        return name == "curl" or name.endswith(("/curl", "curl.exe"))
+    program = Program(("curl",), long_options=frozenset(NAMES))
 
     def plan(self, arguments: list[str], around: Surroundings) -> Call:
         return _CurlCall(plan(arguments[1:], around.files, around.stdin, around.headers))

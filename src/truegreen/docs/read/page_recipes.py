@@ -7,14 +7,15 @@ from posixpath import normpath
 from msgspec import Struct
 
 from truegreen.core.findings import Finding
-from truegreen.docs.model import ChangeDir, Recipe, RecipeOptions, Sleep, Step
+from truegreen.docs.clients import PROGRAMS
+from truegreen.docs.model import Action, ChangeDir, Recipe, RecipeOptions, Sleep, Step
 from truegreen.docs.pages import Page
 from truegreen.docs.read.languages import MAY_BE_SHELL
 from truegreen.docs.read.marker_options import marker_options, page_options
 from truegreen.docs.read.response_block import LOOK_AHEAD, read_following
-from truegreen.docs.read.shell_block import STATUS_CLAIM, BlockReader
+from truegreen.docs.read.shell_block import STATUS_CLAIM, BlockReader, client_steps
 from truegreen.docs.settings import DocsSettings
-from truegreen.markup.blocks import CodeBlock, Marker
+from truegreen.markup.blocks import Block, CodeBlock, Marker, Prose
 from truegreen.markup.formats import read_blocks
 
 # A block with none of these changes no variable, file or folder.
@@ -30,27 +31,30 @@ class Rules(Struct, frozen=True):
 
     options: RecipeOptions
     reads_all: bool
+    # A setup page may do nothing but set variables for the others.
+    is_setup: bool = False
 
 
 def rules_for(page: Page, settings: DocsSettings) -> Rules:
-    # A setup page may do nothing but set variables for the others.
-    reads_all = settings.all and (
-        b"curl" in page.content.lower() or page.path in map(normpath, settings.setup)
-    )
-    return Rules(page_options(settings, page.path), reads_all)
+    is_setup = page.path in map(normpath, settings.setup)
+    return Rules(page_options(settings, page.path), settings.all, is_setup)
 
 
 def read_recipes(page: Page, rules: Rules) -> list[Recipe]:
-    # Most pages need no parsing. Even a misspelt marker has "doc" or "check" right.
-    if rules.reads_all or any(map(page.content.lower().__contains__, (b"curl", b"doc", b"check"))):
-        return list(_PageReader(page, rules.options).recipes(rules.reads_all))
-    return []
+    return recipes_in(read_blocks(page.text, page.path), rules)
+
+
+def recipes_in(blocks: list[Block], rules: Rules) -> list[Recipe]:
+    recipes = list(_PageReader(blocks, rules.options).recipes(rules.reads_all))
+    if rules.is_setup or any(recipe.steps for recipe in recipes):
+        return recipes
+    return [recipe for recipe in recipes if recipe.is_marked or recipe.findings]
 
 
 class _PageReader:
-    def __init__(self, page: Page, options: RecipeOptions) -> None:
+    def __init__(self, blocks: list[Block], options: RecipeOptions) -> None:
         self._options = options
-        self._blocks = read_blocks(page.text, page.path)
+        self._blocks = blocks
         self._next = 0
 
     def recipes(self, reads_all: bool) -> Iterator[Recipe]:
@@ -63,6 +67,10 @@ class _PageReader:
                 recipe = self._unmarked(block) if reads_all else None
                 if recipe := recipe or self._passed_over(block):
                     yield recipe
+            elif reads_all and client_steps(block):
+                recipe = Recipe(block.path, False, self._options)
+                self._read(recipe, block)
+                yield recipe
 
     def _marked(self, marker: Marker) -> Recipe:
         recipe = Recipe(marker.path, True, self._options)
@@ -89,12 +97,15 @@ class _PageReader:
 
     def _unmarked(self, block: CodeBlock) -> Recipe | None:
         is_shell, text = block.language in MAY_BE_SHELL, block.text
-        if not ("curl" in text.lower() or (is_shell and re.search(_MAY_LEAVE_STATE, text))):
+        may_matter = is_shell and re.search(_MAY_LEAVE_STATE, text)
+        if not (may_matter or PROGRAMS.are_named_in(text) or client_steps(block)):
             return None
         recipe = Recipe(block.path, False, self._options)
         self._read(recipe, block)
-        # In a Dockerfile or a program, curl inside another command is not the reader's to run.
-        if any(is_shell or step.command or step.source.startswith("curl") for step in recipe.steps):
+        # In a Dockerfile or a program, a request inside another command is not the reader's to run.
+        if any(
+            is_shell or step.command or PROGRAMS.form_starting(step.source) for step in recipe.steps
+        ):
             is_open = _is_open(block)
             return _unterminated(self._empty(block), block.line - 1) if is_open else recipe
         recipe.actions = [each for each in recipe.actions if not isinstance(each, Step | Sleep)]
@@ -105,10 +116,10 @@ class _PageReader:
         """What was plainly meant to be checked must not be left out in silence."""
         if _hides_marker(block):
             return _unterminated(self._empty(block), block.line - 1)
-        claim = STATUS_CLAIM.search(block.text) if "curl" in block.text else None
+        claim = STATUS_CLAIM.search(block.text)
         if not claim or block.language not in MAY_BE_SHELL or "doccheck" in block.text:
             return None
-        if not re.search(r"(?m)^\W{0,8}(?:\w+=\W{0,3})?curl ", block.text):
+        if not PROGRAMS.form_run_by(block.text):
             return None
         line = block.line + block.text.count("\n", 0, claim.start())
         message = "this status claim is not checked, as its block has no marker"
@@ -120,12 +131,17 @@ class _PageReader:
     def _empty(self, block: CodeBlock) -> Recipe:
         return Recipe(block.path, False, self._options)
 
-    def _read(self, recipe: Recipe, block: CodeBlock) -> None:
+    def _read(self, recipe: Recipe, block: CodeBlock | Prose) -> None:
         reader = BlockReader(recipe, block)
         response = recipe.options.response
         if reader.waiting and response != "none":
             following = self._blocks[self._next : self._next + LOOK_AHEAD]
             self._next += read_following(reader, following, response == "text")
+        recipe.actions = [each for each in recipe.actions if not _lacks_response(each)]
+
+
+def _lacks_response(action: Action) -> bool:
+    return isinstance(action, Step) and action.needs_response and not action.expected.claims
 
 
 def _is_open(block: CodeBlock) -> bool:
@@ -143,7 +159,7 @@ def _why_no_verdict(recipe: Recipe) -> str | None:
     steps = recipe.steps
     if not steps:
         is_empty = all(isinstance(action, Sleep | ChangeDir) for action in recipe.actions)
-        return "holds neither a curl command nor an assignment" if is_empty else None
+        return "holds neither a request nor an assignment" if is_empty else None
     for step in steps:
         # A step that cannot be read is red already, and its claim may be what was swallowed.
         if step.expected.status is not None or step.expected.shown or step.problem:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from truegreen.docs.clients import CLIENTS, PROGRAMS
 from truegreen.docs.read.languages import JSON, SHELL, TEXT
 from truegreen.docs.read.prose_hints import (
     is_about_answer,
@@ -13,7 +14,6 @@ from truegreen.docs.read.prose_hints import (
 from truegreen.docs.read.shell_block import BlockReader
 from truegreen.docs.responses.parse import Shown, looks_like_json, read_shown, starts_with_head
 from truegreen.markup.blocks import Block, CodeBlock, Prose
-from truegreen.shell.transcript import runs_curl
 
 # Enough for the same call in a dozen languages, each with its label.
 LOOK_AHEAD = 32
@@ -22,8 +22,6 @@ _MAY_HOLD_JSON = TEXT | SHELL | {"js", "javascript"}
 _SCALAR = r'\s*(?:"[^\n]*"|-?[\d.]+|true|false|null)\s*'
 # A bracket may also open a prompt, `[me@host ~]$`, or a test, `[ -f a ]`.
 _OUTPUT = r"\s*(?:[{*<]|HTTP[/ ]|\[(?![\w.-]+@|\[? -[a-z] ))"
-# Its URL is a placeholder or a bare host.
-_LOOSE_CALL = r"(?m)^\W{0,8}curl +\S*(?:[<{]|[a-z]\.\w)"
 
 
 def read_following(reader: BlockReader, blocks: Sequence[Block], allows_text: bool) -> int:
@@ -31,6 +29,8 @@ def read_following(reader: BlockReader, blocks: Sequence[Block], allows_text: bo
     prose: list[Prose] = []
     is_next = True
     for index, block in enumerate(blocks):
+        if isinstance(block, Prose) and any(x.read_prose(block) for x in CLIENTS.values()):
+            break
         if isinstance(block, Prose) and not (block.is_heading and _ends_section(block, prose)):
             prose.append(block)
             continue
@@ -45,7 +45,7 @@ def read_following(reader: BlockReader, blocks: Sequence[Block], allows_text: bo
             break
         else:
             joined = _join_body(responses, blocks[index + 1 : index + 2])
-            reader.give(responses)
+            reader.give(responses, blocks[index + joined].path)
             # What was passed over may hold assignments, so it is still to be read.
             return index + 1 + joined if is_next else 0
     return 0
@@ -58,7 +58,12 @@ def _ends_section(heading: Prose, before: list[Prose]) -> bool:
 def _holds_commands(block: CodeBlock) -> bool:
     if re.match(_OUTPUT, block.text):
         return False
-    return runs_curl(block.text) or re.search(_LOOSE_CALL, block.text) is not None
+    if any(client.read_block(block) for client in CLIENTS.values()):
+        return True
+    starts = (found.end() for found in re.finditer(r"(?m)^[^\w\n]{0,8}", block.text))
+    return PROGRAMS.form_run_by(block.text) is not None or any(
+        PROGRAMS.form_starting(block.text, start) for start in starts
+    )
 
 
 def _responses_in(block: CodeBlock, allows_text: bool, is_filtered: bool) -> list[Shown] | None:

@@ -1,20 +1,20 @@
-"""A shell statement to the actions that replay it. Whatever runs curl becomes a step."""
+"""A shell statement to the actions that replay it. Each request becomes a step."""
 
 import re
 from collections.abc import Iterator
 from itertools import dropwhile
 
 from truegreen.core.step_errors import StepError, Unsupported
-from truegreen.docs.clients import client_of_program
+from truegreen.docs.clients import PROGRAMS
 from truegreen.docs.model import Action, Assign, ChangeDir, LocalPipeline, Sleep, Step, UnknownWrite
 from truegreen.shell.producers import PRODUCERS
 from truegreen.shell.syntax import Command, Pipeline, Substitution, Word
-from truegreen.shell.transcript import Statement, runs_curl
+from truegreen.shell.transcript import Statement
 
 _DECLARING = ("export", "local", "declare", "readonly")
 # They change nothing that goes on the wire.
 _TRANSPARENT = ("time", "command", "sudo", "exec", "env")
-_REWRITE = 'rewrite it as a plain curl command, or give the block\'s marker skip="reason"'
+_REWRITE = 'rewrite it as a plain command, or give the block\'s marker skip="reason"'
 
 
 def name_of(command: Command) -> str:
@@ -25,10 +25,13 @@ def actions_of(statement: Statement, first_line: int) -> list[tuple[int, Action]
     """Each action with its offset in the statement's text."""
     if not statement.pipelines:
         source = "\n".join(statement.lines)
-        if not (runs_curl(source) or (statement.problem and re.match(r"\W*curl\b", source))):
+        form = PROGRAMS.form_run_by(source)
+        if not form and statement.problem:
+            form = PROGRAMS.form_starting(re.sub(r"^\W*", "", source))
+        if not form:
             return []
-        problem = statement.problem or _indirect("")
-        return [(0, Step(first_line + statement.line, source, problem=problem))]
+        problem = statement.problem or _indirect(form, "")
+        return [(0, Step(first_line + statement.line, source, form, problem=problem))]
     found: list[tuple[int, Action]] = []
     ends = [pipeline.start for pipeline in statement.pipelines[1:]]
     follows_step = False
@@ -53,7 +56,7 @@ def _lines_up_to(statement: Statement, end: int, first: int) -> int:
 
 
 def _actions(pipeline: Pipeline, step: Step) -> Iterator[Action]:
-    """`step` has the place, and is filled in if the pipeline turns out to run curl."""
+    """`step` has the place, and is filled in if the pipeline turns out to send a request."""
     commands = pipeline.commands
     first = commands[0]
     name = name_of(first)
@@ -62,8 +65,8 @@ def _actions(pipeline: Pipeline, step: Step) -> Iterator[Action]:
     elif len(commands) == 1 and first.assignments and (not first.words or name in _DECLARING):
         for variable, value in first.assignments:
             yield from _assignment(variable, value, pipeline, Step(step.line, step.source))
-    elif _hides_curl(commands) or (name == "alias" and "=curl" in _written(first.words[-1])):
-        step.problem = _indirect(name)
+    elif form := _hidden_request(commands):
+        step.form, step.problem = form, _indirect(form, name)
         yield step
     elif first.assignments and pipeline.problem:
         # Such as an array, `A=(a b)`.
@@ -103,8 +106,8 @@ def _assignment(name: str, value: Word, pipeline: Pipeline, step: Step) -> Itera
         step.capture = name
         step.problem = step.problem or inner[0].problem
         yield _checked(step, pipeline)
-    elif _runs_curl_in(value):
-        step.capture, step.problem = name, _indirect("")
+    elif form := _request_in(value):
+        step.form, step.capture, step.problem = form, name, _indirect(form, "")
         yield step
     elif len(inner) == 1 and is_certain and name_of(inner[0].commands[-1]) == "jq":
         yield LocalPipeline(step.line, inner[0].commands, name)
@@ -122,8 +125,8 @@ def _take_request(commands: list[Command], step: Step) -> bool:
     """If one of a pipeline's commands is a client's program, fill in `step` and return true."""
     for index, command in enumerate(commands):
         words = list(dropwhile(_TRANSPARENT.__contains__, command.words))
-        if words and isinstance(words[0], str) and (client := client_of_program(words[0])):
-            step.form, step.command = client.form, Command(words, [], command.redirects)
+        if words and isinstance(words[0], str) and (form := PROGRAMS.form_named(words[0])):
+            step.form, step.command = form, Command(words, [], command.redirects)
             step.feeders, step.filters = commands[:index], commands[index + 1 :]
             if words[0].endswith(".exe") or words[-1] == "^":
                 step.problem = Unsupported("this is written for Windows; only bash is replayed")
@@ -135,27 +138,33 @@ def _checked(step: Step, pipeline: Pipeline) -> Step:
     step.problem = pipeline.problem or step.problem
     if pipeline.within or pipeline.condition == "||":
         where = f"in {pipeline.within}" if pipeline.within else "after `||`"
-        step.problem = pipeline.problem or Unsupported(f"curl {where} is not replayed", _REWRITE)
+        message = f"{step.form} {where} is not replayed"
+        step.problem = pipeline.problem or Unsupported(message, _REWRITE)
     return step
 
 
-def _hides_curl(commands: list[Command]) -> bool:
+def _hidden_request(commands: list[Command]) -> str | None:
+    """The form of a request that these commands run indirectly, as `docker exec app curl` does."""
     for command in commands:
         values = [value for _, value in command.assignments]
-        redirected = [redirect.word for redirect in command.redirects]
-        if any(map(_runs_curl_in, [*command.words, *values, *redirected])):
-            return True
+        words = [*command.words, *(redirect.word for redirect in command.redirects)]
+        form = next(filter(None, map(_request_in, [*words, *values])), None)
         # What these print is only text, unless it is piped on, perhaps to a shell.
-        is_text = name_of(command) in PRODUCERS and command is commands[-1]
-        if not is_text and runs_curl(" ".join(map(_written, [*command.words, *redirected]))):
-            return True
-    return False
+        if not (name_of(command) in PRODUCERS and command is commands[-1]):
+            form = form or PROGRAMS.form_run_by(" ".join(map(_written, words)))
+        if name_of(command) == "alias":
+            form = form or PROGRAMS.form_starting(_written(words[-1]).partition("=")[2])
+        if form:
+            return form
+    return None
 
 
-def _runs_curl_in(word: Word) -> bool:
-    return not isinstance(word, str) and any(
-        isinstance(part, Substitution) and runs_curl(part.written) for part in word
+def _request_in(word: Word) -> str | None:
+    """The form of a request inside one of the word's `$(...)`."""
+    inner = (
+        () if isinstance(word, str) else (x.written for x in word if isinstance(x, Substitution))
     )
+    return next(filter(None, map(PROGRAMS.form_run_by, inner)), None)
 
 
 def _written(word: Word) -> str:
@@ -164,6 +173,6 @@ def _written(word: Word) -> str:
     return "".join(part if isinstance(part, str) else "$_" for part in word)
 
 
-def _indirect(name: str) -> StepError:
+def _indirect(form: str, name: str) -> StepError:
     how = f"through `{name}`" if name and name not in PRODUCERS else "inside another command"
-    return Unsupported(f"curl runs {how}, which is not replayed", _REWRITE)
+    return Unsupported(f"{form} runs {how}, which is not replayed", _REWRITE)

@@ -4,12 +4,12 @@ import re
 from itertools import pairwise
 
 from truegreen.core.findings import Finding, Outcome
-from truegreen.docs.clients import LONG_OPTIONS
+from truegreen.docs.clients import CLIENTS, PROGRAMS
 from truegreen.docs.model import Action, Recipe, Sleep, Step
 from truegreen.docs.read.inline_output import output_after, output_in_comments, pair
 from truegreen.docs.read.shell_actions import actions_of
 from truegreen.docs.responses.parse import Shown
-from truegreen.markup.blocks import CodeBlock
+from truegreen.markup.blocks import CodeBlock, Prose
 from truegreen.shell.transcript import Statement, read_transcript
 
 STATUS_CLAIM = re.compile(r"#+[ \t]*->[ \t]*([0-9]{3})(?![\w|/]|[.-]\d| or \d)")
@@ -20,17 +20,35 @@ _LIKE_A_STATUS = rf"{_LIKE_A_CLAIM}|.*{_ARROW}(?:HTTP )?[1-5]\d\d\b"
 _NO_COMMAND = "it belongs to no command"
 
 
+def client_steps(block: CodeBlock | Prose) -> list[Step]:
+    """The steps of a form that is not a shell command, from the first client that finds any."""
+    for client in CLIENTS.values():
+        steps = client.read_prose(block) if isinstance(block, Prose) else client.read_block(block)
+        if steps:
+            return steps
+    return []
+
+
 class BlockReader:
-    def __init__(self, recipe: Recipe, block: CodeBlock) -> None:
+    def __init__(self, recipe: Recipe, block: CodeBlock | Prose) -> None:
         self._recipe = recipe
         self._line = block.line
         # The latest steps, for which no output has been shown yet.
         self.waiting: list[Step] = []
-        for statement in read_transcript(block.text, LONG_OPTIONS):
+        steps = client_steps(block)
+        for step in steps:
+            recipe.actions.append(step)
+            self.waiting = [] if step.expected.shown else [*self.waiting, step]
+        for statement in () if steps else read_transcript(block.text, PROGRAMS):
             if statement.lines or statement.after:
                 self._read(statement)
+        for step in recipe.steps:
+            if step.expected.shown:
+                step.expected.shown.path = block.path
 
-    def give(self, responses: list[Shown]) -> None:
+    def give(self, responses: list[Shown], path: str = "") -> None:
+        for each in responses:
+            each.path = path
         left = pair(self.waiting, responses)
         self.waiting = []
         for each in left:
@@ -61,8 +79,12 @@ class BlockReader:
         for number, (text, following) in enumerate(pairwise([*statement.after, ""]), line):
             if "#" in text and re.search(rf"(?:^|\s){_LIKE_A_CLAIM}", text):
                 self._stray(text, number)
-            elif text.startswith("# curl ") and following[:1] in ("{", "[", "H"):
-                fix = "if that is root's prompt, write `$ curl`"
+            elif (
+                text[:2] == "# "
+                and following[:1] in ("{", "[", "H")
+                and PROGRAMS.form_starting(text, 2)
+            ):
+                fix = "if that is root's prompt, write `$`"
                 self.not_compared(number + 1, "the command above it is a comment", fix)
         if not self.waiting or self._recipe.options.response == "none":
             return
@@ -94,7 +116,7 @@ class BlockReader:
 
     def _stray(self, text: str, line: int) -> None:
         message = "this looks like a status claim, but is not one that can be checked"
-        fix = "write `# -> NNN` at the end of the curl command's last line"
+        fix = "write `# -> NNN` at the end of the command's last line"
         self._recipe.findings.append(
             Finding("stray-claim", "fail", message, self._recipe.path, line, fix, text.strip())
         )

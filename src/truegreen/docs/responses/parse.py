@@ -42,6 +42,8 @@ class Shown(Struct, gc=False):
     problem: tuple[str, int] | None = None
     # The line of any text after the JSON, which is not part of it.
     rest: int | None = None
+    # The file that holds the text. It differs from the command's if either was included.
+    path: str = ""
 
     @property
     def written(self) -> str:
@@ -96,7 +98,7 @@ def split_values(shown: Shown) -> list[Shown]:
         counted = member.start
         line_end = body.find("\n", member.node.end)
         text = body[member.start : len(body) if line_end < 0 else line_end]
-        parts.append(Shown(line, text, [member.node.value]))
+        parts.append(Shown(line, text, [member.node.value], path=shown.path))
     return parts
 
 
