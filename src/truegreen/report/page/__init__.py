@@ -6,6 +6,7 @@ from pathlib import Path
 from truegreen import __version__
 from truegreen.core.findings import Report
 from truegreen.report import Style
+from truegreen.report.causes import is_grouped
 from truegreen.report.elements import Markup, element
 from truegreen.report.page import findings, sections
 from truegreen.report.page.parts import label
@@ -69,9 +70,13 @@ def _header(report: Report, verdict: str) -> Markup:
 
 
 def _sections(report: Report) -> Iterator[tuple[str, object]]:
-    # The steps of `docs --list` are not a record's, and its listing says all of them.
+    # The docs gate's `steps` are not a verify record's. Its recipes or its listing show them.
     extra = report.extra if report.gate == "verify" else report.extra | {"steps": None}
-    yield "Findings", findings.listed(report.findings)
+    if is_grouped(report):
+        yield "Summary", findings.summarised(report.findings)
+        yield "Findings", findings.listed_by_cause(report.findings)
+    else:
+        yield "Findings", findings.listed(report.findings)
     yield from ((title, draw(extra)) for title, key, draw in sections.ALL if extra.get(key))
     if report.listing and not (extra.get("steps") or extra.get("sites")):
         yield "Listing", element("pre", "\n".join(report.listing))
