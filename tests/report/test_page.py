@@ -5,7 +5,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.support.reports import everything, hostile
 from tests.support.tools import require
-from truegreen.core.findings import Report
+from truegreen.core.findings import Finding, Report
 from truegreen.report import render
 
 # The lowest WCAG contrast of any text, against the backgrounds that lie under it.
@@ -132,3 +132,19 @@ def test_only_green_is_drawn_green(show, report, is_green):
 
 def test_a_listing_is_shown_where_there_is_nothing_better(show):
     assert "a.md:3" in show(Report("docs", "done", listing=["a.md:3"])).inner_text("#listing")
+
+
+def test_a_docs_page_opens_with_its_causes_and_links_each_to_its_findings(show):
+    findings = [
+        Finding("needs-data", "unmeasured", f"no {n}", "a.md", n, "seed it", cause="movies")
+        for n in (1, 2, 3)
+    ]
+    findings.append(Finding("broken-command", "fail", "an open quote", "b.md", 9))
+    page = show(Report("docs", "red", findings))
+    assert page.locator("section").first.get_attribute("id") == "summary"
+    assert rows(page, "summary") == [
+        ["fail", "1 broken-command", "an open quoteb.md:9", ""],
+        ["unmeasured", "3 needs-data", "no 1a.md:1, a.md:2 and 1 more", "seed it"],
+    ]
+    group = page.locator(page.locator("#summary a").last.get_attribute("href"))
+    assert (group.locator("details").count(), group.locator("details[open]").count()) == (3, 1)

@@ -81,3 +81,17 @@ def test_verify(project):
     assert result.exit_code == 3
     assert "<title>stale: truegreen verify" in result.stdout
     assert '<section id="steps">' in result.stdout
+
+
+def test_docs_json_has_the_causes_and_every_step(project):
+    project.write("a.md", "```sh\ncurl $BASE/a\ncurl $BASE/$KEY\ncurl $BASE/b/$KEY\n```\n")
+    project.write("web.py", "def app(e, start):\n    start('200 OK', [])\n    return []\n")
+    report = project.json("docs", "--all", "--app", "web:app").report
+    [cause] = report["causes"]
+    assert (cause["code"], cause["count"]) == ("undefined-variable", 2)
+    assert "$KEY" in cause["summary"]
+    assert "[docs.vars]" in cause["fix"]
+    assert report["steps"] == [
+        {"path": "a.md", "line": line, "state": state, "form": "curl"}
+        for line, state in ((2, "pass"), (3, "unmeasured"), (4, "unmeasured"))
+    ]

@@ -24,7 +24,7 @@ def add_report_options(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--output", metavar="FILE", help="write the report here, not to stdout")
     group.add_argument("-q", "--quiet", action="store_true", help="show only what is not green")
-    group.add_argument("-v", "--verbose", action="store_true", help="show every note in full")
+    group.add_argument("-v", "--verbose", action="store_true", help="show every finding in full")
 
 
 def run_gate(gate: Callable[[Progress], Report], arguments: argparse.Namespace) -> int:

@@ -17,6 +17,7 @@ from truegreen.docs.settings import KINDS, DocsSettings
 from truegreen.docs.summary import closing_line, counts_of, transcript_of
 from truegreen.docs.update.page_writer import update_pages
 from truegreen.http.target import Target
+from truegreen.report.causes import causes_of
 
 _DEFAULT_LEDGER = "docs/claims.yaml"
 _NONE_HELD = Finding("nothing-checked", "unmeasured", "no claim was measured and found to hold")
@@ -155,6 +156,11 @@ class DocsGate:
         verdict = (
             "done" if written and not results.blocking_codes else judge(findings, results.held)
         )
+        results.extra["causes"] = [cause.as_object() for cause in causes_of(findings)]
+        results.extra["steps"] = [
+            {"path": step.path, "line": step.line, "state": step.state, "form": step.form}
+            for step in results.steps
+        ]
         if self._options.transcript:
             results.extra["recipes"] = transcript_of(results.steps, self._masking)
         for target in self._targets.values():

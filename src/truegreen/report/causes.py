@@ -57,7 +57,7 @@ class Cause(Struct):
 
 def is_grouped(report: Report) -> bool:
     """Whether a report is drawn by cause. Other gates' findings each have a cause of their own."""
-    return report.gate in ("docs", "init")
+    return report.gate == "docs"
 
 
 def causes_of(findings: Iterable[Finding]) -> list[Cause]:
