@@ -1,4 +1,5 @@
 from textwrap import dedent
+from unittest.mock import ANY
 
 import pytest
 
@@ -236,7 +237,9 @@ def test_a_marker_that_starts_indented_code_is_only_text():
 def test_a_claim_is_no_block_and_leaves_its_paragraph_whole():
     page = "It is `5`<!-- doccheck default=a:B --> seconds."
     assert read(page) == [Prose(1, page)]
-    assert read_inline_claims(page, "a.md") == [InlineClaim(1, "default=a:B", "It is `5`", "a.md")]
+    assert read_inline_claims(page, "a.md") == [
+        InlineClaim(1, "default=a:B", "It is `5`", "a.md", ANY)
+    ]
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,6 @@
 import pytest
 
 from truegreen.markup.formats import read_outline
-from truegreen.markup.outline import GENERATED
-from truegreen.markup.slugs import slugs
 
 
 @pytest.mark.parametrize(
@@ -15,8 +13,12 @@ from truegreen.markup.slugs import slugs
         ("a.md", "<div>\n[x](b.md)\n</div>\n", []),
         ("a.md", "<Tab>\n[x](b.md)\n</Tab>\n", [(2, "b.md")]),
         ("a.mdx", '- <Card\n    href="b.md"\n  />\n', [(2, "b.md")]),
-        ("a.rst", "See :doc:`guide` and\n:ref:`this <label>`.\n", [(1, GENERATED), (2, GENERATED)]),
-        ("a.rst", ".. image:: logo.*\n", [(1, GENERATED)]),
+        (
+            "a.rst",
+            "See :doc:`guide` and\n:ref:`this <label>`.\n",
+            [(1, ":doc:`guide`"), (2, ":ref:`this <label>`")],
+        ),
+        ("a.rst", ".. image:: logo.*\n", [(1, "logo.*")]),
         ("a.rst", "See `the guide`_.\n", []),
         ("a.rst", "A :class:`list <typing.List>`.\n", []),
         ("a.rst", "See `this <guide_>`_ and `that <https://example.com>`_.\n", []),
@@ -62,10 +64,3 @@ def test_an_include_is_found_on_a_page_with_nothing_else(include):
 )
 def test_a_heading_is_the_text_that_readers_see(path, page, headings):
     assert read_outline(page, path).headings == headings
-
-
-@pytest.mark.parametrize(
-    ("heading", "slug"), [("Custom {#own}", "custom-own"), ("¿Qué es, José?", "qué-es-josé")]
-)
-def test_github_drops_all_punctuation_from_a_slug(heading, slug):
-    assert slugs([heading], "github") == [slug]

@@ -1,7 +1,12 @@
 """The routes that each framework's router has. One that it adds itself is in brackets."""
 
+import enum
+import uuid
+from typing import Annotated, Literal
+
 import fastapi
 import flask
+import pydantic
 import pytest
 from django.urls import include, path, re_path
 from django.views import View
@@ -142,7 +147,8 @@ viewset.cls, viewset.actions = View, {"delete": "destroy"}
         (re_path(r"^$", view), ["* /"]),
         (re_path(r"^a(?:/(?P<page>\d+))?$", view), ["(* /a/{page})", "* /a"]),
         (re_path(r"^a$|^b$", view), ["(* /b)", "* /a"]),
-        (path("a/", include([re_path(r"^(?:b|c)$", view)])), ["* /a/{path} is mounted"]),
+        (path("a/", include([re_path(r"^(?:b|c)+$", view)])), ["* /a/{path} is mounted"]),
+        (re_path(r"^(?:a|b)/$", view), ["(* /b/)", "* /a/"]),
     ],
 )
 def test_each_kind_of_django_route_is_listed(entry, expected):
@@ -155,6 +161,7 @@ def test_each_kind_of_django_route_is_listed(entry, expected):
         (r"^([0-9]{4})/(a|b)$", ["2030/a", "latest/a", "2030/c"]),
         (r"^(?P<file>(?P<stem>\w+)\.(json|xml))/(\d)$", ["a.xml/1", "a.txt/1", "a.xml/b"]),
         (r"^(?:v(\d)/)?([(a]+\))$", ["v1/(a)", "a)", "vx/a)", "v1/b)"]),
+        (r"^(?:a|b(?:c|d))/(?:x|(\d))?$", ["a/", "bc/x", "bd/1", "b/x", "a/y"]),
         (r"^files/(.+)$", ["files/a/b", "files/"]),
         (r"^(?P<a>\w)/((?P=a)x)$", ["a/ax", "a/ax/b"]),
     ],
@@ -164,3 +171,37 @@ def test_a_value_fits_a_group_if_django_would_route_it(pattern, paths):
     routes = [route_table.Route(*row) for row in django_routes([entry])]
     for each in paths:
         assert any(route.fits(f"/{each}") for route in routes) == bool(entry.resolve(each)), each
+
+
+class Colour(enum.Enum):
+    RED = "red"
+
+
+@pytest.mark.parametrize("is_in_dependency", [False, True])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        Annotated[int, fastapi.Path(ge=0)],
+        Annotated[int, pydantic.BeforeValidator(len)],
+        uuid.UUID,
+        float,
+        Colour,
+        Literal["latest"],
+        int | str,
+    ],
+)
+def test_a_value_fits_a_parameter_if_fastapi_accepts_it(kind, is_in_dependency):
+    def note(key: kind): ...
+
+    router = fastapi.APIRouter(prefix="/notes")
+    if is_in_dependency:
+        router.get("/{key}", dependencies=[fastapi.Depends(note)])(lambda: None)
+    else:
+        router.get("/{key}")(note)
+    app = fastapi.FastAPI(openapi_url=None)
+    app.include_router(router)
+    route = route_table.Route(*next(iter(routes_of(app))))
+    with in_process(app, 10, 0) as target:
+        for value in ("7", "latest", "red", "123e4567-e89b-42d3-a456-426614174000"):
+            is_accepted = target.send(Request("GET", f"/notes/{value}"), 10).status == 200
+            assert route.fits(f"/notes/{value}") == is_accepted, value

@@ -52,6 +52,8 @@ class InlineClaim(Struct, gc=False):
     # The end of the text that the comment follows, where the claimed value stands.
     before: str
     path: str = ""
+    # The start of the text that follows the comment, where a unit may stand.
+    after: str = ""
 
 
 Block = CodeBlock | Marker | Prose

@@ -35,6 +35,8 @@ class Comment(Struct, gc=False):
     name: str
     options: str
     closed: bool
+    # The start of the rest of its paragraph.
+    after: str = ""
 
     @property
     def is_claim(self) -> bool:
@@ -42,7 +44,7 @@ class Comment(Struct, gc=False):
 
     def blocks(self, before: str) -> list[Block | InlineClaim]:
         if self.options and self.is_claim:
-            return [InlineClaim(self.line, self.options, before[-LOOK_BACK:])]
+            return [InlineClaim(self.line, self.options, before[-LOOK_BACK:], after=self.after)]
         marker = Marker(self.line, self.name, self.options)
         # An unclosed comment must not pass for a marker that opens the next block.
         return [marker] if self.closed else [marker, Prose(self.line, self.name)]
@@ -65,7 +67,9 @@ def find_comments(page: bytes) -> list[Comment]:
         assert rest is not None
         options = (rest["options"] or rest["unclosed"] or b"").decode(errors="ignore")
         options = " ".join(map(str.strip, options.split("\n"))).strip()
-        comments.append(Comment(start, rest.end(), line, name, options, rest["unclosed"] is None))
+        after = page[rest.end() : rest.end() + 40].decode(errors="ignore").partition("\n\n")[0]
+        is_closed = rest["unclosed"] is None
+        comments.append(Comment(start, rest.end(), line, name, options, is_closed, after))
     return comments
 
 

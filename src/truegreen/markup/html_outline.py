@@ -6,10 +6,11 @@ looks like a destination is first stamped with its line, and those that are real
 
 import re
 from html import unescape
+from urllib.parse import quote
 
 from truegreen.markup.commonmark import AS_TEXT, PARSER
 from truegreen.markup.dialects import to_commonmark
-from truegreen.markup.outline import GENERATED, METHODS, Outline, Placed
+from truegreen.markup.outline import FOOTNOTE, METHODS, Outline, Placed
 
 _METHOD = "|".join(METHODS)
 _STAMP = re.compile(r"Zq(\d{1,9})qZ")
@@ -51,6 +52,9 @@ def markdown_outline(text: str, is_mdx: bool) -> Outline:
     outline = html_outline(
         re.sub(r"(?m)^(?:<p>|<\?)?\{/(?:\*|<em>).*/\}", "", html) if is_mdx else html
     )
+    if "[^" in text:
+        outline.footnotes = re.findall(r'<div class="footnote-definition" id="([^"]*)">', html)
+        outline.ids = [each for each in outline.ids if each not in outline.footnotes]
     if page is not text or any(map(text.__contains__, _SIGNS)):
         shown = re.sub(_CODE, "", html)
         outline.ids += [one or other for one, other in re.findall(WRITTEN_ID, shown)]
@@ -80,7 +84,7 @@ def _stamped(page: str, place: re.Pattern[str]) -> str:
         counted_to = found.start()
         if found[1]:
             # A template's spaces would keep the parser from seeing a link.
-            return f"{found[0].removesuffix(found[1])}Zq{line}qZ{GENERATED}"
+            return f"{found[0].removesuffix(found[1])}Zq{line}qZ{quote(found[1])}"
         return f"{found[0]}Zq{line}qZ"
 
     return place.sub(stamp, page)
@@ -102,6 +106,7 @@ def _placed(html: str) -> Placed:
 
 
 def _text_of(html: str) -> str:
+    html = html.replace('<sup class="footnote-reference">', FOOTNOTE)
     return _unescaped(_TAG.sub("", html) if "<" in html else html).replace(AS_TEXT, "")
 
 

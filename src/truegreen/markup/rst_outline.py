@@ -1,11 +1,11 @@
 """The outline of reStructuredText."""
 
 import re
-import unicodedata
 
 from truegreen.markup.blocks import CodeBlock, Prose
-from truegreen.markup.outline import GENERATED, METHODS, Outline
+from truegreen.markup.outline import METHODS, Outline
 from truegreen.markup.rst import read_rst
+from truegreen.markup.slugs import docutils_id
 
 _INLINE = re.compile(
     r"``(?P<literal>[^`]++(?:`[^`]++)*+)``"
@@ -30,7 +30,7 @@ def rst_outline(text: str) -> Outline:
         if target := _TARGET.match(line):
             _add_link(number, target["link"], outline)
             if target["name"]:
-                outline.ids.append(_docutils_id(target["name"]))
+                outline.ids.append(docutils_id(target["name"]))
     return outline
 
 
@@ -38,7 +38,7 @@ def _read_prose(prose: Prose, outline: Outline) -> None:
     if prose.is_heading:
         title = re.sub(r":\w++:(?=`)|[`*]", "", prose.text.split("\n")[-2])
         outline.headings.append(title)
-        outline.ids.append(_docutils_id(title))
+        outline.ids.append(docutils_id(title))
     line, counted_to = prose.line, 0
     for found in _INLINE.finditer(prose.text):
         line += prose.text.count("\n", counted_to, found.start())
@@ -46,17 +46,12 @@ def _read_prose(prose: Prose, outline: Outline) -> None:
         if (found["literal"] or "").startswith(METHODS):
             outline.requests.append((line, found["literal"]))
         elif found["role"]:
-            outline.links.append((line, GENERATED))
+            outline.links.append((line, " ".join(found[0].split())))
         elif found["link"] and found["is_link"]:
             _add_link(line, "".join(found["link"].split()), outline)
 
 
 def _add_link(line: int, link: str, outline: Outline) -> None:
-    # One that ends in `_` names another target. With `.*`, Sphinx picks an image's format.
+    # One that ends in `_` names another target.
     if link and not link.startswith(("http:", "https:", "`")) and not link.endswith("_"):
-        outline.links.append((line, GENERATED if link.endswith(".*") else link))
-
-
-def _docutils_id(name: str) -> str:
-    plain = unicodedata.normalize("NFKD", name.lower()).encode("ascii", "ignore").decode()
-    return re.sub(r"[^a-z0-9]+", "-", plain).lstrip("-0123456789").rstrip("-")
+        outline.links.append((line, link))

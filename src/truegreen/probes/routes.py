@@ -24,28 +24,45 @@ _INNER = (
 _MOST_LAYERS = 50
 
 
-def of_loaded_app() -> list[Row] | None:
-    rows = routes_of(loaded())
-    return None if rows is None else list(rows)
+def of_loaded_app() -> tuple[list[Row] | None, str]:
+    """The routes, and the path below which the app says that a proxy serves it."""
+    app = loaded()
+    rows = routes_of(app)
+    prefixes = (getattr(layer, "root_path", None) for layer in _layers(app) if _is_starlette(layer))
+    return None if rows is None else list(rows), next(prefixes, None) or ""
 
 
 def routes_of(app: Any) -> Iterable[Row] | None:
     """`None` if there is no router that we know."""
-    for _ in range(_MOST_LAYERS):
-        names = {f"{kind.__module__.split('.')[0]}.{kind.__name__}" for kind in type(app).__mro__}
-        if names & {"starlette.Starlette", "starlette.Router"}:
-            return starlette_routes(app, routes_of)
+    for layer in _layers(app):
+        names = _class_names(layer)
+        if _is_starlette(layer):
+            return starlette_routes(layer, routes_of)
         if "werkzeug.DispatcherMiddleware" in names:
-            return _dispatched(app)
+            return _dispatched(layer)
         if names & {"flask.Flask", "quart.Quart"}:
-            return _flask_routes(app)
+            return _flask_routes(layer)
         if "django.BaseHandler" in names:
             return django_routes(sys.modules["django.urls"].get_resolver().url_patterns)
+    return None
+
+
+def _layers(app: Any) -> Iterator[Any]:
+    """The app, then whatever it wraps, and so on."""
+    for _ in range(_MOST_LAYERS):
+        yield app
         inner = (getattr(app, name, None) for name in (*_INNER, "__self__", "__wrapped__"))
         app = next((each for each in inner if callable(each)), None)
         if app is None:
-            break
-    return None
+            return
+
+
+def _class_names(app: Any) -> set[str]:
+    return {f"{kind.__module__.split('.')[0]}.{kind.__name__}" for kind in type(app).__mro__}
+
+
+def _is_starlette(app: Any) -> bool:
+    return bool(_class_names(app) & {"starlette.Starlette", "starlette.Router"})
 
 
 def _dispatched(dispatcher: Any) -> Iterator[Row]:

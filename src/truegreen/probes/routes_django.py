@@ -5,11 +5,12 @@ from __future__ import annotations
 import inspect
 import re
 from importlib import import_module
-from itertools import count
+from itertools import count, islice
 from typing import Any, Iterator
 
 from .route_rows import Row
 
+_MOST_ALTERNATIVES = 200
 _CONVERTED = r"<(?:[^>:]+:)?([^>]+)>"
 # The start or end of a group, or else an escape or a set, in which a bracket is neither.
 _BRACKET = r"\((?:\?P<(\w+)>|\?)?|\)|\\.|\[\^?\]?(?:\\.|[^\]\\])*\]"
@@ -42,8 +43,33 @@ def _forms(pattern: Any) -> list[tuple[str, tuple[str, ...]]]:
         names = re.findall(_CONVERTED, written)
         patterns = tuple(pattern.converters[name].regex for name in names)
         return [(re.sub(_CONVERTED, r"{\1}", written), patterns)]
-    # `normalize` reads no further than the first `$`.
-    return [form for each in re.split(r"(?<=\$)\|(?=\^)", written) for form in _regex_forms(each)]
+    forms = [_regex_forms(each) for each in islice(_alternatives(written), _MOST_ALTERNATIVES + 1)]
+    is_complete = all(forms) and len(forms) <= _MOST_ALTERNATIVES
+    return [form for each in forms for form in each] if is_complete else []
+
+
+def _alternatives(written: str) -> Iterator[str]:
+    """`^(?:a|b)/$` as `^(?:a)/$` and `^(?:b)/$`, since Django's `normalize` cannot read a `|`."""
+    # For the whole expression and each open group: how it opens, and where its branches start.
+    opened = [("(?:", [0])]
+    for token in re.finditer(rf"\(\?:|\||{_BRACKET}|\Z", written):
+        if token[0].startswith("("):
+            opened.append((token[0], [token.end()]))
+        elif token[0] == "|":
+            opened[-1][1].append(token.end())
+        elif token[0] in (")", ""):
+            is_plain = all(opener == "(?:" for opener, _ in opened)
+            starts = opened.pop()[1]
+            if (
+                is_plain
+                and len(starts) > 1
+                and not written.startswith(("*", "+", "{"), token.end())
+            ):
+                before, after = written[: starts[0]], written[token.start() :]
+                for start, end in zip(starts, [*starts[1:], token.start() + 1]):
+                    yield from _alternatives(before + written[start : end - 1] + after)
+                return
+    yield written
 
 
 def _regex_forms(written: str) -> list[tuple[str, tuple[str, ...]]]:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 import sys
-from typing import Any, Callable, Iterable, Iterator
+from enum import EnumMeta
+from typing import Any, Callable, Iterable, Iterator, Literal, get_args, get_origin
 
-from .route_rows import Row, mounted
+from .route_rows import PATTERNS, Row, mounted, one_of
 
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
+_TYPE_NAMES = {"int": "integer", "float": "number", "UUID": "uuid", "date": "date"}
 
 
 def starlette_routes(app: Any, routes_of: Callable[[Any], Iterable[Row] | None]) -> Iterator[Row]:
@@ -44,9 +46,32 @@ def _rows(route: Any, is_strict: bool) -> Iterator[Row]:
 
 
 def _patterns(route: Any, path: str) -> tuple[str, ...]:
-    """FastAPI checks a parameter's annotation after routing, but a word there is a 422 anyway."""
-    annotations = getattr(getattr(route, "endpoint", None), "__annotations__", {})
+    """FastAPI checks a parameter's type after routing, but a value of another type is a 422."""
+    types = dict(_parameter_types(getattr(route, "dependant", None)))
     return tuple(
-        r"-?\d+" if annotations.get(name) in (int, "int") else route.param_convertors[name].regex
+        _pattern_of(types.get(name)) or route.param_convertors[name].regex
         for name in re.findall(r"\{(\w+)\}", path)
     )
+
+
+def _parameter_types(dependant: Any) -> Iterator[tuple[str, Any]]:
+    """The path parameters that an endpoint or any of its dependencies declares."""
+    for dependency in getattr(dependant, "dependencies", ()):
+        yield from _parameter_types(dependency)
+    for field in getattr(dependant, "path_params", ()):
+        info = field.field_info
+        # A validator that runs first may turn any text into the type, as "me" into an id.
+        names = {type(each).__name__ for each in getattr(info, "metadata", ())}
+        if not names & {"BeforeValidator", "PlainValidator", "WrapValidator"}:
+            yield field.alias, getattr(info, "annotation", None) or getattr(field, "type_", None)
+
+
+def _pattern_of(kind: Any) -> str | None:
+    if get_origin(kind) is Literal:
+        return one_of(get_args(kind))
+    if isinstance(kind, EnumMeta):
+        is_open = any(
+            "_missing_" in vars(base) for base in kind.__mro__ if base.__module__ != "enum"
+        )
+        return None if is_open else one_of(each.value for each in kind.__members__.values())  # type: ignore[var-annotated]
+    return PATTERNS.get(_TYPE_NAMES.get(getattr(kind, "__name__", ""), ""))

@@ -381,3 +381,15 @@ def test_a_linked_folder_is_entered_only_inside_the_repository(project, check):
 def test_a_path_of_any_depth_is_only_broken(project, check):
     link(project, "a/" * 2000 + "b.md")
     assert check().problems == BROKEN
+
+
+@pytest.mark.parametrize(
+    ("name", "page", "link"),
+    [
+        ("a.rst", "See :ref:`setup`.", ":ref:`setup`"),
+        ("a.md", 'See [it]({{< ref "setup" >}}).', '{{< ref "setup" >}}'),
+    ],
+)
+def test_the_note_quotes_a_generated_link_as_it_is_written(project, check, name, page, link):
+    project.write(name, page)
+    assert link in check().notes["anchors-unchecked"].message

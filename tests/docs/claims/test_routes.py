@@ -384,3 +384,63 @@ def test_only_a_name_with_a_slash_first_and_no_file_is_asked_of_the_target(proje
 def test_a_descriptions_format_is_told_by_its_name_or_its_start(project, check, name, text):
     project.write(name, text)
     assert [route["path"] for route in check(openapi=name).extra["routes"]] == ["/notes"]
+
+
+def claims_page(project, *claims):
+    project.write("README.md", "".join(f"`{each}`\n" for each in claims))
+
+
+def test_a_claim_may_have_the_base_path_of_the_nearest_servers(project, check):
+    versions = {
+        "url": "https://{host}/{v}",
+        "variables": {"v": {"default": "v1", "enum": ["v1", "v2"]}},
+    }
+    tenants = {"url": "/t/{tenant}", "variables": {"tenant": {"default": "demo"}}}
+    paths = {"/notes": {"get": {}}, "/files": {"servers": [tenants], "put": {}}}
+    project.write("api.json", json.dumps({"servers": [versions], "paths": paths}))
+    right = ["GET /v2/notes", "GET /{v}/notes", "HEAD /notes", "PUT /t/acme/files", "PUT /files"]
+    claims_page(
+        project, *right, "GET /v3/notes", "GET /t/acme/notes", "PUT /v1/files", "HEAD /files"
+    )
+    assert check(openapi="api.json").problems == unknown(6, 7, 8, 9)
+
+
+def test_a_described_uuid_or_enum_takes_no_other_word(project, check):
+    def taking(schema):
+        return {"get": {"parameters": [{"name": "x", "in": "path", "schema": schema}]}}
+
+    paths = {"/a/{x}": taking({"format": "uuid"}), "/b/{x}": taking({"enum": ["up", "down"]})}
+    project.write("api.json", json.dumps({"paths": paths}))
+    right = ["GET /a/123e4567-e89b-42d3-a456-426614174000", "GET /a/{id}", "GET /b/down"]
+    claims_page(project, *right, "GET /a/latest", "GET /b/left")
+    assert check(openapi="api.json").problems == unknown(4, 5)
+
+
+def test_a_description_may_be_split_over_files(project, check):
+    project.write("api/main.yaml", "paths:\n  /notes:\n    $ref: paths/notes.yaml\n")
+    project.write("api/paths/notes.yaml", "get: {}\n")
+    claims_page(project, "GET /notes", "PUT /notes")
+    assert check(openapi="api/main.yaml").problems == unknown(2)
+
+
+def test_a_claim_may_have_the_root_path_of_fastapi(project, check):
+    source = """
+        import fastapi
+        app = fastapi.FastAPI(root_path="/api")
+        app.get("/notes")(lambda: [])
+    """
+    project.write("proxied.py", source)
+    claims_page(project, "GET /api/notes", "GET /notes", "GET /api/api/notes")
+    assert check(app="proxied:app").problems == unknown(3)
+
+
+def test_a_request_exercises_the_flask_rule_that_answers_it(project, check):
+    source = """
+        import flask
+        app = flask.Flask(__name__)
+        app.add_url_rule("/boxes/<path:box>", "box", str)
+        app.add_url_rule("/boxes/<path:box>/items", "items", str)
+    """
+    project.write("boxes.py", source)
+    routes = check(app="boxes:app", exercised=[("GET", "/boxes/a/b/items")]).extra["routes"]
+    assert [each["path"] for each in routes if each["exercised"]] == ["/boxes/{box}/items"]

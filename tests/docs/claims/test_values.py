@@ -9,6 +9,8 @@ PYTHON = """
     from os import environ
 
     TIMEOUT, RATIO, LIMIT, MODE, DEBUG, NOTHING, ONE = 30, 0.5, 10_000, "fast", False, None, 1
+    WAIT_MS, WAIT_MIN, BYTES_PER_SECOND = 500, 5, 1000
+    maxBytes, ttlHours, sizeMiB = 10 * 2**20, 48, 1024
     EXPIRY = datetime.timedelta(minutes=90)
     FOLDER = pathlib.PurePosixPath("/var/lib/app")
     HOSTS, FORMATS, POOL = ["a", "b, c"], {"json", "xml"}, {"size": 5, "names": ["x"]}
@@ -77,7 +79,21 @@ DEFAULTS = [
     ("app.config:SINCE", "2030-01-02", "2030-02-01"),
     ("app.config:TITLE", '"My app."', '"My app"'),
     ("app.config:RATIO", "0.50", "5"),
-    ("app.config:LIMIT", "10,000", "10k"),
+    ("app.config:LIMIT", "10,000", "1k"),
+    ("app.config:LIMIT", "10k", "10 million"),
+    ("app.config:LIMIT", "ten thousand", "10,000 thousand"),
+    ("app.config:LIMIT", "10 seconds", "10 minutes"),
+    ("app.config:RATIO", "50%", "5%"),
+    ("app.config:TIMEOUT", "30", "30 million"),
+    ("app.config:WAIT_MS", "500 ms", "500 seconds"),
+    ("app.config:WAIT_MS", "0.5s", "`500` seconds"),
+    ("app.config:WAIT_MS", "`500`", "`0.5`"),
+    ("app.config:maxBytes", "10 MB", "10485760 GB"),
+    ("app.config:maxBytes", "`10MiB`", "10 KiB"),
+    ("app.config:ttlHours", "2 days", "48 seconds"),
+    ("app.config:sizeMiB", "1 GiB", "1024 GiB"),
+    ("app.config:BYTES_PER_SECOND", "1 KB", "1000 KB"),
+    ("app.config:WAIT_MIN", "5 seconds", "6 seconds"),
     ("app.config:ONE", "`1`", "`true`"),
     ("app.config:MODE", '`"fast"`', "`Fast`"),
     ("app.config:MODE", "is _fast_", "`fast` or slow"),
@@ -415,3 +431,12 @@ def test_the_process_that_imports_ends_with_the_check(project, check):
     cite(project, "default=busy:SIZE")
     assert check().held == 1
     assert not is_running(int(project.read("pid")))
+
+
+@pytest.mark.parametrize(("unit", "held"), [("milliseconds", 1), ("seconds", 0), ("at most", 1)])
+def test_a_unit_after_the_comment_belongs_to_the_value(project, check, unit, held):
+    project.write(
+        "README.md", f"It waits `500` <!-- doccheck default=app.config:WAIT_MS --> {unit}."
+    )
+    result = check()
+    assert (result.held, len(result.findings)) == (held, 1 - held)

@@ -17,7 +17,7 @@ from truegreen.docs.pages import Page, are_worth_caching
 from truegreen.markup.blocks import InlineClaim
 from truegreen.markup.formats import read_inline_claims, read_outline
 from truegreen.markup.outline import Placed
-from truegreen.markup.slugs import Style, slugs
+from truegreen.markup.slugs import Style, anchors
 
 # How a link to another site starts: `mailto:`, `ftp:` or `//host`.
 _ELSEWHERE = r"[A-Za-z][A-Za-z0-9+.-]*:|//"
@@ -63,7 +63,7 @@ def claims_of(path: str, content: bytes, style: Style) -> PageClaims:
         [_link(path, *each) for each in outline.links if not is_elsewhere(each[1])],
         outline.requests,
         read_inline_claims(text, path) if may_cite_value(content) else [],
-        "\n".join(slugs(outline.headings, style) + outline.ids),
+        "\n".join(anchors(outline, style)),
         outline.has_includes,
     )
 

@@ -21,8 +21,8 @@ _FILE_NAME = re.compile(r"\.(?!html?$)[A-Za-z]\w{0,7}$")
 
 
 def is_template(link: Link) -> bool:
-    """Whether the generator fills the link in, or it starts with an alias such as `@site`."""
-    return re.search(r"\{[{%}]|\$\{|^[@~$]", str(link)) is not None
+    """Whether a generator fills it in: a template, `@site/`, `:ref:`, or Sphinx's `logo.*`."""
+    return re.search(r"\{[{%}]|\$\{|^[@~$]|^:\w+:`|\.\*$", str(link)) is not None
 
 
 def names_a_file(link: Link) -> bool:

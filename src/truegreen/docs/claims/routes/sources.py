@@ -9,6 +9,7 @@ from truegreen.core.findings import Detail, Finding
 from truegreen.core.worker import WorkerError
 from truegreen.docs.claims.routes.described import described_routes
 from truegreen.docs.claims.routes.table import Route, RouteTable
+from truegreen.docs.openapi.source import open_description
 from truegreen.docs.settings import DocsSettings
 from truegreen.http.target import Target
 from truegreen.http.transport import NoAnswer
@@ -34,7 +35,8 @@ def known_routes(config: Config, settings: DocsSettings, targets: Sequence[Targe
     for index, target in enumerate(sources):
         try:
             if index == 0 and settings.openapi:
-                known.tables.append(described_routes(config, settings, target))
+                description = open_description(config, settings, target)
+                known.tables.append(described_routes(description, target.prefix if target else ""))
             elif target and (table := _router_of(target, settings.timeout)):
                 known.tables.append(table)
         except NoAnswer as error:
@@ -52,7 +54,7 @@ def _router_of(target: Target, timeout: float) -> RouteTable | None:
         return None
     target.wait()
     try:
-        rows = target.worker.call("routes.of_loaded_app", timeout=timeout)
+        rows, prefix = target.worker.call("routes.of_loaded_app", timeout=timeout)
     except WorkerError as error:
         raise NoAnswer(str(error), error.output) from None
-    return None if rows is None else RouteTable(Route(*row) for row in rows)
+    return None if rows is None else RouteTable((Route(*row) for row in rows), [prefix])

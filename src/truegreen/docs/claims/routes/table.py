@@ -7,6 +7,7 @@ from functools import cache
 from msgspec import Struct
 
 ANY_METHOD = "*"
+ANY_SEGMENT = "[^/]+"
 # Stands for a placeholder in a path. It fits any of a route's parameters, and no literal text.
 PLACEHOLDER = "\0"
 _PARAMETER = r"\{[^{}]*\}"
@@ -23,6 +24,8 @@ class Route(Struct, frozen=True):
     role: str = "own"
     # Whether an extra slash at the end of the path is a 404.
     is_strict: bool = False
+    # The base paths of its servers, which a claim may have or omit. `{}` is any segment.
+    bases: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.method} {self.path}"
@@ -39,34 +42,47 @@ class Route(Struct, frozen=True):
 
 
 class RouteTable:
-    """A path is looked up as it is, and without each of `prefixes`, such as a base path."""
+    """A path is looked up as it is, and without a route's base path or one of `prefixes`."""
 
     def __init__(self, routes: Iterable[Route], prefixes: Iterable[str] = ()) -> None:
         self.routes = list(dict.fromkeys(routes))
-        self._prefixes = [each for prefix in prefixes if (each := prefix.rstrip("/"))]
-        # Indexed by the segments before the first parameter, so a lookup tries few routes.
+        self._prefixes = {"", *(prefix.rstrip("/") for prefix in prefixes)}
+        bases = self._prefixes.union(*(route.bases for route in self.routes))
+        self._bases = {base: _base_pattern(base) for base in sorted(bases)}
+        # Indexed by the segments before the first parameter, so a lookup tries few routes. Under
+        # one index, `/{box}/items` comes before `/{box}`, whose parameter may take slashes.
         self._by_start: dict[str, list[Route]] = {}
-        for route in self.routes:
+        for route in sorted(self.routes, key=lambda each: -len(re.sub(_PARAMETER, "", each.path))):
             literal, brace, _ = route.path.partition("{")
             start = literal.rpartition("/")[0] if brace else literal.rstrip("/")
             self._by_start.setdefault(start, []).append(route)
 
     def at(self, path: str, method: str | None = None) -> list[Route]:
         """The routes that fit, the most literal first."""
-        routes = (route for form in self._forms(path) for route in self._fitting(form))
-        return [route for route in routes if not method or route.method in (method, ANY_METHOD)]
+        return [
+            route
+            for base, rest in self._splits(path)
+            for route in self._fitting(rest)
+            if self._serves(route, method, base)
+        ]
 
     def has_below(self, method: str, start: str) -> bool:
         """Whether some route starts with `start`, as `GET /admin/*` claims."""
-        forms = tuple(self._forms(start))
         return any(
-            route.method in (method, ANY_METHOD)
-            and re.sub(_PARAMETER, PLACEHOLDER, route.path).startswith(forms)
+            self._serves(route, method, base)
+            and re.sub(_PARAMETER, PLACEHOLDER, route.path).startswith(rest)
+            for base, rest in self._splits(start)
             for route in self.routes
         )
 
-    def _forms(self, path: str) -> list[str]:
-        return [path, *map(path.removeprefix, self._prefixes)]
+    def _serves(self, route: Route, method: str | None, base: str) -> bool:
+        takes_method = not method or route.method in (method, ANY_METHOD)
+        return takes_method and (base in self._prefixes or base in route.bases)
+
+    def _splits(self, path: str) -> list[tuple[str, str]]:
+        """Each base path that `path` starts with, and the rest of `path`."""
+        starts = ((base, pattern.match(path)) for base, pattern in self._bases.items())
+        return [(base, path[start.end() :]) for base, start in starts if start]
 
     def _fitting(self, path: str) -> list[Route]:
         start, found = path, []
@@ -82,3 +98,11 @@ def _compiled(path: str, patterns: tuple[str, ...]) -> re.Pattern[str]:
     parts = [re.escape(part) for part in re.split(_PARAMETER, path)]
     choices = [f"(?:{PLACEHOLDER}|{pattern})" for pattern in patterns]
     return re.compile("".join(map(str.__add__, parts, [*choices, ""])))
+
+
+def _base_pattern(base: str) -> re.Pattern[str]:
+    """A claim may have a placeholder for any segment of a base path: `/{version}/notes`."""
+    segments = (
+        ANY_SEGMENT.join(map(re.escape, segment.split("{}"))) for segment in base.split("/")[1:]
+    )
+    return re.compile("".join(f"/(?:{each}|{PLACEHOLDER})" for each in segments) + "(?![^/])")

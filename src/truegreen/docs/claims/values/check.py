@@ -84,11 +84,12 @@ def _check(claim: InlineClaim, option: str, cited: Cited) -> Finding | None:
         return finding("value-unknown", f"{reference}: {error}")
     # A default read with `os.environ.get("PORT", "80")` is a number, though held as text.
     meant = int(real) if isinstance(real, str) and re.fullmatch(r"[1-9][0-9]{0,17}", real) else real
-    written = written_before(claim.before, meant)
+    written = written_before(claim.before, claim.after, meant)
     if written is None:
         fix = "put the comment straight after the value that it vouches for"
         return finding("bad-marker", f"no value stands before this {option} claim", fix)
-    if is_same(written, meant):
+    name = re.split(r"[:.]", reference)[-1] if option == "default" else ""
+    if is_same(written, meant, name):
         return None
     observed = MASK if option == "default" and _is_secret(reference, real) else _observed(real)
     return finding(f"{option}-mismatch", f"claimed {written}, observed {observed} in {reference}")

@@ -2,44 +2,29 @@
 
 import json
 import re
-from contextlib import suppress
 from datetime import timedelta
 
-_NUMBER = (
-    r"[-+−]?(?:0[xob][\da-fA-F_]+|(?:\d{1,3}(?:,\d{3})+|\d[\d_]*)(?:\.\d+)?(?:e[-+]?\d+)?|\.\d+)"
+from truegreen.docs.claims.values.units import (
+    NUMBER,
+    NUMBER_WORDS,
+    is_same_amount,
+    is_unit,
+    seconds,
 )
-_NUMBER_WORDS = re.findall(
-    r"\w+",
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-    "fifteen sixteen seventeen eighteen nineteen twenty",
-)
-_SECONDS = {
-    name: seconds
-    for names, seconds in {
-        "ns": 1e-9,
-        "us µs": 1e-6,
-        "ms millisecond milliseconds": 0.001,
-        "s sec secs second seconds": 1,
-        "m min mins minute minutes": 60,
-        "h hr hour hours": 3600,
-        "d day days": 86400,
-        "w week weeks": 604800,
-    }.items()
-    for name in names.split()
-}
-_UNIT = rf"(?:{'|'.join(_SECONDS)}|[kmgt]i?b|b|bytes|%|x|px)"
+
 _SPAN = r"(?<!`)(`++)((?:(?!\1).)+)\1|<code>([^<]*)</code>"
 _QUOTED = r"""(?<!\w)(?:"[^"]*"|'[^']*'|“[^”]*”)"""
 # Punctuation and closing tags, which may stand between a value and its comment.
 _TRAILING = r"(?:[\s*_.,;:)|]|</(?!code)\w+>)*+"
 # How far before the comment a number may stand, as in "12 error codes".
 _MOST_WORDS = 4
-# Beyond this, a number no longer fits a float.
-_LONGEST_NUMBER = 200
 
 
-def written_before(before: str, real: object) -> str | None:
-    """The claimed value at the end of `before`. Only a number may have words after it."""
+def written_before(before: str, after: str, real: object) -> str | None:
+    """The claimed value at the end of `before`. Only a number may have words after it.
+
+    A number takes its unit along, even if that stands `after` the comment.
+    """
     text = before.rstrip().rpartition("\n\n")[2][-500:]
     # Text before an earlier comment belongs to that comment.
     text = re.split(r"-->|\*/\}", text)[-1].replace("\n", " ")
@@ -49,18 +34,19 @@ def written_before(before: str, real: object) -> str | None:
     if words and words[-1][0] == "|":
         words.pop()
     texts = [_text_of(word) for word in words]
+    next_word = "".join(re.findall(r"^[\s*_]*+(%|[^\W\d_]++(?!['’-]))", after))
     if words and words[-1][0].endswith(("`", "</code>")):
-        return texts[-1]
+        return _with_unit(texts[-1], next_word) if is_amount else texts[-1]
     for index in reversed(range(len(words))[-1 - _MOST_WORDS :] if is_amount else ()):
         if words[index][0] == "|":
             break
-        if re.match(_NUMBER, texts[index]) or texts[index].lower() in _NUMBER_WORDS:
-            unit = "".join(texts[index + 1 : index + 2])
-            return f"{texts[index]} {unit}" if unit.lower() in _SECONDS else texts[index]
+        if re.match(NUMBER, texts[index]) or texts[index].lower() in NUMBER_WORDS:
+            return _with_unit(texts[index], [*texts, next_word][index + 1])
     return texts[-1] if texts and texts[-1] != "|" else None
 
 
-def is_same(written: str, real: object) -> bool:
+def is_same(written: str, real: object, name: str = "") -> bool:
+    """`name` is that of the variable or key that holds `real`. It may state a unit."""
     bare = _unquoted(written)
     if real is None:
         return written.lower() in ("none", "null", "nil", "unset")
@@ -68,12 +54,10 @@ def is_same(written: str, real: object) -> bool:
         words = ("true", "yes", "on", "enabled") if real else ("false", "no", "off", "disabled")
         return bare.lower() in words
     if isinstance(real, int | float):
-        # A plain number does not know its unit: it is the amount as written, or else seconds.
-        amount = re.fullmatch(rf"(.*\d|\w+(?= )) ?{_UNIT}", bare, re.IGNORECASE)
-        return real in (_number(bare), _seconds(bare), _number(amount[1]) if amount else None)
+        return is_same_amount(bare, real, name)
     if isinstance(real, timedelta):
-        seconds = _seconds(bare)
-        return seconds is not None and abs(seconds - real.total_seconds()) < 1e-6
+        length = seconds(bare)
+        return length is not None and abs(length - real.total_seconds()) < 1e-6
     if isinstance(real, list | dict | set):
         return _is_same_collection(written, real)
     return str(real) in (written, bare)
@@ -88,6 +72,11 @@ def shown(real: object) -> str:
     )
 
 
+def _with_unit(amount: str, word: str) -> str:
+    is_bare = re.fullmatch(NUMBER, amount) or amount.lower() in NUMBER_WORDS
+    return f"{amount} {word}" if is_bare and is_unit(word) else amount
+
+
 def _text_of(word: re.Match[str]) -> str:
     if word[2] or word[3] is not None:
         return (word[2] or word[3]).strip()
@@ -98,31 +87,6 @@ def _text_of(word: re.Match[str]) -> str:
 
 def _unquoted(text: str) -> str:
     return text[1:-1] if re.fullmatch(_QUOTED, text) else text
-
-
-def _number(text: str) -> float | None:
-    if text.lower() in _NUMBER_WORDS:
-        return _NUMBER_WORDS.index(text.lower())
-    if (len(text) <= _LONGEST_NUMBER and re.fullmatch(_NUMBER, text)) or text.lower() == "inf":
-        digits = text.replace(",", "").replace("−", "-")
-        # As in a file mode, a leading zero means octal.
-        with suppress(ValueError):
-            return int(digits, 8) if re.fullmatch(r"0\d{3}", digits) else int(digits, 0)
-        with suppress(ValueError):
-            return float(digits)
-    return None
-
-
-def _seconds(text: str) -> float | None:
-    total = 0.0
-    part = r"([\d.,]++|[a-z]++(?= )) ?([a-zµ]++) ?"
-    if not re.fullmatch(f"(?:{part})+", text.lower()):
-        return _number(text)
-    for amount, unit in re.findall(part, text.lower()):
-        if (number := _number(amount)) is None or unit not in _SECONDS:
-            return None
-        total += number * _SECONDS[unit]
-    return total
 
 
 def _is_same_collection(written: str, real: list[object] | dict[str, object] | set[str]) -> bool:

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from typing import Any
 
 from truegreen.core.config import Config
-from truegreen.core.data_files import parse_document
+from truegreen.core.data_files import load_data_file
 from truegreen.core.files import decode
 from truegreen.core.findings import Refusal
 from truegreen.core.git import project_files
@@ -104,7 +104,7 @@ class Cited:
         except Refusal as error:
             raise Absent(str(error)) from None
         if not name.endswith(".go"):
-            return parse_document(decode(content, name), name)
+            return load_data_file(decode(content, name), name).value
         from truegreen.source.go.constant_values import GoValues
         from truegreen.source.model import Unparsable
 

@@ -1,0 +1,1 @@
+"""Reading an OpenAPI description, and validating values against its schemas."""
