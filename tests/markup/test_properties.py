@@ -124,7 +124,7 @@ RST_LEAVES = st.one_of(
     st.sampled_from(NAMES).map(lambda name: [Line(f"Text <!-- {name} -->", "marker")]),
     st.sampled_from([lines("Write ``.. doccheck`` first."), lines("Title", "=====")]),
 )
-DIRECTIVES = [wrapped(name, [], "   ", [""]) for name in (".. tabs::", ".. http:get:: /a")]
+DIRECTIVES = [wrapped(name, [], "   ", [""]) for name in (".. tabs::", ".. only:: html")]
 
 
 def pages(leaves, containers):

@@ -1,4 +1,4 @@
-"""JSON, YAML and TOML files as plain values, with the line of each value."""
+"""JSON and YAML files as plain values, with the line of each value."""
 
 import json
 import re
@@ -9,7 +9,6 @@ from typing import Any
 
 import msgspec
 
-from truegreen.core.config import parse_toml
 from truegreen.core.findings import Refusal
 from truegreen.core.yaml_files import load_yaml
 
@@ -47,8 +46,6 @@ def load_data_file(text: str, name: str) -> DataFile:
     Several checks read the same large file, so the result is shared: do not change its value.
     """
     lower = name.lower()
-    if lower.endswith(".toml"):
-        return DataFile(name, text, parse_toml(text, name, "unreadable-file"), lambda *keys: 1)
     is_json = lower.endswith((".json", ".jsonc", ".json5"))
     if is_json or (not lower.endswith((".yaml", ".yml")) and text.lstrip().startswith("{")):
         return DataFile(name, text, _parse_json(text, name), _json_lines(text))

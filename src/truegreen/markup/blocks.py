@@ -10,18 +10,24 @@ class CodeBlock(Struct, gc=False):
     """`text` is what a reader would copy: `\\n` line ends, and no container's indent or `>`.
 
     Its line `n`, counted from 0, stands on line `line + n` of the page, and is a suffix of that
-    line, unless the block is a `<pre>` with tags or entities on it.
+    line, unless the code shares its line with markup, as in a `<pre>` or a one-line fence.
     """
 
     line: int
     text: str
     # The first word of the info string, in lower case; empty where there is none.
     language: str = ""
-    # The rest of the info string and any caption, such as `title="Response"`.
+    # The title of the tab around it, the rest of the info string, and any caption.
     title: str = ""
     # False for a fence that runs to the end of its container without closing.
     closed: bool = True
     path: str = ""
+    # The heading above it, unless other code lies between.
+    heading: str = ""
+    # The last sentence of the paragraph right before it.
+    intro: str = ""
+    # The file that it shows, if its title or its `intro` names one.
+    file_name: str = ""
 
 
 class Marker(Struct, gc=False):
@@ -56,4 +62,14 @@ class InlineClaim(Struct, gc=False):
     after: str = ""
 
 
-Block = CodeBlock | Marker | Prose
+class UnreadInclude(Struct, gc=False):
+    """An include that may hold an example, and that could not be followed."""
+
+    line: int
+    path: str
+    # The file or key, as the page names it.
+    target: str
+    reason: str
+
+
+Block = CodeBlock | Marker | Prose | UnreadInclude

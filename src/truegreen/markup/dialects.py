@@ -7,10 +7,12 @@ a component merely indents is moved left, or it would be read as indented code.
 
 import re
 from bisect import bisect_right
+from html import escape
 from itertools import accumulate
 
 from truegreen.markup import wrappers
 from truegreen.markup.commonmark import AS_TEXT, commented_out
+from truegreen.markup.embedded_code import embedded_code
 from truegreen.markup.indents import dedented, indent_of
 
 _BULLET = re.compile(r"(?:[-*+]|\d{1,9}[.)])(?: {1,4}(?! )|\t)")
@@ -35,6 +37,10 @@ _DIALECT = (
     r"\n[ \t>]*+(?=[-*+\d<{:!?=/`])(?:(?:[-*+]|\d++[.)]) ++)?+"
     r"(?:</?[%s]|\{[{%%/:]|:::|:   |!!!|\?\?\?|===[+!]*+ ++\S|///|```++(?:\{|mdx-code-block))"
 )
+# Fences that CommonMark may misread: an indented one, one on a single line, or one whose first
+# line is already the command.
+_ODD_FENCE = r"\n(?:(?:[ \t]|[-*+] |\d++[.)] )++```|[> ]*+```++(?:[^`\n].*```|curl ))"
+_COMMAND_AS_INFO = re.compile(r"curl +(?:-|[\"']?(?:https?:|localhost|\$))")
 
 
 def to_commonmark(text: str, is_mdx: bool, *, keep_html: bool = False) -> str:
@@ -46,15 +52,17 @@ def to_commonmark(text: str, is_mdx: bool, *, keep_html: bool = False) -> str:
     text = text.replace("\r", " ")
     if text.startswith(("---", "+++")) and (matter := re.match(_FRONT_MATTER, text)):
         text = commented_out(matter[0]) + text[matter.end() :]
-    if is_mdx or re.search(_DIALECT % ("A-Z" if keep_html else "A-Za-z"), "\n" + text):
-        return _Unwrapper(text, is_mdx).run()
+    signs = _DIALECT % "A-Z" if keep_html else f"{_DIALECT % 'A-Za-z'}|{_ODD_FENCE}"
+    if is_mdx or re.search(signs, "\n" + text):
+        return _Unwrapper(text, is_mdx, keep_html).run()
     return text
 
 
 class _Unwrapper:
     """Each method that takes a line's `index` rewrites from there, and returns the next index."""
 
-    def __init__(self, text: str, is_mdx: bool, depth: int = 0) -> None:
+    def __init__(self, text: str, is_mdx: bool, keep_html: bool, depth: int = 0) -> None:
+        self._keep_html = keep_html
         self._depth = depth
         self._text = text
         self._is_mdx = is_mdx
@@ -120,6 +128,8 @@ class _Unwrapper:
     def _content(self, index: int, lead: str, column: int, content: str) -> int:
         self._lines[index] = lead + content
         first = content[:1]
+        if first in "`<{" and (after := self._embedded_code(index, lead, column, content)):
+            return after
         if first in "`~" and (fence := _FENCE.match(content)):
             return self._fence(index, lead, column, fence)
         if first in "!?=" and wrappers.ADMONITION.match(content):
@@ -141,6 +151,22 @@ class _Unwrapper:
             self._follow_names(index, content)
         return index + 1
 
+    def _embedded_code(self, index: int, lead: str, column: int, content: str) -> int:
+        """Zero if no such code starts here."""
+        code = embedded_code(self._text, self._ends[index] - 1 - len(content))
+        if code is None or (self._keep_html and "<code" in code.written):
+            return 0
+        self._follow_names(index, code.written)
+        return self._replace(index, lead, column, code.as_pre)
+
+    def _replace(self, index: int, lead: str, column: int, text: str) -> int:
+        """Put `text` in place of as many lines, within the container that the first is in."""
+        first, *rest = text.split("\n")
+        after = index + 1 + len(rest)
+        margin = " " * len(lead.expandtabs(4))
+        self._lines[index:after] = [lead + first, *(margin + dedented(x, column) for x in rest)]
+        return after
+
     def _quote(self, index: int, lead: str, column: int, content: str) -> int:
         """A quote holds a page of its own."""
         lines, end = self._lines, index + 1
@@ -149,7 +175,7 @@ class _Unwrapper:
         quoted = [content, *(line[column:] for line in lines[index + 1 : end])]
         inner = "\n".join(line[1:].removeprefix(" ") for line in quoted)
         if self._depth < _DEEPEST_QUOTE:
-            inner = _Unwrapper(inner, self._is_mdx, self._depth + 1).run()
+            inner = _Unwrapper(inner, self._is_mdx, self._keep_html, self._depth + 1).run()
         margin = " " * len(lead.expandtabs(4))
         for offset, line in enumerate(inner.split("\n")):
             lines[index + offset] = f"{margin if offset else lead}> {line}"
@@ -210,10 +236,21 @@ class _Unwrapper:
         end = self._find(index, closer)
         if end is None:
             return len(self._lines)
-        if self._is_loose():
+        if _COMMAND_AS_INFO.match(fence[2]):
+            code = escape("\n".join([fence[2], *self._lines[index + 1 : end]]), quote=False)
+            return self._replace(index, lead, column, f"<pre>{code}\n</pre>")
+        # Code that is indented less than its fences would end the list item around them.
+        if self._is_loose() or (self._margin() and self._is_one_fence(index, end, column)):
             self._move_code(index, end, lead, column)
             self._lines[end] = self._margin() + fence[1]
         return end + 1
+
+    def _is_one_fence(self, opener: int, closer: int, column: int) -> bool:
+        """Whether the closer is under the opener, with no other fence between the two."""
+        is_under = indent_of(self._lines[closer]) == column
+        return is_under and not any(
+            _FENCE.match(x.strip()) for x in self._lines[opener + 1 : closer]
+        )
 
     def _code_shortcode(self, index: int, lead: str, column: int, code: re.Match[str]) -> int:
         """Zero if the shortcode is only a wrapper after all."""

@@ -1,13 +1,15 @@
 """The page formats: which suffix names which, and how a page of each is read."""
 
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from msgspec import Struct
 
 from truegreen.markup.blocks import Block, InlineClaim
+from truegreen.markup.context import add_context
 from truegreen.markup.html_outline import html_outline, markdown_outline
+from truegreen.markup.include_syntax import Include, markdown_includes, rst_includes
 from truegreen.markup.markdown import read_markdown
 from truegreen.markup.outline import Outline
 from truegreen.markup.rst import read_rst
@@ -15,15 +17,25 @@ from truegreen.markup.rst_outline import rst_outline
 
 
 class Format(Struct, frozen=True):
-    """The two readers of a format. Each takes text whose lines end with `\\n`."""
+    """The readers of a format. Each takes text whose lines end with `\\n`."""
 
     blocks: Callable[[str], list[Block | InlineClaim]]
     outline: Callable[[str], Outline]
+    includes: Callable[[str], Iterable[Include]]
+    # A code block on one line, with `%s` as its text or its language. It stands in for an include.
+    placeholder: str
 
 
-MARKDOWN = Format(partial(read_markdown, is_mdx=False), partial(markdown_outline, is_mdx=False))
-MDX = Format(partial(read_markdown, is_mdx=True), partial(markdown_outline, is_mdx=True))
-RST = Format(read_rst, rst_outline)
+MARKDOWN, MDX = (
+    Format(
+        partial(read_markdown, is_mdx=is_mdx),
+        partial(markdown_outline, is_mdx=is_mdx),
+        markdown_includes,
+        "<pre>%s</pre>",
+    )
+    for is_mdx in (False, True)
+)
+RST = Format(read_rst, rst_outline, rst_includes, ".. code:: %s")
 
 FORMATS = {".md": MARKDOWN, ".markdown": MARKDOWN, ".mdx": MDX, ".rst": RST}
 SUFFIXES = tuple(FORMATS)
@@ -37,12 +49,20 @@ def format_of(path: str) -> Format:
 
 
 def read_blocks(text: str, path: str) -> list[Block]:
-    """The page's code blocks, markers and prose, in order."""
-    return [each for each in _read(text, path) if not isinstance(each, InlineClaim)]
+    """The page's code blocks, markers and prose, in order. Includes are not followed."""
+    blocks = parse_blocks(with_newlines(text), path, format_of(path))
+    add_context(blocks)
+    return blocks
+
+
+def parse_blocks(text: str, path: str, format: Format) -> list[Block]:
+    """The blocks as the parser gives them, before any is told what stands around it."""
+    return [each for each in _parse(text, path, format) if not isinstance(each, InlineClaim)]
 
 
 def read_inline_claims(text: str, path: str) -> list[InlineClaim]:
-    return [each for each in _read(text, path) if isinstance(each, InlineClaim)]
+    found = _parse(with_newlines(text), path, format_of(path))
+    return [each for each in found if isinstance(each, InlineClaim)]
 
 
 def read_outline(text: str, path: str) -> Outline:
@@ -57,8 +77,8 @@ def with_newlines(text: str) -> str:
     return text.replace("\r\n" if "\n" in text else "\r", "\n")
 
 
-def _read(text: str, path: str) -> list[Block | InlineClaim]:
-    blocks = format_of(path).blocks(with_newlines(text))
+def _parse(text: str, path: str, format: Format) -> list[Block | InlineClaim]:
+    blocks = format.blocks(text)
     for block in blocks:
         block.path = path
     return blocks

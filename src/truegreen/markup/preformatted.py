@@ -6,6 +6,7 @@ from html import unescape
 
 from truegreen.markup.blocks import CodeBlock
 from truegreen.markup.commonmark import AS_TEXT
+from truegreen.markup.wrappers import title_of
 
 _PRE = re.compile(
     rf"(<pre\b(?! {AS_TEXT})[^<>]*+>(?:\s*+<code\b[^<>]*+>)?\n?)(.*?)(</pre>|\Z)", re.DOTALL
@@ -26,4 +27,5 @@ def read_pre(line: int, html: str) -> Iterator[CodeBlock]:
         # A browser leaves the `&copy=1` of a URL alone only in an attribute, but authors mean it.
         text = _ENTITY.sub(lambda entity: unescape(entity[0]), text)
         language = _LANGUAGE.search(found[1])
-        yield CodeBlock(line, text, language[1].lower() if language else "", closed=bool(found[3]))
+        title = unescape(title_of(found[1]) or "")
+        yield CodeBlock(line, text, language[1].lower() if language else "", title, bool(found[3]))

@@ -9,6 +9,7 @@ import re
 from truegreen.markup.blocks import Block, CodeBlock, InlineClaim, Marker, Prose
 from truegreen.markup.comments import LOOK_BACK, find_comments
 from truegreen.markup.indents import dedented, indent_of
+from truegreen.markup.outline import METHODS
 
 _TAB = 8
 _BULLETS = re.compile(r"(?:(?:[-*+•]|\(?(?:\d+|#|[a-z])[.)])[ \t]+)*+")
@@ -90,6 +91,10 @@ class _Reader:
         if name in _HIDDEN or name in _INCLUDED:
             return self._end_of_indented(index + 1, column)
         options, body = self._options(index + 1, column)
+        if name == "http:example":
+            return self._http_example(body, self._end_of_indented(body, column))
+        if name.startswith("http:") and name[5:].upper() in METHODS:
+            self._signature(index, name, argument)
         if name not in _CODE:
             is_titled = "tab" in name or name in ("admonition", "dropdown", "collapse", "topic")
             self._title = argument.strip() if is_titled else ""
@@ -98,6 +103,23 @@ class _Reader:
         self._title = f"{self._title} {options.get('caption', title)}".strip()
         self._place_comments(body)
         return self._code(body, self._end_of_indented(body, column), language.lower())
+
+    def _signature(self, index: int, name: str, path: str) -> None:
+        """An endpoint of sphinxcontrib-httpdomain, as a request line."""
+        path = re.sub(r"\((?:\w+:)?([^()]+)\)", r"{\1}", path.strip())
+        # A marker above the directive is for the example inside it.
+        is_marked = bool(self._blocks) and isinstance(self._blocks[-1], Marker)
+        block = CodeBlock(index + 1, f"{name[5:].upper()} {path}\n", "http", name)
+        self._blocks.insert(len(self._blocks) - is_marked, block)
+
+    def _http_example(self, start: int, end: int) -> int:
+        """The request, and any response, in a directive of sphinxcontrib-httpexample."""
+        lines = range(start, end)
+        response = next((i for i in lines if self._lines[i].lstrip().startswith("HTTP/")), end)
+        for first, after in ((start, response), (response, end)):
+            if filled := [i for i in range(first, after) if self._lines[i].strip()]:
+                self._code(first, filled[-1] + 1, "http")
+        return end
 
     def _options(self, index: int, column: int) -> tuple[dict[str, str], int]:
         options = {}

@@ -4,12 +4,12 @@ import re
 
 # Attributes may hold `>` inside quotes, and inside the braces of JSX.
 _BRACES = r"\{(?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+\}"
-_TAG = rf"</?[A-Za-z][\w.-]*+(?:\s(?:[^<>\"'{{`]++|\"[^\"]*+\"|'[^']*+'|{_BRACES})*+)?/?>"
+TAG = rf"</?[A-Za-z][\w.-]*+(?:\s(?:[^<>\"'{{`]++|\"[^\"]*+\"|'[^']*+'|{_BRACES})*+)?/?>"
 _SHORTCODE = r"\{\{[<%](?:[^{}]|\{[^{}]*+\})*?[>%]\}\}|\{%(?:[^{}]|\{[^{}]*+\})*?%\}"
 
 # One or more lines that hold nothing for a reader but, at most, a title.
 WRAPPER = re.compile(
-    rf"(?:(?><summary\b[^>]*+>.*?</summary>|{_TAG}|{_SHORTCODE}|\{{:[^}}\n]*+\}})[ \t]*+)++$"
+    rf"(?:(?><summary\b[^>]*+>.*?</summary>|{TAG}|{_SHORTCODE}|\{{:[^}}\n]*+\}})[ \t]*+)++$"
     r"|(?::::|///(?=/*+(?: |$))).*",
     re.MULTILINE,
 )

@@ -49,7 +49,10 @@ def _forms(pattern: Any) -> list[tuple[str, tuple[str, ...]]]:
 
 
 def _alternatives(written: str) -> Iterator[str]:
-    """`^(?:a|b)/$` as `^(?:a)/$` and `^(?:b)/$`, since Django's `normalize` cannot read a `|`."""
+    """`^(?:a|b)/$` as `^(?:a)/$` and `^(?:b)/$`, and `(?:a)?` as `(?:)` and `(?:a)`.
+
+    Django's `normalize` cannot read a `|`, and leaves out an optional group.
+    """
     # For the whole expression and each open group: how it opens, and where its branches start.
     opened = [("(?:", [0])]
     for token in re.finditer(rf"\(\?:|\||{_BRACKET}|\Z", written):
@@ -60,14 +63,14 @@ def _alternatives(written: str) -> Iterator[str]:
         elif token[0] in (")", ""):
             is_plain = all(opener == "(?:" for opener, _ in opened)
             starts = opened.pop()[1]
-            if (
-                is_plain
-                and len(starts) > 1
-                and not written.startswith(("*", "+", "{"), token.end())
-            ):
-                before, after = written[: starts[0]], written[token.start() :]
-                for start, end in zip(starts, [*starts[1:], token.start() + 1]):
-                    yield from _alternatives(before + written[start : end - 1] + after)
+            before, after = written[: starts[0]], written[token.start() :]
+            ends = [start - 1 for start in starts[1:]] + [token.start()]
+            branches = [written[start:end] for start, end in zip(starts, ends)]
+            if after.startswith(")?"):
+                branches, after = ["", *branches], ")" + after[1:].lstrip("?")
+            if is_plain and len(branches) > 1 and not after.startswith((")*", ")+", "){")):
+                for branch in branches:
+                    yield from _alternatives(before + branch + after)
                 return
     yield written
 

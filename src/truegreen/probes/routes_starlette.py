@@ -70,8 +70,8 @@ def _pattern_of(kind: Any) -> str | None:
     if get_origin(kind) is Literal:
         return one_of(get_args(kind))
     if isinstance(kind, EnumMeta):
-        is_open = any(
-            "_missing_" in vars(base) for base in kind.__mro__ if base.__module__ != "enum"
-        )
-        return None if is_open else one_of(each.value for each in kind.__members__.values())  # type: ignore[var-annotated]
+        # An enum with its own `_missing_` takes other values too.
+        is_open = getattr(kind, "_missing_", None).__module__ != "enum"
+        members: Iterable[Any] = kind
+        return None if is_open else one_of(each.value for each in members)
     return PATTERNS.get(_TYPE_NAMES.get(getattr(kind, "__name__", ""), ""))

@@ -7,7 +7,7 @@ from datetime import timedelta
 from functools import cache, cached_property
 from typing import Any
 
-from truegreen.core.config import Config
+from truegreen.core.config import Config, parse_toml
 from truegreen.core.data_files import load_data_file
 from truegreen.core.files import decode
 from truegreen.core.findings import Refusal
@@ -103,6 +103,8 @@ class Cited:
             raise Absent(f"there is no file {name}") from None
         except Refusal as error:
             raise Absent(str(error)) from None
+        if name.lower().endswith(".toml"):
+            return parse_toml(decode(content, name), name, "unreadable-file")
         if not name.endswith(".go"):
             return load_data_file(decode(content, name), name).value
         from truegreen.source.go.constant_values import GoValues
