@@ -1,17 +1,24 @@
-"""Which pages a run reads."""
+"""Which pages a run reads, and loading them with the files that they include."""
 
 import os
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from truegreen.core.files import decode, read_bytes, relative
 from truegreen.core.findings import Finding, Refusal
 from truegreen.core.git import project_files
 from truegreen.core.globs import path_matcher
+from truegreen.docs.project_reader import read_in_project
 from truegreen.docs.settings import DocsSettings
-from truegreen.markup.formats import SUFFIXES
+from truegreen.markup.blocks import Block
+from truegreen.markup.formats import SUFFIXES, read_blocks
+from truegreen.markup.include_syntax import IncludeRule
+from truegreen.markup.includes import has_includes, read_with_includes
 
 # Fewer bytes than this are read again sooner than a cache is opened.
 _WORTH_CACHING = 100_000
@@ -21,17 +28,109 @@ class Page(Struct, frozen=True):
     # Relative to the project root, with `/`.
     path: str
     content: bytes
+    # The content of each file that it includes, at any depth.
+    included: dict[str, bytes] = {}
+    # Its blocks, if they depend on other files: it includes some, or another page includes it.
+    linked_blocks: list[Block] | None = None
+    include_rules: tuple[IncludeRule, ...] = ()
 
     @property
     def text(self) -> str:
         return decode(self.content, self.path)
 
+    @property
+    def blocks(self) -> list[Block]:
+        """What is run as this page: with what it includes, less what other pages include."""
+        if self.linked_blocks is None:
+            return read_blocks(self.text, self.path)
+        return self.linked_blocks
 
-def read_page(root: Path, path: str) -> Page:
-    page = Page(path, read_bytes(os.path.join(root, path), path))
-    # A page that cannot be decoded is refused before anything is sent.
-    decode(page.content, path)
-    return page
+    @property
+    def files(self) -> dict[str, bytes]:
+        """The content of the page, and of all that it includes, by path."""
+        return self.included | {self.path: self.content}
+
+    @property
+    def cache_key(self) -> bytes:
+        """Changes whenever `blocks` would."""
+        if self.linked_blocks is None:
+            return self.content
+        return b"\0" + msgspec.msgpack.encode(self.linked_blocks)
+
+    def with_files(self, changed: dict[str, bytes]) -> "Page":
+        """The page as it would be read if some of its `files` had other content."""
+        files = self.files | changed
+        return _with_includes(Page(self.path, files[self.path]), files.get, self.include_rules)
+
+
+class _Loader:
+    """Reads pages and what they include, each file once."""
+
+    def __init__(self, root: Path, settings: DocsSettings) -> None:
+        self._root = root
+        self._rules = tuple(IncludeRule(each.pattern, each.file) for each in settings.includes)
+        self._is_excluded = path_matcher(settings.exclude)
+        self._included: dict[str, bytes | None] = {}
+
+    def load(self, path: str) -> Page:
+        page = Page(path, read_bytes(os.path.join(self._root, path), path))
+        return _with_includes(page, self._read_included, self._rules)
+
+    @cached_property
+    def _listed(self) -> frozenset[str]:
+        return frozenset(project_files(self._root))
+
+    def _read_included(self, path: str) -> bytes | None:
+        if path not in self._included:
+            try:
+                self._included[path] = read_in_project(self._root, path, self._listed)
+            except FileNotFoundError:
+                self._included[path] = None
+        if self._included[path] is not None and self._is_excluded(path):
+            raise Refusal("unreadable-file", f"`{path}` matches `exclude`, so it is not read")
+        return self._included[path]
+
+
+def _with_includes(
+    page: Page, read: Callable[[str], bytes | None], rules: tuple[IncludeRule, ...]
+) -> Page:
+    """Raises `Refusal` for a page that cannot be decoded, and so before anything is sent."""
+    text = page.text
+    if not has_includes(text, page.path, rules):
+        return page
+    included = {}
+
+    def read_text(path: str) -> str | None:
+        if (content := read(path)) is None:
+            return None
+        included[path] = content
+        return decode(content, path)
+
+    blocks = read_with_includes(text, page.path, read_text, rules)
+    return Page(page.path, page.content, included, blocks, rules)
+
+
+def _without_repeats(root: Path, pages: list[Page]) -> list[Page]:
+    """Take out of each page the blocks that run where another page includes them.
+
+    A page that no other includes goes first. Among the rest, one that includes more does, so that
+    a circle of includes still runs, and is reported, once.
+    """
+    real = {path: _real(root, path) for page in pages for path in page.included}
+    included = set(real.values())
+    taken: set[tuple[str, int]] = set()
+    kept = {}
+    for page in sorted(pages, key=lambda each: (each.path in included, -len(each.included))):
+        if page.path in included:
+            own = [x for x in page.blocks if (real.get(x.path, x.path), x.line) not in taken]
+            kept[page.path] = page = replace(page, linked_blocks=own)
+        taken.update((real[x.path], x.line) for x in page.linked_blocks or () if x.path in real)
+    return [kept.get(page.path, page) for page in pages]
+
+
+def _real(root: Path, path: str) -> str:
+    """`path` with symbolic links resolved."""
+    return relative(Path(os.path.realpath(root / path)), Path(os.path.realpath(root)))
 
 
 def are_worth_caching(pages: Sequence[Page]) -> bool:
@@ -45,21 +144,23 @@ class Selection(Struct, frozen=True):
 
 
 def select_pages(root: Path, settings: DocsSettings) -> Selection:
-    found = find_pages(root, settings)
+    loader = _Loader(root, settings)
+    # Every shard loads every page, since any of them may include one of its own.
+    found = _without_repeats(root, list(map(loader.load, find_pages(root, settings))))
     index, count = map(int, (settings.shard or "1/1").split("/"))
     chosen = found[index - 1 :: count]
-    names = frozenset(chosen)
+    names = frozenset(page.path for page in chosen)
 
     def covers(path: str) -> bool:
         if path in names or os.path.lexists(root / path):
             return path in names
         return path_matcher(relative(root / each, root) for each in settings.paths or ".")(path)
 
-    return Selection([read_page(root, path) for path in chosen], covers)
+    return Selection(chosen, covers)
 
 
 def idle_globs(root: Path, settings: DocsSettings, pages: Sequence[Page]) -> list[Finding]:
-    """A slip in the glob of `[[docs.pages]]` would drop its options in silence."""
+    """Note each `[[docs.pages]]` whose glob matches no page, as its options then do nothing."""
     notes = []
     for entry in settings.pages:
         matches = path_matcher(entry.globs)
@@ -70,7 +171,8 @@ def idle_globs(root: Path, settings: DocsSettings, pages: Sequence[Page]) -> lis
 
 
 def read_setup(root: Path, settings: DocsSettings) -> list[Page]:
-    return [read_page(root, relative(root / path, root)) for path in settings.setup]
+    loader = _Loader(root, settings)
+    return [loader.load(relative(root / path, root)) for path in settings.setup]
 
 
 def find_pages(root: Path, settings: DocsSettings) -> list[str]:
@@ -88,8 +190,21 @@ def find_pages(root: Path, settings: DocsSettings) -> list[str]:
         matching = list(filter(path_matcher([name]), candidates))
         if not matching:
             matching = _outside_the_listing(root, name)
-        found += [path for path in matching if not is_excluded(path)]
-    return list(dict.fromkeys(found))
+        found += matching
+    return _once_each(root, [path for path in found if not is_excluded(path)], is_excluded)
+
+
+def _once_each(root: Path, paths: list[str], is_excluded: Callable[[str], bool]) -> list[str]:
+    """Drop repeats, and each symbolic link to a page that is already there or is excluded."""
+    by_file: dict[str, str] = {}
+    real_folders = {folder: _real(root, folder) for folder in set(map(os.path.dirname, paths))}
+    for path in paths:
+        folder, name = os.path.split(path)
+        is_link = os.path.islink(os.path.join(root, path))
+        real = _real(root, path) if is_link else os.path.normpath(f"{real_folders[folder]}/{name}")
+        if real == path or not (real in by_file or is_excluded(real)):
+            by_file[real] = path
+    return list(by_file.values())
 
 
 def _doc_files(folder: Path) -> list[str]:

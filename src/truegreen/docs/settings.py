@@ -1,5 +1,6 @@
 """The `[docs]` table."""
 
+import re
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -43,6 +44,14 @@ class IncludeSettings(Section, frozen=True):
 
     pattern: str
     file: str | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            groups = re.compile(self.pattern).groups
+        except re.error as error:
+            raise ValueError(f"`pattern` is not a regular expression: {error}") from None
+        if not groups:
+            raise ValueError("`pattern` needs a group, in `(...)`, around the key or the path")
 
 
 class DocsSettings(ServiceSettings, frozen=True):

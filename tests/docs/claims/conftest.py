@@ -5,7 +5,7 @@ import pytest
 from truegreen.core.config import load_config
 from truegreen.core.findings import no_progress
 from truegreen.docs.claims.check import check_claims
-from truegreen.docs.pages import find_pages, read_page
+from truegreen.docs.pages import select_pages
 from truegreen.docs.settings import KINDS, DocsSettings
 from truegreen.http.targets import open_target
 
@@ -25,7 +25,7 @@ def check(project):
     def run(kinds=KINDS, exercised=(), cwd=".", **keys):
         config = load_config(project.root / cwd)
         settings = config.section("docs", DocsSettings, keys)
-        pages = [read_page(config.root, path) for path in find_pages(config.root, settings)]
+        pages = select_pages(config.root, settings).pages
         with ExitStack() as stack:
             wanted = [each for each in (settings, *settings.services.values()) if each.kinds]
             targets = [stack.enter_context(open_target(config, each)) for each in wanted]

@@ -16,7 +16,6 @@ from truegreen.docs.read.response_block import LOOK_AHEAD, read_following
 from truegreen.docs.read.shell_block import STATUS_CLAIM, BlockReader, client_steps
 from truegreen.docs.settings import DocsSettings
 from truegreen.markup.blocks import Block, CodeBlock, Marker, Prose
-from truegreen.markup.formats import read_blocks
 
 # A block with none of these changes no variable, file or folder.
 _MAY_LEAVE_STATE = r"[=>]|\b(?:cd|read|unset|for|sed|perl|tee|cp|mv) "
@@ -41,7 +40,7 @@ def rules_for(page: Page, settings: DocsSettings) -> Rules:
 
 
 def read_recipes(page: Page, rules: Rules) -> list[Recipe]:
-    return recipes_in(read_blocks(page.text, page.path), rules)
+    return recipes_in(page.blocks, rules)
 
 
 def recipes_in(blocks: list[Block], rules: Rules) -> list[Recipe]:
@@ -67,7 +66,7 @@ class _PageReader:
                 recipe = self._unmarked(block) if reads_all else None
                 if recipe := recipe or self._passed_over(block):
                     yield recipe
-            elif reads_all and client_steps(block):
+            elif reads_all and isinstance(block, Prose) and client_steps(block):
                 recipe = Recipe(block.path, False, self._options)
                 self._read(recipe, block)
                 yield recipe

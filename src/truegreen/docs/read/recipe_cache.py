@@ -23,6 +23,6 @@ def recipes_of(
         # Pickled, because msgspec can encode neither the parts of a word nor a step's error.
         return pickle.dumps(read_recipes(by_path[path], rules[path]))
 
-    contents = ((page.path, ascii(rules[page.path]).encode() + page.content) for page in pages)
+    contents = ((page.path, ascii(rules[page.path]).encode() + page.cache_key) for page in pages)
     packed = Analyses(root, "recipes", contents, read, bytes).results
     return [(page, pickle.loads(packed[page.path])) for page in pages]
