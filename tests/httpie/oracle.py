@@ -17,6 +17,7 @@ from truegreen.core.messages import header
 from truegreen.core.step_errors import MissingFile
 from truegreen.httpie.command import plan
 from truegreen.httpie.exchanges import run
+from truegreen.httpie.options import read_options
 
 
 class MemoryFiles(dict):
@@ -30,7 +31,7 @@ class MemoryFiles(dict):
 
 
 def replay(words, files, stdin=None, program="http", **more):
-    command = plan(program, words, files, stdin, **{"is_terminal": False, **more})
+    command = plan(read_options(program, words), files, stdin, **{"is_terminal": False, **more})
     return run(command, lambda origin, request, is_redirect: answer(request), files)
 
 

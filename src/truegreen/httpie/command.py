@@ -13,7 +13,7 @@ from truegreen.core.step_errors import Broken, Unsupported, quoted
 from truegreen.core.step_files import Files
 from truegreen.httpie.bodies import Body, read_body
 from truegreen.httpie.items import Item, read_item, split_at
-from truegreen.httpie.options import Options, number, read_options, refuse_what_is_not_replayed
+from truegreen.httpie.options import Options, number, refuse_what_is_not_replayed
 from truegreen.httpie.output import printed_parts
 from truegreen.httpie.sessions import Login, Session, open_session
 from truegreen.httpie.urls import Url, parse_url, with_scheme
@@ -41,15 +41,13 @@ class Command(Struct, gc=False):
 
 
 def plan(
-    program: str,
-    words: Sequence[str],
+    options: Options,
     files: Files,
     stdin: bytes | None = None,
     default_headers: Sequence[tuple[str, str]] = (),
     is_terminal: bool = True,
 ) -> Command:
-    """`words` leave out the program's name. Raises `StepError`."""
-    options = read_options(program, words)
+    """Raises `StepError` for a command that fails, or that cannot be replayed as it is."""
     refuse_what_is_not_replayed(options)
     method, address, item_words = split_positionals(options)
     items = [read_item(word) for word in item_words]

@@ -33,6 +33,7 @@ class Result(Struct, gc=False):
     exchanges: list[Exchange] = []
     stdout: bytes = b""
     exit_code: int = 0
+    # Why it fails, unless that is only the status.
     error: str | None = None
 
 
@@ -142,7 +143,7 @@ def _check_status(command: Command, result: Result, follows: bool) -> None:
     status = result.exchanges[-1][1].status
     is_checked = is_default or "check-status" in options or "download" in options
     if is_checked and not result.exit_code and (400 if follows else 300) <= status < 600:
-        result.exit_code, result.error = status // 100, f"HTTP {status}"
+        result.exit_code = status // 100
 
 
 def _deliver(command: Command, result: Result, files: Files) -> None:

@@ -37,7 +37,7 @@ _TAKE_A_VALUE = frozenset(
     | {"cert-key", "cert-key-pass", "default-scheme"}
     | {"bearer", "http-version", "resolve", "interface", "unix-socket", "generate"}
 )
-_ALL = _TAKE_A_VALUE | {
+LONG_NAMES = _TAKE_A_VALUE | {
     *_XH_SHORT.values(),
     *("multipart", "sorted", "unsorted", "all", "ignore-netrc", "offline", "check-status"),
     *("path-as-is", "chunked", "help", "manual", "traceback", "debug", "https", "curl"),
@@ -129,7 +129,7 @@ def number(options: Options, name: str, default: float) -> float:
 
 def _read_long(options: Options, word: str, rest: Iterator[str]) -> None:
     name, equals, value = word[2:].partition("=")
-    known = _ALL - (_HTTPIE_ONLY if options.is_xh else _XH_ONLY)
+    known = LONG_NAMES - (_HTTPIE_ONLY if options.is_xh else _XH_ONLY)
     if name.startswith("no-") and name[3:] in known:
         options.negated.add(name[3:])
         options.values.pop(_SETS.get(name[3:], (name[3:],))[0], None)

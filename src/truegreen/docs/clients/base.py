@@ -6,9 +6,9 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from truegreen.core.messages import Exchange, Origin, Request, Response
+from truegreen.core.messages import Exchange, Headers, Origin, Request, Response
 from truegreen.core.step_files import Files
-from truegreen.docs.model import Step
+from truegreen.docs.model import Action, Step
 from truegreen.markup.blocks import CodeBlock, Prose
 from truegreen.shell.programs import Program
 
@@ -39,6 +39,11 @@ class Surroundings(Struct, gc=False):
     headers: Sequence[str]
     # False if its output goes to a pipe, a file or a variable.
     prints_to_terminal: bool
+
+    @property
+    def header_pairs(self) -> Headers:
+        parts = (line.partition(":") for line in self.headers)
+        return [(name.strip(), value.strip()) for name, _, value in parts if value.strip()]
 
 
 class ClientOutput(Struct, gc=False):
@@ -73,8 +78,8 @@ class Client(ABC):
     # Set for a form that is written as a shell command.
     program: Program | None = None
 
-    def read_block(self, block: CodeBlock) -> list[Step]:
-        """The steps in a code block of this form. A block with none is then read as shell."""
+    def read_block(self, block: CodeBlock) -> list[Action]:
+        """The steps and assignments in a block of this form. Any other block is read as shell."""
         return []
 
     def read_prose(self, block: Prose) -> list[Step]:

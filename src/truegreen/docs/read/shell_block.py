@@ -1,10 +1,12 @@
 """One code block to a recipe, with the claims that stand in it."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 
 from truegreen.core.findings import Finding, Outcome
 from truegreen.docs.clients import CLIENTS, PROGRAMS
+from truegreen.docs.clients.http_text import echoed_lines
 from truegreen.docs.model import Action, Recipe, Sleep, Step
 from truegreen.docs.read.inline_output import output_after, output_in_comments, pair
 from truegreen.docs.read.shell_actions import actions_of
@@ -20,7 +22,7 @@ _LIKE_A_STATUS = rf"{_LIKE_A_CLAIM}|.*{_ARROW}(?:HTTP )?[1-5]\d\d\b"
 _NO_COMMAND = "it belongs to no command"
 
 
-def client_steps(block: CodeBlock | Prose) -> list[Step]:
+def client_steps(block: CodeBlock | Prose) -> Sequence[Action]:
     """The steps of a form that is not a shell command, from the first client that finds any."""
     for client in CLIENTS.values():
         steps = client.read_prose(block) if isinstance(block, Prose) else client.read_block(block)
@@ -38,7 +40,8 @@ class BlockReader:
         steps = client_steps(block)
         for step in steps:
             recipe.actions.append(step)
-            self.waiting = [] if step.expected.shown else [*self.waiting, step]
+            if isinstance(step, Step):
+                self.waiting = [] if step.expected.shown else [*self.waiting, step]
         for statement in () if steps else read_transcript(block.text, PROGRAMS):
             if statement.lines or statement.after:
                 self._read(statement)
@@ -107,7 +110,8 @@ class BlockReader:
 
     def _read_output(self, statement: Statement, line: int) -> None:
         allows_text = statement.is_prompted or self._recipe.options.response == "text"
-        output = output_after(statement.after, line, allows_text)
+        echo = echoed_lines(statement.after)
+        output = output_after(statement.after[echo:], line + echo, allows_text)
         if isinstance(output, int):
             fix = "if it is the response, put a prompt before the command, or set response=text"
             self.not_compared(output, "it is neither JSON nor HTTP", fix)
