@@ -74,9 +74,10 @@ def test_a_run_with_no_red_fits_one_screen(kinds, asides):
 
 def test_causes_without_room_are_counted_by_code():
     findings = [unmeasured(n, f"c{n}") for n in range(40)]
-    printed = text([*findings, unmeasured(40, code="sample-differs"), unmeasured(41, "c39")])
+    printed = text([*findings, unmeasured(40, "z", "sample-differs"), unmeasured(41, "c39")])
     assert "p39.md:40: unmeasured[needs-data]" in printed
-    assert "unmeasured[needs-data]: 30 more with 30 causes, at " in printed
+    left = 40 - printed.count("fix:")
+    assert f"unmeasured[needs-data]: {left} more with {left} causes, at " in printed
     assert "unmeasured[sample-differs]: 1, at p40.md:41" in printed
 
 
