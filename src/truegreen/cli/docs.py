@@ -2,13 +2,13 @@
 
 import argparse
 import os
-from typing import Any
+from typing import Any, get_args
 
 from truegreen.api.docs import check_docs, list_docs
 from truegreen.cli.output import add_report_options, run_gate
 from truegreen.core.config import load_config
 from truegreen.core.findings import Refusal
-from truegreen.docs.settings import KINDS
+from truegreen.docs.settings import KINDS, Match
 
 _EXAMPLES = """\
 examples:
@@ -48,7 +48,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     option("--var", action="append", metavar="K=V", help="give a variable or placeholder a value")
     option("--header", action="append", metavar="H", help="send this unless a command sets it")
     option("--ignore", action="append", metavar="KEY", help="hold this key only to its type")
-    option("--match", choices=("subset", "shape", "exact"), help="default: subset")
+    option("--match", choices=get_args(Match), help="default: auto")
     option("--timeout", metavar="30s", help="for each request")
     option("--jobs", type=int, metavar="N", help="replay N independent pages at a time")
     option("--shard", metavar="I/N", help="check only every Nth page, from the Ith")

@@ -20,6 +20,14 @@ def decoded_body(response: Response) -> bytes:
     return body
 
 
+def readable_body(response: Response) -> bytes:
+    """The decoded body, or the body as it came if it cannot be decoded."""
+    try:
+        return decoded_body(response)
+    except ValueError:
+        return response.body
+
+
 def _inflate(data: bytes, encoding: str) -> bytes:
     import zlib
 

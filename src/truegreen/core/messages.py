@@ -8,6 +8,8 @@ from msgspec import Struct
 from truegreen.core.step_errors import Broken
 
 Headers = list[tuple[str, str]]
+# The methods that change nothing on a server.
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 DEFAULT_PORTS = {"http": 80, "https": 443}
 _TOKEN_CHARACTERS = frozenset(
     "!#$%&'*+-.^_`|~0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"

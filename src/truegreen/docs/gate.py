@@ -13,6 +13,7 @@ from truegreen.docs.pages import Page, read_setup
 from truegreen.docs.run.context import RunContext
 from truegreen.docs.run.jobs import replay_in_parallel
 from truegreen.docs.run.replay import Replay
+from truegreen.docs.run.triage import triage
 from truegreen.docs.settings import KINDS, DocsSettings
 from truegreen.docs.summary import closing_line, counts_of, transcript_of
 from truegreen.docs.update.page_writer import update_pages
@@ -65,6 +66,7 @@ class DocsGate:
         """`covers` tells whether a page would be among `pages` if it existed."""
         in_scope = self._scope(covers)
         results = self._replay_pages(pages, progress)
+        triage(results, lambda method, path: None)
         is_idle = needs_recipes and self._replayed_none(pages, results)
         unexplained = is_idle and not results.blocking_codes
         self._check_other_claims(pages, results, progress)
@@ -91,7 +93,7 @@ class DocsGate:
     def _new_replay(self, targets: dict[str, Target]) -> Replay:
         context, options = RunContext(self._config, self._settings, targets), self._options
         setup = list(self._setup.values())
-        return Replay(context, setup, transcript=options.transcript, update=options.update)
+        return Replay(context, setup, transcript=options.transcript)
 
     def _scope(self, covers: Callable[[str], bool]) -> Callable[[str, str], bool]:
         """Whether this run checks a kind of claim on a page, and so judges its ledger rows."""

@@ -21,7 +21,7 @@ State = Literal["pass", "fail", "unmeasured", "xfail", "skipped"]
 class RecipeOptions(Struct, frozen=True):
     """How a block is replayed and compared: from the config, and then from its marker."""
 
-    match: Match = "subset"
+    match: Match = "auto"
     ignore: tuple[str, ...] = ()
     # `True` is every array.
     unordered: bool | tuple[str, ...] = ()
@@ -123,6 +123,11 @@ class Recipe(Struct, gc=False):
     findings: list[Finding] = []
 
     @property
+    def is_auto(self) -> bool:
+        """A marker vouches for its block's values, so `auto` is for unmarked blocks only."""
+        return self.options.match == "auto" and not self.is_marked
+
+    @property
     def steps(self) -> list[Step]:
         return [action for action in self.actions if isinstance(action, Step)]
 
@@ -138,16 +143,42 @@ class Edit(Struct, frozen=True):
     is_status: bool = False
 
 
-class Discrepancy(Struct, frozen=True):
+class Discrepancy(Struct, gc=False):
     """One way in which a step's answer differs from the page. A baseline row excuses a set."""
 
     # `status`, `body`, a header's name, or a JSON path with `[*]` for each position in a list.
     place: str
     # `value`, `type`, `missing`, `extra` or `items`; for a status, the one observed.
     sort: str
-    # Whether it is wrong whatever data the server holds.
     is_red: bool
     message: str
+    # The code of the finding that it would give on its own.
+    code: str = ""
+    # The key or header that `ignore` would name, and both values as text. These are not masked.
+    key: str = ""
+    shown: str = ""
+    live: str = ""
+    # How many like it this one stands for.
+    count: int = 1
+    # Whether an earlier write that has not taken effect would explain it.
+    awaits_write: bool = False
+    cause: str | None = None
+    fix: str | None = None
+
+
+class AnswerFacts(Struct, gc=False):
+    """What is kept of an exchange, to compare it with the run's others."""
+
+    service: str = ""
+    # The names of the headers and parameters in which the request has a credential.
+    credentials: frozenset[str] = frozenset()
+    # The message of an error that was not expected, masked.
+    error: str = ""
+    # For a 404 or an HTML page: a digest that leaves out the path and any digits.
+    signature: str = ""
+    has_crashed: bool = False
+    # For a 202: whether `settle` saw the work done.
+    is_settled: bool = False
 
 
 class StepResult(Struct, gc=False):
@@ -171,7 +202,13 @@ class StepResult(Struct, gc=False):
     target: str = ""
     observed_status: int | None = None
     is_body_compared: bool = False
+    is_marked: bool = False
+    # Whether it is judged by `match = "auto"`, so that only what proves the page wrong is red.
+    is_auto: bool = False
     discrepancies: list[Discrepancy] = []
+    facts: AnswerFacts = field(default_factory=AnswerFacts)
+    # The page and line of a step that would create the data which this one lacks.
+    provider: tuple[str, int] | None = None
     # The request for the last URL, also in a dry run, and its answer. Only kept for `openapi`.
     planned: Request | None = None
     answer: Response | None = None
@@ -198,6 +235,8 @@ class Results(Struct):
     requests: int = 0
     # The method and path of each request that was answered.
     exercised: set[tuple[str, str]] = set()
+    # For each service, the signature of its answer for a path that it does not know.
+    unknown_path: dict[str, str] = {}
     # Of the claims other than steps: how many held, their counts, and more fields for the report.
     claims_held: int = 0
     counts: dict[str, int] = {}

@@ -10,7 +10,7 @@ from truegreen.core.durations import Duration
 from truegreen.http.settings import NeedSettings, TargetSettings
 
 Kind = Literal["recipes", "anchors", "routes", "defaults", "counts"]
-Match = Literal["subset", "shape", "exact"]
+Match = Literal["auto", "subset", "shape", "exact"]
 
 Form = Literal["curl", "http", "httpie", "url", "openapi", "wget", "code"]
 
@@ -73,7 +73,7 @@ class DocsSettings(ServiceSettings, frozen=True):
     setup: tuple[str, ...] = ()
     before_page: str | None = None
     fresh: bool = False
-    match: Match = "subset"
+    match: Match = "auto"
     ignore: tuple[str, ...] = ()
     unordered: bool | tuple[str, ...] = ()
     carry: tuple[str, ...] = ()

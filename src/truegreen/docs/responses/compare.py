@@ -5,12 +5,14 @@ from typing import Any
 
 from msgspec import Struct
 
-from truegreen.core.messages import Response, to_text
+from truegreen.core.messages import Request, Response, to_text
 from truegreen.docs.responses.find_ids import is_small
+from truegreen.docs.responses.fragments import candidates, could_be_in_empty_list, may_be_fragment
 from truegreen.docs.responses.json_diff import Difference, Matcher
 from truegreen.docs.responses.live_json import live_values
 from truegreen.docs.responses.parse import Head, Shown, ShownHeader
 from truegreen.docs.responses.policy import Policy
+from truegreen.docs.responses.request_values import RequestValues
 
 _NOT_COMPARED = frozenset(
     ("date", "server", "etag", "content-length", "transfer-encoding", "connection", "keep-alive")
@@ -22,11 +24,21 @@ class Mismatch(Struct, gc=False):
 
     printed: bytes
     differences: list[Difference] = []
+    # The live JSON values that the differences are in: a fragment, if the page shows one.
+    live: list[Any] = []
+    # Whether the page seems to show items of a list that is empty.
+    lacks_items: bool = False
+    # The key that a filter took the printed text from.
+    key: str = ""
 
 
 class Comparison:
-    def __init__(self, policy: Policy) -> None:
+    """With `allows_parts`, a page may show only a fragment, or only the start of a stream."""
+
+    def __init__(self, policy: Policy, request: Request, *, allows_parts: bool) -> None:
         self._policy = policy
+        self._sent = RequestValues(request)
+        self._allows_parts = allows_parts
         self._literals: list[tuple[Any, Any]] = []
 
     @property
@@ -36,16 +48,38 @@ class Comparison:
     def body(self, shown: Shown, printed: bytes, key: str = "") -> Mismatch | None:
         """`key` is the name that a filter took the printed value from."""
         if shown.values is None:
-            return (
-                None if self._text_agrees(shown.body, to_text(printed), key) else Mismatch(printed)
-            )
-        live = live_values(printed)
+            agrees = self._text_agrees(shown.body, to_text(printed), key)
+            return None if agrees else Mismatch(printed, key=key)
+        values, live = shown.values, live_values(printed)
         if live is None:
             return Mismatch(printed)
-        matcher = Matcher(self._policy)
-        matcher.compare(shown.values, live)
+        if self._allows_parts and len(live) > len(values) and ... not in values:
+            live = live[: len(values)]
+        bound = len(self._policy.ids.bound)
+        mismatch = self._json(values, live, printed)
+        is_one = len(values) == len(live) == 1
+        if mismatch and self._allows_parts and is_one and may_be_fragment(values[0], live[0]):
+            return self._fragment(values, mismatch, bound)
+        return mismatch
+
+    def _json(self, shown: list[Any], live: list[Any], printed: bytes) -> Mismatch | None:
+        matcher = Matcher(self._policy, self._sent)
+        matcher.compare(shown, live)
         self._literals = matcher.literals
-        return Mismatch(printed, matcher.differences) if matcher.differences else None
+        return Mismatch(printed, matcher.differences, live) if matcher.differences else None
+
+    def _fragment(self, shown: list[Any], whole: Mismatch, bound: int) -> Mismatch | None:
+        """Compare with the part of the response that fits best. Only it may bind ids."""
+        misfits = []
+        for part in candidates(shown[0], whole.live[0]):
+            self._policy.ids.forget_since(bound)
+            mismatch = self._json(shown, [part], whole.printed)
+            if mismatch is None:
+                return None
+            misfits.append(mismatch)
+        self._policy.ids.forget_since(bound)
+        whole.lacks_items = could_be_in_empty_list(shown[0], whole.live[0])
+        return min(misfits, key=lambda each: len(each.differences), default=whole)
 
     def headers(self, head: Head, response: Response) -> list[tuple[ShownHeader, str | None]]:
         """The shown headers that do not hold, each with its live value if it has one."""

@@ -9,6 +9,7 @@ from msgspec import Struct
 from truegreen.core.step_errors import Unsupported
 from truegreen.docs.responses.json_paths import Path
 from truegreen.docs.responses.policy import Policy
+from truegreen.docs.responses.request_values import RequestValues
 from truegreen.docs.responses.unordered import assign
 
 TYPE_NAMES = {
@@ -40,7 +41,8 @@ class Difference(Struct, gc=False):
 
 
 class Matcher:
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, sent: RequestValues) -> None:
+        self._sent = sent
         self.differences: list[Difference] = []
         # Shown values that say more than a type, and were found.
         self.literals: list[tuple[Any, Path]] = []
@@ -73,8 +75,13 @@ class Matcher:
             self._array(shown, live, path, owner)
         elif self._policy.agree(shown, live, path, owner):
             self.literals.append((shown, path))
-        elif not self._policy.is_shape_only:
+        elif not self._policy.is_shape_only or self._is_determined(shown, live, path):
             self.differences.append(Difference(path, shown, live))
+
+    def _is_determined(self, shown: Any, live: Any, path: Path) -> bool:
+        """Whether the request fixes this value, so that even `shape` compares it."""
+        is_field = len(path) > 1 and all(isinstance(step, str) for step in path[1:])
+        return is_field and self._sent.determines(str(path[-1]), shown, live)
 
     def _object(self, shown: dict[Any, Any], live: dict[str, Any], path: Path, owner: Any) -> None:
         missing = 0

@@ -1,16 +1,14 @@
-"""A failed judgement as a finding that a person can act on."""
+"""A step that did not hold, as a finding that a person can act on."""
 
-import json
 from difflib import unified_diff
-from typing import Any
+
+from msgspec.structs import replace
 
 from truegreen.core.findings import Detail, Finding
 from truegreen.core.messages import to_text
 from truegreen.core.secrets import MASK, is_secret_name
-from truegreen.docs.model import Step
+from truegreen.docs.model import Discrepancy, StepResult
 from truegreen.docs.responses.compare import Mismatch
-from truegreen.docs.responses.json_diff import ABSENT, TYPE_NAMES, Difference
-from truegreen.docs.responses.json_paths import described
 from truegreen.docs.responses.parse import Shown
 from truegreen.docs.responses.rewrite_json import rewritten
 from truegreen.docs.run.judge import Judgement
@@ -21,91 +19,79 @@ _DRAWN_DIFFERENCES = 50
 _DIFF_LINES = 400
 # What Django and Starlette answer to a host that they do not allow.
 _REFUSED_HOST = (b"DisallowedHost", b"<h1>Bad Request (400)</h1>", b"Invalid host header")
-_UPDATE = "if the app is right, `truegreen docs --update` rewrites the page"
-_FIXES = {
+UPDATE = "if the app is right, `truegreen docs --update` rewrites the page"
+_CORRECT = "fix the app, or if it is right, correct the page"
+# Among codes that are not red, the first that a step has is the one reported.
+_UNMEASURED_FIXES = {
+    "blocked": "settle the earlier write first",
+    "needs-login": "give the run a credential, with `headers` or `vars` under [docs]",
+    "needs-data": "create the data first, with a `setup` page or a `before_page` command",
+    "sample-differs": 'add the keys to `ignore`, or set match = "shape"; --learn does both',
+}
+_FIXES = _UNMEASURED_FIXES | {
     "status-mismatch": "fix the app or the command; if the app is right, correct the page",
     "unexpected-status": "fix the app or the command, or claim this status with `# -> NNN`",
     "unreadable-response": "correct it (`...` stands for anything), or set response=none",
-    "body-mismatch": (
-        f"{_UPDATE}\nif the value always varies, set ignore=KEY, or carry=KEY if later commands"
-        " paste it"
-    ),
-    "header-mismatch": f"{_UPDATE}; for a value that always varies, set ignore=NAME",
+    "error-in-body": "fix the app or the command, or show the error on the page",
+    "body-mismatch": _CORRECT,
+    "header-mismatch": _CORRECT,
 }
+_IF_IT_VARIES = (
+    "if the value always varies, set ignore=KEY, or carry=KEY if later commands paste it"
+)
 
 
-def explain(judgement: Judgement, step: Step, path: str, masking: Masking, output: str) -> Finding:
-    """`output` is what the target printed meanwhile."""
-    code, response = judgement.code or "", judgement.response
-    message = judgement.message
+def explain(judgement: Judgement, result: StepResult, masking: Masking, output: str) -> Finding:
+    """The finding for `result.discrepancies`. `output` is what the target printed meanwhile."""
+    response, shown = judgement.response, result.expected.shown
     details = [Detail("request", masking.request(judgement.request))]
-    if step.expected.shown and judgement.mismatch and not message:
-        message = _body_message(step.expected.shown, judgement.mismatch, masking)
-        details += _diff(step.expected.shown, judgement.mismatch, masking)
-    elif code == "header-mismatch":
-        message = "; ".join(
-            _header_message(each.name, each.value, live, masking)
-            for each, live in judgement.wrong_headers
-        )
+    if shown and judgement.mismatch and not judgement.message:
+        details += _diff(shown, judgement.mismatch, masking)
     if len(details) == 1:
-        details.append(Detail("response", masking.response(response, code == "header-mismatch")))
+        with_headers = judgement.code == "header-mismatch"
+        details.append(Detail("response", masking.response(response, with_headers)))
     if response.status >= 500 and (trace := response.crash or output):
         details.append(Detail("target's output", masking.mask(trace)[-4000:]))
-    fix = _FIXES.get(code)
     if response.status == 400 and any(sign in response.body for sign in _REFUSED_HOST):
         fix = "the app may be refusing its host name, 127.0.0.1: add that to its allowed hosts"
-    finding = Finding(code, "fail", masking.mask(message), path, step.line, fix)
-    return masking.finding(finding, step.source, details)
-
-
-def _header_message(name: str, shown: str, live: str | None, masking: Masking) -> str:
-    if live is None:
-        return f"{name}: shown, but not in the response"
-    return _against(name, shown, live, name, masking)
-
-
-def _body_message(shown: Shown, mismatch: Mismatch, masking: Masking) -> str:
-    if not mismatch.differences:
-        what = (
-            "empty"
-            if not mismatch.printed.strip()
-            else "not JSON"
-            if shown.values is not None
-            else "different text"
-        )
-        return f"the page shows a response at line {shown.line}, but the output is {what}"
-    is_several = any(
-        each.path[0] or (len(each.path) == 1 and ABSENT in (each.shown, each.live))
-        for each in mismatch.differences
+        result.discrepancies[0].fix = fix
+    evidence = masking.finding(
+        Finding("", "fail", "", result.path, result.line), result.source, details
     )
-    named = [
-        _difference(each, is_several, masking) for each in mismatch.differences[:_NAMED_DIFFERENCES]
-    ]
-    if more := len(mismatch.differences) - len(named):
-        named.append(f"and {more:,} more")
-    return "; ".join(named)
+    return _worded(evidence, result, result.discrepancies)
 
 
-def _difference(difference: Difference, is_several: bool, masking: Masking) -> str:
-    place = described(difference.path, is_several)
-    shown, live = difference.shown, difference.live
-    if live is ABSENT:
-        return f"{place} is shown, but not in the response"
-    if shown is ABSENT:
-        return f"{place} is in the response, but not shown"
-    key = next((step for step in reversed(difference.path) if isinstance(step, str)), "")
-    return _against(place, shown, live, key, masking)
+def finding_for_rest(result: StepResult, discrepancies: list[Discrepancy]) -> Finding:
+    """The step's finding, had it only these discrepancies."""
+    assert result.finding, "a step with discrepancies has a finding"
+    return _worded(result.finding, result, discrepancies)
 
 
-def _against(place: str, shown: Any, live: Any, key: str, masking: Masking) -> str:
-    shown, live = (_value(each, key, masking) for each in (shown, live))
-    return f"{place} is shown as {shown}, observed {live}"
+def _worded(evidence: Finding, result: StepResult, discrepancies: list[Discrepancy]) -> Finding:
+    """Red wins, and leads the message."""
+    order = list(_UNMEASURED_FIXES)
+    ranked = sorted(discrepancies, key=lambda each: -1 if each.is_red else order.index(each.code))
+    first = ranked[0]
+    named = [first] if first.place == "status" else ranked[:_NAMED_DIFFERENCES]
+    message = "; ".join(each.message for each in named)
+    if more := sum(each.count for each in ranked) - len(named):
+        message += f"; and {more:,} more"
+    fix = first.fix or _FIXES.get(first.code)
+    if first.is_red and result.edits:
+        fix = UPDATE
+    if first.is_red and first.sort == "value" and not result.is_auto:
+        fix = f"{fix}\n{_IF_IT_VARIES}"
+    cause = first.cause or (None if first.is_red else _common_cause(first))
+    outcome = "fail" if first.is_red else "unmeasured"
+    return replace(
+        evidence, code=first.code, outcome=outcome, message=message, fix=fix, cause=cause
+    )
 
 
-def _value(value: Any, key: str, masking: Masking) -> str:
-    if isinstance(value, dict | list):
-        return TYPE_NAMES[type(value)]
-    return MASK if is_secret_name(key) else masking.shown(json.dumps(value, ensure_ascii=False), 80)
+def _common_cause(discrepancy: Discrepancy) -> str:
+    if discrepancy.code == "needs-data":
+        return f"the server has nothing at {discrepancy.place}"
+    return f"{discrepancy.key or discrepancy.place} differs from the sample"
 
 
 def _diff(shown: Shown, mismatch: Mismatch, masking: Masking) -> list[Detail]:

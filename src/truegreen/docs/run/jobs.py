@@ -75,6 +75,7 @@ def _merged(shares: list[Results | Finding], pages: Sequence[Page]) -> Results:
         merged.add_unseen(share.entries)
         merged.markers += share.markers
         merged.requests += share.requests
+        merged.unknown_path |= share.unknown_path
         merged.exercised |= share.exercised
     order: dict[str | None, int] = {page.path: index for index, page in enumerate(pages)}
     # The setup pages come first, and findings about the whole run last.

@@ -6,10 +6,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from truegreen.core.content import decoded_body
+from truegreen.core.content import readable_body
 from truegreen.core.messages import Request, Response, to_text
-from truegreen.docs.model import RecipeOptions, Step
+from truegreen.docs.model import Recipe, Step
 from truegreen.docs.responses.compare import Comparison, Mismatch
+from truegreen.docs.responses.error_text import error_text, is_only_an_error
 from truegreen.docs.responses.id_bindings import IdBindings
 from truegreen.docs.responses.parse import Shown, ShownHeader
 from truegreen.docs.responses.policy import Policy
@@ -36,7 +37,7 @@ class Judgement(Struct, gc=False):
     response: Response
     code: Code | None = None
     message: str = ""
-    # The status that was claimed wrongly.
+    # The status that the page claims, if another came.
     claimed: int | None = None
     mismatch: Mismatch | None = None
     wrong_headers: list[tuple[ShownHeader, str | None]] = []
@@ -55,9 +56,7 @@ class Judge:
         self._sandbox = sandbox
         self._is_alias = is_alias
 
-    def judge(
-        self, step: Step, answer: StepOutput, options: RecipeOptions, ids: IdBindings
-    ) -> Judgement:
+    def judge(self, step: Step, answer: StepOutput, recipe: Recipe, ids: IdBindings) -> Judgement:
         *earlier, (request, response) = answer.client.finals
         for exchange in earlier:
             # A status claim is of the last URL, but one that expects an error may mean them all.
@@ -69,13 +68,20 @@ class Judge:
         judgement, shown = Judgement(request, response), step.expected.shown
         is_excused = False
         if shown and not shown.problem:
-            comparison = Comparison(Policy(options, ids, request.target, self._is_alias))
+            policy = Policy(recipe.options, ids, request.target, self._is_alias)
+            allows_parts = not recipe.is_marked and recipe.options.match in ("auto", "shape")
+            comparison = Comparison(policy, request, allows_parts=allows_parts)
             self._compare(step, shown, answer, comparison, judgement)
             is_error = 300 <= response.status < 500
             is_excused = is_error and not judgement.mismatch and comparison.matched_a_literal
-        return self._status(step, answer, judgement, is_excused) or self._rest(
-            step, answer, judgement
-        )
+        if self._status(step, answer, judgement, is_excused):
+            return judgement
+        if not recipe.is_marked and _is_unshown_error(judgement, shown):
+            error = error_text(readable_body(response))
+            return judgement.failed(
+                "error-in-body", f"the body of the {response.status} is only an error: {error}"
+            )
+        return self._rest(step, answer, judgement)
 
     def _status(
         self, step: Step, answer: StepOutput, judgement: Judgement, is_excused: bool
@@ -139,7 +145,7 @@ class Judge:
 
     def _holds_error(self, step: Step, judgement: Judgement) -> bool:
         """A page that shows the error is documenting it."""
-        if not self._matches_fail_if(to_text(_body(judgement.response))):
+        if not self._matches_fail_if(to_text(readable_body(judgement.response))):
             return False
         is_shown = (
             step.expected.shown
@@ -157,6 +163,16 @@ class Judge:
         return any(result is not None and result is not False for result in results)
 
 
+def _is_unshown_error(judgement: Judgement, shown: Shown | None) -> bool:
+    """Whether a 2xx holds only an error, where neither the page nor the path speaks of one."""
+    if judgement.response.status // 100 != 2 or not is_only_an_error(
+        readable_body(judgement.response)
+    ):
+        return False
+    path = judgement.request.target.partition("?")[0]
+    return not re.search(r'(?i)error|"(?:ok|success)": *false', f"{path} {shown and shown.body}")
+
+
 def _unexpected(judgement: Judgement) -> Judgement:
     message = f"no status is claimed, so it has to be 2xx, observed {judgement.response.status}"
     return judgement.failed("unexpected-status", message)
@@ -170,16 +186,9 @@ def _outputs(step: Step, answer: StepOutput, response: Response) -> list[bytes]:
         printed = re.sub(b"^" + _HEADS, b"", printed) if is_head_shown else printed
     if (step.filters and step.capture is None) or printed == response.body:
         return [printed]
-    body = _body(response)
+    body = readable_body(response)
     is_json = bool(step.expected.shown and step.expected.shown.values is not None)
     return [printed, body] if printed and (is_json or not step.filters) else [printed or body]
-
-
-def _body(response: Response) -> bytes:
-    try:
-        return decoded_body(response)
-    except ValueError:
-        return response.body
 
 
 def _filtered_key(step: Step) -> str:

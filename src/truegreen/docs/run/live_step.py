@@ -3,10 +3,19 @@
 import time
 from contextlib import suppress
 
+from msgspec.structs import replace
+
+from truegreen.core.content import readable_body
 from truegreen.core.findings import Detail, Finding
+from truegreen.core.messages import SAFE_METHODS
 from truegreen.core.step_errors import StepError, Unsupported
-from truegreen.docs.model import Recipe, RecipeOptions, Sleep, Step, StepResult
+from truegreen.docs.model import Discrepancy, Recipe, Sleep, Step, StepResult
+from truegreen.docs.responses.error_text import error_text, names_missing_data
+from truegreen.docs.responses.json_diff import Difference
+from truegreen.docs.responses.request_values import RequestValues
+from truegreen.docs.run.answer_facts import facts_of
 from truegreen.docs.run.context import RunContext
+from truegreen.docs.run.discrepancies import Discrepancies
 from truegreen.docs.run.failure_report import explain
 from truegreen.docs.run.judge import Judge, Judgement
 from truegreen.docs.run.prepare import PreparedStep
@@ -23,17 +32,14 @@ _NOTHING = (b"", b"null")
 
 
 class LiveSteps:
-    """With `transcript`, each result keeps its exchange. With `update`, it gets its edits."""
+    """With `transcript`, each result keeps its exchange."""
 
-    def __init__(
-        self, context: RunContext, *, transcript: bool = False, update: bool = False
-    ) -> None:
+    def __init__(self, context: RunContext, *, transcript: bool = False) -> None:
         self.sender = Sender(context)
         self._context = context
         self._masking = context.masking
         self._judge = Judge(context.settings.fail_if, context.sandbox, context.hosts.is_alias)
         self._keeps_transcript = transcript
-        self._plans_edits = update
         # A target that is gone is reported once, not for every step that is left.
         self._reported: set[Unavailable] = set()
 
@@ -46,9 +52,11 @@ class LiveSteps:
         result: StepResult,
     ) -> None:
         try:
-            output, judgement = self.attempt(step, recipe.options, prepared, shell)
+            output, judgement = self.attempt(step, recipe, prepared, shell)
             self._update_shell(step, output, judgement, shell)
             self._record(step, output, judgement, shell, result)
+            if judgement.request.method not in SAFE_METHODS and judgement.response.status < 300:
+                shell.writes.append(RequestValues(judgement.request))
         except RecursionError:
             raise Unsupported(
                 "the response is nested deeper than Python's recursion limit"
@@ -67,17 +75,19 @@ class LiveSteps:
             time.sleep(min(seconds, self._context.settings.timeout))
 
     def attempt(
-        self, step: Step, options: RecipeOptions, prepared: PreparedStep, shell: PageShell
+        self, step: Step, recipe: Recipe, prepared: PreparedStep, shell: PageShell
     ) -> tuple[StepOutput, Judgement]:
         """Send the step and judge it: once, or with `retry` until it holds or the time is up."""
+        options = recipe.options
         deadline = time.monotonic() + options.retry if options.retry else 0
         bound, pause = len(shell.ids.bound), 0.01
         while True:
             try:
                 output = self.sender.send(prepared, shell, options.stream)
-                judgement = self._judge.judge(step, output, options, shell.ids)
+                judgement = self._judge.judge(step, output, recipe, shell.ids)
                 is_empty = step.capture and output.piped.strip() in _NOTHING
-                if not (judgement.code or is_empty) or time.monotonic() >= deadline:
+                is_final = not (judgement.code or is_empty) or _is_hopeless(judgement)
+                if is_final or time.monotonic() >= deadline:
                     return output, judgement
             except NoAnswer as error:
                 if isinstance(error, Unavailable) or time.monotonic() >= deadline:
@@ -118,17 +128,27 @@ class LiveSteps:
         if self._keeps_transcript:
             result.request = self._masking.request(judgement.request)
             result.response = self._masking.response(response, with_headers=True)
+        result.facts = facts_of(judgement, self.sender.last_service, self._masking)
         if judgement.code:
-            target = self.sender.last_target
-            log = target.recent_output() if target and response.status >= 500 else ""
-            result.finding = explain(judgement, step, result.path, self._masking, log)
-            if self._plans_edits:
-                result.edits = edits_for(judgement, step, self._masking, shell.ids)
+            self._record_failure(step, judgement, shell, result)
         elif (step.capture or step.filters) and not step.expected.shown:
             printed = output.printed.strip()
             if output.error or printed in _NOTHING:
                 message = output.error or f"the pipeline gives {printed.decode() or 'nothing'}"
                 result.finding = Finding("empty-output", "note", message, result.path, step.line)
+
+    def _record_failure(
+        self, step: Step, judgement: Judgement, shell: PageShell, result: StepResult
+    ) -> None:
+        found = Discrepancies(
+            judgement, step.expected.shown, self._masking, shell.writes, is_auto=result.is_auto
+        )
+        result.discrepancies = found.find()
+        if red := _only_red(judgement, found.red_differences, result.discrepancies):
+            result.edits = edits_for(red, step, self._masking, shell.ids)
+        target = self._context.targets[self.sender.last_service]
+        log = target.recent_output() if judgement.response.status >= 500 else ""
+        result.finding = explain(judgement, result, self._masking, log)
 
     def _no_answer(self, error: NoAnswer, result: StepResult) -> Finding | None:
         if error in self._reported:
@@ -139,3 +159,27 @@ class LiveSteps:
         return self._masking.finding(
             error.finding(result.path, result.line), result.source, [request]
         )
+
+
+def _is_hopeless(judgement: Judgement) -> bool:
+    """Whether waiting cannot change the verdict: the request or the page itself is at fault."""
+    response = judgement.response
+    if judgement.code not in ("status-mismatch", "unexpected-status"):
+        return judgement.code == "unreadable-response"
+    if response.status in (400, 422):
+        return not names_missing_data(error_text(readable_body(response)))
+    return response.status in (405, 413, 414, 415, 501)
+
+
+def _only_red(
+    judgement: Judgement, differences: list[Difference], discrepancies: list[Discrepancy]
+) -> Judgement | None:
+    """The judgement without what is not red, so that `--update` keeps a page's sample data."""
+    red = {each.place for each in discrepancies if each.is_red}
+    if not red:
+        return None
+    mismatch = judgement.mismatch
+    if mismatch and (differences or "body" not in red):
+        mismatch = replace(mismatch, differences=differences) if differences else None
+    headers = [each for each in judgement.wrong_headers if each[0].name.lower() in red]
+    return replace(judgement, mismatch=mismatch, wrong_headers=headers)

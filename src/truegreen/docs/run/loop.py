@@ -60,7 +60,7 @@ class PageLoop:
             for action in recipe.actions:
                 run = self._skip if recipe.options.skip else self._run
                 if result := run(action, recipe):
-                    result.page = self._shell.files.page
+                    result.page, result.is_marked = self._shell.files.page, recipe.is_marked
                     yield result
 
     def _run(self, action: Action, recipe: Recipe) -> StepResult | None:
@@ -79,6 +79,7 @@ class PageLoop:
         """Returns `None` for a command that sends nothing, such as `curl --version`."""
         shell = self._shell
         result = StepResult(recipe.path, step.line, step.source, step.form, step.expected)
+        result.is_auto = recipe.is_auto
         may_run, shell.succeeded = shell.may_run(step), False
         try:
             prepared = self._context.preparer.prepare(

@@ -20,13 +20,11 @@ from truegreen.docs.session.filters.jq_command import check_program
 class Replay:
     """`run` may be called more than once. The setup pages are replayed only the first time."""
 
-    def __init__(
-        self, context: RunContext, setup: Sequence[Page], *, transcript: bool, update: bool
-    ) -> None:
+    def __init__(self, context: RunContext, setup: Sequence[Page], *, transcript: bool) -> None:
         self.context = context
         self._settings = context.settings
         self._setup = recipes_of(context.config.root, setup, context.settings)
-        self._new_steps = partial(LiveSteps, context, transcript=transcript, update=update)
+        self._new_steps = partial(LiveSteps, context, transcript=transcript)
         self.has_run_setup = False
         self._has_run_page = False
         self._check_fail_if()
@@ -50,7 +48,7 @@ class Replay:
         sender = steps.sender
         results.requests, results.exercised = sender.requests, sender.exercised
         do_counts_agree = sender.requests == self._answered() - answered
-        results.entries += check_control(context, sender.used, do_counts_agree)
+        check_control(context, sender.used, do_counts_agree, results)
         return results
 
     def close(self) -> None:

@@ -33,7 +33,7 @@ class Sender:
         self.requests = 0
         self.exercised: set[tuple[str, str]] = set()
         self.used: dict[str, Target] = {}
-        self.last_target: Target | None = None
+        self.last_service = ""
 
     def send(self, prepared: PreparedStep, shell: PageShell, stream: int | None) -> StepOutput:
         """Raises `NoAnswer`, or a `StepError` for a redirect or a filter that goes too far."""
@@ -51,8 +51,8 @@ class Sender:
         if service not in self.context.targets:
             fix = "give --app MODULE:ATTR, --serve COMMAND or --url URL, or run `truegreen init`"
             raise Refusal("no-target", "the docs have recipes, but nothing to run them on", fix=fix)
-        self.last_target = self.used[service] = self.context.targets[service]
-        return self.last_target
+        self.last_service, self.used[service] = service, self.context.targets[service]
+        return self.used[service]
 
 
 class _StepNetwork:

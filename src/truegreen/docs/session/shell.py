@@ -1,5 +1,6 @@
 """One page's shell: its variables and files, and the commands that run in it."""
 
+from collections import deque
 from contextlib import suppress
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from truegreen.core.step_errors import Blocked, Broken, StepError, Unsupported
 from truegreen.core.step_files import NOWHERE
 from truegreen.docs.model import Assign, ChangeDir, LocalPipeline, Step, UnknownWrite
 from truegreen.docs.responses.id_bindings import IdBindings
+from truegreen.docs.responses.request_values import RequestValues
 from truegreen.docs.session.files import PageFiles
 from truegreen.docs.session.filters.sandbox import Filter, FilterFailed, Sandbox
 from truegreen.docs.session.filters.table import choose_filter
@@ -41,6 +43,8 @@ class PageShell:
         self._sandbox = sandbox
         # Whether the last step succeeded, so that a command after `&&` runs.
         self.succeeded = True
+        # The page's latest successful writes, whose values later responses should show.
+        self.writes: deque[RequestValues] = deque(maxlen=20)
 
     def inherit(self, setup: "PageShell") -> None:
         self.variables.inherit(setup.variables)

@@ -1,0 +1,115 @@
+"""What an error response says: that data is missing, that the request is malformed, or neither."""
+
+import re
+from typing import Any
+
+from truegreen.core.messages import to_text
+from truegreen.docs.responses.live_json import live_values
+
+# An error is short. A longer body is a result that happens to mention one.
+_LONGEST_ERROR = 2**14
+_MESSAGE_KEYS = ("message", "error_description", "reason", "detail", "msg", "error", "title")
+_ERROR_KEYS = ("error", "errors")
+# Keys that accompany an error and hold no result.
+_ENVELOPE = (
+    r"(?i)(?:error|err)\w*|code|message|msg|details?|reason|status\w*|success|ok|type|title|link"
+    r"|jsonrpc|(?:\w+_|\w*[a-z](?=Id))?id|timestamp|path|extensions"
+)
+_MISSING = (
+    r"not[ _-]?found|no such|(?:does ?n[o']t|do not|not) exist|non-?existent|already[ _](?:exist|in"
+    r" use|taken|registered)|(?:could|can) ?n[o']?t (?:be )?f(?:i|ou)nd|unable to find|no [\w ]{1,30}"
+    r" (?:found|exists|configured|available|loaded)|unknown (?:database|index|table|user|collection"
+    r"|bucket|model|topic|queue|project|tenant)|foreign key|duplicate key"
+)
+_SWITCHED_OFF = (
+    r"\bdisabled\b|(?:is ?n[o']t|not|must be|needs? to be) (?:been )?(?:enabled|configured|set up"
+    r"|initiali[sz]ed|activated)|does not have (?:any )?configured|requires? enabling|(?:turned"
+    r"|switched) off|running without|read-only mode|not (?:yet|ready)|try again later"
+    # A property that a record has to be given first: "is not sortable".
+    r"|is not (?!(?:pars|process|accept|read|decod|seriali[sz]|iter|call|subscript|null)e?able)"
+    r"[\w-]+able\b"
+)
+_MALFORMED = (
+    r"pars(?:e|ing)\b|syntax|malformed|deseriali|unmarshal|decod|(?:bad|invalid|valid|not) json"
+    r"|(?:unknown|unexpected|unrecogni[sz]ed|missing|invalid) (?:field|key|param|propert|arg|token"
+    r"|character|type|value)|required|expect(?:ed|ing)|must be|content.type|validation"
+)
+# "Page not found" and "key `x` not found in body" are about the request, not about a record.
+_NO_RECORD = (
+    r"(?:page|route|path|url|uri|endpoint|handler|method|field|param\w*|header|propert\w+|argument"
+    r"|column)\b"
+)
+_ABOUT_THE_REQUEST = (
+    rf"{_NO_RECORD}[^.,;]{{0,80}}?(?:{_MISSING})|(?:no such|no|find)(?: the| a)? {_NO_RECORD}"
+)
+
+
+def error_text(body: bytes) -> str:
+    """The message in an error's body, on one line."""
+    body = body[:_LONGEST_ERROR]
+    values = live_values(body)
+    text = _message_in(values[0]) if values else None
+    plain = re.sub(r"(?s)<(script|style)\b.*?</\1>|<[^<>]*>", " ", to_text(body))
+    return " ".join((text or plain).split())
+
+
+def names_missing_data(text: str) -> bool:
+    """Whether the error says that a record is missing or taken, or that a feature is off."""
+    if re.search(_SWITCHED_OFF, text, re.IGNORECASE):
+        return True
+    return bool(re.search(_MISSING, text, re.I) and not re.search(_ABOUT_THE_REQUEST, text, re.I))
+
+
+def names_a_record(text: str) -> bool:
+    """Whether a 404 says what kind of record is missing, as "no such index" does."""
+    generic = r"\b(?:404|error|not|found|the|a|requested|resource|file|object|or|directory|was|on"
+    generic += r"|this|server|could|be|is|no|such|does|exist|http|status)\b|[\W\d_]+"
+    kinds = re.findall(rf"(\w+) +(?:\S+ +)??(?:{_MISSING})|no such (\w+)", text, re.IGNORECASE)
+    return names_missing_data(text) and any(
+        re.sub(generic, "", "".join(kind), flags=re.IGNORECASE) for kind in kinds
+    )
+
+
+def says_malformed(text: str) -> bool:
+    return re.search(_MALFORMED, text, re.IGNORECASE) is not None
+
+
+def says_unauthorised(text: str) -> bool:
+    words = r"auth(?:ori[sz]|enticat)|forbidden|credentials|permission|access denied"
+    return re.search(words, text, re.IGNORECASE) is not None
+
+
+def is_only_an_error(body: bytes) -> bool:
+    """Whether a body holds an error and no result, as some APIs send with a 200."""
+    if len(body) > _LONGEST_ERROR or not (b'"error' in body or b"false" in body):
+        return False
+    values = live_values(body)
+    return bool(values) and all(map(_is_error, values or ()))
+
+
+def _is_error(value: Any) -> bool:
+    if isinstance(value, list):
+        return bool(value) and all(map(_is_error, value))
+    if not isinstance(value, dict):
+        return False
+    results = [
+        each for key, each in value.items() if each is not None and not re.fullmatch(_ENVELOPE, key)
+    ]
+    has_failed = False in (value.get("success"), value.get("ok")) and _message_in(value)
+    has_error = any(
+        isinstance(value.get(key), str | dict | list) and value[key] for key in _ERROR_KEYS
+    )
+    if has_error or has_failed:
+        return not results
+    # One wrapper, as around the results of a batch.
+    return list(value) == ["results"] and _is_error(value["results"])
+
+
+def _message_in(value: Any) -> str | None:
+    if isinstance(value, dict):
+        named = [value[key] for key in _MESSAGE_KEYS if key in value]
+        nested = [each for each in value.values() if isinstance(each, dict | list)]
+        return next(filter(None, map(_message_in, [*named, *nested])), None)
+    if isinstance(value, list):
+        return next(filter(None, map(_message_in, value)), None)
+    return value if isinstance(value, str) else None

@@ -1,0 +1,53 @@
+"""The little that `triage` needs to know of an exchange, so that the exchange can be dropped."""
+
+import re
+from functools import lru_cache
+from hashlib import sha256
+from html import unescape
+from urllib.parse import parse_qsl, unquote
+
+from truegreen.core.content import readable_body
+from truegreen.core.messages import Request, Response, to_bytes, to_text
+from truegreen.core.secrets import is_secret_name
+from truegreen.docs.model import AnswerFacts
+from truegreen.docs.responses.error_text import error_text
+from truegreen.docs.run.judge import Judgement
+from truegreen.docs.run.masking import Masking
+
+_COMPARED_BYTES = 2**14
+_LONGEST_QUOTE = 300
+
+
+def facts_of(judgement: Judgement, service: str, masking: Masking) -> AnswerFacts:
+    request, response = judgement.request, judgement.response
+    facts = AnswerFacts(service, _credentials(request), has_crashed=response.crash is not None)
+    if judgement.code and (response.status >= 400 or judgement.code == "error-in-body"):
+        facts.error = masking.shown(error_text(readable_body(response)), _LONGEST_QUOTE)
+    if response.status == 404 or re.match(rb"(?i)\s*<(?:!doctype )?html", response.body):
+        facts.signature = signature_of(request, response)
+    return facts
+
+
+def signature_of(request: Request, response: Response) -> str:
+    """Equal for two answers that differ only in the request that they quote, and in their ids."""
+    text = to_text(readable_body(response)[:_COMPARED_BYTES])
+    text = unquote(unescape(text.replace("\\/", "/")))
+    target = unquote(request.target)
+    path = target.partition("?")[0]
+    for quoted in (target, path, path.lstrip("/"), request.method):
+        text = text.replace(quoted, "") if len(quoted) > 1 else text
+    text = re.sub(r"(?i)\b[0-9a-f-]{16,}\b|\d+", "", text)
+    return sha256(to_bytes(f"{response.status} {text}")).hexdigest()
+
+
+def _credentials(request: Request) -> frozenset[str]:
+    """The names of the headers and query parameters that hold one."""
+    query = request.target.partition("?")[2]
+    names = (name.lower() for name, _ in [*request.headers, *(parse_qsl(query) if query else ())])
+    return frozenset(filter(_is_credential, names))
+
+
+@lru_cache(maxsize=1024)
+def _is_credential(name: str) -> bool:
+    is_cursor = re.search("page|next|cursor|continu|idempoten|csrf|xsrf", name)
+    return not is_cursor and bool(is_secret_name(name) or re.search(r"auth|-key$", name))

@@ -1,0 +1,225 @@
+"""Listing each way in which an answer differs from its page, and rating those in the body.
+
+In a marked block every discrepancy is red. Under `match = "auto"`, `severity` rates the body's
+here, and `triage` rates the status once the whole run is known.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from truegreen.core.messages import to_text
+from truegreen.core.secrets import MASK, is_secret_name
+from truegreen.docs.model import Discrepancy
+from truegreen.docs.responses.compare import Mismatch
+from truegreen.docs.responses.json_diff import ABSENT, TYPE_NAMES, Difference
+from truegreen.docs.responses.json_paths import described
+from truegreen.docs.responses.parse import Shown
+from truegreen.docs.responses.request_values import RequestValues
+from truegreen.docs.responses.severity import Severities, Severity, are_words, sort_of
+from truegreen.docs.run.judge import Judgement
+from truegreen.docs.run.masking import Masking
+
+# For each place and sort. The others are only counted.
+_MOST_LISTED = 3
+# A proxy, a server or a middleware adds these, so whether they come depends on the set-up.
+_SET_UP_HEADERS = (
+    "access-control-", "age", "alt-svc", "cache-control", "cf-", "content-encoding",
+    "content-security-policy", "expires", "pragma", "ratelimit", "referrer-policy", "status",
+    "strict-transport-security", "vary", "via", "x-amz", "x-cache", "x-content-type-options",
+    "x-frame-options", "x-powered-by", "x-rate", "x-request-id", "x-runtime", "x-xss-protection",
+)  # fmt: skip
+_UNMEASURED: dict[Severity, str] = {"data": "needs-data", "sample": "sample-differs"}
+
+
+class Discrepancies:
+    """`earlier` are the writes that the page sent before this step."""
+
+    def __init__(
+        self,
+        judgement: Judgement,
+        shown: Shown | None,
+        masking: Masking,
+        earlier: Sequence[RequestValues],
+        *,
+        is_auto: bool,
+    ) -> None:
+        self._judgement = judgement
+        self._shown = shown
+        self._masking = masking
+        self._earlier = earlier
+        self._is_auto = is_auto
+        # The differences in the JSON that are red, which are all that `--update` may rewrite.
+        self.red_differences: list[Difference] = []
+
+    def find(self) -> list[Discrepancy]:
+        judgement = self._judgement
+        code, status = judgement.code or "", judgement.response.status
+        if code in ("status-mismatch", "unexpected-status"):
+            wrong = Discrepancy("status", str(status), True, judgement.message, code)
+            if judgement.claimed and judgement.claimed // 100 == status // 100 == 2:
+                return [wrong, *self._body(), *self._headers()]
+            return self._documented_error() or [wrong]
+        if judgement.message:
+            # jq fails on the null that it gets for an item of an empty list.
+            lacks_items = "null" in judgement.message and b"[]" in judgement.response.body
+            whole = Discrepancy("body", code, True, self._masking.mask(judgement.message), code)
+            return [self._rated(whole, "data" if lacks_items else "wrong")]
+        return [*self._body(), *self._headers()]
+
+    def _documented_error(self) -> list[Discrepancy]:
+        """A page that shows the error which came, in other words, has not got its status wrong."""
+        judgement = self._judgement
+        is_refusal = (
+            judgement.response.status in (400, 401, 403, 409, 422) and not judgement.claimed
+        )
+        if not (self._is_auto and is_refusal and judgement.mismatch and judgement.mismatch.live):
+            return []
+        found = self._body()
+        self.red_differences = []
+        return found if all(each.sort == "value" and not each.is_red for each in found) else []
+
+    def _body(self) -> list[Discrepancy]:
+        shown, mismatch = self._shown, self._judgement.mismatch
+        if not (shown and mismatch):
+            return []
+        if not mismatch.differences:
+            return [self._whole_body(shown, mismatch)]
+        is_several = any(
+            each.path[0] or (len(each.path) == 1 and ABSENT in (each.shown, each.live))
+            for each in mismatch.differences
+        )
+        found: dict[tuple[str, str, Severity], list[Discrepancy]] = {}
+        unlisted: Counter[tuple[str, str, Severity]] = Counter()
+        listed = []
+        for difference, severity in zip(
+            mismatch.differences, self._severities(shown, mismatch), strict=True
+        ):
+            self.red_differences += [] if severity in _UNMEASURED else [difference]
+            kind = _place(difference), sort_of(difference), severity
+            if len(found.setdefault(kind, [])) < _MOST_LISTED:
+                found[kind].append(self._rated(self._in_json(difference, is_several), severity))
+                listed.append(found[kind][-1])
+            else:
+                unlisted[kind] += 1
+        for kind, count in unlisted.items():
+            found[kind][-1].count += count
+        return listed
+
+    def _severities(self, shown: Shown, mismatch: Mismatch) -> list[Severity]:
+        differences = mismatch.differences
+        if not self._is_auto or mismatch.lacks_items:
+            return ["data" if self._is_auto else "wrong"] * len(differences)
+        sent = RequestValues(self._judgement.request)
+        rate = Severities(shown.values or [], mismatch.live, sent, self._earlier).of
+        severities = list(map(rate, differences))
+        # A key that is not shown is mentioned only as the likely new name of one that is missing.
+        renamed = {
+            each.path[:-1]
+            for each, severity in zip(differences, severities, strict=True)
+            if severity == "wrong" and sort_of(each) == "missing"
+        }
+        return [
+            "wrong" if sort_of(each) == "extra" and each.path[:-1] in renamed else severity
+            for each, severity in zip(differences, severities, strict=True)
+        ]
+
+    def _whole_body(self, shown: Shown, mismatch: Mismatch) -> Discrepancy:
+        printed = to_text(mismatch.printed).strip()
+        severity: Severity
+        if not printed:
+            what, sort = "empty", "missing"
+            severity = (
+                "wrong" if self._judgement.response.status == 204 and shown.values else "data"
+            )
+        elif shown.values is not None:
+            what, sort, severity = "not JSON", "type", "wrong"
+        elif printed == "null":
+            # What jq prints for a key that is gone, and for an item of an empty list.
+            what, sort = "null", "missing"
+            severity = "data" if b"[]" in self._judgement.response.body else "wrong"
+        else:
+            what, sort = "different text", "value"
+            one, other = shown.body.strip().strip('"'), printed.strip('"')
+            sent = RequestValues(self._judgement.request)
+            is_word = are_words(mismatch.key, one, other)
+            severity = (
+                "wrong"
+                if sent.determines(mismatch.key, one, other)
+                else "state"
+                if is_word
+                else "sample"
+            )
+        message = f"the page shows a response at line {shown.line}, but the output is {what}"
+        return self._rated(Discrepancy("body", sort, True, message, "body-mismatch"), severity)
+
+    def _in_json(self, difference: Difference, is_several: bool) -> Discrepancy:
+        path, shown, live = difference.path, difference.shown, difference.live
+        place = self._masking.mask(described(path, is_several))
+        if live is ABSENT:
+            message = f"{place} is shown, but not in the response"
+        elif shown is ABSENT:
+            message = f"{place} is in the response, but not shown"
+        else:
+            name = next((step for step in reversed(path) if isinstance(step, str)), "")
+            message = self._against(place, shown, live, name)
+        key = path[-1] if isinstance(path[-1], str) else ""
+        general = self._masking.mask(_place(difference))
+        return Discrepancy(
+            general,
+            sort_of(difference),
+            True,
+            message,
+            "body-mismatch",
+            key,
+            _text(shown),
+            _text(live),
+        )
+
+    def _headers(self) -> Iterator[Discrepancy]:
+        for shown, live in self._judgement.wrong_headers:
+            name = shown.name.lower()
+            if live is None:
+                sort, message = "missing", f"{shown.name}: shown, but not in the response"
+            else:
+                sort, message = "value", self._against(shown.name, shown.value, live, shown.name)
+            found = Discrepancy(
+                name, sort, True, message, "header-mismatch", name, shown.value, live or ""
+            )
+            is_sample = live is not None or name.startswith(_SET_UP_HEADERS)
+            yield self._rated(found, "sample" if is_sample else "wrong")
+
+    def _rated(self, discrepancy: Discrepancy, severity: Severity) -> Discrepancy:
+        if not self._is_auto or severity == "wrong":
+            return discrepancy
+        if severity == "state":
+            return replace(discrepancy, awaits_write=True)
+        return replace(discrepancy, is_red=False, code=_UNMEASURED[severity])
+
+    def _against(self, place: str, shown: Any, live: Any, key: str) -> str:
+        shown, live = (self._value(each, key) for each in (shown, live))
+        return f"{place} is shown as {shown}, observed {live}"
+
+    def _value(self, value: Any, key: str) -> str:
+        if isinstance(value, dict | list):
+            return TYPE_NAMES[type(value)]
+        text = json.dumps(value, ensure_ascii=False)
+        return MASK if is_secret_name(key) else self._masking.shown(text, 80)
+
+
+def _place(difference: Difference) -> str:
+    """The JSON path, with `[*]` for each position in a list."""
+    steps = (
+        "[*]" if isinstance(step, int) else described((0, step), False)[1:]
+        for step in difference.path[1:]
+    )
+    return "$" + "".join(steps)
+
+
+def _text(value: Any) -> str:
+    if value is ABSENT or isinstance(value, dict | list):
+        return ""
+    return value if isinstance(value, str) else json.dumps(value)

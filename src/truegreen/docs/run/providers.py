@@ -1,0 +1,54 @@
+"""Finding the step elsewhere in the docs that would create the data which another one lacks."""
+
+import re
+from collections import defaultdict
+from urllib.parse import unquote
+
+from truegreen.docs.model import StepResult
+
+_CREATING = ("POST", "PUT")
+_MOST_CANDIDATES = 20
+
+
+class Providers:
+    def __init__(self, steps: list[StepResult]) -> None:
+        self._by_word: dict[str, list[StepResult]] = defaultdict(list)
+        self._by_path: dict[str, list[StepResult]] = defaultdict(list)
+        for step in steps:
+            # One that was refused created nothing. One that was not sent still might.
+            if (
+                step.method in _CREATING
+                and (step.observed_status or 0) < 400
+                and not step.facts.error
+            ):
+                self._by_path[_path(step)].append(step)
+                for word in _words(f"{unquote(step.target)} {step.source}"):
+                    self._by_word[word].append(step)
+
+    def of(self, step: StepResult) -> StepResult | None:
+        """A write that names the missing record, or else one on the step's own collection."""
+        path = _path(step)
+        named = _words(unquote(step.target)) & _words(step.facts.error)
+        # The rarest of the words that the error repeats from the request is the record's name.
+        naming = min((self._by_word.get(word, []) for word in sorted(named)), key=len, default=[])
+        on_path = [*self._by_path.get(path, ()), *self._by_path.get(path.rpartition("/")[0], ())]
+        candidates = (naming if named else on_path)[:_MOST_CANDIDATES]
+        others = [
+            each
+            for each in candidates
+            if each.page != step.page and (each.method, _path(each)) != (step.method, path)
+        ]
+        # A write that says "create", or is nearer the root, is likelier to make the record.
+        return min(
+            others,
+            key=lambda each: ("create" not in each.source.lower(), _path(each).count("/")),
+            default=None,
+        )
+
+
+def _path(step: StepResult) -> str:
+    return step.target.partition("?")[0].rstrip("/")
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[\w-]{2,}", text))

@@ -1,0 +1,223 @@
+"""`match = "auto"`: deciding whether a step's failure proves the page wrong, or has another cause.
+
+It runs after the replay and sends nothing, because the evidence lies in other steps: the writes
+before it, the steps that have a credential, and the target's answer for an unknown path.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import groupby
+
+from truegreen.core.findings import Finding
+from truegreen.core.messages import SAFE_METHODS
+from truegreen.core.wording import clipped
+from truegreen.docs.model import AnswerFacts, Discrepancy, Results, StepResult
+from truegreen.docs.responses import error_text
+from truegreen.docs.run.failure_report import finding_for_rest
+from truegreen.docs.run.providers import Providers
+from truegreen.docs.run.unsent import KnownForeign
+
+# Whether the router or the OpenAPI description has a method and a path. `None` if unknown.
+RouteExists = Callable[[str, str], bool | None]
+
+_MISSING_RECORD = (404, 409, 410, 412)
+_NO_LOGIN = (401, 403)
+_MALFORMED = (400, 422)
+
+
+def triage(results: Results, route_exists: RouteExists) -> None:
+    """Change the findings of unmarked steps in place."""
+    steps = results.steps
+    if not any(step.is_auto and (step.discrepancies or step.facts.signature) for step in steps):
+        return
+    evidence, providers = _Evidence(results, route_exists), Providers(steps)
+    for _, page in groupby(steps, lambda step: step.page):
+        pending: list[StepResult] = []
+        for step in page:
+            if step.is_auto and step.observed_status:
+                _rate_step(step, evidence, pending, providers)
+            if _is_pending_write(step):
+                pending.append(step)
+
+
+def _rate_step(
+    step: StepResult, evidence: "_Evidence", pending: list[StepResult], providers: Providers
+) -> None:
+    """`pending` are the earlier writes on its page that may not have taken effect."""
+    if not step.discrepancies and evidence.is_fallback_page(step):
+        message = "the answer is the HTML page that the target gives for any unknown path"
+        step.discrepancies = [Discrepancy("body", "route", True, message, "body-mismatch")]
+        step.finding = Finding("", "fail", "", step.path, step.line)
+    if not step.discrepancies:
+        return
+    first = step.discrepancies[0]
+    if first.place == "status" or first.code == "error-in-body":
+        _rate_status(step, first, evidence)
+    elif _shows_refused_login(step) and not evidence.has_login(step):
+        for each in step.discrepancies:
+            _unmeasure(each, "needs-login", "the target asks for no login")
+    for each in step.discrepancies:
+        may_be_blocked = each.awaits_write or each.code == "needs-data"
+        if may_be_blocked and (write := _blocking_write(step, each, pending)):
+            _block(each, write)
+        elif each.code == "needs-data" and (provider := providers.of(step)):
+            step.provider = provider.page, provider.line
+            each.fix = f"{provider.path}:{provider.line} would create it: add its page to `setup`"
+    if not all(
+        each.is_red
+        for each in step.discrepancies
+        if each.awaits_write or (each is first and first.place == "status")
+    ):
+        step.edits = []
+    step.finding = finding_for_rest(step, step.discrepancies)
+    step.state = "fail" if step.finding.outcome == "fail" else "unmeasured"
+
+
+def _rate_status(step: StepResult, found: Discrepancy, evidence: "_Evidence") -> None:
+    status, error = step.observed_status or 0, step.facts.error
+    claimed = step.expected.printed_status
+    found.message += f": {clipped(error, 120)}" if error and found.place == "status" else ""
+    if step.facts.has_crashed or status in (405, 415):
+        return
+    if status == 404 and evidence.lacks_route(step):
+        found.message = f"there is no route for {step.method} {_path(step)}; {found.message}"
+    elif status in _NO_LOGIN or (status < 300 and error_text.says_unauthorised(error)):
+        _rate_login(step, found, evidence)
+    elif claimed in _NO_LOGIN and not evidence.has_login(step):
+        _unmeasure(found, "needs-login", "the target asks for no login")
+        found.fix = "start the target with its login switched on, or skip the step"
+    elif status in _MISSING_RECORD or error_text.names_missing_data(error):
+        _unmeasure(found, "needs-data", error or f"{status} for {_path(step)}")
+    else:
+        # A PUT answers 201 or 200 by whether the record is there. Other successes do not vary so.
+        is_other_success = (claimed or 0) // 100 == status // 100 == 2 and step.method != "PUT"
+        is_malformed = status in _MALFORMED and error_text.says_malformed(error)
+        found.awaits_write = not (is_other_success or is_malformed)
+
+
+def _rate_login(step: StepResult, found: Discrepancy, evidence: "_Evidence") -> None:
+    if lacking := evidence.credential_lacking(step):
+        found.message += f"; other steps succeed with `{lacking}`, which this one does not send"
+        found.fix = "add the credential to the command, or claim the status with `# -> NNN`"
+    else:
+        _unmeasure(found, "needs-login", f"the target answers {step.observed_status}")
+
+
+def _unmeasure(found: Discrepancy, code: str, cause: str) -> None:
+    found.is_red, found.code, found.cause = False, code, cause
+
+
+def _is_pending_write(step: StepResult) -> bool:
+    """Whether it is a write that was not sent, failed, or was only accepted for later."""
+    if not step.method or step.method in SAFE_METHODS or isinstance(step.problem, KnownForeign):
+        return False
+    status = step.observed_status
+    has_failed = step.state != "pass" and ((status or 0) >= 400 or step.facts.error)
+    return bool(not status or has_failed or (status == 202 and not step.facts.is_settled))
+
+
+def _blocking_write(
+    step: StepResult, found: Discrepancy, pending: list[StepResult]
+) -> StepResult | None:
+    """The latest earlier write that could explain a discrepancy, preferring one on its resource."""
+    status = step.observed_status or 0
+    # A write with the same complaint has the same cause, and is not this step's.
+    writes = [x for x in pending[-50:] if not (x.facts.error and x.facts.error == step.facts.error)]
+    related = [each for each in writes if _are_related(each, step)]
+    if found.is_red and (status >= 400 or status == 202):
+        # A refusal, or a write's own receipt, is excused only by another write on its resource.
+        writes = related = [
+            x for x in related if (x.method, x.target) != (step.method, step.target)
+        ]
+        writes = related = [] if status == 202 else related
+    return (related or writes)[-1] if writes else None
+
+
+def _block(found: Discrepancy, write: StepResult) -> None:
+    status = write.observed_status
+    what = "was not sent" if not status else "was answered 202" if status == 202 else "failed"
+    reason = f"the write on line {write.line} {what}"
+    if status == 202:
+        _unmeasure(found, "blocked", "an earlier write was answered 202, and may not be done")
+        found.fix = 'wait for such writes: under [docs], settle = { get = "/PATH", until = "JQ" }'
+    else:
+        _unmeasure(found, "blocked", f"the write at {write.path}:{write.line} {what}")
+        found.fix = f"settle the step at {write.path}:{write.line} first"
+    found.message += f" ({reason})"
+
+
+def _shows_refused_login(step: StepResult) -> bool:
+    body = step.expected.shown.body.encode(errors="replace") if step.expected.shown else b""
+    is_error = error_text.is_only_an_error(body)
+    return is_error and error_text.says_unauthorised(error_text.error_text(body))
+
+
+def _path(step: StepResult) -> str:
+    return step.target.partition("?")[0]
+
+
+def _are_related(one: StepResult, other: StepResult) -> bool:
+    """Whether one path lies under the other, or both under one record, as `/books/1/...` do."""
+    first, second = (_resource(each) for each in (one, other))
+    shared = next((n for n, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), None)
+    return shared is None or shared >= 2
+
+
+def _resource(step: StepResult) -> list[str]:
+    segments = _path(step).strip("/").split("/")
+    return [each for each in segments if not re.fullmatch(r"api|v\d[\w.]*", each)]
+
+
+def _route(step: StepResult) -> tuple[str, str, str]:
+    """The same for two requests that differ only in segments with a digit in them: their ids."""
+    return step.facts.service, step.method, re.sub(r"/(?!v\d)[^/]*\d[^/]*", "/*", _path(step))
+
+
+class _Evidence:
+    """What the whole run shows of each target."""
+
+    def __init__(self, results: Results, route_exists: RouteExists) -> None:
+        self._route_exists = route_exists
+        self._unknown_path = results.unknown_path
+        self._working_routes = set()
+        self._accepted: dict[str, set[str]] = defaultdict(set)
+        self._refused: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._with_login = set()
+        for step in results.steps:
+            facts, status = step.facts, step.observed_status or 0
+            if status // 100 == 2 and not facts.error:
+                self._working_routes.add(_route(step))
+                self._accepted[facts.service] |= facts.credentials
+            elif status in _NO_LOGIN:
+                self._with_login.add(facts.service)
+                self._refused[facts.service, facts.error] |= facts.credentials
+
+    def lacks_route(self, step: StepResult) -> bool:
+        if _route(step) in self._working_routes:
+            return False
+        exists = self._route_exists(step.method, _path(step))
+        is_generic = self._is_as_for_unknown_path(step.facts)
+        names_record = error_text.names_a_record(step.facts.error)
+        # A description may leave a route out, and an error that names a record comes from one.
+        return not names_record and (is_generic if exists is None else not exists)
+
+    def is_fallback_page(self, step: StepResult) -> bool:
+        """Whether a 2xx is only the front end that is served for every path."""
+        is_page = step.method == "GET" and not re.search(r"/api\b|/v\d", _path(step))
+        is_success = (step.observed_status or 0) // 100 == 2
+        return is_success and not is_page and self._is_as_for_unknown_path(step.facts)
+
+    def has_login(self, step: StepResult) -> bool:
+        return step.facts.service in self._with_login
+
+    def credential_lacking(self, step: StepResult) -> str | None:
+        """A credential that other steps succeed with, unless it earns this very refusal too."""
+        facts = step.facts
+        accepted = self._accepted[facts.service]
+        if accepted & facts.credentials:
+            return None
+        return min(accepted - self._refused[facts.service, facts.error], default=None)
+
+    def _is_as_for_unknown_path(self, facts: AnswerFacts) -> bool:
+        return bool(facts.signature) and facts.signature == self._unknown_path.get(facts.service)
