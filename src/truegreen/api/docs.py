@@ -87,5 +87,5 @@ def open_docs(
         # The targets start while the engine is imported.
         from truegreen.docs.gate import DocsGate, RunOptions
 
-        with closing(DocsGate(config, settings, targets.by_service, RunOptions(**options))) as gate:
+        with closing(DocsGate(config, settings, targets, RunOptions(**options))) as gate:
             yield gate

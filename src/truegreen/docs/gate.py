@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from truegreen.core.config import Config
 from truegreen.core.findings import Finding, Progress, Report, judge, no_progress
+from truegreen.core.wording import counted
 from truegreen.docs.claims.check import check_claims
 from truegreen.docs.ledger.ledger import Ledger
 from truegreen.docs.model import Results
@@ -13,17 +14,27 @@ from truegreen.docs.pages import Page, read_setup
 from truegreen.docs.run.context import RunContext
 from truegreen.docs.run.jobs import replay_in_parallel
 from truegreen.docs.run.replay import Replay
+from truegreen.docs.run.targets import Targets
 from truegreen.docs.run.triage import triage
+from truegreen.docs.run.usual_ports import site_pages
 from truegreen.docs.settings import KINDS, DocsSettings
 from truegreen.docs.summary import closing_line, counts_of, transcript_of
 from truegreen.docs.update.page_writer import update_pages
-from truegreen.http.target import Target
 from truegreen.report.causes import causes_of
 
 _DEFAULT_LEDGER = "docs/claims.yaml"
 _NONE_HELD = Finding("nothing-checked", "unmeasured", "no claim was measured and found to hold")
 # After one of these, the run is not to be trusted, so it writes no file.
-_UNTRUSTED = frozenset({"nothing-checked", "control-failed", "target-unavailable", "job-died"})
+_UNTRUSTED = frozenset(
+    {
+        "no-target",
+        "settle-failed",
+        "nothing-checked",
+        "control-failed",
+        "target-unavailable",
+        "job-died",
+    }
+)
 
 
 class RunOptions(Struct, frozen=True):
@@ -32,6 +43,8 @@ class RunOptions(Struct, frozen=True):
     transcript: bool = False
     update: bool = False
     baseline: str | None = None
+    # Stop after the step on this line.
+    until_line: int | None = None
 
 
 class DocsGate:
@@ -41,7 +54,7 @@ class DocsGate:
         self,
         config: Config,
         settings: DocsSettings,
-        targets: dict[str, Target],
+        targets: Targets,
         options: RunOptions,
     ) -> None:
         self._config = config
@@ -90,10 +103,10 @@ class DocsGate:
             return None
         return Ledger(self._config, named or _DEFAULT_LEDGER, baseline)
 
-    def _new_replay(self, targets: dict[str, Target]) -> Replay:
-        context, options = RunContext(self._config, self._settings, targets), self._options
-        setup = list(self._setup.values())
-        return Replay(context, setup, transcript=options.transcript)
+    def _new_replay(self, targets: Targets) -> Replay:
+        config, settings = self._config, self._settings
+        context = RunContext(config, settings, targets.by_service)
+        return Replay(context, list(self._setup.values()), lambda: site_pages(config, settings))
 
     def _scope(self, covers: Callable[[str], bool]) -> Callable[[str, str], bool]:
         """Whether this run checks a kind of claim on a page, and so judges its ledger rows."""
@@ -110,9 +123,15 @@ class DocsGate:
         if "recipes" not in self._kinds:
             return Results()
         pages = [page for page in pages if page.path not in self._setup]
-        if min(self._settings.jobs, len(pages)) < 2:
-            return self._replay.run(pages, progress)
-        return replay_in_parallel(pages, self._replay, self._new_replay, progress)
+        targets, options = self._targets, self._options
+        if self._settings.all and not targets.by_service:
+            return _without_target(self._replay.dry_run(pages, progress))
+        if min(self._settings.jobs, len(pages)) > 1:
+            own = self._replay, targets
+            return replay_in_parallel(pages, own, self._new_replay, progress, options.transcript)
+        return self._replay.run(
+            targets, pages, progress, transcript=options.transcript, until_line=options.until_line
+        )
 
     def _replayed_none(self, pages: Sequence[Page], results: Results) -> bool:
         """Whether no step was answered. Those of a setup page count only if it is among `pages`."""
@@ -121,7 +140,7 @@ class DocsGate:
         return "recipes" in self._kinds and not any(is_answered)
 
     def _check_other_claims(self, pages: list[Page], results: Results, progress: Progress) -> None:
-        targets = list(self._targets.values())
+        targets = list(self._targets.by_service.values())
         tally = check_claims(
             self._config, self._settings, pages, self._kinds, targets, results.exercised, progress
         )
@@ -165,11 +184,20 @@ class DocsGate:
         ]
         if self._options.transcript:
             results.extra["recipes"] = transcript_of(results.steps, self._masking)
-        for target in self._targets.values():
+        for target in self._targets.by_service.values():
             if target.worker:
                 results.extra["python"] = target.worker.python
         summary = closing_line(counts, pages, "recipes" in self._kinds)
         return Report("docs", verdict, findings, counts, summary, written, results.extra)
+
+
+def _without_target(results: Results) -> Results:
+    """Add the finding for the steps of a dry run that only lacked a target."""
+    if ready := [step for step in results.steps if not step.problem]:
+        message = f"{counted(len(ready), 'step')} could be sent, but there is no target"
+        fix = "give --app MODULE:ATTR, --serve COMMAND or --url URL, or set one under [docs]"
+        results.entries.append(Finding("no-target", "unmeasured", message, fix=fix))
+    return results
 
 
 def nothing_replayed(settings: DocsSettings, pages: Sequence[Page]) -> Finding:

@@ -235,6 +235,8 @@ class Results(Struct):
     requests: int = 0
     # The method and path of each request that was answered.
     exercised: set[tuple[str, str]] = set()
+    # The positions in `[[docs.steps]]` of the entries that covered a step.
+    rules_used: set[int] = set()
     # For each service, the signature of its answer for a path that it does not know.
     unknown_path: dict[str, str] = {}
     # Of the claims other than steps: how many held, their counts, and more fields for the report.

@@ -17,14 +17,26 @@ Form = Literal["curl", "http", "httpie", "url", "openapi", "wget", "code"]
 KINDS: tuple[Kind, ...] = ("recipes", "anchors", "routes", "defaults", "counts")
 
 
+class SettleSettings(Section, frozen=True):
+    """A path to poll after a 202, until the jq filter `until` holds for its answer."""
+
+    get: Annotated[str, Meta(pattern="^/[ -~]*$")]
+    until: str | None = None
+
+    @property
+    def target(self) -> str:
+        return self.get.replace(" ", "%20")
+
+
 class ServiceSettings(TargetSettings, frozen=True):
     hosts: tuple[str, ...] = ()
+    # How to wait for a write that was answered 202. A text is a shell command.
+    settle: SettleSettings | str | None = None
 
 
-class PageSettings(Section, frozen=True):
-    """A marker's options, for every block of the pages that `glob` matches."""
+class MarkerSettings(Section, frozen=True, kw_only=True):
+    """A marker's options, set in the config."""
 
-    glob: str | tuple[str, ...]
     skip: str | None = None
     retry: Duration | None = None
     stream: Annotated[int, Meta(ge=1)] | None = None
@@ -34,9 +46,36 @@ class PageSettings(Section, frozen=True):
     carry: tuple[str, ...] = ()
     response: Literal["none", "text"] | None = None
 
+
+class PageSettings(MarkerSettings, frozen=True):
+    """For every block of the pages that `glob` matches."""
+
+    glob: str | tuple[str, ...]
+    # The service that takes the main target's place on these pages.
+    service: str | None = None
+
     @property
     def globs(self) -> tuple[str, ...]:
         return (self.glob,) if isinstance(self.glob, str) else self.glob
+
+
+class StepSettings(MarkerSettings, frozen=True):
+    """For each step that fits all of `page`, `request` and `contains`."""
+
+    page: str | tuple[str, ...] = ()
+    request: str | None = None
+    contains: str | None = None
+    status: Annotated[int, Meta(ge=100, le=599)] | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.page or self.request or self.contains):
+            raise ValueError("an entry needs `page`, `request` or `contains`, to choose its steps")
+        if self.response == "text":
+            raise ValueError('set response = "text" on a marker or under [[docs.pages]]')
+
+    @property
+    def globs(self) -> tuple[str, ...]:
+        return (self.page,) if isinstance(self.page, str) else self.page
 
 
 class IncludeSettings(Section, frozen=True):
@@ -79,6 +118,7 @@ class DocsSettings(ServiceSettings, frozen=True):
     carry: tuple[str, ...] = ()
     fail_if: str | None = None
     pages: tuple[PageSettings, ...] = ()
+    steps: tuple[StepSettings, ...] = ()
     includes: tuple[IncludeSettings, ...] = ()
     slugs: Literal["github", "mkdocs"] | None = None
     ignore_links: tuple[str, ...] = ()
@@ -94,6 +134,9 @@ class DocsSettings(ServiceSettings, frozen=True):
             name, colon, value = line.partition(":")
             if not (colon and name.strip()) or " " in name.strip() or not value.isprintable():
                 raise ValueError("each of `headers` is one line, of the form `Name: value`")
+        for page in self.pages:
+            if page.service and page.service not in self.services:
+                raise ValueError(f"`service` names `{page.service}`, which is not in `services`")
         if self.shard and int(self.shard.split("/")[0]) > int(self.shard.split("/")[1]):
             raise ValueError("in `shard`, I/N, I counts from 1 to N")
 

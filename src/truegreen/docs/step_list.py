@@ -12,12 +12,12 @@ from truegreen.core.findings import Finding, Progress, Report
 from truegreen.core.wording import counted
 from truegreen.docs.model import Entry, Results, StepResult
 from truegreen.docs.pages import Page
-from truegreen.docs.read.recipe_cache import recipes_of
 from truegreen.docs.run.context import RunContext
-from truegreen.docs.run.dry_run import CAPTURED, DryRun, usual_port
-from truegreen.docs.run.loop import PageLoop
+from truegreen.docs.run.dry_run import CAPTURED
 from truegreen.docs.run.masking import Masking
+from truegreen.docs.run.replay import Replay
 from truegreen.docs.run.unsent import state_of
+from truegreen.docs.run.usual_ports import site_pages
 from truegreen.docs.settings import DocsSettings
 from truegreen.shell.placeholders import Undefined
 
@@ -31,16 +31,9 @@ def list_steps(
     pages: Sequence[Page],
     progress: Progress,
 ) -> Report:
-    results = Results()
-    with closing(RunContext(config, settings, {})) as context:
-        for page, recipes in recipes_of(config.root, [*setup, *pages], settings):
-            progress(f"reading {page.path}")
-            shell, port = context.new_shell(page.path), usual_port(context, page, recipes)
-            results.entries += PageLoop(context, shell, DryRun(context), port).run(recipes)
-            results.markers += sum(recipe.is_marked for recipe in recipes)
-            if page in setup:
-                context.after_setup = shell
-    return _report(results, context.masking)
+    context = RunContext(config, settings, {})
+    with closing(Replay(context, setup, lambda: site_pages(config, settings))) as replay:
+        return _report(replay.dry_run(pages, progress), context.masking)
 
 
 def _report(results: Results, masking: Masking) -> Report:

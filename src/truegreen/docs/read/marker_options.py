@@ -9,7 +9,7 @@ from truegreen.core.durations import Duration
 from truegreen.core.globs import path_matcher
 from truegreen.core.wording import nearest
 from truegreen.docs.model import RecipeOptions
-from truegreen.docs.settings import DocsSettings, Match
+from truegreen.docs.settings import DocsSettings, MarkerSettings, Match
 
 _LISTS = ("ignore", "unordered", "carry")
 _CHOICES = {"match": get_args(Match), "response": ("none", "text")}
@@ -22,9 +22,14 @@ def page_options(settings: DocsSettings, path: str) -> RecipeOptions:
     options = RecipeOptions(settings.match, settings.ignore, settings.unordered, settings.carry)
     for page in settings.pages:
         if path_matcher(page.globs)(path):
-            given = {name: getattr(page, name) for name in RecipeOptions.__struct_fields__}
-            options = _with(options, {name: value for name, value in given.items() if value})
+            options = with_settings(options, page)
     return options
+
+
+def with_settings(options: RecipeOptions, table: MarkerSettings) -> RecipeOptions:
+    """`options`, with those that an entry of `[[docs.pages]]` or `[[docs.steps]]` sets."""
+    given = {name: getattr(table, name) for name in RecipeOptions.__struct_fields__}
+    return _with(options, {name: value for name, value in given.items() if value})
 
 
 def marker_options(written: str, options: RecipeOptions) -> RecipeOptions:

@@ -17,9 +17,9 @@ _ENVELOPE = (
 )
 _MISSING = (
     r"not[ _-]?found|no such|(?:does ?n[o']t|do not|not) exist|non-?existent|already[ _](?:exist|in"
-    r" use|taken|registered)|(?:could|can) ?n[o']?t (?:be )?f(?:i|ou)nd|unable to find|no [\w ]{1,30}"
-    r" (?:found|exists|configured|available|loaded)|unknown (?:database|index|table|user|collection"
-    r"|bucket|model|topic|queue|project|tenant)|foreign key|duplicate key"
+    r" use|taken|registered)|(?:could|can) ?n[o']?t (?:be )?f(?:i|ou)nd|unable to find"
+    r"|no [\w ]{1,30} (?:found|exists|configured|available|loaded)|unknown (?:database|index|table|user"
+    r"|collection|bucket|model|topic|queue|project|tenant)|foreign key|duplicate key"
 )
 _SWITCHED_OFF = (
     r"\bdisabled\b|(?:is ?n[o']t|not|must be|needs? to be) (?:been )?(?:enabled|configured|set up"

@@ -95,6 +95,7 @@ class Discrepancies:
         found: dict[tuple[str, str, Severity], list[Discrepancy]] = {}
         unlisted: Counter[tuple[str, str, Severity]] = Counter()
         listed = []
+        kind: tuple[str, str, Severity]
         for difference, severity in zip(
             mismatch.differences, self._severities(shown, mismatch), strict=True
         ):

@@ -1,23 +1,16 @@
 """Going through a page with nothing sent: for `--list`, and to see which ports a page uses."""
 
-import re
-from collections import Counter
 from contextlib import suppress
 
 from truegreen.core.messages import Origin, Request, Response
 from truegreen.core.step_errors import StepError
 from truegreen.docs.model import Recipe, Sleep, Step, StepResult
-from truegreen.docs.pages import Page
 from truegreen.docs.run.context import RunContext
-from truegreen.docs.run.loop import PageLoop
 from truegreen.docs.run.prepare import PreparedStep
-from truegreen.docs.run.targets import MAIN
 from truegreen.docs.session.shell import PageShell
-from truegreen.http.addresses import is_loopback
 
 # Stands for whatever a capture would give. It is valid wherever a URL can have a variable.
 CAPTURED = "captured.invalid"
-_LOCAL_PORT = r"""(?i)(?:localhost|127\.[\d.]+|0\.0\.0\.0|::1\]|\$\w+|\})["']?:["']?([\d$]+)"""
 
 
 class DryRun:
@@ -57,26 +50,3 @@ class _NoNetwork:
 
     def is_same_server(self, named: Origin, redirected_to: Origin) -> bool:
         return False
-
-
-def usual_port(context: RunContext, page: Page, recipes: list[Recipe]) -> int | None:
-    """The local port that stands for the main target on a page that names more than one.
-
-    That is a port listed in `hosts`, or else the commonest. Ports in URLs that the server returns
-    are ignored.
-    """
-    shell = context.new_shell(page.path)
-    # A port may also reach the page through a placeholder, or from a setup page.
-    texts = [shell.placeholders.fill(page.text), *context.given.values()]
-    written = set(re.findall(_LOCAL_PORT, " ".join([*texts, *shell.variables.assigned()])))
-    if len(written) < 2 and "$" not in "".join(written):
-        return None
-    ports: Counter[int] = Counter()
-    for entry in PageLoop(context, shell, DryRun(context), None).run(recipes):
-        for origin in entry.origins if isinstance(entry, StepResult) else ():
-            if origin.port and is_loopback(origin.host) and not context.hosts.is_real(origin):
-                service = context.hosts.configured(origin)
-                if service == MAIN:
-                    return origin.port
-                ports[origin.port] += service is None
-    return next((port for port, count in ports.most_common(1) if count), None)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 
+from msgspec import Struct
+
 from truegreen.core.findings import Refusal
 from truegreen.core.messages import DEFAULT_PORTS, Origin
 from truegreen.docs.run.targets import MAIN
@@ -36,16 +38,27 @@ class HostList:
         return max(matches, default=0)
 
 
-class Hosts:
-    """`authorities` are the addresses that the targets really have, by service."""
+class Routing(Struct):
+    """Where a page's steps go if the config does not list their host."""
 
-    def __init__(self, settings: DocsSettings, authorities: Mapping[str, str]) -> None:
-        services = {name: service.hosts for name, service in settings.services.items()}
-        self._lists = {name: HostList(hosts) for name, hosts in services.items()}
-        self._lists[MAIN] = HostList(settings.hosts)
+    service: str = MAIN
+    # The usual local port on the page, and in the whole docs. `None` if they name only one.
+    page_port: int | None = None
+    site_port: int | None = None
+
+
+class Hosts:
+    def __init__(self, settings: DocsSettings) -> None:
+        self._tables = {**settings.services, MAIN: settings}
+        self._lists = {name: HostList(table.hosts) for name, table in self._tables.items()}
         self._foreign = HostList(settings.foreign_hosts)
-        self._real = {authority: name for name, authority in reversed(list(authorities.items()))}
+        self._real: dict[str, str] = {}
         self._configured: dict[Origin, str | None] = {}
+
+    def set_addresses(self, authorities: Mapping[str, str]) -> None:
+        """Take the addresses that the targets really have, by service."""
+        self._real = {authority: name for name, authority in reversed(list(authorities.items()))}
+        self._configured.clear()
 
     def configured(self, origin: Origin) -> str | None:
         """The service that the config, or a target's real address, says this is."""
@@ -55,22 +68,30 @@ class Hosts:
             self._configured[origin] = closest if is_listed else self._real.get(origin.authority)
         return self._configured[origin]
 
-    def is_real(self, origin: Origin) -> bool:
-        """Whether this is a target's own address, as `$BASE` gives it."""
-        return origin.authority in self._real
-
-    def service(self, origin: Origin, is_marked: bool, usual_port: int | None) -> str:
+    def service(self, origin: Origin, is_marked: bool, routing: Routing) -> str:
         """The service that gets a request for `origin`. Raises `Foreign` or `Ambiguous`."""
         if (name := self.configured(origin)) is not None:
-            return name
+            return routing.service if name == MAIN else name
         if not is_marked:
             self.refuse_foreign(origin)
-        if origin.port and is_loopback(origin.host) and usual_port not in (None, origin.port):
-            message = f"this page's usual port is {usual_port}, "
-            message += f"so {origin.authority} may be another service"
-            fix = f'add hosts = ["{origin.authority}"] under [docs] or a [docs.services.NAME]'
+        if is_loopback(origin.host):
+            self._refuse_ambiguous(origin, is_marked, routing)
+        return routing.service
+
+    def _refuse_ambiguous(self, origin: Origin, is_marked: bool, routing: Routing) -> None:
+        is_by_page = is_marked or routing.service != MAIN
+        usual = routing.page_port if is_by_page else routing.site_port
+        target = self._tables[routing.service]
+        if origin.port and usual not in (None, origin.port):
+            whose = "this page's" if is_by_page else "the docs'"
+            message = f"{whose} usual port is {usual}, so {origin.authority} may be another service"
+            hosts = f'"localhost:{usual}", "{origin.authority}"'
+            fix = f"correct the port, or set hosts = [{hosts}], or give it a [docs.services.NAME]"
             raise Ambiguous(message, fix)
-        return MAIN
+        is_plain = target.kinds and not (target.url or "").lower().startswith("https:")
+        if origin.scheme == "https" and is_plain and not is_marked:
+            message = f"https://{origin.authority} may be another service: the target has no TLS"
+            raise Ambiguous(message, f'correct the scheme, or set hosts = ["{origin.authority}"]')
 
     def refuse_foreign(self, origin: Origin, is_download: bool = False) -> None:
         if self.configured(origin) is not None:

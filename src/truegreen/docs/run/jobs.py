@@ -11,17 +11,17 @@ from truegreen.docs.pages import Page
 from truegreen.docs.run.masking import Masking
 from truegreen.docs.run.replay import Replay
 from truegreen.docs.run.targets import Targets
-from truegreen.http.target import Target
 
 
 def replay_in_parallel(
     pages: Sequence[Page],
-    own: Replay,
-    new_replay: Callable[[dict[str, Target]], Replay],
+    own: tuple[Replay, Targets],
+    new_replay: Callable[[Targets], Replay],
     progress: Progress,
+    transcript: bool,
 ) -> Results:
     """This process takes the first share of the pages with `own`, and forks take the others."""
-    config, settings = own.context.config, own.context.settings
+    config, settings = own[0].context.config, own[0].context.settings
     if any(target.port for target in (settings, *settings.services.values())):
         raise config.refusal("docs.jobs", "servers on a fixed `port` cannot run side by side")
     jobs, parent = min(settings.jobs, len(pages)), os.getpid()
@@ -32,13 +32,15 @@ def replay_in_parallel(
 
     def run_share(share: int) -> Results | Finding:
         if share == 0:
-            return own.run(pages[::jobs], progress)
+            return own[0].run(own[1], pages[::jobs], progress, transcript=transcript)
         try:
             with (
                 closing(Targets(config, settings)) as targets,
-                closing(new_replay(targets.by_service)) as replay,
+                closing(new_replay(targets)) as replay,
             ):
-                results = replay.run(pages[share::jobs], end_if_orphaned)
+                results = replay.run(
+                    targets, pages[share::jobs], end_if_orphaned, transcript=transcript
+                )
                 return _masked(results, replay.context.masking)
         except Refusal as refusal:
             return refusal.finding
@@ -76,6 +78,7 @@ def _merged(shares: list[Results | Finding], pages: Sequence[Page]) -> Results:
         merged.markers += share.markers
         merged.requests += share.requests
         merged.unknown_path |= share.unknown_path
+        merged.rules_used |= share.rules_used
         merged.exercised |= share.exercised
     order: dict[str | None, int] = {page.path: index for index, page in enumerate(pages)}
     # The setup pages come first, and findings about the whole run last.

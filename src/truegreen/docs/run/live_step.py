@@ -20,13 +20,14 @@ from truegreen.docs.run.failure_report import explain
 from truegreen.docs.run.judge import Judge, Judgement
 from truegreen.docs.run.prepare import PreparedStep
 from truegreen.docs.run.sender import Sender, StepOutput
+from truegreen.docs.run.settle import Settler, tries
+from truegreen.docs.run.stopped_target import StoppedTargets
 from truegreen.docs.run.unsent import withhold_outputs
 from truegreen.docs.session.filters.sandbox import Unmatched
 from truegreen.docs.session.shell import PageShell
 from truegreen.docs.update.edits import edits_for
-from truegreen.http.transport import NoAnswer, Unavailable
+from truegreen.http.transport import NoAnswer, TimedOut, Unavailable
 
-_LONGEST_PAUSE = 0.25
 _SECONDS_IN = {"s": 1, "m": 60, "h": 3600}
 _NOTHING = (b"", b"null")
 
@@ -40,8 +41,10 @@ class LiveSteps:
         self._masking = context.masking
         self._judge = Judge(context.settings.fail_if, context.sandbox, context.hosts.is_alias)
         self._keeps_transcript = transcript
-        # A target that is gone is reported once, not for every step that is left.
-        self._reported: set[Unavailable] = set()
+        # Those that belong to no step's result.
+        self.findings: list[Finding] = []
+        self.settler = Settler(context)
+        self.stopped = StoppedTargets(context)
 
     def perform(
         self,
@@ -55,15 +58,18 @@ class LiveSteps:
             output, judgement = self.attempt(step, recipe, prepared, shell)
             self._update_shell(step, output, judgement, shell)
             self._record(step, output, judgement, shell, result)
-            if judgement.request.method not in SAFE_METHODS and judgement.response.status < 300:
-                shell.writes.append(RequestValues(judgement.request))
         except RecursionError:
             raise Unsupported(
                 "the response is nested deeper than Python's recursion limit"
             ) from None
         except NoAnswer as error:
-            result.finding = self._no_answer(error, result)
+            self._record_no_answer(error, result)
             self.abandon(step, shell)
+        else:
+            if judgement.request.method not in SAFE_METHODS and judgement.response.status < 300:
+                shell.writes.append(RequestValues(judgement.request))
+            self._settle(result)
+            self.stopped.answered(self.sender.last_service, result)
 
     def abandon(self, step: Step, shell: PageShell) -> None:
         withhold_outputs(step, shell, f"the command on line {step.line} got no answer")
@@ -78,23 +84,20 @@ class LiveSteps:
         self, step: Step, recipe: Recipe, prepared: PreparedStep, shell: PageShell
     ) -> tuple[StepOutput, Judgement]:
         """Send the step and judge it: once, or with `retry` until it holds or the time is up."""
-        options = recipe.options
-        deadline = time.monotonic() + options.retry if options.retry else 0
-        bound, pause = len(shell.ids.bound), 0.01
-        while True:
-            try:
-                output = self.sender.send(prepared, shell, options.stream)
-                judgement = self._judge.judge(step, output, recipe, shell.ids)
-                is_empty = step.capture and output.piped.strip() in _NOTHING
-                is_final = not (judgement.code or is_empty) or _is_hopeless(judgement)
-                if is_final or time.monotonic() >= deadline:
-                    return output, judgement
-            except NoAnswer as error:
-                if isinstance(error, Unavailable) or time.monotonic() >= deadline:
-                    raise
+        bound = len(shell.ids.bound)
+        for is_last in tries(recipe.options.retry or 0):
             shell.ids.forget_since(bound)
-            time.sleep(max(min(pause, deadline - time.monotonic()), 0))
-            pause = min(2 * pause, _LONGEST_PAUSE)
+            try:
+                output = self.sender.send(prepared, shell, recipe.options.stream)
+            except NoAnswer as error:
+                if is_last or isinstance(error, Unavailable):
+                    raise
+                continue
+            judgement = self._judge.judge(step, output, recipe, shell.ids)
+            is_empty = step.capture and output.piped.strip() in _NOTHING
+            if not (judgement.code or is_empty) or _is_hopeless(judgement):
+                break
+        return output, judgement
 
     def _update_shell(
         self, step: Step, output: StepOutput, judgement: Judgement, shell: PageShell
@@ -144,21 +147,41 @@ class LiveSteps:
             judgement, step.expected.shown, self._masking, shell.writes, is_auto=result.is_auto
         )
         result.discrepancies = found.find()
-        if red := _only_red(judgement, found.red_differences, result.discrepancies):
+        # A status that the config claims is not on the page, so the page cannot be put right.
+        is_on_page = (
+            step.expected.status_line
+            or judgement.claimed != step.expected.status
+            or not judgement.claimed
+        )
+        if is_on_page and (
+            red := _only_red(judgement, found.red_differences, result.discrepancies)
+        ):
             result.edits = edits_for(red, step, self._masking, shell.ids)
         target = self._context.targets[self.sender.last_service]
         log = target.recent_output() if judgement.response.status >= 500 else ""
         result.finding = explain(judgement, result, self._masking, log)
 
-    def _no_answer(self, error: NoAnswer, result: StepResult) -> Finding | None:
-        if error in self._reported:
-            return None
+    def _record_no_answer(self, error: NoAnswer, result: StepResult) -> None:
         if isinstance(error, Unavailable):
-            self._reported.add(error)
+            self.stopped.unanswered(self.sender.last_service, result, error)
+            return
+        finding = error.finding(result.path, result.line)
+        if isinstance(error, TimedOut):
+            finding = replace(finding, cause="timeout")
         request = Detail("request", self._masking.shown(f"{result.method} {result.target}"))
-        return self._masking.finding(
-            error.finding(result.path, result.line), result.source, [request]
-        )
+        result.finding = self._masking.finding(finding, result.source, [request])
+
+    def _settle(self, result: StepResult) -> None:
+        service = self.sender.last_service
+        if result.observed_status == 202 and self.settler.can_settle(service):
+            failure = self.settler.settle(service, result.page)
+            result.facts.is_settled = failure is None
+            if failure:
+                message = f"`settle` failed after this step, and was not tried again: {failure}"
+                fix = "correct `settle`, or raise `timeout` if the work is only slow"
+                self.findings.append(
+                    Finding("settle-failed", "unmeasured", message, result.path, result.line, fix)
+                )
 
 
 def _is_hopeless(judgement: Judgement) -> bool:

@@ -1,6 +1,7 @@
 """The one loop over a page's actions. Replaying, listing and skipping all go through it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Protocol
 
 from msgspec.structs import replace
@@ -19,7 +20,9 @@ from truegreen.docs.model import (
     UnknownWrite,
 )
 from truegreen.docs.run.context import RunContext
-from truegreen.docs.run.prepare import PreparedStep, origins_of
+from truegreen.docs.run.hosts import Routing
+from truegreen.docs.run.prepare import PreparedStep, origins_of, request_as_written
+from truegreen.docs.run.step_rules import covers_page, covers_step, with_rule
 from truegreen.docs.run.unsent import Skipped, finding_for, withhold_outputs
 from truegreen.docs.session.shell import PageShell
 
@@ -44,15 +47,15 @@ class Performer(Protocol):
 
 
 class PageLoop:
-    """Runs one page in `shell`. `usual_port` is the local port that means the main target."""
+    """Runs one page in `shell`."""
 
     def __init__(
-        self, context: RunContext, shell: PageShell, performer: Performer, usual_port: int | None
+        self, context: RunContext, shell: PageShell, performer: Performer, routing: Routing
     ) -> None:
         self._context = context
         self._shell = shell
         self._performer = performer
-        self._usual_port = usual_port
+        self._routing = routing
 
     def run(self, recipes: list[Recipe]) -> Iterator[Entry]:
         for recipe in recipes:
@@ -60,13 +63,13 @@ class PageLoop:
             for action in recipe.actions:
                 run = self._skip if recipe.options.skip else self._run
                 if result := run(action, recipe):
-                    result.page, result.is_marked = self._shell.files.page, recipe.is_marked
                     yield result
 
     def _run(self, action: Action, recipe: Recipe) -> StepResult | None:
         shell = self._shell
         if isinstance(action, Step):
-            return self._run_step(action, recipe)
+            step, recipe = self._with_rules(action, recipe)
+            return (self._skip if recipe.options.skip else self._run_step)(step, recipe)
         if isinstance(action, Sleep):
             self._performer.sleep(action, shell)
         elif isinstance(action, Assign | LocalPipeline) and not shell.may_run(action):
@@ -78,13 +81,11 @@ class PageLoop:
     def _run_step(self, step: Step, recipe: Recipe) -> StepResult | None:
         """Returns `None` for a command that sends nothing, such as `curl --version`."""
         shell = self._shell
-        result = StepResult(recipe.path, step.line, step.source, step.form, step.expected)
-        result.is_auto = recipe.is_auto
+        result = self._new_result(step, recipe)
+        result.expected = step.expected
         may_run, shell.succeeded = shell.may_run(step), False
         try:
-            prepared = self._context.preparer.prepare(
-                step, recipe.is_marked, shell, self._usual_port
-            )
+            prepared = self._context.preparer.prepare(step, recipe.is_marked, shell, self._routing)
             if not (requests := prepared.call.requests):
                 if step.expected.status is not None:
                     raise Broken("a status is claimed, but the command sends no request")
@@ -102,6 +103,7 @@ class PageLoop:
             result.state = "skipped" if finding.outcome == "note" else finding.outcome
             result.problem = problem.with_traceback(None)
             result.origins = result.origins or origins_of(step, shell)
+            self._note_request(step, result)
             self._performer.abandon(step, shell)
         return result
 
@@ -116,10 +118,42 @@ class PageLoop:
             return None
         withhold_outputs(action, self._shell, reason)
         problem, steps = Skipped(recipe.options.skip or ""), recipe.steps
-        result = StepResult(recipe.path, action.line, action.source, action.form, state="skipped")
-        result.problem = problem
+        result = self._new_result(action, recipe)
+        result.state, result.problem = "skipped", problem
+        self._note_request(action, result)
         if action is steps[0]:
             note = finding_for(problem, recipe.is_marked, recipe.path, action.line)
             message = f"{counted(len(steps), 'step')} skipped: {problem}"
             result.finding = replace(note, message=message)
         return result
+
+    def _new_result(self, step: Step, recipe: Recipe) -> StepResult:
+        result = StepResult(recipe.path, step.line, step.source, step.form)
+        result.page = self._shell.files.page
+        result.is_marked, result.is_auto = recipe.is_marked, recipe.is_auto
+        return result
+
+    def _note_request(self, step: Step, result: StepResult) -> None:
+        """Record what an unsent step would have asked, since later steps may miss its write."""
+        if not result.method and (request := request_as_written(step, self._shell)):
+            result.method, result.target = request.method, request.target
+
+    def _with_rules(self, step: Step, recipe: Recipe) -> tuple[Step, Recipe]:
+        """Apply the entries of `[[docs.steps]]` that cover a step."""
+        context, shell = self._context, self._shell
+        rules = [
+            (index, rule)
+            for index, rule in enumerate(context.settings.steps)
+            if covers_page(rule, shell.files.page, recipe.path)
+        ]
+        if not rules:
+            return step, recipe
+        requests = list(filter(None, [request_as_written(step, shell)]))
+        with suppress(StepError):
+            prepared = context.preparer.prepare(step, recipe.is_marked, shell, self._routing)
+            requests += [request for _, request in prepared.call.requests]
+        for index, rule in rules:
+            if covers_step(rule, requests, step.source):
+                context.rules_used.add(index)
+                step, recipe = with_rule(rule, step, recipe)
+        return step, recipe

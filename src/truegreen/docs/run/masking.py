@@ -19,9 +19,10 @@ _SHOWN = 1200
 class Masking:
     """A green run shows nothing, so the search for secrets waits until something is shown."""
 
-    def __init__(self, secrets: Iterable[str], base_url: str) -> None:
+    def __init__(self, secrets: Iterable[str]) -> None:
         self._named: list[tuple[str, str]] = []
-        self._base_url = base_url
+        # Each address that the main target has had.
+        self.base_urls: set[str] = set()
         self._unread: list[Request | Response] = []
         self._unread_bytes = 0
         self._headers_read: set[tuple[str, str]] = set()
@@ -38,7 +39,10 @@ class Masking:
 
     def mask(self, text: str) -> str:
         # The port differs from run to run, and means nothing to the reader.
-        return self._catch_up().mask(text[:_SEARCHED].replace(self._base_url, "$BASE"))
+        text = text[:_SEARCHED]
+        for url in self.base_urls:
+            text = text.replace(url, "$BASE")
+        return self._catch_up().mask(text)
 
     def shown(self, text: str, limit: int = _SHOWN) -> str:
         return clipped(self.mask(text), limit)

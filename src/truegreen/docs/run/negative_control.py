@@ -7,6 +7,7 @@ from truegreen.docs.model import Recipe, RecipeOptions, Results
 from truegreen.docs.read.shell_block import BlockReader
 from truegreen.docs.run.answer_facts import signature_of
 from truegreen.docs.run.context import RunContext
+from truegreen.docs.run.hosts import Routing
 from truegreen.docs.run.live_step import LiveSteps
 from truegreen.docs.run.prepare import Preparer
 from truegreen.docs.settings import DocsSettings
@@ -35,7 +36,7 @@ def _control_failure(context: RunContext, service: str, results: Results) -> str
     [step], shell = recipe.steps, context.new_shell("")
     # A preparer of its own, because `deny` must not hold back this request.
     preparer = Preparer(DocsSettings(headers=context.settings.headers), context.hosts)
-    prepared = preparer.prepare(step, True, shell, None)
+    prepared = preparer.prepare(step, True, shell, Routing())
     prepared.services = dict.fromkeys(prepared.services, service)
     answered = target.answered
     try:

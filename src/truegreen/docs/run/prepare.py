@@ -12,7 +12,7 @@ from truegreen.core.step_errors import StepError, Unsupported
 from truegreen.docs.clients import CLIENTS
 from truegreen.docs.clients.base import Call, Surroundings
 from truegreen.docs.model import Step
-from truegreen.docs.run.hosts import Hosts
+from truegreen.docs.run.hosts import Hosts, Routing
 from truegreen.docs.run.unsent import Denied, Foreign
 from truegreen.docs.session.filters.sandbox import Filter
 from truegreen.docs.session.shell import PageShell, Streams
@@ -38,13 +38,13 @@ class Preparer:
         self._headers = settings.header_lines
 
     def prepare(
-        self, step: Step, is_marked: bool, shell: PageShell, usual_port: int | None
+        self, step: Step, is_marked: bool, shell: PageShell, routing: Routing
     ) -> PreparedStep:
         """Raises `StepError` for a step that must not be sent."""
         try:
             prepared = self._plan(step, shell)
             for origin, _ in prepared.call.requests:
-                prepared.services[origin] = self._hosts.service(origin, is_marked, usual_port)
+                prepared.services[origin] = self._hosts.service(origin, is_marked, routing)
         except StepError as problem:
             # If the command is for someone else's host, report only that.
             if not is_marked:
@@ -104,3 +104,25 @@ def origins_of(step: Step, shell: PageShell) -> list[Origin]:
         after_program = step.source[max(step.source.find(step.form), 0) :]
         arguments = [step.form, *re.findall(_URL, after_program)[:1]]
     return CLIENTS[step.form].origins(arguments)
+
+
+def request_as_written(step: Step, shell: PageShell) -> Request | None:
+    """A step's request with the page's own ids, and with `x` for each value that it lacks."""
+    if step.command is None:
+        # It cannot be read, but may still say its method.
+        method = re.search(r"\b(?:POST|PUT|PATCH|DELETE)\b", step.source)
+        return Request(method[0], "") if method else None
+    words = [re.sub(r"\$|<[\w ./-]+>", "x", shell.lenient(word)) for word in step.command.words]
+    try:
+        call = CLIENTS[step.form].plan(words, Surroundings(b"", _EmptyFiles(), (), False))
+    except StepError:
+        return None
+    return call.requests[-1][1] if call.requests else None
+
+
+class _EmptyFiles:
+    def read(self, name: str) -> bytes:
+        return b""
+
+    def write(self, name: str, data: bytes) -> None:
+        pass

@@ -1,97 +1,173 @@
 """Replaying pages in order: the setup pages first, and each other page in a shell of its own."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 
-from truegreen.core.findings import Progress
+from msgspec.structs import replace
+
+from truegreen.core.findings import Progress, Refusal
 from truegreen.core.step_errors import StepError
-from truegreen.docs.model import Entry, Recipe, Results
+from truegreen.docs.model import Entry, Recipe, Results, Step
 from truegreen.docs.pages import Page
 from truegreen.docs.read.recipe_cache import recipes_of
-from truegreen.docs.run.before_page import run_before_page
 from truegreen.docs.run.context import RunContext
-from truegreen.docs.run.dry_run import usual_port
+from truegreen.docs.run.dry_run import DryRun
 from truegreen.docs.run.live_step import LiveSteps
-from truegreen.docs.run.loop import PageLoop
+from truegreen.docs.run.loop import PageLoop, Performer
 from truegreen.docs.run.negative_control import check_control
+from truegreen.docs.run.targets import Targets
+from truegreen.docs.run.user_commands import run_before_page
+from truegreen.docs.run.usual_ports import UsualPorts
 from truegreen.docs.session.filters.jq_command import check_program
+from truegreen.docs.settings import SettleSettings
 
 
 class Replay:
-    """`run` may be called more than once. The setup pages are replayed only the first time."""
+    """It may run more than once. The setup pages are replayed at first, and after a restart.
 
-    def __init__(self, context: RunContext, setup: Sequence[Page], *, transcript: bool) -> None:
+    `site` gives all the pages of the docs, whichever of them are replayed.
+    """
+
+    def __init__(
+        self, context: RunContext, setup: Sequence[Page], site: Callable[[], Sequence[Page]]
+    ) -> None:
         self.context = context
         self._settings = context.settings
         self._setup = recipes_of(context.config.root, setup, context.settings)
-        self._new_steps = partial(LiveSteps, context, transcript=transcript)
-        self.has_run_setup = False
+        self._ports = UsualPorts(context, setup, site)
+        # The value of `Targets.restarts` when the setup pages last ran.
+        self._set_up_at: int | None = None
         self._has_run_page = False
-        self._check_fail_if()
+        self._check_filters()
 
-    def run(self, pages: Sequence[Page], progress: Progress) -> Results:
-        context, steps, results = self.context, self._new_steps(), Results()
-        answered = self._answered()
-        read = recipes_of(context.config.root, pages, self._settings)
-        counted = read if self.has_run_setup else self._setup + read
-        results.markers = sum(each.is_marked for _, recipes in counted for each in recipes)
+    @property
+    def has_run_setup(self) -> bool:
+        return self._set_up_at is not None
+
+    def run(
+        self,
+        targets: Targets,
+        pages: Sequence[Page],
+        progress: Progress,
+        *,
+        transcript: bool = False,
+        until_line: int | None = None,
+    ) -> Results:
+        """With `until_line`, each page ends after the step on that line."""
+        context, steps = self.context, LiveSteps(self.context, transcript=transcript)
+        answered, results = self._answered(), Results()
         if not self.has_run_setup:
-            results.entries += self._run_setup(steps)
+            results.markers = _markers(self._setup)
+            self._set_up(targets, steps, results)
+        read = recipes_of(context.config.root, pages, self._settings)
+        results.markers += _markers(read)
         for page, recipes in read:
+            if until_line:
+                recipes = _up_to(until_line, page, recipes)
             if any(recipe.actions for recipe in recipes):
                 progress(f"replaying {page.path}")
-                self._restart_if_fresh(steps, results)
+                self._isolate(targets, steps, results)
                 if self._settings.before_page and (failure := run_before_page(context, page.path)):
                     results.entries += [failure, *(x for each in recipes for x in each.findings)]
                     continue
             results.entries += self._run_page(page, recipes, steps)
+        self._restart_stopped(targets, steps)
         sender = steps.sender
+        results.entries += steps.findings
         results.requests, results.exercised = sender.requests, sender.exercised
-        do_counts_agree = sender.requests == self._answered() - answered
+        results.rules_used = context.rules_used
+        do_counts_agree = sender.requests + steps.settler.requests == self._answered() - answered
         check_control(context, sender.used, do_counts_agree, results)
+        return results
+
+    def dry_run(self, pages: Sequence[Page], progress: Progress) -> Results:
+        """Go through the setup pages and `pages`, and send nothing."""
+        context, results = self.context, Results()
+        performer, context.after_setup = DryRun(context), None
+        read = recipes_of(context.config.root, pages, self._settings)
+        for page, recipes in self._setup:
+            results.entries += self._run_page(page, recipes, performer, is_setup=True)
+        for page, recipes in read:
+            progress(f"reading {page.path}")
+            results.entries += self._run_page(page, recipes, performer)
+        results.markers, results.rules_used = _markers(self._setup + read), context.rules_used
         return results
 
     def close(self) -> None:
         self.context.close()
 
     def _run_page(
-        self, page: Page, recipes: list[Recipe], steps: LiveSteps, *, is_setup: bool = False
+        self, page: Page, recipes: list[Recipe], performer: Performer, *, is_setup: bool = False
     ) -> list[Entry]:
         if not recipes:
             return []
-        context = self.context
-        shell = context.new_shell(page.path)
-        entries = list(
-            PageLoop(context, shell, steps, usual_port(context, page, recipes)).run(recipes)
-        )
+        shell, routing = self.context.new_shell(page.path), self._ports.routing(page, recipes)
+        entries = list(PageLoop(self.context, shell, performer, routing).run(recipes))
         if is_setup:
-            context.after_setup = shell
+            self.context.after_setup = shell
         return entries
 
-    def _run_setup(self, steps: LiveSteps) -> list[Entry]:
-        self.context.after_setup, self.has_run_setup = None, True
-        return [
+    def _isolate(self, targets: Targets, steps: LiveSteps, results: Results) -> None:
+        """Before a page: restart what needs it, and then replay the setup pages again."""
+        self._restart_stopped(targets, steps)
+        if self._settings.fresh and self._has_run_page:
+            targets.restart()
+        self._has_run_page = True
+        if targets.restarts != self._set_up_at:
+            self._set_up(targets, steps, results)
+
+    def _restart_stopped(self, targets: Targets, steps: LiveSteps) -> None:
+        for service in steps.sender.used:
+            steps.stopped.check(service)
+        if targets.restart_stopped():
+            self.context.refresh_addresses()
+
+    def _set_up(self, targets: Targets, steps: LiveSteps, results: Results) -> None:
+        self.context.refresh_addresses()
+        self.context.after_setup, self._set_up_at = None, targets.restarts
+        entries = [
             entry
             for page, recipes in self._setup
             for entry in self._run_page(page, recipes, steps, is_setup=True)
         ]
+        if entries:
+            results.add_unseen(entries)
 
-    def _restart_if_fresh(self, steps: LiveSteps, results: Results) -> None:
-        if self._settings.fresh and self._has_run_page:
-            for target in self.context.targets.values():
-                target.restart()
-            if entries := self._run_setup(steps):
-                results.add_unseen(entries)
-        self._has_run_page = True
-
-    def _check_fail_if(self) -> None:
-        """Refuse a filter that cannot run, as it would never find an error."""
-        try:
-            if self._settings.fail_if:
-                check_program(self._settings.fail_if, self.context.sandbox)
-        except StepError as problem:
-            self.close()
-            raise self.context.config.refusal("docs.fail_if", f"fail_if: {problem}") from None
+    def _check_filters(self) -> None:
+        """Refuse a jq filter in the config that cannot run."""
+        settings = self._settings
+        filters = [("fail_if", settings.fail_if)]
+        for table in (settings, *settings.services.values()):
+            filters += (
+                [("settle", table.settle.until)] if isinstance(table.settle, SettleSettings) else []
+            )
+        for key, program in filters:
+            try:
+                if program:
+                    check_program(program, self.context.sandbox)
+            except StepError as problem:
+                self.close()
+                raise self.context.config.refusal(f"docs.{key}", f"{key}: {problem}") from None
 
     def _answered(self) -> int:
         return sum(target.answered for target in self.context.targets.values())
+
+
+def _markers(read: list[tuple[Page, list[Recipe]]]) -> int:
+    return sum(recipe.is_marked for _, recipes in read for recipe in recipes)
+
+
+def _up_to(line: int, page: Page, recipes: list[Recipe]) -> list[Recipe]:
+    """The recipes up to the last step that starts on or before `line`, or else the first step."""
+    own = [
+        (index, position, action.line)
+        for index, recipe in enumerate(recipes)
+        for position, action in enumerate(recipe.actions)
+        if isinstance(action, Step) and recipe.path == page.path
+    ]
+    if not own or line > page.content.count(b"\n") + 1:
+        raise Refusal("bad-usage", "there is no step on this line", path=page.path, line=line)
+    index, position, _ = ([each for each in own if each[2] <= line] or own[:1])[-1]
+    return [
+        *recipes[:index],
+        replace(recipes[index], actions=recipes[index].actions[: position + 1]),
+    ]

@@ -35,7 +35,11 @@ def triage(results: Results, route_exists: RouteExists) -> None:
     for _, page in groupby(steps, lambda step: step.page):
         pending: list[StepResult] = []
         for step in page:
-            if step.is_auto and step.observed_status:
+            if (
+                step.is_auto
+                and step.observed_status
+                and (step.discrepancies or step.state == "pass")
+            ):
                 _rate_step(step, evidence, pending, providers)
             if _is_pending_write(step):
                 pending.append(step)
@@ -51,7 +55,7 @@ def _rate_step(
         step.finding = Finding("", "fail", "", step.path, step.line)
     if not step.discrepancies:
         return
-    first = step.discrepancies[0]
+    first, reds = step.discrepancies[0], sum(each.is_red for each in step.discrepancies)
     if first.place == "status" or first.code == "error-in-body":
         _rate_status(step, first, evidence)
     elif _shows_refused_login(step) and not evidence.has_login(step):
@@ -64,11 +68,7 @@ def _rate_step(
         elif each.code == "needs-data" and (provider := providers.of(step)):
             step.provider = provider.page, provider.line
             each.fix = f"{provider.path}:{provider.line} would create it: add its page to `setup`"
-    if not all(
-        each.is_red
-        for each in step.discrepancies
-        if each.awaits_write or (each is first and first.place == "status")
-    ):
+    if sum(each.is_red for each in step.discrepancies) < reds:
         step.edits = []
     step.finding = finding_for_rest(step, step.discrepancies)
     step.state = "fail" if step.finding.outcome == "fail" else "unmeasured"

@@ -41,7 +41,7 @@ _MEANINGS: dict[type[StepError], tuple[str, Outcome, Outcome, str]] = {
     Blocked: ("blocked", "unmeasured", "unmeasured", "needs-value"),
     Foreign: ("foreign", "unmeasured", "unmeasured", "foreign"),
     KnownForeign: ("foreign", "note", "note", "foreign"),
-    Ambiguous: ("ambiguous-host", "fail", "fail", "ready"),
+    Ambiguous: ("ambiguous-host", "fail", "unmeasured", "ready"),
     Denied: ("skipped", "note", "note", "skipped"),
     Skipped: ("skipped", "note", "note", "skipped"),
     RedirectedAway: ("foreign-redirect", "unmeasured", "unmeasured", "ready"),

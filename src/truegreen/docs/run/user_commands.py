@@ -1,4 +1,4 @@
-"""`before_page`: the config's command that puts the targets in a known state."""
+"""Running the shell commands that the config gives for `before_page` and `settle`."""
 
 from contextlib import suppress
 
@@ -10,8 +10,11 @@ from truegreen.docs.run.targets import MAIN
 from truegreen.http.transport import Unavailable
 
 
-def run_before_page(context: RunContext, path: str) -> Finding | None:
-    """The command also gets the main target's `target_env`, and so finds its database."""
+def run_user_command(context: RunContext, command: str, page: str) -> tuple[str | None, str]:
+    """Returns how it failed, if it did, and the end of its output.
+
+    The command also gets the main target's `target_env`, and so finds its database.
+    """
     for target in context.targets.values():
         # The page's first step reports a target that did not start.
         with suppress(Unavailable):
@@ -19,11 +22,15 @@ def run_before_page(context: RunContext, path: str) -> Finding | None:
         # A server with one thread could not answer the command while it holds our connection.
         target.hang_up()
     config, settings, main = context.config, context.settings, context.targets.get(MAIN)
-    command, environment = settings.before_page or "", project_environment(config)
+    environment = project_environment(config)
     if main and main.launcher:
         command, environment = main.launcher.command(command), main.launcher.environment()
-    environment |= {"BASE": context.base_url, "TRUEGREEN_PAGE": path}
-    failure, output = run_in_shell(command, config.root, environment, settings.timeout)
+    environment |= {"BASE": context.base_url(), "TRUEGREEN_PAGE": page}
+    return run_in_shell(command, config.root, environment, settings.timeout)
+
+
+def run_before_page(context: RunContext, path: str) -> Finding | None:
+    failure, output = run_user_command(context, context.settings.before_page or "", path)
     if failure is None:
         return None
     message = f"the page was not replayed: `before_page` {failure}"

@@ -1,0 +1,106 @@
+"""Which local port the docs usually give the main target. Another one may be another service."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import closing
+
+from msgspec.structs import replace
+
+from truegreen.core.config import Config
+from truegreen.core.findings import Refusal
+from truegreen.docs.model import Recipe, StepResult
+from truegreen.docs.pages import Page, select_pages
+from truegreen.docs.read.recipe_cache import recipes_of
+from truegreen.docs.run.context import RunContext
+from truegreen.docs.run.dry_run import DryRun
+from truegreen.docs.run.hosts import Routing
+from truegreen.docs.run.loop import PageLoop
+from truegreen.docs.run.targets import MAIN
+from truegreen.docs.settings import DocsSettings
+from truegreen.http.addresses import is_loopback
+
+# After a local host or what may stand for one; and HTTPie's `:3000`. A port may be a variable.
+_LOCAL_PORT = (
+    rb"""(?:(?:localhost|127\.[\d.]++|0\.0\.0\.0|::1\]|\$\w++|[}>])["']?:["']?"""
+    rb"|(?:[A-Z]{3}| ):(?=\d))(\d+|[$<{A-Z])"
+)
+
+
+class UsualPorts:
+    """Counts the ports that steps are addressed to, in a dry run.
+
+    `site` gives all the pages of the docs, and is called only if an unmarked step could need it.
+    Ports in URLs that the server returns are ignored.
+    """
+
+    def __init__(
+        self, context: RunContext, setup: Sequence[Page], site: Callable[[], Sequence[Page]]
+    ) -> None:
+        self._context = context
+        self._setup = setup
+        self._site = site
+        self._given = " ".join(context.given.values()).encode(errors="replace")
+        self._of_site: list[int | None] = []
+
+    def routing(self, page: Page, recipes: list[Recipe]) -> Routing:
+        """A marked block is held to its page's usual port, and an unmarked one to the site's."""
+        routing = Routing(self._context.service_of(page.path))
+        kinds = {recipe.is_marked or routing.service != MAIN for recipe in recipes if recipe.steps}
+        if True in kinds:
+            routing.page_port = self._usual([page])
+        if False in kinds and self._ports_in([page]):
+            if not self._of_site:
+                others = [x for x in self._site() if self._context.service_of(x.path) == MAIN]
+                self._of_site = [self._usual(others if page in others else [*others, page])]
+            routing.site_port = self._of_site[0]
+        return routing
+
+    def _ports_in(self, pages: Sequence[Page]) -> set[bytes]:
+        """What may be a port. One may also reach a page from the config or from a setup page."""
+        texts = [self._given, *(page.content for page in [*self._setup, *pages])]
+        return {port for text in texts for port in re.findall(_LOCAL_PORT, text)}
+
+    def _usual(self, pages: Sequence[Page]) -> int | None:
+        """A port that `hosts` lists, or else the commonest. `None` if there is only one."""
+        written = self._ports_in(pages)
+        if len(written) < 2 and all(map(bytes.isdigit, written)):
+            return None
+        ports: Counter[int] = Counter()
+        for step in self._dry_run(pages):
+            for origin in step.origins:
+                if origin.port and is_loopback(origin.host):
+                    service = self._context.hosts.configured(origin)
+                    if service == MAIN:
+                        return origin.port
+                    ports[origin.port] += service is None
+        return next((port for port, count in ports.most_common(1) if count), None)
+
+    def _dry_run(self, pages: Sequence[Page]) -> list[StepResult]:
+        """With no targets, so that `$BASE` stands for no port."""
+        config, settings = self._context.config, self._context.settings
+        paths, steps = {page.path for page in pages}, []
+        in_order = [*self._setup, *(page for page in pages if page not in self._setup)]
+        with closing(RunContext(config, settings, {})) as context:
+            for page, recipes in recipes_of(config.root, in_order, settings):
+                shell = context.new_shell(page.path)
+                entries = list(PageLoop(context, shell, DryRun(context), Routing()).run(recipes))
+                steps += [x for x in entries if isinstance(x, StepResult) and page.path in paths]
+                if page in self._setup:
+                    context.after_setup = shell
+        return steps
+
+
+def site_pages(config: Config, settings: DocsSettings) -> list[Page]:
+    """All the pages of the docs that a run belongs to, also if it checks only some of them.
+
+    They are those that the config selects, if it names a target, and else those that were given.
+    """
+    configured = config.section("docs", DocsSettings)
+    try:
+        return select_pages(
+            config.root, replace(configured if configured.kinds else settings, shard=None)
+        ).pages
+    except Refusal:
+        # A page that cannot be read stops only a run that checks it.
+        return select_pages(config.root, settings).pages
