@@ -18,8 +18,9 @@ _ENVELOPE = (
 _MISSING = (
     r"not[ _-]?found|no such|(?:does ?n[o']t|do not|not) exist|non-?existent|already[ _](?:exist|in"
     r" use|taken|registered)|(?:could|can) ?n[o']?t (?:be )?f(?:i|ou)nd|unable to find"
-    r"|no [\w ]{1,30} (?:found|exists|configured|available|loaded)|unknown (?:database|index|table|user"
-    r"|collection|bucket|model|topic|queue|project|tenant)|foreign key|duplicate key"
+    r"|no [\w ]{1,30} (?:found|exists|configured|available|loaded)"
+    r"|unknown (?:database|index|table|user|collection|bucket|model|topic|queue|project|tenant)"
+    r"|foreign key|duplicate key"
 )
 _SWITCHED_OFF = (
     r"\bdisabled\b|(?:is ?n[o']t|not|must be|needs? to be) (?:been )?(?:enabled|configured|set up"
@@ -72,6 +73,10 @@ def names_a_record(text: str) -> bool:
 
 def says_malformed(text: str) -> bool:
     return re.search(_MALFORMED, text, re.IGNORECASE) is not None
+
+
+def blames_request(text: str) -> bool:
+    return says_malformed(text) or bool(re.search(r"(?i)invalid|unknown|can ?not|bad ", text))
 
 
 def says_unauthorised(text: str) -> bool:

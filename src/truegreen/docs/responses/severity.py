@@ -27,7 +27,7 @@ _MAP_KEY = (
     r"(?i:distribution|counts|labels|tags|annotations|metadata|headers|env|map|facets|synonyms)$"
     r"|(?:^|_)(?:by|per)(?:_|[A-Z])|[a-z](?:By|Per)(?:[A-Z]|$)"
 )
-# An item with another value under one of these is another kind of thing, with other keys.
+# An object with another value under one of these is another kind of thing, with other keys.
 _DISCRIMINATORS = ("type", "kind", "@type", "__typename")
 _MOST_COMPARED = 20
 
@@ -149,7 +149,7 @@ class Severities:
             for key in _DISCRIMINATORS if isinstance(owner, dict) else ():
                 kinds = self._live((*path[:end], key))
                 if key in owner and key != path[end] and kinds and owner[key] not in kinds:
-                    return self._is_in_list(path[:end])
+                    return True
         return False
 
     def _shown_at(self, path: Path) -> Any:

@@ -65,8 +65,9 @@ class Discrepancies:
             return self._documented_error() or [wrong]
         if judgement.message:
             # jq fails on the null that it gets for an item of an empty list.
-            lacks_items = "null" in judgement.message and b"[]" in judgement.response.body
-            whole = Discrepancy("body", code, True, self._masking.mask(judgement.message), code)
+            lacks_items = "over null" in judgement.message and b"[]" in judgement.response.body
+            sort = "only-error" if judgement.is_only_error else code
+            whole = Discrepancy("body", sort, True, self._masking.mask(judgement.message), code)
             return [self._rated(whole, "data" if lacks_items else "wrong")]
         return [*self._body(), *self._headers()]
 
@@ -100,8 +101,14 @@ class Discrepancies:
             mismatch.differences, self._severities(shown, mismatch), strict=True
         ):
             self.red_differences += [] if severity in _UNMEASURED else [difference]
-            kind = _place(difference), sort_of(difference), severity
-            if len(found.setdefault(kind, [])) < _MOST_LISTED:
+            kind = self._masking.mask(_place(difference)), sort_of(difference), severity
+            if kind[1:] == ("items", "data"):
+                # One for the whole list, however many items the page shows.
+                message = f"{kind[0].removesuffix('[*]')} is empty, but the page shows items"
+                if kind not in found:
+                    found[kind] = [Discrepancy(kind[0], "items", False, message, "needs-data")]
+                    listed += found[kind]
+            elif len(found.setdefault(kind, [])) < _MOST_LISTED:
                 found[kind].append(self._rated(self._in_json(difference, is_several), severity))
                 listed.append(found[kind][-1])
             else:
@@ -221,6 +228,6 @@ def _place(difference: Difference) -> str:
 
 
 def _text(value: Any) -> str:
-    if value is ABSENT or isinstance(value, dict | list):
+    if value in (ABSENT, ...) or isinstance(value, dict | list):
         return ""
     return value if isinstance(value, str) else json.dumps(value)

@@ -26,13 +26,13 @@ _UNMEASURED_FIXES = {
     "blocked": "settle the earlier write first",
     "needs-login": "give the run a credential, with `headers` or `vars` under [docs]",
     "needs-data": "create the data first, with a `setup` page or a `before_page` command",
+    "error-in-body": "fix the set-up or the command, or show the error on the page",
     "sample-differs": 'add the keys to `ignore`, or set match = "shape"; --learn does both',
 }
 _FIXES = _UNMEASURED_FIXES | {
     "status-mismatch": "fix the app or the command; if the app is right, correct the page",
     "unexpected-status": "fix the app or the command, or claim this status with `# -> NNN`",
     "unreadable-response": "correct it (`...` stands for anything), or set response=none",
-    "error-in-body": "fix the app or the command, or show the error on the page",
     "body-mismatch": _CORRECT,
     "header-mismatch": _CORRECT,
 }
@@ -76,6 +76,7 @@ def _worded(evidence: Finding, result: StepResult, discrepancies: list[Discrepan
     message = "; ".join(each.message for each in named)
     if more := sum(each.count for each in ranked) - len(named):
         message += f"; and {more:,} more"
+    message += f" ({first.cause})" if first.code == "blocked" else ""
     fix = first.fix or _FIXES.get(first.code)
     if first.is_red and result.edits:
         fix = UPDATE
@@ -90,7 +91,7 @@ def _worded(evidence: Finding, result: StepResult, discrepancies: list[Discrepan
 
 def _common_cause(discrepancy: Discrepancy) -> str:
     if discrepancy.code == "needs-data":
-        return f"the server has nothing at {discrepancy.place}"
+        return "the server lacks the data that the page shows"
     return f"{discrepancy.key or discrepancy.place} differs from the sample"
 
 

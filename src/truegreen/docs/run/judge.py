@@ -42,6 +42,8 @@ class Judgement(Struct, gc=False):
     mismatch: Mismatch | None = None
     wrong_headers: list[tuple[ShownHeader, str | None]] = []
     is_body_compared: bool = False
+    # Whether a success holds nothing but an error.
+    is_only_error: bool = False
 
     def failed(self, code: Code, message: str = "") -> "Judgement":
         self.code, self.message = code, message
@@ -77,7 +79,7 @@ class Judge:
         if self._status(step, answer, judgement, is_excused):
             return judgement
         if not recipe.is_marked and _is_unshown_error(judgement, shown):
-            error = error_text(readable_body(response))
+            error, judgement.is_only_error = error_text(readable_body(response)), True
             return judgement.failed(
                 "error-in-body", f"the body of the {response.status} is only an error: {error}"
             )

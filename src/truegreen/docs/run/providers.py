@@ -22,14 +22,13 @@ class Providers:
                 and not step.facts.error
             ):
                 self._by_path[_path(step)].append(step)
-                for word in _words(f"{unquote(step.target)} {step.source}"):
+                for word in words_in(f"{unquote(step.target)} {step.source}"):
                     self._by_word[word].append(step)
 
     def of(self, step: StepResult) -> StepResult | None:
         """A write that names the missing record, or else one on the step's own collection."""
         path = _path(step)
-        named = _words(unquote(step.target)) & _words(step.facts.error)
-        # The rarest of the words that the error repeats from the request is the record's name.
+        named = record_named(step)
         naming = min((self._by_word.get(word, []) for word in sorted(named)), key=len, default=[])
         on_path = [*self._by_path.get(path, ()), *self._by_path.get(path.rpartition("/")[0], ())]
         candidates = (naming if named else on_path)[:_MOST_CANDIDATES]
@@ -46,9 +45,15 @@ class Providers:
         )
 
 
+def record_named(step: StepResult) -> set[str]:
+    """The words of the request's URL that its error quotes: the name of the missing record."""
+    quoted = re.findall(r"""[`'"\[]([^`'"\]]+)[`'"\]]|: (\S+)$""", step.facts.error)
+    return words_in(unquote(step.target)) & words_in(" ".join(map("".join, quoted)))
+
+
 def _path(step: StepResult) -> str:
     return step.target.partition("?")[0].rstrip("/")
 
 
-def _words(text: str) -> set[str]:
+def words_in(text: str) -> set[str]:
     return set(re.findall(r"[\w-]{2,}", text))

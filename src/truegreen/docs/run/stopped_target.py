@@ -32,9 +32,9 @@ class StoppedTargets:
         self._last[service] = result
         target = self._context.targets[service]
         is_shutdown = re.fullmatch(_SHUTDOWN_PATH, result.target.partition("?")[0])
-        if is_shutdown and target.launcher and (result.observed_status or 0) < 300:
-            if any(target.has_stopped() for _ in tries(_SHUTDOWN_SECONDS)):
-                self.check(service)
+        may_stop = is_shutdown and target.launcher and (result.observed_status or 0) < 300
+        if may_stop and any(target.has_stopped() for _ in tries(_SHUTDOWN_SECONDS)):
+            self.check(service)
 
     def check(self, service: str) -> None:
         """If the target has stopped unnoticed, blame the last step that it answered."""

@@ -15,7 +15,7 @@ from truegreen.core.wording import clipped
 from truegreen.docs.model import AnswerFacts, Discrepancy, Results, StepResult
 from truegreen.docs.responses import error_text
 from truegreen.docs.run.failure_report import finding_for_rest
-from truegreen.docs.run.providers import Providers
+from truegreen.docs.run.providers import Providers, record_named, words_in
 from truegreen.docs.run.unsent import KnownForeign
 
 # Whether the router or the OpenAPI description has a method and a path. `None` if unknown.
@@ -24,6 +24,7 @@ RouteExists = Callable[[str, str], bool | None]
 _MISSING_RECORD = (404, 409, 410, 412)
 _NO_LOGIN = (401, 403)
 _MALFORMED = (400, 422)
+_MOST_PENDING = 50
 
 
 def triage(results: Results, route_exists: RouteExists) -> None:
@@ -89,6 +90,8 @@ def _rate_status(step: StepResult, found: Discrepancy, evidence: "_Evidence") ->
         found.fix = "start the target with its login switched on, or skip the step"
     elif status in _MISSING_RECORD or error_text.names_missing_data(error):
         _unmeasure(found, "needs-data", error or f"{status} for {_path(step)}")
+    elif found.sort == "only-error" and not error_text.blames_request(error):
+        _unmeasure(found, "error-in-body", error)
     else:
         # A PUT answers 201 or 200 by whether the record is there. Other successes do not vary so.
         is_other_success = (claimed or 0) // 100 == status // 100 == 2 and step.method != "PUT"
@@ -122,29 +125,36 @@ def _blocking_write(
 ) -> StepResult | None:
     """The latest earlier write that could explain a discrepancy, preferring one on its resource."""
     status = step.observed_status or 0
-    # A write with the same complaint has the same cause, and is not this step's.
-    writes = [x for x in pending[-50:] if not (x.facts.error and x.facts.error == step.facts.error)]
+    if found.is_red and status == 202:
+        # What a write's own receipt says does not depend on earlier writes.
+        return None
+    record = record_named(step)
+    writes = [
+        each
+        for each in pending[-_MOST_PENDING:]
+        if record <= words_in(f"{each.target} {each.source}")
+        # The same request again, or the same complaint, has the same cause and is no cause itself.
+        and not (
+            each.facts.error
+            and (each.facts.error == step.facts.error or _route(each) == _route(step))
+        )
+    ]
     related = [each for each in writes if _are_related(each, step)]
-    if found.is_red and (status >= 400 or status == 202):
-        # A refusal, or a write's own receipt, is excused only by another write on its resource.
-        writes = related = [
-            x for x in related if (x.method, x.target) != (step.method, step.target)
-        ]
-        writes = related = [] if status == 202 else related
-    return (related or writes)[-1] if writes else None
+    if not related and not (found.is_red and status >= 400):
+        # Any write may matter, but for one that only lacked data or a login of its own.
+        related = [each for each in writes if each.state == "fail" or not each.facts.error]
+    return related[-1] if related else None
 
 
 def _block(found: Discrepancy, write: StepResult) -> None:
-    status = write.observed_status
-    what = "was not sent" if not status else "was answered 202" if status == 202 else "failed"
-    reason = f"the write on line {write.line} {what}"
+    place, status = f"{write.path}:{write.line}", write.observed_status
     if status == 202:
         _unmeasure(found, "blocked", "an earlier write was answered 202, and may not be done")
         found.fix = 'wait for such writes: under [docs], settle = { get = "/PATH", until = "JQ" }'
     else:
-        _unmeasure(found, "blocked", f"the write at {write.path}:{write.line} {what}")
-        found.fix = f"settle the step at {write.path}:{write.line} first"
-    found.message += f" ({reason})"
+        what = "failed" if status else "was not sent"
+        _unmeasure(found, "blocked", f"the write at {place} {what}")
+        found.fix = f"settle the step at {place} first"
 
 
 def _shows_refused_login(step: StepResult) -> bool:
