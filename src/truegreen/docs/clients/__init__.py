@@ -4,10 +4,16 @@ from truegreen.docs.clients.base import Client
 from truegreen.docs.clients.curl import CurlClient
 from truegreen.docs.clients.http import HttpClient
 from truegreen.docs.clients.httpie import HttpieClient
+from truegreen.docs.clients.openapi import OpenApiClient
 from truegreen.docs.clients.url import UrlClient
 from truegreen.shell.programs import Programs
 
-CLIENTS: dict[str, Client] = {
-    client.form: client for client in (CurlClient(), HttpieClient(), HttpClient(), UrlClient())
-}
+
+def _client_of(first_word: str) -> Client:
+    """A raw request has `RAW` for its first word, which is no program."""
+    return CLIENTS[PROGRAMS.form_named(first_word) or HttpClient.form]
+
+
+_CLIENTS = (CurlClient(), HttpieClient(), HttpClient(), UrlClient(), OpenApiClient(_client_of))
+CLIENTS: dict[str, Client] = {client.form: client for client in _CLIENTS}
 PROGRAMS = Programs({form: each.program for form, each in CLIENTS.items() if each.program})
