@@ -50,6 +50,13 @@ class PageFile(pytest.File):
         yield item
 
 
+class SilentPage(pytest.File):
+    """A page that claims nothing. It is no test, but may be named on the command line."""
+
+    def collect(self) -> list[pytest.Item]:
+        return []
+
+
 class PageItem(pytest.Function):
     """A function, so that fixtures work as they do for any test."""
 
@@ -62,15 +69,18 @@ class _Pages:
         self._docs = docs
         self._outcomes: set[str] = set()
         self._pages = {docs.root / page: page for page in docs.pages}
+        self._silent = {docs.root / page for page in docs.silent_pages}
         self._collectors: dict[Path, pytest.Collector] = {}
 
     def pytest_collectstart(self, collector: pytest.Collector) -> None:
         if collector is not collector.session:
             self._collectors.setdefault(collector.path, collector)
 
-    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> PageFile | None:
-        page = self._pages.get(file_path.parent.resolve() / file_path.name)
-        return self._file(parent, file_path, page) if page else None
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
+        path = file_path.parent.resolve() / file_path.name
+        if page := self._pages.get(path):
+            return self._file(parent, file_path, page)
+        return SilentPage.from_parent(parent, path=file_path) if path in self._silent else None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(

@@ -43,7 +43,7 @@ def test_an_edit_is_seen(site):
 @pytest.mark.parametrize(
     ("setting", "code"),
     [
-        ("all = true", "needs-data"),
+        ("all = true", "unexpected-status"),
         ('match = "exact"', "body-mismatch"),
         ('[[docs.pages]]\nglob = "page.md"\nmatch = "exact"', "body-mismatch"),
     ],

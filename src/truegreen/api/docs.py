@@ -1,13 +1,17 @@
 """The docs gate, wired."""
 
+import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
 
 from truegreen.api.refusals import reports_refusals
 from truegreen.core.config import Config, load_config
 from truegreen.core.findings import Progress, Refusal, Report, no_progress
-from truegreen.docs.pages import idle_globs, read_setup, select_pages
+from truegreen.docs.pages import Page, idle_globs, read_setup, select_pages
 from truegreen.docs.run.targets import Targets
 from truegreen.docs.settings import DocsSettings
 
@@ -33,13 +37,69 @@ def check_docs(
         raise Refusal("bad-usage", "a run either updates the pages or writes a baseline")
     config = config or load_config()
     settings = docs_settings(config, overrides)
+    if place := _step_named(config, settings):
+        if update or baseline is not None:
+            raise Refusal("bad-usage", "PAGE:LINE shows one step, and writes nothing")
+        return _check_step(config, settings, *place, progress)
     with open_docs(
         config, settings, update=update, baseline=baseline, transcript=transcript
     ) as gate:
         selection = select_pages(config.root, settings)
-        report = gate.check(selection.pages, selection.covers, progress)
+        is_prose = _is_shard_of_prose(config, settings, selection.pages)
+        report = gate.check(selection.pages, selection.covers, progress, needs_recipes=not is_prose)
+    if is_prose and [x.code for x in report.findings if x.blocks_green] == ["nothing-checked"]:
+        report.verdict, report.summary = (
+            "done",
+            f"{report.summary}; the other shards have the steps",
+        )
+        report.findings = [each for each in report.findings if not each.blocks_green]
+        report.extra["causes"] = []
     report.findings += idle_globs(config.root, settings, selection.pages)
     return report
+
+
+def _step_named(config: Config, settings: DocsSettings) -> tuple[str, int] | None:
+    """The page and the line, if the paths are one `PAGE:LINE`."""
+    for given in settings.paths:
+        found = re.fullmatch(r"(.+):([1-9]\d{0,8})", given)
+        if found and not (config.root / given).exists() and (config.root / found[1]).is_file():
+            if len(settings.paths) > 1:
+                raise Refusal("bad-usage", "PAGE:LINE cannot stand beside other paths")
+            return found[1], int(found[2])
+    return None
+
+
+def _check_step(
+    config: Config, settings: DocsSettings, path: str, line: int, progress: Progress
+) -> Report:
+    """Replay a page up to one step, and show that step's exchange. The ledger excuses nothing."""
+    # A setup page would be replayed whole, so it is taken as an ordinary page here.
+    setup = takewhile(
+        lambda each: not (config.root / path).samefile(config.root / each), settings.setup
+    )
+    settings = replace(settings, paths=(path,), only=("recipes",), shard=None, setup=tuple(setup))
+    with open_docs(config, settings, transcript=True, until_line=line) as gate:
+        report = gate.check(select_pages(config.root, settings).pages, lambda _: False, progress)
+    for step in report.extra["recipes"][-1:]:
+        report.listing = [f"{step['path']}:{step['line']}: {step['outcome']}"]
+        for mark, text in ("$", step["command"]), (">", step["request"]), ("<", step["response"]):
+            report.listing += [f"{mark} {each}".rstrip() for each in (text or "").splitlines()]
+    return report
+
+
+def _is_shard_of_prose(config: Config, settings: DocsSettings, pages: list[Page]) -> bool:
+    """Whether the docs have steps, but none of them fell to this shard."""
+    if not (settings.shard and pages):
+        return False
+    from truegreen.docs.read.recipe_cache import recipes_of
+
+    def have_steps(some: list[Page]) -> bool:
+        return any(
+            x.steps for _, recipes in recipes_of(config.root, some, settings) for x in recipes
+        )
+
+    whole = replace(settings, shard=None)
+    return not have_steps(pages) and have_steps(select_pages(config.root, whole).pages)
 
 
 @reports_refusals("docs")

@@ -1,6 +1,6 @@
 """The docs gate one page at a time, for a test runner."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 from msgspec.structs import replace
 
@@ -12,8 +12,9 @@ from truegreen.docs.claims.links.check import check_anchors
 from truegreen.docs.claims.page_claims import PageClaims, read_claims
 from truegreen.docs.gate import DocsGate, nothing_replayed
 from truegreen.docs.pages import Page, read_setup, select_pages
+from truegreen.docs.run.context import RunContext
+from truegreen.docs.run.replay import Replay
 from truegreen.docs.settings import KINDS
-from truegreen.docs.step_list import list_steps
 
 
 class PageByPage:
@@ -38,6 +39,7 @@ class PageByPage:
         self.only_naming_routes = naming - claiming
         # Those that claim anything, in order.
         self.pages = [path for path in self._pages if path in claiming or path in naming]
+        self.silent_pages = [path for path in self._pages if path not in self.pages]
         self.lacks_recipes |= not self.pages
         self._stack = ExitStack()
         self._gate: DocsGate | None = None
@@ -79,9 +81,13 @@ class PageByPage:
             return set()
         setup = read_setup(self.root, self._settings)
         pages = list(self._pages.values())
-        listing = list_steps(self._config, self._settings, setup, pages, no_progress)
-        paths = {step["path"] for step in listing.extra["steps"] if not step["left_out"]}
-        paths |= {each.path for each in listing.findings if each.outcome == "fail"}
+        with closing(
+            Replay(RunContext(self._config, self._settings, {}), setup, lambda: pages)
+        ) as replay:
+            results = replay.dry_run([page for page in pages if page not in setup], no_progress)
+        files = {finding.path for finding in results.findings if finding.blocks_green}
+        paths = {step.page for step in results.steps if step.state != "skipped"}
+        paths |= {page.path for page in pages if not files.isdisjoint(page.files)}
         return paths - {page.path for page in setup}
 
     def _has_claim(self, page: Page, claims: dict[str, PageClaims]) -> bool:

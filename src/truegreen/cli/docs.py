@@ -38,7 +38,10 @@ _SETTINGS = (
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EXAMPLES
     parser.add_argument(
-        "paths", nargs="*", metavar="PATH", help="pages, folders or globs; default: all pages"
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="pages, folders or globs (default: all pages); or PAGE:LINE, to see one step's exchange",
     )
     _add_target_options(parser)
     option = parser.add_argument_group("what is checked").add_argument

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -20,6 +21,8 @@ R = TypeVar("R")
 
 # Below this much input, a fork costs more than it saves.
 _WORTH_FORKING = 200_000
+MAX_CACHE_BYTES = 512 * 2**20
+_LONGEST_UNUSED = 30 * 24 * 3600
 _ENCODER = msgspec.msgpack.Encoder()
 
 
@@ -41,15 +44,15 @@ class Analyses(Generic[R]):
         bulk, latest = (Store(root, name + end, dict[bytes, Raw]) for end in ("", " latest"))
         stored, added = bulk.load() or {}, latest.load() or {}
         # Each stands for a file's path and content.
-        self.keys: dict[str, bytes] = {}
-        keys, missing = self.keys, {}
+        keys: dict[str, bytes] = {}
+        missing = {}
         for path, content in contents:
             keys[path] = digest(os.fsencode(path) + b"\0", content)
             if keys[path] not in stored and keys[path] not in added:
                 missing[path] = content
         for path, packed in _analyse_all(missing, analyse):
             added[keys[path]] = Raw(packed)
-        stored = self._stored = stored | added
+        stored |= added
         if missing and 20 * len(added) > len(stored):
             kept = {key: stored[key] for key in keys.values()}
             # A run on a few files keeps the others' results, until most of those are out of date.
@@ -57,12 +60,9 @@ class Analyses(Generic[R]):
             added = {}
         if missing:
             latest.save(added)
-        self._decode = msgspec.msgpack.Decoder(shape).decode
-        self.results = {path: self._decode(stored[key]) for path, key in keys.items()}
-
-    def earlier(self, key: bytes) -> R | None:
-        """The result for a key of an earlier run, if that is still kept."""
-        return self._decode(self._stored[key]) if key in self._stored else None
+            _prune()
+        decode = msgspec.msgpack.Decoder(shape).decode
+        self.results = {path: decode(stored[key]) for path, key in keys.items()}
 
 
 def _analyse_all(
@@ -95,7 +95,10 @@ class Store(Generic[R]):
     def load(self) -> R | None:
         with suppress(OSError):
             data = memoryview(self._location.read_bytes() if self._location else b"")
-            if data and data[:32] == digest(_code_version(), data[32:]):
+            if self._location and data[:32] == digest(_code_version(), data[32:]):
+                # Pruning goes by this time. A cache that cannot be written can still be read.
+                with suppress(OSError):
+                    os.utime(self._location)
                 return msgspec.msgpack.decode(data[32:], type=self._shape)
         return None
 
@@ -108,6 +111,20 @@ class Store(Generic[R]):
                 # It holds parts of the user's files.
                 self._location.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 write_atomic(self._location, data, durable=False)
+
+
+def _prune() -> None:
+    """Delete what no run has used for a month, and then the oldest files above the size limit."""
+    location = cache_location(Path(), "")
+    with suppress(OSError):
+        files = (
+            [(each.stat(), each.path) for each in os.scandir(location.parent)] if location else []
+        )
+        size = 0
+        for status, path in sorted(files, key=lambda each: -each[0].st_mtime):
+            size += status.st_size
+            if size > MAX_CACHE_BYTES or time.time() - status.st_mtime > _LONGEST_UNUSED:
+                os.unlink(path)
 
 
 @cache

@@ -14,6 +14,7 @@ from truegreen.docs.pages import Page, read_setup
 from truegreen.docs.run.context import RunContext
 from truegreen.docs.run.jobs import replay_in_parallel
 from truegreen.docs.run.replay import Replay
+from truegreen.docs.run.step_rules import idle_rules
 from truegreen.docs.run.targets import Targets
 from truegreen.docs.run.triage import triage
 from truegreen.docs.run.usual_ports import site_pages
@@ -80,6 +81,7 @@ class DocsGate:
         in_scope = self._scope(covers)
         results = self._replay_pages(pages, progress)
         triage(results, lambda method, path: None)
+        self._note_idle_rules(pages, results)
         is_idle = needs_recipes and self._replayed_none(pages, results)
         unexplained = is_idle and not results.blocking_codes
         self._check_other_claims(pages, results, progress)
@@ -132,6 +134,14 @@ class DocsGate:
         return self._replay.run(
             targets, pages, progress, transcript=options.transcript, until_line=options.until_line
         )
+
+    def _note_idle_rules(self, pages: Sequence[Page], results: Results) -> None:
+        """Only a run of the whole docs can tell that an entry of `[[docs.steps]]` covers nothing."""
+        rules = self._settings.steps
+        if len(results.rules_used) < len(rules) and results.steps and not self._options.until_line:
+            paths = {page.path for page in pages}
+            if all(page.path in paths for page in site_pages(self._config, self._settings)):
+                results.entries += idle_rules(rules, results.rules_used)
 
     def _replayed_none(self, pages: Sequence[Page], results: Results) -> bool:
         """Whether no step was answered. Those of a setup page count only if it is among `pages`."""

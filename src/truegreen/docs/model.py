@@ -174,8 +174,8 @@ class AnswerFacts(Struct, gc=False):
     credentials: frozenset[str] = frozenset()
     # The message of an error that was not expected, masked.
     error: str = ""
-    # For a 404 or an HTML page: a digest that leaves out the path and any digits.
-    signature: str = ""
+    # For a 404 or an HTML page: digests that leave out the path and any digits.
+    signatures: frozenset[str] = frozenset()
     has_crashed: bool = False
     # For a 202: whether `settle` saw the work done.
     is_settled: bool = False
@@ -237,8 +237,8 @@ class Results(Struct):
     exercised: set[tuple[str, str]] = set()
     # The positions in `[[docs.steps]]` of the entries that covered a step.
     rules_used: set[int] = set()
-    # For each service, the signature of its answer for a path that it does not know.
-    unknown_path: dict[str, str] = {}
+    # For each service, the signatures of its answer for a path that it does not know.
+    unknown_path: dict[str, frozenset[str]] = {}
     # Of the claims other than steps: how many held, their counts, and more fields for the report.
     claims_held: int = 0
     counts: dict[str, int] = {}

@@ -24,20 +24,21 @@ def facts_of(judgement: Judgement, service: str, masking: Masking) -> AnswerFact
     if judgement.code and (response.status >= 400 or judgement.code == "error-in-body"):
         facts.error = masking.shown(error_text(readable_body(response)), _LONGEST_QUOTE)
     if response.status == 404 or re.match(rb"(?i)\s*<(?:!doctype )?html", response.body):
-        facts.signature = signature_of(request, response)
+        facts.signatures = signatures_of(request, response)
     return facts
 
 
-def signature_of(request: Request, response: Response) -> str:
-    """Equal for two answers that differ only in the request that they quote, and in their ids."""
+def signatures_of(request: Request, response: Response) -> frozenset[str]:
+    """Two answers share one if they differ only in the request that they quote, and in digits."""
     text = to_text(readable_body(response)[:_COMPARED_BYTES])
-    text = unquote(unescape(text.replace("\\/", "/")))
+    text = unquote(unescape(text.replace("\\/", "/"))).replace(request.method, "")
     target = unquote(request.target)
     path = target.partition("?")[0]
-    for quoted in (target, path, path.lstrip("/"), request.method):
-        text = text.replace(quoted, "") if len(quoted) > 1 else text
-    text = re.sub(r"(?i)\b[0-9a-f-]{16,}\b|\d+", "", text)
-    return sha256(to_bytes(f"{response.status} {text}")).hexdigest()
+    # A path may be quoted without its slash. A short one may also be a word of the message.
+    whole = text.replace(target, "").replace(path, "")
+    texts = (text, whole, whole.replace(path.lstrip("/"), ""))
+    plain = (re.sub(r"(?i)\b[0-9a-f-]{16,}\b|\d+", "", each) for each in texts)
+    return frozenset(sha256(to_bytes(f"{response.status} {each}")).hexdigest() for each in plain)
 
 
 def _credentials(request: Request) -> frozenset[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from truegreen.core.findings import Finding
 from truegreen.docs.model import Recipe, RecipeOptions, Results
 from truegreen.docs.read.shell_block import BlockReader
-from truegreen.docs.run.answer_facts import signature_of
+from truegreen.docs.run.answer_facts import signatures_of
 from truegreen.docs.run.context import RunContext
 from truegreen.docs.run.hosts import Routing
 from truegreen.docs.run.live_step import LiveSteps
@@ -44,7 +44,7 @@ def _control_failure(context: RunContext, service: str, results: Results) -> str
         target.confirm_alive()
     except NoAnswer as error:
         return f"GET {CONTROL_PATH} got no answer: {error}"
-    results.unknown_path[service] = signature_of(judgement.request, judgement.response)
+    results.unknown_path[service] = signatures_of(judgement.request, judgement.response)
     if judgement.code != "status-mismatch" or target.answered != answered + 1:
         return f"GET {CONTROL_PATH} with an impossible status was not reported as a mismatch"
     return None

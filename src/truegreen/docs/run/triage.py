@@ -30,7 +30,7 @@ _MOST_PENDING = 50
 def triage(results: Results, route_exists: RouteExists) -> None:
     """Change the findings of unmarked steps in place."""
     steps = results.steps
-    if not any(step.is_auto and (step.discrepancies or step.facts.signature) for step in steps):
+    if not any(step.is_auto and (step.discrepancies or step.facts.signatures) for step in steps):
         return
     evidence, providers = _Evidence(results, route_exists), Providers(steps)
     for _, page in groupby(steps, lambda step: step.page):
@@ -230,4 +230,4 @@ class _Evidence:
         return min(accepted - self._refused[facts.service, facts.error], default=None)
 
     def _is_as_for_unknown_path(self, facts: AnswerFacts) -> bool:
-        return bool(facts.signature) and facts.signature == self._unknown_path.get(facts.service)
+        return not facts.signatures.isdisjoint(self._unknown_path.get(facts.service, ()))

@@ -1,0 +1,293 @@
+"""`match = "auto"`: an unmarked step is red only for what is wrong whatever the server's data."""
+
+import json
+
+import pytest
+
+from tests.support.site import block, codes, reply
+
+RED, DATA, SAMPLE = "fail", "needs-data", "sample-differs"
+
+
+def example(command, shown=None):
+    shown = json.dumps(shown) if isinstance(shown, dict | list) else shown
+    response = f"```json\n{shown}\n```\n\n" if shown else ""
+    return f"```sh\n{command}\n```\n\n{response}"
+
+
+def outcomes(report):
+    """`RED`, or else the code, of each finding that is not green."""
+    return [RED if x.outcome == RED else x.code for x in report.findings if x.blocks_green]
+
+
+def verdict_on(site, shown, live, command="curl localhost/things"):
+    site.api.answers |= dict.fromkeys(["GET /things", "POST /things"], reply(200, live))
+    site.api.answers["GET /things/books"] = reply(200, live)
+    return outcomes(site.check(example(command, shown), all=True))
+
+
+@pytest.mark.parametrize(
+    ("shown", "live", "expected"),
+    [
+        ({"n": 1}, {"n": 1, "more": 2}, []),
+        ({"n": 1}, {"n": 2}, [SAMPLE]),
+        ({"version": "1.0"}, {"version": "2.3.1"}, [SAMPLE]),
+        ({"name": "ann"}, {"name": "bob"}, [SAMPLE]),
+        ({"note": "Buy milk"}, {"note": "Call home"}, [SAMPLE]),
+        ({"ended": None}, {"ended": "never"}, [SAMPLE]),
+        ({"n": "<number>"}, {"n": 2}, [SAMPLE]),
+        ({"tags": ["a", "b"]}, {"tags": ["c"]}, [SAMPLE]),
+        ({"rows": [{"on": True}]}, {"rows": [{"on": False}]}, [SAMPLE]),
+        ({"rows": [{"a": 1, "b": 1}]}, {"rows": [{"a": 1}, {"a": 1, "b": 1}]}, [SAMPLE]),
+        ({"rows": [{"type": "a", "x": 1}]}, {"rows": [{"type": "b", "y": 1}]}, [SAMPLE]),
+        ({"rows": [[1, "a"]]}, {"rows": [["b", 2]]}, [SAMPLE]),
+        ({"rows": [{"a": 1}]}, {"rows": []}, [DATA]),
+        ({"n": 1, "series": [1]}, {"n": 1}, [DATA]),
+        ({"by": {"ann": {"n": 1}}}, {"by": {}}, [DATA]),
+        ({"dbs": {"a": {"n": 1}, "b": {"n": 2}}}, {"dbs": {"c": {"n": 3}}}, [DATA]),
+        ({"10.0.0.1:80": {"n": 1}}, {"10.0.0.2:80": {"n": 1}}, [DATA]),
+        ({"n": 1}, b"", [DATA]),
+        ({"n": 1}, {"n": "1"}, [RED]),
+        ({"n": 1, "m": 2}, {"n": 1}, [RED]),
+        ({"runs": 1, "good": 1}, {"total": 1, "passed": 1}, [RED]),
+        ({"items": [{"a": 1}]}, {"results": []}, [RED]),
+        ({"rows": [{"score": 1, "a": 1}]}, {"rows": [{"rank": 1, "a": 2}]}, [RED]),
+        ({"data": {"a": 1}}, {"a": 1}, [RED]),
+        ({"a": 1}, {"data": {"a": 1}, "status": "ok"}, [RED]),
+        ([], {"results": [], "total": 0}, [RED]),
+        ([{"a": 1}], {"results": [{"a": 1}]}, [RED]),
+        ({"done": True}, {"done": False}, [RED]),
+        ({"status": "enqueued"}, {"status": "queued"}, [RED]),
+        ({"n": 1}, b"<p>Hello</p>", [RED]),
+    ],
+)
+def test_a_difference_in_the_body(site, shown, live, expected):
+    assert verdict_on(site, shown, live) == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "shown", "live"),
+    [
+        ("curl 'localhost/things?page_size=2'", {"pageSize": 20}, {"pageSize": 2}),
+        ("curl localhost/things/books", {"name": "movies"}, {"name": "books"}),
+        ("""curl localhost/things --json '{"title": "A b"}'""", {"title": "A b"}, {"title": "x y"}),
+        ("curl localhost/things -d 'q=big cat'", {"query": "big dog"}, {"query": "big cat"}),
+    ],
+)
+def test_a_value_that_the_request_determines_is_red_also_for_shape(site, command, shown, live):
+    assert verdict_on(site, shown, live, command) == [RED]
+    assert outcomes(site.check(all=True, match="shape")) == [RED]
+    assert verdict_on(site, shown, live) == [SAMPLE]
+    assert site.check(all=True, match="shape").verdict == "green"
+
+
+def test_a_list_or_an_earlier_value_that_the_page_sent_is_red(site):
+    post = """curl localhost/things --json '{"tags": ["a"], "title": "A b"}'"""
+    assert verdict_on(site, {"tags": ["b"]}, {"tags": ["a"]}, post) == [RED]
+    later = f"{post}\n```\n\n```sh\ncurl localhost/things"
+    assert verdict_on(site, {"title": "A b"}, {"title": "C d"}, later) == [RED]
+
+
+def test_red_wins_and_leads_the_message(site):
+    verdict_on(site, {"a": 1, "b": 2, "c": 3, "d": True}, {"a": 0, "b": 0, "c": 0, "d": False})
+    [finding] = site.check(all=True).findings
+    assert finding.code == "body-mismatch"
+    assert finding.message.startswith("$.d is shown as true, observed false; $.a")
+
+
+def test_a_marker_or_another_match_vouches_for_the_values(site):
+    assert verdict_on(site, {"n": 1}, {"n": 2}) == [SAMPLE]
+    assert outcomes(site.check(all=True, match="subset")) == [RED]
+    assert outcomes(site.check(block("curl $BASE/things", '{"n": 1}'), match="auto")) == [RED]
+
+
+@pytest.mark.parametrize(
+    ("shown", "live", "expected"),
+    [
+        ({"title": "b"}, {"hits": [{"title": "a"}, {"title": "b"}], "n": 2}, []),
+        ([{"title": "a"}], {"hits": [{"title": "a"}], "n": 1}, []),
+        ({"hits": [{"title": "a"}]}, {"all": [{"hits": [{"title": "a"}]}], "n": 1}, []),
+        ({"title": "c"}, {"hits": [{"title": "a"}], "n": 1}, [SAMPLE]),
+        ({"title": "a"}, {"hits": [], "n": 0}, [DATA]),
+        ({"title": "a"}, {"hits": [{"name": "a"}], "n": 1}, [RED]),
+        ({"part": 1}, b'{"part": 1}\n{"part": 2}\n', []),
+        ({"part": 1}, b'{"chunk": 1}\n{"chunk": 2}\n', [RED]),
+    ],
+)
+def test_a_fragment_or_the_start_of_a_stream(site, shown, live, expected):
+    assert verdict_on(site, shown, live) == expected
+    assert site.check(block("curl $BASE/things", json.dumps(shown))).verdict == "red"
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "expected"),
+    [
+        (404, {"error": "no note has this id"}, DATA),
+        (409, {"error": "taken"}, DATA),
+        (410, None, DATA),
+        (412, None, DATA),
+        (400, {"message": "Index `books` not found."}, DATA),
+        (500, {"error": "admin APIs disabled"}, DATA),
+        (200, {"results": [{"statement_id": 0, "error": "database not found: a"}]}, DATA),
+        (200, {"error": "not executed"}, "error-in-body"),
+        (200, {"errors": [{"message": "Cannot query field `a`"}], "data": None}, RED),
+        (401, {"error": "who are you?"}, "needs-login"),
+        (403, None, "needs-login"),
+        (404, {"error": "none"}, RED),
+        (405, {"error": "not found"}, RED),
+        (400, {"error": "invalid JSON"}, RED),
+        (400, {"error": "required field `name` not found"}, RED),
+        (415, None, RED),
+        (422, {"detail": [{"msg": "Input should be a number"}]}, RED),
+        (500, b"Internal Server Error", RED),
+    ],
+)
+def test_an_answer_that_was_not_expected(site, status, body, expected):
+    site.api.answers["GET /notes/7"] = reply(status, body)
+    assert outcomes(site.check(example("curl localhost/notes/7"), all=True)) == [expected]
+
+
+@pytest.mark.parametrize("live", [{"error": None, "n": 1}, {"errors": []}, {"error": "a", "n": 1}])
+def test_a_result_beside_an_error_key_is_green(site, live):
+    assert verdict_on(site, None, live) == []
+
+
+def test_an_error_that_the_page_shows_is_green_and_in_other_words_a_sample(site):
+    assert verdict_on(site, {"error": "too late"}, {"error": "too late"}) == []
+    site.api.answers["GET /things"] = reply(400, {"error": "name is blank"})
+    page = example("curl localhost/things", {"error": "name is required"})
+    assert outcomes(site.check(page, all=True)) == [SAMPLE]
+
+
+def test_the_answer_for_an_unknown_path_is_red_unless_the_route_is_seen_to_work(site):
+    def unknown(request):
+        return reply(404, f"Cannot GET {request.target} (ref {len(request.target)})".encode())
+
+    site.api.answers |= {f"GET {path}": unknown for path in ("/.truegreen-control", "/notes/7")}
+    page = example("curl localhost/notes/7")
+    [finding] = site.check(page, all=True).findings
+    assert (finding.outcome, finding.message[:35]) == (RED, "there is no route for GET /notes/7;")
+    site.api.answers["GET /notes/1"] = reply(200, {})
+    assert outcomes(site.check(page + example("curl localhost/notes/1"), all=True)) == [DATA]
+
+
+def test_an_unknown_path_that_is_taken_for_a_record_proves_nothing(site):
+    def unknown(request):
+        return reply(404, {"reason": f"no such index [{request.target[1:]}]"})
+
+    site.api.answers |= {f"GET {path}": unknown for path in ("/.truegreen-control", "/books")}
+    assert outcomes(site.check(example("curl localhost/books"), all=True)) == [DATA]
+
+
+def test_a_front_end_that_answers_for_an_api_path_is_red(site):
+    paths = ("/.truegreen-control", "/api/old", "/dashboard")
+    site.api.answers |= {f"GET {path}": reply(200, b"<!DOCTYPE html><p>App") for path in paths}
+    assert outcomes(site.check(example("curl localhost/api/old"), all=True)) == [RED]
+    assert site.check(example("curl localhost/dashboard"), all=True).verdict == "green"
+
+
+ROUTED_APP = """
+from fastapi import FastAPI, HTTPException
+app = FastAPI()
+
+@app.get("/notes/{id}")
+def note(id: int):
+    raise HTTPException(404)
+
+@app.get("/crash")
+def crash():
+    raise KeyError("user not found")
+"""
+
+
+def test_the_router_tells_a_missing_record_from_a_missing_route(site):
+    site.project.write("routed.py", ROUTED_APP)
+    page = "".join(example(f"curl localhost/{path}") for path in ("notes/7", "note/7", "crash"))
+    assert outcomes(site.check(page, all=True, url=None, app="routed:app")) == [DATA, RED, RED]
+
+
+def guarded(request):
+    return reply(200 if ("Authorization", "Bearer good") in request.headers else 401, {})
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("", "-H 'Authorization: Bearer good'", [RED]),
+        ("-H 'X-Api-Key: good'", "-H 'Authorization: Bearer good'", [RED]),
+        ("-H 'Authorization: Bearer YOURS'", "-H 'Authorization: Bearer good'", ["needs-login"]),
+        ("", "", ["needs-login"] * 2),
+    ],
+)
+def test_a_401_is_red_only_if_other_steps_show_what_is_missing(site, first, second, expected):
+    site.api.answers["GET /me"] = guarded
+    site.project.write("z.md", example(f"curl localhost/me {second}"))
+    assert outcomes(site.check(example(f"curl localhost/me {first}"), all=True)) == expected
+
+
+def test_a_claimed_401_is_red_only_if_the_target_has_a_login(site):
+    page = example("curl localhost/ok # -> 401")
+    assert outcomes(site.check(page, all=True)) == ["needs-login"]
+    site.api.answers["GET /me"] = guarded
+    assert outcomes(site.check(page + example("curl localhost/me # -> 401"), all=True)) == [RED]
+
+
+@pytest.mark.parametrize(
+    ("write", "answer", "first"),
+    [
+        ("curl localhost/notes -d a=$UNSET", reply(201), ["undefined-variable"]),
+        ("curl localhost/notes -d a=1", reply(422, {"error": "b is required"}), [RED]),
+        ("curl localhost/notes -d a=1", reply(202), []),
+    ],
+)
+def test_a_failure_after_a_write_that_did_not_take_effect_is_blocked(site, write, answer, first):
+    site.api.answers |= {"POST /notes": answer, "GET /notes/1": reply(404, {"error": "no note"})}
+    site.api.answers["GET /job"] = reply(200, {"state": "running", "left": 1})
+    reads = example("curl localhost/notes/1") + example("curl localhost/job", {"state": "done"})
+    renamed = example("curl localhost/job", {"remaining": 1, "state": "running"})
+    report = site.check(example(write) + reads + renamed, all=True)
+    assert outcomes(report) == [*first, "blocked", "blocked", RED]
+    site.api.answers["POST /notes"] = reply(201)
+    assert outcomes(site.check(all=True, vars={"UNSET": "1"})) == [DATA, RED, RED]
+
+
+def test_missing_data_names_the_step_that_would_create_it(site):
+    site.api.answers["GET /indexes/books"] = reply(404, {"message": "Index `books` not found."})
+    site.api.answers["POST /indexes"] = reply(201)
+    site.project.write("z.md", example("curl localhost/indexes -d uid=books"))
+    [finding] = site.check(example("curl localhost/indexes/books"), all=True).findings
+    assert finding.fix.startswith("z.md:2 would create it")
+
+
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [("X-Version: 1.4", SAMPLE), ("X-Frame-Options: DENY", SAMPLE), ("Location: /a", RED)],
+)
+def test_a_header_that_differs(site, header, expected):
+    site.api.answers["GET /a"] = reply(200, X_Version="1.6")
+    page = f"```console\n$ curl -i localhost/a\nHTTP/1.1 200 OK\n{header}\n```\n"
+    assert outcomes(site.check(page, all=True)) == [expected]
+
+
+def test_a_port_is_held_to_the_one_that_the_whole_docs_use(site):
+    site.project.write("z.md", example("curl localhost:9090/ok") * 2)
+    report = site.check(example("curl -X DELETE localhost:9091/ok"), all=True)
+    assert (outcomes(report), site.api.targets()) == (["ambiguous-host"], ["GET /ok"] * 2)
+    site.project.write("truegreen.toml", f'[docs]\nall = true\nurl = "{site.api.url}"\n')
+    assert "ambiguous-host" in codes(site.check(paths=["page.md"]))
+    assert site.api.targets() == []
+
+
+def test_https_on_loopback_is_not_sent_to_a_plain_target(site):
+    page = example("curl https://localhost:8443/ok")
+    assert (outcomes(site.check(page, all=True)), site.api.targets()) == (["ambiguous-host"], [])
+    assert site.check(all=True, hosts=["localhost:8443"]).verdict == "green"
+
+
+def test_update_rewrites_only_what_is_red_and_is_offered_only_then(site):
+    verdict_on(site, {"n": 1, "on": True}, {"n": 2, "on": False})
+    assert "--update" in site.check(all=True).findings[0].fix
+    site.check(all=True, update=True)
+    assert '{"n": 1, "on": false}' in site.project.read("page.md")
+    [finding] = site.check(all=True).findings
+    assert (finding.code, "--update" in finding.fix) == (SAMPLE, False)
