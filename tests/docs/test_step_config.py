@@ -67,7 +67,7 @@ def test_a_rule_claims_a_status_for_the_steps_that_it_covers(site):
 
 
 def test_a_rule_skips_one_step_also_if_it_lacks_a_value(site):
-    page = "```sh\ncurl localhost/ok\ncurl -X DELETE localhost/a/$ID\ncurl -X DELETE localhost/a/1\n```\n"
+    page = "```sh\ncurl localhost/ok\ncurl -XDELETE $BASE/a/$ID\ncurl -XDELETE $BASE/a/1\n```\n"
     report = site.check(page, all=True, steps=[{"request": "DELETE /a/*", "skip": "slow"}])
     assert (report.verdict, report.counts["skipped"]) == ("green", 2)
     assert site.api.targets() == ["GET /ok"]

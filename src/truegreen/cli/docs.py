@@ -41,7 +41,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "paths",
         nargs="*",
         metavar="PATH",
-        help="pages, folders or globs (default: all pages); or PAGE:LINE, to see one step's exchange",
+        help="pages, folders or globs (default: all); PAGE:LINE shows one step's exchange",
     )
     _add_target_options(parser)
     option = parser.add_argument_group("what is checked").add_argument

@@ -136,7 +136,7 @@ class DocsGate:
         )
 
     def _note_idle_rules(self, pages: Sequence[Page], results: Results) -> None:
-        """Only a run of the whole docs can tell that an entry of `[[docs.steps]]` covers nothing."""
+        """Only a run of all pages can tell that an entry of `[[docs.steps]]` covers nothing."""
         rules = self._settings.steps
         if len(results.rules_used) < len(rules) and results.steps and not self._options.until_line:
             paths = {page.path for page in pages}

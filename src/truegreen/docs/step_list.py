@@ -13,8 +13,8 @@ from truegreen.core.wording import counted
 from truegreen.docs.model import Entry, Results, StepResult
 from truegreen.docs.pages import Page
 from truegreen.docs.run.context import RunContext
-from truegreen.docs.run.dry_run import CAPTURED
 from truegreen.docs.run.masking import Masking
+from truegreen.docs.run.prepare import UNKNOWN
 from truegreen.docs.run.replay import Replay
 from truegreen.docs.run.unsent import state_of
 from truegreen.docs.run.usual_ports import site_pages
@@ -65,7 +65,7 @@ def _finding(entry: Entry) -> Finding | None:
 
 def _row(step: StepResult, masking: Masking) -> dict[str, Any]:
     problem = step.problem
-    detail = str(problem) if problem else f"{step.method} {step.target}".replace(CAPTURED, "…")
+    detail = str(problem) if problem else f"{step.method} {step.target}".replace(UNKNOWN, "…")
     origins = step.origins[:1] if problem else step.origins[-1:]
     return {
         "path": step.path,

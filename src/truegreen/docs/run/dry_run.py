@@ -6,11 +6,8 @@ from truegreen.core.messages import Origin, Request, Response
 from truegreen.core.step_errors import StepError
 from truegreen.docs.model import Recipe, Sleep, Step, StepResult
 from truegreen.docs.run.context import RunContext
-from truegreen.docs.run.prepare import PreparedStep
+from truegreen.docs.run.prepare import UNKNOWN, PreparedStep
 from truegreen.docs.session.shell import PageShell
-
-# Stands for whatever a capture would give. It is valid wherever a URL can have a variable.
-CAPTURED = "captured.invalid"
 
 
 class DryRun:
@@ -38,7 +35,7 @@ class DryRun:
     def abandon(self, step: Step, shell: PageShell) -> None:
         shell.succeeded = True
         if step.capture:
-            shell.capture(step.capture, CAPTURED.encode(), step.line)
+            shell.capture(step.capture, UNKNOWN.encode(), step.line)
 
     def sleep(self, action: Sleep, shell: PageShell) -> None:
         pass

@@ -137,6 +137,7 @@ class PageLoop:
         """Record what an unsent step would have asked, since later steps may miss its write."""
         if not result.method and (request := request_as_written(step, self._shell)):
             result.method, result.target = request.method, request.target
+            result.planned = request if self._context.settings.openapi and request.target else None
 
     def _with_rules(self, step: Step, recipe: Recipe) -> tuple[Step, Recipe]:
         """Apply the entries of `[[docs.steps]]` that cover a step."""

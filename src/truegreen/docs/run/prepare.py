@@ -18,6 +18,10 @@ from truegreen.docs.session.filters.sandbox import Filter
 from truegreen.docs.session.shell import PageShell, Streams
 from truegreen.docs.settings import DocsSettings
 
+# Stands for a value that only a real run has. It is valid wherever a URL can have a variable.
+UNKNOWN = "captured.invalid"
+# What `PageShell.lenient` leaves of a variable or a placeholder that has no value.
+_LACKING = r"\$(?![\w{(])|<[\w ./-]+>"
 _URL = r"""\bhttps?://[^\s'"`|)]+"""
 
 
@@ -107,22 +111,23 @@ def origins_of(step: Step, shell: PageShell) -> list[Origin]:
 
 
 def request_as_written(step: Step, shell: PageShell) -> Request | None:
-    """A step's request with the page's own ids, and with `x` for each value that it lacks."""
+    """A step's request with the page's own ids, and with `UNKNOWN` for each value that it lacks."""
     if step.command is None:
         # It cannot be read, but may still say its method.
         method = re.search(r"\b(?:POST|PUT|PATCH|DELETE)\b", step.source)
         return Request(method[0], "") if method else None
-    words = [re.sub(r"\$|<[\w ./-]+>", "x", shell.lenient(word)) for word in step.command.words]
+    words = [re.sub(_LACKING, UNKNOWN, shell.lenient(word)) for word in step.command.words]
+    around = Surroundings(UNKNOWN.encode(), _UnknownFiles(), (), False)
     try:
-        call = CLIENTS[step.form].plan(words, Surroundings(b"", _EmptyFiles(), (), False))
+        requests = CLIENTS[step.form].plan(words, around).requests
     except StepError:
         return None
-    return call.requests[-1][1] if call.requests else None
+    return requests[-1][1] if requests else None
 
 
-class _EmptyFiles:
+class _UnknownFiles:
     def read(self, name: str) -> bytes:
-        return b""
+        return UNKNOWN.encode()
 
     def write(self, name: str, data: bytes) -> None:
         pass

@@ -9,7 +9,6 @@ from truegreen.docs.model import Edit, Expected, Step
 from truegreen.docs.responses.compare import Mismatch
 from truegreen.docs.responses.id_bindings import IdBindings
 from truegreen.docs.responses.json_diff import ABSENT
-from truegreen.docs.responses.live_json import live_values
 from truegreen.docs.responses.parse import Shown, read_shown
 from truegreen.docs.responses.rewrite_json import rewritten
 from truegreen.docs.run.judge import Judgement
@@ -72,7 +71,7 @@ def _looks_broken(shown: Shown, mismatch: Mismatch, is_filtered: bool) -> bool:
         return False
     if any(len(each.path) == 1 for each in differences):
         return True
-    [root], [live] = shown.values, live_values(mismatch.printed) or [None]
+    root, live = shown.values[0], mismatch.live[0]
     if not (isinstance(root, dict) and isinstance(live, dict)):
         return False
     # An error that the page does not show is no difference, so the answer itself is looked at.
