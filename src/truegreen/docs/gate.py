@@ -152,7 +152,7 @@ class DocsGate:
     def _check_other_claims(self, pages: list[Page], results: Results, progress: Progress) -> None:
         targets = list(self._targets.by_service.values())
         tally = check_claims(
-            self._config, self._settings, pages, self._kinds, targets, results.exercised, progress
+            self._config, self._settings, pages, self._kinds, targets, results, progress
         )
         results.add_claims(tally)
 

@@ -212,6 +212,11 @@ class StepResult(Struct, gc=False):
     # The request for the last URL, also in a dry run, and its answer. Only kept for `openapi`.
     planned: Request | None = None
     answer: Response | None = None
+    # The name of the target that `planned` is for.
+    service: str = ""
+    # Whether the page shows what a filter makes of the answer, and whether a redirect led to it.
+    is_filtered: bool = False
+    is_redirected: bool = False
     # What would make the page true. Only worked out for `--update`.
     edits: list[Edit] = []
     # The exchange as text. Only kept for a report that shows every step.

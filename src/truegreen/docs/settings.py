@@ -9,12 +9,12 @@ from truegreen.core.config import Section
 from truegreen.core.durations import Duration
 from truegreen.http.settings import NeedSettings, TargetSettings
 
-Kind = Literal["recipes", "anchors", "routes", "defaults", "counts"]
+Kind = Literal["recipes", "anchors", "routes", "schemas", "defaults", "counts"]
 Match = Literal["auto", "subset", "shape", "exact"]
 
 Form = Literal["curl", "http", "httpie", "url", "openapi", "wget", "code"]
 
-KINDS: tuple[Kind, ...] = ("recipes", "anchors", "routes", "defaults", "counts")
+KINDS: tuple[Kind, ...] = ("recipes", "anchors", "routes", "schemas", "defaults", "counts")
 
 
 class SettleSettings(Section, frozen=True):

@@ -5,6 +5,7 @@ import pytest
 from truegreen.core.config import load_config
 from truegreen.core.findings import no_progress
 from truegreen.docs.claims.check import check_claims
+from truegreen.docs.model import Results
 from truegreen.docs.pages import select_pages
 from truegreen.docs.settings import KINDS, DocsSettings
 from truegreen.http.targets import open_target
@@ -26,10 +27,11 @@ def check(project):
         config = load_config(project.root / cwd)
         settings = config.section("docs", DocsSettings, keys)
         pages = select_pages(config.root, settings).pages
+        results = Results(exercised=set(exercised))
         with ExitStack() as stack:
             wanted = [each for each in (settings, *settings.services.values()) if each.kinds]
             targets = [stack.enter_context(open_target(config, each)) for each in wanted]
-            tally = check_claims(config, settings, pages, kinds, targets, exercised, no_progress)
+            tally = check_claims(config, settings, pages, kinds, targets, results, no_progress)
         return Checked(tally)
 
     return run

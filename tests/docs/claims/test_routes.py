@@ -235,7 +235,7 @@ def test_a_claim_may_be_another_services(project, check):
 @pytest.mark.parametrize(
     ("page", "text"),
     [
-        ("a.md", "```\nGET /code\n```\n## `GET /gone`\n"),
+        ("a.md", "```\n# GET /code\n```\n## `GET /gone`\n"),
         ("a.md", "GET /prose `GETTING /a` `GET a`\n\n<!-- `GET /old` -->\n``GET /gone``\n"),
         ("a.md", "\n\nText\n<code>GET /gone</code>\n"),
         ("a.md", "`GET /repos/{owner}`\n\nText\n`GET /gone`\n"),
@@ -310,7 +310,7 @@ def test_routes_are_not_checked_if_the_kind_is_left_out(project, check):
     project.write("a.md", "[x](a.md) `GET /gone`\n")
     result = check(openapi="api.json", kinds=["anchors"])
     assert result.problems == []
-    assert result.counts == {"anchors": 1, "routes": 0, "defaults": 0, "counts": 0}
+    assert result.counts == {"anchors": 1, "routes": 0, "schemas": 0, "defaults": 0, "counts": 0}
 
 
 def test_a_description_without_routes_is_known_and_has_none_to_suggest(project, check):
@@ -444,3 +444,18 @@ def test_a_request_exercises_the_flask_rule_that_answers_it(project, check):
     project.write("boxes.py", source)
     routes = check(app="boxes:app", exercised=[("GET", "/boxes/a/b/items")]).extra["routes"]
     assert [each["path"] for each in routes if each["exercised"]] == ["/boxes/{box}/items"]
+
+
+@pytest.mark.parametrize(
+    ("name", "page", "lines"),
+    [
+        ("a.md", "```http\nGET /notes/{id}\nPUT /notes/{id}\n```\n", [3]),
+        ("a.rst", ".. http:get:: /notes/(int:id)\n\n.. http:put:: /notes/(id)\n", [3]),
+        ("a.md", "```\nPUT /notes/1\n```\n```\nHTTP/1.1 405 No\n```\n\n`GET /notes/1`\n", []),
+    ],
+)
+def test_a_block_of_request_lines_claims_its_routes(project, check, name, page, lines):
+    project.write("api.json", json.dumps({"paths": {"/notes/{id}": {"get": {}}}}))
+    project.write(name, page)
+    result = check(openapi="api.json")
+    assert (result.held, result.problems) == (1, unknown(*lines))

@@ -6,12 +6,16 @@ from functools import cache
 from msgspec.structs import replace
 
 from truegreen.core.config import Config
+from truegreen.core.files import decode
 from truegreen.core.findings import Finding, Progress, Tally
 from truegreen.docs.claims.links.check import check_anchors
 from truegreen.docs.claims.page_claims import read_claims
 from truegreen.docs.claims.prefilter import worth_parsing
 from truegreen.docs.claims.routes.check import check_routes
+from truegreen.docs.claims.routes.sources import KnownRoutes, known_routes
+from truegreen.docs.claims.schemas.check import check_schemas
 from truegreen.docs.claims.values.check import check_values, misspelt_claims
+from truegreen.docs.model import Results
 from truegreen.docs.pages import Page
 from truegreen.docs.settings import KINDS, DocsSettings, Kind
 from truegreen.http.target import Target
@@ -27,24 +31,32 @@ def check_claims(
     pages: list[Page],
     kinds: Collection[Kind],
     targets: Sequence[Target],
-    exercised: Collection[tuple[str, str]],
+    results: Results,
     progress: Progress,
 ) -> Tally:
     """Check the claims of the given `kinds`, other than recipes.
 
-    `targets` are already open, the main one first. `exercised` has the method and path of each
-    request that the recipes sent.
+    `targets` are already open, the main one first. `results` are those of the recipes.
     """
     tally = Tally(counts={kind: 0 for kind in KINDS if kind != "recipes"})
     progress("reading links and claims")
     claims = read_claims(config.root, worth_parsing(pages, kinds), settings.slugs or "github")
     if "anchors" in kinds and claims:
         tally.add(check_anchors(config.root, settings, pages, claims))
+    needs_routes = "routes" in kinds or ("schemas" in kinds and settings.openapi)
+    known = known_routes(config, settings, targets) if needs_routes else KnownRoutes()
     if "routes" in kinds:
         progress("checking routes")
         mentions = {path: each.requests for path, each in claims.items()}
-        sent = exercised if "recipes" in kinds else None
-        tally.add(check_routes(config, settings, mentions, targets, sent))
+        sent = results.exercised if "recipes" in kinds else None
+        tally.add(check_routes(known, settings, mentions, sent))
+    if "schemas" in kinds:
+        # A run with routes has already reported a description that the target did not serve.
+        tally.findings += [] if "routes" in kinds else known.failures
+    if "schemas" in kinds and known.description:
+        progress("checking examples against the description")
+        prefix = targets[0].prefix if targets else ""
+        tally.add(check_schemas(known.description, settings, results.steps, prefix))
     if "defaults" in kinds or "counts" in kinds:
         progress("checking defaults and counts")
         values = [claim for each in claims.values() for claim in each.values]
@@ -57,16 +69,16 @@ def check_claims(
 
 def _with_sources(findings: list[Finding], pages: list[Page]) -> list[Finding]:
     """The findings, each with the text of the line that it is about."""
-    by_path = {page.path: page for page in pages}
+    by_path = {path: content for page in pages for path, content in page.files.items()}
 
     @cache
     def lines_of(path: str) -> list[str]:
-        return with_newlines(by_path[path].text).split("\n")
+        return with_newlines(decode(by_path[path], path)).split("\n")
 
     def quoted(finding: Finding) -> Finding:
         if finding.path not in by_path or not finding.line or finding.outcome == "note":
             return finding
-        source = lines_of(finding.path)[finding.line - 1]
+        source = "".join(lines_of(finding.path)[finding.line - 1 : finding.line])
         return replace(finding, source=source) if len(source) <= _LONGEST_LINE else finding
 
     return list(map(quoted, findings))

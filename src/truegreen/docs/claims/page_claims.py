@@ -5,6 +5,7 @@ They depend only on the page's content, so they are cached.
 
 import posixpath
 import re
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -12,11 +13,11 @@ from msgspec import Struct
 
 from truegreen.core.cache import Analyses
 from truegreen.core.files import decode
-from truegreen.docs.claims.prefilter import may_cite_value
+from truegreen.docs.claims.prefilter import may_cite_value, may_have_signature
 from truegreen.docs.pages import Page, are_worth_caching
-from truegreen.markup.blocks import InlineClaim
-from truegreen.markup.formats import read_inline_claims, read_outline
-from truegreen.markup.outline import Placed
+from truegreen.markup.blocks import CodeBlock, InlineClaim
+from truegreen.markup.formats import read_blocks, read_inline_claims, read_outline
+from truegreen.markup.outline import METHODS, Placed
 from truegreen.markup.slugs import Style, anchors
 
 # How a link to another site starts: `mailto:`, `ftp:` or `//host`.
@@ -37,7 +38,7 @@ class Link(Struct, array_like=True, gc=False):
 
 class PageClaims(Struct, array_like=True, gc=False):
     links: list[Link]
-    # Inline code that starts with an HTTP method.
+    # Inline code that starts with an HTTP method, and the lines of blocks that hold nothing else.
     requests: list[Placed]
     values: list[InlineClaim]
     # Joined with newlines: one string loads faster from the cache, and most are never used.
@@ -61,11 +62,24 @@ def claims_of(path: str, content: bytes, style: Style) -> PageClaims:
     is_elsewhere = re.compile(_ELSEWHERE).match
     return PageClaims(
         [_link(path, *each) for each in outline.links if not is_elsewhere(each[1])],
-        outline.requests,
+        outline.requests + (_signatures(text, path) if may_have_signature(content) else []),
         read_inline_claims(text, path) if may_cite_value(content) else [],
         "\n".join(anchors(outline, style)),
         outline.has_includes,
     )
+
+
+def _signatures(text: str, path: str) -> list[Placed]:
+    """The lines of each code block that has only request lines, unless an error is shown next."""
+    blocks = [each for each in read_blocks(text, path) if isinstance(each, CodeBlock)]
+    found: list[Placed] = []
+    for block, following in pairwise([*blocks, CodeBlock(0, "")]):
+        numbered = enumerate(block.text.split("\n"), block.line)
+        lines = [(number, line.strip()) for number, line in numbered if line.strip()]
+        shows_error = re.match(r"\s*HTTP\S* +[45]", following.text)
+        if not shows_error and all(line.startswith(METHODS) for _, line in lines):
+            found += lines
+    return found
 
 
 def _link(page: str, line: int, destination: str) -> Link:

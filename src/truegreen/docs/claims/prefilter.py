@@ -30,7 +30,7 @@ def _may_claim(page: Page, kinds: Collection[Kind]) -> bool:
     content = page.content
     return (
         ("anchors" in kinds and (format_of(page.path) is RST or _may_link(content)))
-        or ("routes" in kinds and _may_name_route(content))
+        or ("routes" in kinds and (_may_name_route(content) or may_have_signature(content)))
         or (("defaults" in kinds or "counts" in kinds) and may_cite_value(content))
     )
 
@@ -44,6 +44,11 @@ def _may_link(content: bytes) -> bool:
         re.search(rb"\][(:](?! ?https?:)", content)
         or re.search(rb"=(?<=(?i:ref|src|ef |rc )=)(?![\"']https?:)", content)
     )
+
+
+def may_have_signature(content: bytes) -> bool:
+    """Whether a code block may be a request line alone, such as `DELETE /notes/{id}`."""
+    return re.search(rb"(?m)^[ \t>]*+(?:(?:%b) +/|\.\. http:)" % _METHOD, content) is not None
 
 
 def _may_name_route(content: bytes) -> bool:

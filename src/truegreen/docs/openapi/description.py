@@ -76,7 +76,7 @@ class Operation(Struct, frozen=True, eq=False):
         return list(by_name.values())
 
     def _by_media_type(self, body: Node, swagger_key: str) -> dict[str, Node]:
-        if body["schema"].value is None and body["examples"].value is None:
+        if body.written("schema").value is None and body["examples"].value is None:
             return dict(body["content"].items())
         listed = self.node[swagger_key].elements() or self.root[swagger_key].elements()
         return dict.fromkeys([str(each.value) for each in listed] or ["application/json"], body)
@@ -113,6 +113,17 @@ def load_description(root: Path, name: str, text: str) -> Description:
     if not isinstance(top["paths"].value, dict):
         raise Refusal("unreadable-file", "not an OpenAPI description: it has no `paths`", path=name)
     return Description(top)
+
+
+def json_schema_in(bodies: dict[str, Node], media_type: str) -> Node | None:
+    """The schema for `media_type` among an operation's bodies, or else for any kind of JSON."""
+    by_type = {name.partition(";")[0].strip().lower(): body for name, body in bodies.items()}
+    plain = [name for name in by_type if re.search(r"[/+]json$|^\*/\*$", name)]
+    names = [media_type] if media_type in by_type and "json" in media_type else plain
+    # A stream of JSON lines has no one schema.
+    if not names or re.search(r"nd-?json|jsonl|json-seq", media_type):
+        return None
+    return by_type[names[0]].written("schema")
 
 
 def _base_paths(owner: Node) -> list[str]:

@@ -39,7 +39,11 @@ class Node(Struct, frozen=True, eq=False):
         return Node(found, self.file, (*self.keys, key), self.open_file)
 
     def items(self) -> list[tuple[str, "Node"]]:
-        return [(key, self[key]) for key in self.value] if isinstance(self.value, dict) else []
+        return [(name, self[name]) for name in self.names]
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.value) if isinstance(self.value, dict) else []
 
     def elements(self) -> list["Node"]:
         count = len(self.value) if isinstance(self.value, list) else 0

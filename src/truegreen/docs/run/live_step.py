@@ -128,6 +128,7 @@ class LiveSteps:
         result.observed_status = response.status
         result.is_body_compared = judgement.is_body_compared
         result.answer = response if result.planned else None
+        result.is_redirected = len(output.client.exchanges) > len(output.client.finals)
         if self._keeps_transcript:
             result.request = self._masking.request(judgement.request)
             result.response = self._masking.response(response, with_headers=True)

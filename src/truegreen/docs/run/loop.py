@@ -94,6 +94,8 @@ class PageLoop:
             result.origins = [origin for origin, _ in requests]
             result.method, result.target = requests[-1][1].method, requests[-1][1].target
             result.planned = requests[-1][1] if self._context.settings.openapi else None
+            result.service = prepared.services.get(requests[-1][0], result.service)
+            result.is_filtered = bool(step.filters)
             if not may_run:
                 raise Blocked("not sent: the command before `&&` did not succeed")
             self._performer.perform(step, recipe, prepared, shell, result)

@@ -5,6 +5,8 @@ import re
 import unicodedata
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from truegreen.core.files import read_bytes
 from truegreen.core.findings import Finding, Refusal, Tally
 from truegreen.core.globs import path_matcher
@@ -138,8 +140,11 @@ class _Checker:
             self._unchecked.append((page.path, link))
             return
         line = link.line or _first_line_with(link, page)
+        cause = str(replace(link, path=link.target))
         message, fix = f"`{link}`: {problem[0]}", problem[1]
-        self._findings.append(Finding("broken-anchor", "fail", message, page.path, line, fix))
+        self._findings.append(
+            Finding("broken-anchor", "fail", message, page.path, line, fix, cause=cause)
+        )
 
     def _missing_fragment(self, link: Link, file: str, site: Site) -> tuple[str, str | None] | None:
         """The message and the fix, or `None` if only a site generator can judge the link."""

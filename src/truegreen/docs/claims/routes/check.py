@@ -1,17 +1,15 @@
 """Judging the routes that pages name in inline code, and listing those that no recipe calls."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
-from truegreen.core.config import Config
 from truegreen.core.findings import Detail, Finding, Tally
 from truegreen.core.wording import counted, nearest
-from truegreen.docs.claims.routes.sources import HOW_TO_KNOW, KnownRoutes, known_routes
+from truegreen.docs.claims.routes.sources import HOW_TO_KNOW, KnownRoutes
 from truegreen.docs.claims.routes.table import PLACEHOLDER, Route
 from truegreen.docs.settings import DocsSettings
-from truegreen.http.target import Target
 from truegreen.markup.outline import METHODS, Placed
 
 _METHOD = f"(?:{'|'.join(METHODS)})"
@@ -28,19 +26,17 @@ _MOST_SUGGESTIONS = 50
 
 
 def check_routes(
-    config: Config,
+    known: KnownRoutes,
     settings: DocsSettings,
     mentions: Mapping[str, list[Placed]],
-    targets: Sequence[Target],
     exercised: Collection[tuple[str, str]] | None,
 ) -> Tally:
     """`mentions` has each page's inline code. `exercised` is `None` if no recipes were run."""
-    known = known_routes(config, settings, targets)
     claims = list(_claims(mentions))
     tally = Tally()
     unchecked = []
     for page, line, method, path in claims:
-        holds = None if _is_ignored(f"{method} {path}", settings) else _holds(method, path, known)
+        holds = None if is_ignored(f"{method} {path}", settings) else _holds(method, path, known)
         if holds is None:
             unchecked.append((page, line))
         elif holds:
@@ -48,7 +44,9 @@ def check_routes(
         else:
             fix = _fix(method, path, known) if len(tally.findings) < _MOST_SUGGESTIONS else None
             message = f"there is no route `{method} {path}`"
-            tally.findings.append(Finding("unknown-route", "fail", message, page, line, fix))
+            tally.findings.append(
+                Finding("unknown-route", "fail", message, page, line, fix, cause=f"{method} {path}")
+            )
     tally.counts["routes"] = tally.held + len(tally.findings)
     if claims or settings.openapi:
         tally.findings += known.failures
@@ -62,6 +60,11 @@ def check_routes(
     return tally
 
 
+def route_exists(known: KnownRoutes, method: str, target: str) -> bool | None:
+    """Whether a request that was sent has a route, or `None` if we cannot know."""
+    return _holds(method, target.partition("?")[0], known)
+
+
 def _claims(mentions: Mapping[str, list[Placed]]) -> Iterator[tuple[str, int | None, str, str]]:
     for page, spans in mentions.items():
         for line, text in spans:
@@ -70,7 +73,8 @@ def _claims(mentions: Mapping[str, list[Placed]]) -> Iterator[tuple[str, int | N
                     yield page, line or None, method, re.sub(_QUERY, "", request[2])
 
 
-def _is_ignored(claim: str, settings: DocsSettings) -> bool:
+def is_ignored(claim: str, settings: DocsSettings) -> bool:
+    """Whether `ignore_routes` covers a method and path, such as `GET /notes`."""
     return any(fnmatchcase(claim, pattern) for pattern in settings.ignore_routes)
 
 

@@ -9,6 +9,7 @@ from truegreen.core.findings import Detail, Finding
 from truegreen.core.worker import WorkerError
 from truegreen.docs.claims.routes.described import described_routes
 from truegreen.docs.claims.routes.table import Route, RouteTable
+from truegreen.docs.openapi.description import Description
 from truegreen.docs.openapi.source import open_description
 from truegreen.docs.settings import DocsSettings
 from truegreen.http.target import Target
@@ -23,6 +24,7 @@ class KnownRoutes(Struct):
     is_complete: bool = False
     # A finding for each description or app that could not be read.
     failures: list[Finding] = []
+    description: Description | None = None
 
     @property
     def own(self) -> list[Route]:
@@ -35,7 +37,7 @@ def known_routes(config: Config, settings: DocsSettings, targets: Sequence[Targe
     for index, target in enumerate(sources):
         try:
             if index == 0 and settings.openapi:
-                description = open_description(config, settings, target)
+                known.description = description = open_description(config, settings, target)
                 known.tables.append(described_routes(description, target.prefix if target else ""))
             elif target and (table := _router_of(target, settings.timeout)):
                 known.tables.append(table)

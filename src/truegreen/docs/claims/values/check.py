@@ -66,12 +66,22 @@ def misspelt_claims(pages: list[Page]) -> list[Finding]:
 
 
 def _check(claim: InlineClaim, option: str, cited: Cited) -> Finding | None:
+    reference = _reference(claim.options)
+
     def finding(code: str, message: str, fix: str | None = None, output: str = "") -> Finding:
         outcome: Outcome = "unmeasured" if code == "value-unknown" else "fail"
         details = (Detail("traceback", output),) if output else ()
-        return Finding(code, outcome, message, claim.path, claim.line, fix, details=details)
+        return Finding(
+            code,
+            outcome,
+            message,
+            claim.path,
+            claim.line,
+            fix,
+            details=details,
+            cause=reference or None,
+        )
 
-    reference = _reference(claim.options)
     try:
         real = cited.look_up(reference, option == "count")
     except BadReference:

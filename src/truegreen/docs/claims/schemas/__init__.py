@@ -1,0 +1,1 @@
+"""Holding each example's request and response to the OpenAPI description."""
