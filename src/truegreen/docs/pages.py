@@ -13,6 +13,7 @@ from truegreen.core.files import decode, read_bytes, relative
 from truegreen.core.findings import Finding, Refusal
 from truegreen.core.git import project_files
 from truegreen.core.globs import path_matcher
+from truegreen.docs.openapi.description import Description, load_description
 from truegreen.docs.project_reader import read_in_project
 from truegreen.docs.settings import DocsSettings
 from truegreen.markup.blocks import Block
@@ -33,6 +34,8 @@ class Page(Struct, frozen=True):
     # Its blocks, if they depend on other files: it includes some, or another page includes it.
     linked_blocks: list[Block] | None = None
     include_rules: tuple[IncludeRule, ...] = ()
+    # Set for the file that `openapi` names, which has no blocks.
+    description: Description | None = None
 
     @property
     def text(self) -> str:
@@ -71,9 +74,13 @@ class _Loader:
         self._rules = tuple(IncludeRule(each.pattern, each.file) for each in settings.includes)
         self._is_excluded = path_matcher(settings.exclude)
         self._included: dict[str, bytes | None] = {}
+        self._description = _description_path(root, settings)
 
     def load(self, path: str) -> Page:
         page = Page(path, read_bytes(os.path.join(self._root, path), path))
+        if path == self._description:
+            description = load_description(self._root, path, page.text)
+            return replace(page, linked_blocks=[], description=description)
         return _with_includes(page, self._read_included, self._rules)
 
     @cached_property
@@ -191,7 +198,15 @@ def find_pages(root: Path, settings: DocsSettings) -> list[str]:
         if not matching:
             matching = _outside_the_listing(root, name)
         found += matching
+    if description := _description_path(root, settings):
+        found.append(description)
     return _once_each(root, [path for path in found if not is_excluded(path)], is_excluded)
+
+
+def _description_path(root: Path, settings: DocsSettings) -> str | None:
+    """With `all`, the file that `openapi` names is a page too."""
+    is_page = settings.all and settings.openapi and (root / settings.openapi).is_file()
+    return relative(root / (settings.openapi or ""), root) if is_page else None
 
 
 def _once_each(root: Path, paths: list[str], is_excluded: Callable[[str], bool]) -> list[str]:

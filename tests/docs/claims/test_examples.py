@@ -76,7 +76,7 @@ def run(site):
         """curl $BASE/v1/notes -d '{"title": "a", "done": true}'""",
         "curl $BASE/notes -d title=a -d done=1",
         "curl $BASE/notes -F title=a",
-        "curl -g \"$BASE/notes?limit=5&tags=a,b&tags=a&filter[x]=1&key=k\"",
+        'curl -g "$BASE/notes?limit=5&tags=a,b&tags=a&filter[x]=1&key=k"',
         "curl $BASE/notes/7",
         "curl -I $BASE/notes/7",
         "curl -X OPTIONS $BASE/notes",

@@ -39,6 +39,7 @@ def check_claims(
     `targets` are already open, the main one first. `results` are those of the recipes.
     """
     tally = Tally(counts={kind: 0 for kind in KINDS if kind != "recipes"})
+    pages = [page for page in pages if page.description is None]
     progress("reading links and claims")
     claims = read_claims(config.root, worth_parsing(pages, kinds), settings.slugs or "github")
     if "anchors" in kinds and claims:
