@@ -25,7 +25,7 @@ from truegreen.docs.claims.schemas.response import (
 from truegreen.docs.model import StepResult
 from truegreen.docs.openapi.description import Description, Operation
 from truegreen.docs.openapi.schemas import Violation
-from truegreen.docs.run.dry_run import CAPTURED
+from truegreen.docs.run.prepare import UNKNOWN
 from truegreen.docs.run.targets import MAIN
 from truegreen.docs.settings import DocsSettings
 
@@ -59,7 +59,7 @@ def check_schemas(
         path = request.target.partition("?")[0]
         is_exempt = path == settings.openapi or is_ignored(f"{request.method} {path}", settings)
         # A URL that a capture supplies is not known in a dry run.
-        if is_exempt or not path.startswith("/") or path == f"/{CAPTURED}":
+        if is_exempt or not path.startswith("/") or path == f"/{UNKNOWN}":
             continue
         findings = list(checker.check(step, request))[:_MOST_PER_STEP]
         tally.counts["schemas"] += 1
@@ -111,7 +111,7 @@ class _Checker:
                 f"the method is {method}, where the description has {methods} for `{template}`"
             )
             return Violation(message, paths[template], "method", method)
-        shown = path.replace(CAPTURED, "…")
+        shown = path.replace(UNKNOWN, "…")
         similar = get_close_matches(shown, self._description.path_items, 1, 0.7)
         hint = f" (it has `{similar[0]}`)" if similar else ""
         return Violation(f"the description has no path `{shown}`{hint}", paths, "path", shown)

@@ -15,7 +15,7 @@ from truegreen.docs.openapi.nodes import Node
 from truegreen.docs.openapi.schemas import LEFT_OUT, Violation, unknown_name, violations
 from truegreen.docs.responses.live_json import values_in
 from truegreen.docs.responses.loose_json import read_values
-from truegreen.docs.run.dry_run import CAPTURED
+from truegreen.docs.run.prepare import UNKNOWN
 
 
 class _Field(Struct, frozen=True):
@@ -27,7 +27,7 @@ class _Field(Struct, frozen=True):
 
 
 def request_violations(operation: Operation, request: Request) -> Iterator[Violation]:
-    path, _, query = request.target.replace(CAPTURED, LEFT_OUT).partition("?")
+    path, _, query = request.target.replace(UNKNOWN, LEFT_OUT).partition("?")
     parameters = operation.parameters
     yield from (Violation("", each) for each in parameters if each.problem)
     declared = _fields(parameters, "path")
@@ -79,7 +79,7 @@ def _body_violations(operation: Operation, request: Request) -> Iterator[Violati
         if described["required"].value is True:
             yield Violation("the description requires a body", described, "missing")
         return
-    text = to_text(request.body).replace(CAPTURED, LEFT_OUT)
+    text = to_text(request.body).replace(UNKNOWN, LEFT_OUT)
     media_type = (header(request.headers, "content-type") or "").partition(";")[0].strip().lower()
     # curl calls any `-d` a form, and many servers read JSON whatever it is called.
     if text.lstrip()[:1] in ("{", "[") or "json" in media_type:
