@@ -1,5 +1,5 @@
 name: truegreen
-description: Replay the docs' curl recipes, verify a worktree, or check a catalogue of rejections.
+description: Replay the docs' HTTP examples, verify a worktree, or check a catalogue of rejections.
 branding:
   icon: check-circle
   color: green
@@ -10,6 +10,9 @@ inputs:
   working-directory:
     description: A folder of the project.
     default: .
+  github-token:
+    description: For reading the issues that debts name.
+    default: ${{ github.token }}
 runs:
   using: composite
   steps:
@@ -23,6 +26,7 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         ACTION_PYTHON: ${{ steps.python.outputs.python-path }}
+        GITHUB_TOKEN: ${{ inputs.github-token }}
         TRUEGREEN_ARGS: ${{ inputs.args }}
       run: |
         tools=$RUNNER_TEMP/truegreen

@@ -1,3 +1,3 @@
 """Make a repository's claims prove themselves. The Python interface is `truegreen.api`."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -10,9 +10,9 @@ from truegreen.cli.output import emit_refusal
 from truegreen.core.findings import Refusal
 
 COMMANDS = {
-    "docs": "replay the docs' curl recipes against the live app, and check their other claims",
+    "docs": "replay the docs' HTTP examples against the live app, and check their other claims",
     "verify": "build, vet, test and format a worktree, and record the verdict",
-    "rejections": "catalogue every error site, and prove each against a reference",
+    "rejections": "find input that your code rejects and a reference accepts, and keep it tested",
     "extract": "take the right JSON out of a model's reply",
     "init": "look at the project and write a first config",
     "hook": "answer a coding agent that asks whether it may stop",
@@ -61,9 +61,13 @@ def _parse(command: str | None, argv: list[str]) -> argparse.Namespace:
         overview = _overview()
         overview.parse_args(argv)
         overview.error("the command comes first")
+    return parser_of(command).parse_args(argv[1:])
+
+
+def parser_of(command: str) -> argparse.ArgumentParser:
     parser = _Parser(prog=f"truegreen {command}", description=COMMANDS[command])
     import_module(f"truegreen.cli.{command}").configure(parser)
-    return parser.parse_args(argv[1:])
+    return parser
 
 
 def _overview() -> _Parser:
