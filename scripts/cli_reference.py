@@ -43,7 +43,11 @@ def _section(parser: argparse.ArgumentParser, shared: list[str]) -> Iterator[str
 def _rows(parser: argparse.ArgumentParser) -> Iterator[str]:
     for action in parser._actions:
         if not isinstance(action, argparse._HelpAction | argparse._SubParsersAction):
-            value = "|".join(action.choices) if action.choices else action.metavar or action.dest.upper()
+            value = (
+                "|".join(action.choices)
+                if action.choices
+                else action.metavar or action.dest.upper()
+            )
             usage = ", ".join(action.option_strings) + (f" {value}" if action.nargs != 0 else "")
             cells = f"`{usage.strip()}`", action.help or ""
             yield "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"

@@ -1,13 +1,17 @@
 """The docs gate: replay the recipes, check the other claims, apply the ledger, and report."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from truegreen.core.config import Config
 from truegreen.core.findings import Finding, Progress, Report, judge, no_progress
 from truegreen.core.wording import counted
 from truegreen.docs.claims.check import check_claims
+from truegreen.docs.claims.routes.check import route_exists
+from truegreen.docs.claims.routes.sources import KnownRoutes, known_routes
 from truegreen.docs.ledger.ledger import Ledger
 from truegreen.docs.model import Results
 from truegreen.docs.pages import Page, read_setup
@@ -15,8 +19,8 @@ from truegreen.docs.run.context import RunContext
 from truegreen.docs.run.jobs import replay_in_parallel
 from truegreen.docs.run.replay import Replay
 from truegreen.docs.run.step_rules import idle_rules
-from truegreen.docs.run.targets import Targets
-from truegreen.docs.run.triage import triage
+from truegreen.docs.run.targets import MAIN, Targets
+from truegreen.docs.run.triage import RouteExists, triage
 from truegreen.docs.run.usual_ports import site_pages
 from truegreen.docs.settings import KINDS, DocsSettings
 from truegreen.docs.summary import closing_line, counts_of, transcript_of
@@ -80,7 +84,7 @@ class DocsGate:
         """`covers` tells whether a page would be among `pages` if it existed."""
         in_scope = self._scope(covers)
         results = self._replay_pages(pages, progress)
-        triage(results, lambda method, path: None)
+        triage(results, self._router())
         self._note_idle_rules(pages, results)
         is_idle = needs_recipes and self._replayed_none(pages, results)
         unexplained = is_idle and not results.blocking_codes
@@ -122,9 +126,12 @@ class DocsGate:
         return in_scope
 
     def _replay_pages(self, pages: Sequence[Page], progress: Progress) -> Results:
-        if "recipes" not in self._kinds:
-            return Results()
         pages = [page for page in pages if page.path not in self._setup]
+        if "recipes" not in self._kinds:
+            # The description is still held against the requests that the pages would send.
+            is_needed = "schemas" in self._kinds and self._settings.openapi
+            steps = self._replay.dry_run(pages, progress).steps if is_needed else []
+            return Results([replace(step, finding=None) for step in steps])
         targets, options = self._targets, self._options
         if self._settings.all and not targets.by_service:
             return _without_target(self._replay.dry_run(pages, progress))
@@ -134,6 +141,17 @@ class DocsGate:
         return self._replay.run(
             targets, pages, progress, transcript=options.transcript, until_line=options.until_line
         )
+
+    def _router(self) -> RouteExists:
+        """Asks a service for its routes only once a step needs them."""
+
+        @cache
+        def routes_of(service: str) -> KnownRoutes:
+            # The description is the main target's.
+            settings = self._settings if service == MAIN else replace(self._settings, openapi=None)
+            return known_routes(self._config, settings, [self._targets.by_service[service]])
+
+        return lambda step: route_exists(routes_of(step.service), step.method, step.target)
 
     def _note_idle_rules(self, pages: Sequence[Page], results: Results) -> None:
         """Only a run of all pages can tell that an entry of `[[docs.steps]]` covers nothing."""
@@ -182,7 +200,10 @@ class DocsGate:
         return lines + (self._ledger.tighten() if self._ledger else [])
 
     def _report(self, results: Results, pages: int, written: list[str]) -> Report:
-        findings = [self._masking.mask_finding(finding) for finding in results.findings]
+        # A file that several pages include has its findings once.
+        findings = [
+            self._masking.mask_finding(finding) for finding in dict.fromkeys(results.findings)
+        ]
         counts = counts_of(results, findings) | results.counts
         verdict = (
             "done" if written and not results.blocking_codes else judge(findings, results.held)

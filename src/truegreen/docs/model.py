@@ -169,7 +169,6 @@ class Discrepancy(Struct, gc=False):
 class AnswerFacts(Struct, gc=False):
     """What is kept of an exchange, to compare it with the run's others."""
 
-    service: str = ""
     # The names of the headers and parameters in which the request has a credential.
     credentials: frozenset[str] = frozenset()
     # The message of an error that was not expected, masked.

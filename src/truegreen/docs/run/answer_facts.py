@@ -18,9 +18,9 @@ _COMPARED_BYTES = 2**14
 _LONGEST_QUOTE = 300
 
 
-def facts_of(judgement: Judgement, service: str, masking: Masking) -> AnswerFacts:
+def facts_of(judgement: Judgement, masking: Masking) -> AnswerFacts:
     request, response = judgement.request, judgement.response
-    facts = AnswerFacts(service, _credentials(request), has_crashed=response.crash is not None)
+    facts = AnswerFacts(_credentials(request), has_crashed=response.crash is not None)
     if judgement.code and (response.status >= 400 or judgement.code == "error-in-body"):
         facts.error = masking.shown(error_text(readable_body(response)), _LONGEST_QUOTE)
     if response.status == 404 or re.match(rb"(?i)\s*<(?:!doctype )?html", response.body):

@@ -132,7 +132,7 @@ class LiveSteps:
         if self._keeps_transcript:
             result.request = self._masking.request(judgement.request)
             result.response = self._masking.response(response, with_headers=True)
-        result.facts = facts_of(judgement, self.sender.last_service, self._masking)
+        result.facts = facts_of(judgement, self._masking)
         if judgement.code:
             self._record_failure(step, judgement, shell, result)
         elif (step.capture or step.filters) and not step.expected.shown:

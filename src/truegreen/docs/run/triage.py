@@ -12,14 +12,14 @@ from itertools import groupby
 from truegreen.core.findings import Finding
 from truegreen.core.messages import SAFE_METHODS
 from truegreen.core.wording import clipped
-from truegreen.docs.model import AnswerFacts, Discrepancy, Results, StepResult
+from truegreen.docs.model import Discrepancy, Results, StepResult
 from truegreen.docs.responses import error_text
 from truegreen.docs.run.failure_report import finding_for_rest
 from truegreen.docs.run.providers import Providers, record_named, words_in
 from truegreen.docs.run.unsent import KnownForeign
 
-# Whether the router or the OpenAPI description has a method and a path. `None` if unknown.
-RouteExists = Callable[[str, str], bool | None]
+# Whether the router or the OpenAPI description has a step's route. `None` if unknown.
+RouteExists = Callable[[StepResult], bool | None]
 
 _MISSING_RECORD = (404, 409, 410, 412)
 _NO_LOGIN = (401, 403)
@@ -181,7 +181,7 @@ def _resource(step: StepResult) -> list[str]:
 
 def _route(step: StepResult) -> tuple[str, str, str]:
     """The same for two requests that differ only in segments with a digit in them: their ids."""
-    return step.facts.service, step.method, re.sub(r"/(?!v\d)[^/]*\d[^/]*", "/*", _path(step))
+    return step.service, step.method, re.sub(r"/(?!v\d)[^/]*\d[^/]*", "/*", _path(step))
 
 
 class _Evidence:
@@ -198,16 +198,16 @@ class _Evidence:
             facts, status = step.facts, step.observed_status or 0
             if status // 100 == 2 and not facts.error:
                 self._working_routes.add(_route(step))
-                self._accepted[facts.service] |= facts.credentials
+                self._accepted[step.service] |= facts.credentials
             elif status in _NO_LOGIN:
-                self._with_login.add(facts.service)
-                self._refused[facts.service, facts.error] |= facts.credentials
+                self._with_login.add(step.service)
+                self._refused[step.service, facts.error] |= facts.credentials
 
     def lacks_route(self, step: StepResult) -> bool:
         if _route(step) in self._working_routes:
             return False
-        exists = self._route_exists(step.method, _path(step))
-        is_generic = self._is_as_for_unknown_path(step.facts)
+        exists = self._route_exists(step)
+        is_generic = self._is_as_for_unknown_path(step)
         names_record = error_text.names_a_record(step.facts.error)
         # A description may leave a route out, and an error that names a record comes from one.
         return not names_record and (is_generic if exists is None else not exists)
@@ -216,18 +216,18 @@ class _Evidence:
         """Whether a 2xx is only the front end that is served for every path."""
         is_page = step.method == "GET" and not re.search(r"/api\b|/v\d", _path(step))
         is_success = (step.observed_status or 0) // 100 == 2
-        return is_success and not is_page and self._is_as_for_unknown_path(step.facts)
+        return is_success and not is_page and self._is_as_for_unknown_path(step)
 
     def has_login(self, step: StepResult) -> bool:
-        return step.facts.service in self._with_login
+        return step.service in self._with_login
 
     def credential_lacking(self, step: StepResult) -> str | None:
         """A credential that other steps succeed with, unless it earns this very refusal too."""
         facts = step.facts
-        accepted = self._accepted[facts.service]
+        accepted = self._accepted[step.service]
         if accepted & facts.credentials:
             return None
-        return min(accepted - self._refused[facts.service, facts.error], default=None)
+        return min(accepted - self._refused[step.service, facts.error], default=None)
 
-    def _is_as_for_unknown_path(self, facts: AnswerFacts) -> bool:
-        return not facts.signatures.isdisjoint(self._unknown_path.get(facts.service, ()))
+    def _is_as_for_unknown_path(self, step: StepResult) -> bool:
+        return not step.facts.signatures.isdisjoint(self._unknown_path.get(step.service, ()))
