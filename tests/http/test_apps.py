@@ -111,3 +111,96 @@ def test_a_request_is_answered_though_the_app_stops_its_loop(project):
     with started(project) as target:
         assert target.send(Request("GET", "/stop"), 10).body == b"/stop"
         assert target.worker.call("routes.of_loaded_app", timeout=10) is None
+
+
+FORKS = """
+import os, sys
+
+def work():
+    if not (pid := os.fork()):
+        %s
+    return b"%%d" %% (pid and os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+
+def wsgi(environ, start_response):
+    start_response("200 OK", [])
+    return [environ["PATH_INFO"].encode(), work()]
+
+async def asgi(scope, receive, send):
+    assert scope["type"] == "http"
+    body = scope["path"].encode() + work()
+    await send({"type": "http.response.start", "status": 200})
+    await send({"type": "http.response.body", "body": body})
+
+work()
+"""
+
+
+@pytest.mark.parametrize("interface", ["wsgi", "asgi"])
+@pytest.mark.parametrize(("in_child", "code"), [("sys.exit(3)", 3), ("1 / 0", 1), ("pass", 0)])
+def test_a_process_that_the_app_forks_ends_and_answers_nothing(project, interface, in_child, code):
+    with started(project, f"{FORKS % in_child}\napp = {interface}") as target:
+        for path in ("/a", "/b", "/c"):
+            assert target.send(Request("GET", path), 10).body == f"{path}{code}".encode()
+
+
+def test_an_app_s_death_is_seen_though_a_process_that_it_forked_lives_on(project):
+    source = f"import os, time\nos.fork() or time.sleep(99)\n{WEB}"
+    with started(project, source) as target, pytest.raises(Unavailable, match="exited with code 0"):
+        target.send(Request("GET", "/die"), 10)
+
+
+@pytest.mark.parametrize("is_restarted_often", [False, True])
+@pytest.mark.parametrize("reference", ["web:make()", "at_import:app"])
+@pytest.mark.parametrize("loop", ["get_running_loop", "get_event_loop"])
+def test_an_app_may_start_a_task_while_it_is_made(project, loop, reference, is_restarted_often):
+    factory = f"""
+async def note():
+    done.append("task")
+
+def make():
+    asyncio.{loop}().create_task(note())
+    return app
+"""
+    project.write("web.py", WEB + factory)
+    project.write("at_import.py", "import web\napp = web.make()")
+    settings = TargetSettings(app=reference)
+    with open_target(
+        Config(project.root), settings, is_restarted_often=is_restarted_often
+    ) as target:
+        assert target.send(GET, 10).body == b"task /"
+        target.restart()
+        assert target.send(GET, 10).body == b"task /"
+
+
+def test_an_app_may_run_a_loop_of_its_own_while_it_is_imported(project):
+    with started(project, f"{WEB}\nasyncio.run(asyncio.sleep(0))") as target:
+        assert target.send(GET, 10).body == b"/"
+
+
+@pytest.mark.parametrize("interface", ["wsgi", "asgi"])
+@pytest.mark.parametrize(
+    ("name", "value", "status"),
+    [
+        ("X A", "a", 500),
+        ("X-A:", "a", 500),
+        ("", "a", 500),
+        ("X-A", "a\nb", 500),
+        ("X-A", "a\r\n", 500),
+        ("X-A", "a\0", 500),
+        ("X_a.1", " a\tb: é", 200),
+    ],
+)
+def test_a_header_that_servers_refuse_is_an_error(interface, name, value, status):
+    def wsgi(environ, start_response):
+        start_response("200 OK", [(name, value)])
+        return []
+
+    async def asgi(scope, receive, send):
+        assert scope["type"] == "http"
+        headers = [(name.encode(), value.encode())]
+        await send({"type": "http.response.start", "status": 200, "headers": headers})
+        await send({"type": "http.response.body"})
+
+    with in_process({"wsgi": wsgi, "asgi": asgi}[interface], 10, 0) as target:
+        response = target.send(GET, 10)
+    assert (response.status, repr(name) in (response.crash or "")) == (status, status == 500)

@@ -66,3 +66,28 @@ def test_nothing_is_sent_past_a_certificate_that_is_unknown_or_another_host_s(
 
 def test_plain_http_to_an_https_port_is_unmeasured(site):
     assert (site.check(PAGE).exit_code, site.api.take()) == (3, [])
+
+
+def test_an_authority_that_plain_openssl_made_is_trusted_as_curl_trusts_it(
+    project, tmp_path, monkeypatch
+):
+    (tmp_path / "names").write_text("subjectAltName=DNS:shop.localhost")
+    for options in (
+        "req -x509 -newkey rsa:2048 -nodes -keyout ca-key -out ca -subj /CN=Test",
+        "req -newkey rsa:2048 -nodes -keyout key -out request -subj /CN=shop.localhost",
+        "x509 -req -in request -CA ca -CAkey ca-key -set_serial 1 -extfile names -out certificate",
+    ):
+        command = [require("openssl"), *options.split()]
+        subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    create = ssl.create_default_context
+
+    def as_since_python_3_13():
+        context = create()
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", as_since_python_3_13)
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca"))
+    with SecureApi(tmp_path) as api:
+        report = Site(project, api).check(PAGE, url=f"https://shop.localhost:{api.port}")
+    assert report.verdict == "green"

@@ -2,10 +2,11 @@
 
 import re
 
-import httptools
+from msgspec.structs import replace
 
 from truegreen.core.content import MAX_RESPONSE_BYTES, TOO_LARGE
 from truegreen.core.messages import Headers, Response, to_text
+from truegreen.http.chunks import ChunkDecoder
 from truegreen.http.transport import NoAnswer
 from truegreen.probes.body import Body
 
@@ -17,8 +18,7 @@ _STATUS_LINE = re.compile(r"HTTP/(1\.[01]|[23]) ([1-9]\d\d) ?(.*)", re.IGNORECAS
 class ResponseReader:
     """With `stream`, the response ends after that many lines or events.
 
-    The head is parsed here, because httptools refuses several that curl takes, such as one with a
-    folded header. httptools undoes chunking, and calls the `on_` methods.
+    The parsers of servers, such as llhttp, refuse much that curl takes: a folded header, say.
     """
 
     def __init__(self, method: str, stream: int | None) -> None:
@@ -31,7 +31,7 @@ class ResponseReader:
         self._response = Response(0)
         self._body: Body | None = None
         # The framing: chunks, or so many bytes more, or else the end of the connection.
-        self._chunks: httptools.HttpResponseParser | None = None
+        self._chunks: ChunkDecoder | None = None
         self._left: int | None = None
         self._stays_open = False
 
@@ -42,14 +42,19 @@ class ResponseReader:
         if self._body is None:
             return
         if self._chunks:
-            self._feed_chunks(self._chunks, data)
+            try:
+                excess = self._chunks.feed(data)
+            except ValueError as error:
+                raise _invalid(str(error)) from None
+            self.is_done = self._chunks.is_done
         else:
             self._body.add(data[: self._left])
             if self._left is not None:
                 self._left -= len(data)
                 self.is_done = self._left <= 0
-                # Bytes after the response mean that the connection is out of step.
-                self.is_reusable = self._stays_open and self._left == 0
+            excess = -(self._left or 0)
+        # Bytes after the response mean that the connection is out of step.
+        self.is_reusable = self._stays_open and self.is_done and not excess
         if self._body.is_too_large:
             raise NoAnswer(TOO_LARGE)
         self.is_done |= self._body.has_enough
@@ -63,10 +68,10 @@ class ResponseReader:
         self.is_done = True
 
     def response(self) -> Response:
-        self._response.body = bytes(self._body.data) if self._body else b""
-        # The parser and this reader refer to each other, which would keep the body in memory.
+        response = replace(self._response, body=bytes(self._body.data) if self._body else b"")
+        # The transport keeps its last reader, and a body may be large.
         self._body = self._chunks = None
-        return self._response
+        return response
 
     def _feed_head(self, data: bytes) -> bytes:
         """Returns what follows the final head. An interim one, such as 100 Continue, is dropped."""
@@ -105,32 +110,9 @@ class ResponseReader:
             # Some servers send a body all the same.
             self._stays_open &= not (self._is_head or codings or set(lengths) - {"0"})
         elif "chunked" in codings:
-            self._chunks = httptools.HttpResponseParser(self)
-            self._chunks.set_dangerous_leniencies(
-                lenient_optional_cr_before_lf=True, lenient_spaces_after_chunk_size=True
-            )
-            self._chunks.feed_data(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")
+            self._chunks = ChunkDecoder(self._body.add)
         elif lengths:
             self._left = _stated_length(lengths)
-
-    def _feed_chunks(self, chunks: httptools.HttpResponseParser, data: bytes) -> None:
-        try:
-            chunks.feed_data(data)
-        except (httptools.HttpParserError, httptools.HttpParserUpgrade) as error:
-            if not self.is_done:
-                raise _invalid(str(error)) from None
-            self.is_reusable = False
-
-    def on_message_begin(self) -> None:
-        self.is_reusable = False
-
-    def on_body(self, chunk: bytes) -> None:
-        if self._body and not self.is_done:
-            self._body.add(chunk)
-
-    def on_message_complete(self) -> None:
-        self.is_reusable = self._stays_open and not self.is_done
-        self.is_done = True
 
 
 def _parse_head(head: str) -> tuple[str, Response]:

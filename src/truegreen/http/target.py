@@ -38,6 +38,8 @@ class Target:
         # Answers received, counted here so that a gate's own count can be checked against it.
         self.answered = 0
         self.needs = needs
+        # Whether any start of its present code has succeeded.
+        self.has_come_up = False
         self._timeouts = 0
         self._is_ready = False
         self._failure: Unavailable | Refusal | None = None
@@ -75,7 +77,7 @@ class Target:
             except (Unavailable, Refusal) as failure:
                 self._failure = failure
                 raise
-            self._is_ready = True
+            self._is_ready = self.has_come_up = True
 
     def send(
         self, request: Request, timeout: float, *, stream: int | None = None, as_is: bool = False

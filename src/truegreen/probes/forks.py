@@ -12,7 +12,9 @@ import socket
 import sys
 import time
 from array import array
-from typing import Any
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, Callable, Iterator
 
 from . import app, calls
 
@@ -25,6 +27,8 @@ _EFFECTS = frozenset(
         *("os.truncate", "os.chmod", "os.utime", "_thread.start_new_thread"),
     }
 )
+_LISTINGS = ("os.listdir", "os.scandir")
+_EVENTS = _EFFECTS | {"open", *_LISTINGS}
 # These connect, or share memory, from C, where no event shows it.
 _OPAQUE_MODULES = (
     *("psycopg", "psycopg2", "MySQLdb", "_mysql_connector", "mariadb", "pyodbc", "pymssql"),
@@ -35,29 +39,58 @@ _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 
 
 class _Import:
-    """What the app's import did."""
+    """Records what the app's import does."""
 
     def __init__(self) -> None:
         self.is_running = False
         self.has_effects = False
         self.has_seeded = False
-        # The state of each file and folder that it read.
-        self.inputs: dict[str, object] = {}
+        self.paths: set[str] = set()
+        self.listed: set[str] = set()
+        # How each of those paths was at the end of the import.
+        self.states: dict[str, object] = {}
 
-    def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if not self.is_running:
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        # Neither of these raises an audit event. `os.stat` is how code asks if a file exists.
+        seed, stat = random.seed, os.stat
+        random.seed, os.stat = partial(self._seed, seed), partial(self._stat, stat)
+        for functions in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+            functions.add(os.stat)
+        sys.addaudithook(self._audit)
+        self.is_running = True
+        try:
+            yield
+        finally:
+            random.seed, os.stat, self.is_running = seed, stat, False
+
+    def state(self, path: str) -> object:
+        try:
+            if os.path.isdir(path):
+                return set(os.listdir(path) if path in self.listed else ()) - {"__pycache__"}
+            status = os.stat(path)
+        except OSError:
+            return None
+        return status.st_mtime_ns, status.st_size
+
+    def _seed(self, seed: Callable[..., None], *arguments: Any, **options: Any) -> None:
+        self.has_seeded |= self.is_running
+        seed(*arguments, **options)
+
+    def _stat(self, stat: Callable[..., Any], path: Any, **options: Any) -> Any:
+        if self.is_running:
+            self.paths.add(_absolute(path))
+        return stat(path, **options)
+
+    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if not (self.is_running and event in _EVENTS):
             return
-        is_read = event in ("os.listdir", "os.scandir")
-        if event == "open":
-            is_read = not arguments[2] & _WRITE_FLAGS
-        elif not (is_read or event in _EFFECTS):
-            return
-        first = arguments[0] if arguments else None
-        path = os.fsdecode(first) if isinstance(first, (str, bytes, os.PathLike)) else ""
-        if is_read:
-            self.inputs[os.path.abspath(path)] = None
-        # A descriptor is opened only after its path, or was there before.
-        elif not ("__pycache__" in path or path == os.devnull or (event == "open" and not path)):
+        path = _absolute(arguments[0]) if arguments else ""
+        if event in _LISTINGS:
+            self.listed.add(path)
+        elif event == "open" and not (path and arguments[2] & _WRITE_FLAGS):
+            self.paths.add(path)
+        elif "__pycache__" not in path and path != os.devnull:
             self.has_effects = True
 
 
@@ -69,32 +102,20 @@ def import_app(reference: str) -> bool:
     # Elsewhere native threads cannot be seen, and macOS's system libraries do not survive a fork.
     if sys.platform != "linux" or not os.path.isdir("/proc/self/task"):
         return False
-    held, seed = _held(), random.seed
-
-    def note_seed(*arguments: Any, **options: Any) -> None:
-        _import.has_seeded = True
-        seed(*arguments, **options)
-
-    sys.addaudithook(_import.audit)
-    random.seed, _import.is_running = note_seed, True
-    try:
+    held = _held()
+    with _import.watched():
         mistake = app.import_module_of(reference)
-    finally:
-        random.seed, _import.is_running = seed, False
-    # No event shows a test for a file's existence, so a new name near the root counts as a change.
-    folders = [
-        each.path for each in os.scandir(os.getcwd()) if each.is_dir() and each.name[0] != "."
-    ]
+    # A module that came from its cached bytecode has not opened its source.
     sources = [getattr(each, "__dict__", {}).get("__file__") for each in list(sys.modules.values())]
-    paths = {*_import.inputs, *folders, *(each for each in sources if isinstance(each, str))}
-    _import.inputs = {path: _state(path) for path in paths if not _is_installed(path)}
+    paths = {*_import.paths, *_import.listed, *map(_absolute, sources)} - {""}
+    _import.states = {path: _import.state(path) for path in paths if not _is_installed(path)}
     is_opaque = any(name in sys.modules for name in _OPAQUE_MODULES)
     return not (mistake or _import.has_effects or is_opaque or _held() != held)
 
 
 def is_current() -> bool:
     """Whether the files that the import read are as they were."""
-    return all(_state(path) == state for path, state in _import.inputs.items())
+    return all(_import.state(path) == state for path, state in _import.states.items())
 
 
 def fork(group: int) -> int:
@@ -138,11 +159,6 @@ def _is_installed(path: str) -> bool:
     return "-packages" in path or "__pycache__" in path or path.startswith(system)
 
 
-def _state(path: str) -> object:
-    try:
-        if os.path.isdir(path):
-            return set(os.listdir(path)) - {"__pycache__"}
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size
+def _absolute(path: object) -> str:
+    """Empty for what is no path, such as a descriptor."""
+    return os.path.abspath(os.fsdecode(path)) if isinstance(path, (str, bytes, os.PathLike)) else ""

@@ -54,7 +54,13 @@ class Targets:
             for name, need in self._needs.items()
             if self._settings.needs[name].fresh or need.has_failed
         ]
-        self._restart([*needs, *self._in_order().values()], is_outdated)
+        # What has never come up would only fail again, for each page, and perhaps slowly.
+        targets = [
+            each
+            for each in (*needs, *self._in_order().values())
+            if is_outdated or each.has_come_up or not each.has_failed
+        ]
+        self._restart(targets, is_outdated)
 
     def restart_stopped(self) -> list[str]:
         """Restart the targets that have stopped, or whose needs have. Returns their names."""
@@ -64,8 +70,7 @@ class Targets:
             if target.has_stopped() or any(need in stopped for need in target.needs):
                 stopped.append(target)
                 names.append(name)
-        if stopped:
-            self._restart(stopped, is_outdated=False)
+        self._restart(stopped, is_outdated=False)
         return names
 
     def close(self) -> None:
@@ -99,9 +104,10 @@ class Targets:
         return dict(sorted(self.by_service.items(), key=lambda each: each[0] == MAIN))
 
     def _restart(self, targets: list[Target], is_outdated: bool) -> None:
-        self.restarts += 1
+        self.restarts += bool(targets)
         for target in reversed(targets):
             target.stop(is_outdated=is_outdated)
+            target.has_come_up &= not is_outdated
         for target in targets:
             target.start()
 
