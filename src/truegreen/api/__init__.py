@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from truegreen.api.verify import load_stream as load_stream
     from truegreen.api.verify import verify_status as verify_status
     from truegreen.api.verify import verify_worktree as verify_worktree
+    from truegreen.api.watch import watch_docs as watch_docs
     from truegreen.core.config import Config as Config
     from truegreen.core.config import load_config as load_config
     from truegreen.core.findings import Finding as Finding
@@ -41,6 +42,7 @@ _HOMES = {
     "load_stream": "api.verify",
     "verify_status": "api.verify",
     "verify_worktree": "api.verify",
+    "watch_docs": "api.watch",
     "load_config": "core.config",
 }
 __all__ = sorted(_HOMES)

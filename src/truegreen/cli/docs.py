@@ -5,7 +5,7 @@ import os
 from typing import Any, get_args
 
 from truegreen.api.docs import check_docs, list_docs
-from truegreen.cli.output import add_report_options, run_gate
+from truegreen.cli.output import add_report_options, emit, run_gate
 from truegreen.core.config import load_config
 from truegreen.core.findings import Refusal
 from truegreen.docs.settings import KINDS, Match
@@ -59,6 +59,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     mode.add_argument("--list", action="store_true", help="list the steps and send nothing")
     mode.add_argument("--update", action="store_true", help="rewrite claims from the live answers")
     mode.add_argument("--baseline", metavar="ID", help="write today's failures to the ledger")
+    mode.add_argument("--watch", action="store_true", help="check again whenever a file is saved")
     add_report_options(parser)
 
 
@@ -83,11 +84,13 @@ def run(arguments: argparse.Namespace) -> int:
         return run_gate(
             lambda progress: list_docs(config, progress=progress, **overrides), arguments
         )
-    overrides |= {
-        "update": arguments.update,
-        "baseline": arguments.baseline,
-        "transcript": arguments.format in ("html", "junit"),
-    }
+    overrides["transcript"] = arguments.format in ("html", "junit")
+    if arguments.watch:
+        from truegreen.api.watch import watch_docs
+
+        watch_docs(config, on_report=lambda report: emit(report, arguments), **overrides)
+        return 0
+    overrides |= {"update": arguments.update, "baseline": arguments.baseline}
     return run_gate(lambda progress: check_docs(config, progress=progress, **overrides), arguments)
 
 
