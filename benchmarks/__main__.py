@@ -5,10 +5,11 @@ import os
 import pkgutil
 import sys
 import tempfile
+from contextlib import closing
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.harness import Comparison, Missing, measure
+from benchmarks.harness import Comparison, Missing, Peak, measure, peak_megabytes
 
 
 def main() -> int:
@@ -35,14 +36,27 @@ def _run_area(area: str, wanted: str) -> bool:
         folder.mkdir()
         cases = import_module(f"benchmarks.{area}").cases(folder)
         try:
-            met = [_report(each) for each in cases if wanted in each.work]
+            with closing(cases):
+                met = [_report(each) for each in cases if wanted in each.work]
         except Missing as missing:
             print(f"| {area}: not measured, {missing} | | | | | |")
             return False
     return all(met)
 
 
-def _report(comparison: Comparison) -> bool:
+def _report(case: Comparison | Peak) -> bool:
+    return _report_peak(case) if isinstance(case, Peak) else _report_time(case)
+
+
+def _report_peak(peak: Peak) -> bool:
+    size = peak_megabytes(peak)
+    is_met = peak.goal is None or size <= peak.goal
+    verdict = "" if peak.goal is None else f"{peak.goal:g} MB, {'met' if is_met else 'MISSED'}"
+    print(f"| {peak.work} | {size:.0f} MB | | | | {verdict} |", flush=True)
+    return is_met
+
+
+def _report_time(comparison: Comparison) -> bool:
     ours, theirs = measure(comparison)
     goal = comparison.goal
     is_met = goal is None or ours <= max(

@@ -1,12 +1,17 @@
 """Timing our side and a peer's in turn."""
 
 import os
+import shlex
 import shutil
+import socket
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median
 
@@ -42,6 +47,32 @@ class Comparison:
     prepare: Callable[[], object] = nothing
 
 
+@dataclass
+class Peak:
+    """The memory of a command's largest process."""
+
+    work: str
+    command: Sequence[str | Path]
+    cwd: Path
+    # In megabytes.
+    goal: float | None = None
+    exits: Sequence[int] = (0,)
+
+
+def peak_megabytes(peak: Peak) -> float:
+    # A child starts with its parent's peak, so its parent is a small process.
+    script = (
+        "import os, sys\n"
+        "quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]\n"
+        "child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)\n"
+        "_, status, usage = os.wait4(child, 0)\n"
+        "print(usage.ru_maxrss)\n"
+        "sys.exit(os.waitstatus_to_exitcode(status))"
+    )
+    size = int(run([sys.executable, "-S", "-c", script, *peak.command], peak.cwd, exits=peak.exits))
+    return size / 1e6 * (1 if sys.platform == "darwin" else 1024)
+
+
 def measure(comparison: Comparison) -> tuple[float, float]:
     """Median seconds, ours and the peer's, after a round that warms both up."""
     ours, theirs = [], []
@@ -67,6 +98,37 @@ def tool(name: str) -> str:
     if found := shutil.which(name, path=folders):
         return found
     raise Missing(f"{name} is not on PATH")
+
+
+@contextmanager
+def server(command: str, cwd: Path, ready: str | None = None) -> Iterator[str]:
+    """Run a command with `{port}` and `{tmp}` until the block ends, and give its URL.
+
+    It is up once it accepts a connection or, with `ready`, once that path answers 200.
+    """
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder:
+        command = command.replace("{port}", str(port)).replace("{tmp}", folder)
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen(shlex.split(command), cwd=cwd, **quiet) as process:
+            try:
+                while not _is_up(port, ready):
+                    if process.poll() is not None:
+                        raise RuntimeError(f"`{command}` exited with {process.returncode}")
+                    time.sleep(0.005)
+                yield f"http://127.0.0.1:{port}"
+            finally:
+                process.terminate()
+
+
+def _is_up(port: int, ready: str | None) -> bool:
+    with suppress(OSError), closing(HTTPConnection("127.0.0.1", port)) as connection:
+        connection.connect()
+        if ready:
+            connection.request("GET", ready)
+        return not ready or connection.getresponse().status == 200
+    return False
 
 
 def _timed(work: Callable[[], object]) -> float:

@@ -1,87 +1,117 @@
-"""One small API as a bare ASGI app and on FastAPI, and the same requests for each tool."""
+"""A small notes API, as a bare ASGI app and on FastAPI, and the requests that its docs make."""
 
-import json
+from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks.pages import Exchange, write_site
+
 STEPS_PER_PAGE = 20
-TOKEN = "Authorization: Bearer dev-token"
 
 _BARE = """
 import json
+from urllib.parse import parse_qsl
+
+notes = {}
+
+def answer(method, path, query, fields):
+    slug = path.removeprefix("/notes").strip("/")
+    if not slug and method == "POST":
+        notes[fields["slug"]] = fields | {"done": False}
+        return 201, notes[fields["slug"]]
+    if not slug:
+        found = [note for note in notes.values() if query["tag"] in note["tags"]]
+        return 200, {"count": len(found), "notes": found}
+    if slug not in notes:
+        return 404, {"detail": "No such note"}
+    if method == "DELETE":
+        del notes[slug]
+        return 204, None
+    notes[slug] |= fields
+    return 200, notes[slug]
 
 async def app(scope, receive, send):
     if scope["type"] != "http":
         return
-    if scope["method"] == "POST":
-        status, note = 201, json.loads((await receive())["body"]) | {"done": False}
-    else:
-        number = scope["path"].rpartition("/")[2]
-        status, note = 200, {"title": f"Note {number}", "tags": ["a", "b"], "done": False}
-    body = json.dumps(note).encode()
+    fields = json.loads((await receive())["body"] or "{}")
+    query = dict(parse_qsl(scope["query_string"].decode()))
+    status, value = answer(scope["method"], scope["path"], query, fields)
+    body = json.dumps(value).encode() if value else b""
     headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
-    await send({"type": "http.response.start", "status": status, "headers": headers})
+    await send({"type": "http.response.start", "status": status, "headers": body and headers})
     await send({"type": "http.response.body", "body": body})
 """
 _FASTAPI = """
-from fastapi import FastAPI
+from fastapi import FastAPI, HTTPException
 from pydantic import BaseModel
 
 app = FastAPI()
+notes = {}
 
 class Note(BaseModel):
+    slug: str
     title: str
     tags: list[str]
     done: bool = False
 
+class Change(BaseModel):
+    done: bool
+
+class Found(BaseModel):
+    count: int
+    notes: list[Note]
+
 @app.post("/notes", status_code=201)
 async def create(note: Note) -> Note:
+    notes[note.slug] = note
     return note
 
-@app.get("/notes/{number}")
-async def read(number: int) -> Note:
-    return Note(title=f"Note {number}", tags=["a", "b"])
+@app.get("/notes")
+async def search(tag: str) -> Found:
+    found = [note for note in notes.values() if tag in note.tags]
+    return Found(count=len(found), notes=found)
+
+@app.get("/notes/{slug}")
+async def read(slug: str) -> Note:
+    if slug not in notes:
+        raise HTTPException(404, "No such note")
+    return notes[slug]
+
+@app.patch("/notes/{slug}")
+async def change(slug: str, change: Change) -> Note:
+    note = await read(slug)
+    note.done = change.done
+    return note
+
+@app.delete("/notes/{slug}", status_code=204)
+async def delete(slug: str) -> None:
+    del notes[slug]
 """
+_TOPICS = ("groceries", "travel", "reading", "garden")
 
 
-def write_project(folder: Path, pages: int, shown_done: bool = False) -> Path:
-    """Pages, Hurl files and a shell script that make the same requests, half of them writes."""
-    (folder / "docs").mkdir(parents=True)
+def write_project(folder: Path, pages: int, form: str = "curl", is_stale: bool = False) -> Path:
+    """Both apps and their docs. If the docs are `is_stale`, each note shown has a key too many."""
+    write_site(folder, [list(_page(number, is_stale)) for number in range(pages)], form)
     (folder / "bare.py").write_text(_BARE)
     (folder / "fast.py").write_text(_FASTAPI)
-    (folder / "truegreen.toml").write_text('[docs]\npaths = ["docs"]\n')
-    script = ["set -e"]
-    for page in range(pages):
-        numbers = range(page * STEPS_PER_PAGE, (page + 1) * STEPS_PER_PAGE)
-        steps = "\n".join(_markdown(number, shown_done) for number in numbers)
-        (folder / f"docs/{page:04}.md").write_text(f"# Notes\n\n{steps}")
-        (folder / f"{page:04}.hurl").write_text("\n".join(map(_hurl, numbers)))
-        script += [f"{_curl(number)} -f" for number in numbers]
-    (folder / "requests.sh").write_text("\n".join(script) + "\n")
     return folder
 
 
-def _note(number: int) -> dict[str, object]:
-    return {"title": f"Note {number}", "tags": ["a", "b"]}
-
-
-def _curl(number: int) -> str:
-    if number % 2:
-        return f'curl -s $BASE/notes/{number} -H "{TOKEN}"'
-    return f"curl -s $BASE/notes -H \"{TOKEN}\" \\\n  --json '{json.dumps(_note(number))}'"
-
-
-def _markdown(number: int, shown_done: bool) -> str:
-    shown = json.dumps(_note(number) | {"done": shown_done}, indent=2)
-    return (
-        f"Work with note {number}:\n\n<!-- doccheck -->\n"
-        f"```sh\n{_curl(number)} # -> {201 - number % 2}\n```\n\n```json\n{shown}\n```\n"
-    )
-
-
-def _hurl(number: int) -> str:
-    request = f"GET {{{{base}}}}/notes/{number}\n{TOKEN}\n"
-    if not number % 2:
-        request = f"POST {{{{base}}}}/notes\n{TOKEN}\n{json.dumps(_note(number))}\n"
-    checks = {"title": f'"Note {number}"', "tags[0]": '"a"', "tags[1]": '"b"', "done": "false"}
-    asserts = "".join(f'jsonpath "$.{path}" == {value}\n' for path, value in checks.items())
-    return f"{request}HTTP {201 - number % 2}\n[Asserts]\n{asserts}"
+def _page(number: int, is_stale: bool) -> Iterator[Exchange]:
+    """Each note is deleted again, so that a page can be replayed twice on one server."""
+    for index, topic in enumerate(_TOPICS):
+        slug = f"{topic}-{number}"
+        path, fields = f"/notes/{slug}", {"slug": slug, "title": f"Plans for {topic}"}
+        fields["tags"] = [topic, "home"]
+        note = fields | {"done": False} | ({"colour": "grey"} if is_stale else {})
+        done = note | {"done": True}
+        yield Exchange(f"Create the {topic} note", "POST", "/notes", fields, 201, note)
+        yield Exchange(f"Read the {topic} note", "GET", path, None, 200, note)
+        yield Exchange(f"Finish the {topic} note", "PATCH", path, {"done": True}, 200, done)
+        if index % 2:
+            found = {"count": 1, "notes": [done]}
+            yield Exchange(f"Search for {topic}", "GET", f"/notes?tag={topic}", None, 200, found)
+        else:
+            missing = {"detail": "No such note"}
+            yield Exchange(f"Miss a {topic} note", "GET", f"{path}-old", None, 404, missing)
+        yield Exchange(f"Delete the {topic} note", "DELETE", path, None, 204, None)
