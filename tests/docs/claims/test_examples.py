@@ -191,3 +191,22 @@ def test_a_step_for_another_service_is_not_held_to_the_description(run, site):
     services = {"other": {"url": site.api.url, "hosts": ["other.test"]}}
     assert run("curl other.test/health", reply(), services=services) == []
     assert site.api.targets() == ["GET /health"]
+
+
+@pytest.mark.parametrize(
+    ("command", "outcomes"),
+    [
+        (POST, []),
+        ("""curl $BASE/notes/$ID -H "Authorization: $KEY" | jq .title""", []),
+        ("curl $BASE/notes --json @absent.json", []),
+        ("""curl $BASE/notes --json '{"title": "a", "done": <true or false>}'""", []),
+        (POST.replace("}", ', "x": 1}') + ' -H "Authorization: $KEY"', ["unmeasured"]),
+        ("curl $BASE/nothing", ["unmeasured"]),
+        ("curl -X PUT $BASE/notes", ["fail"]),
+        ("curl -X PUT https://example.com/v1/notes", ["fail"]),
+        ("curl -X PUT https://api.other-service.org/notes", []),
+    ],
+)
+def test_with_no_server_only_a_wrong_method_is_red(run, site, command, outcomes):
+    assert [each.outcome for each in run(command, None, url="")] == outcomes
+    assert site.api.sent() == []

@@ -253,7 +253,8 @@ def test_a_dangling_symbolic_link_is_broken(project, check):
 def test_a_page_that_is_a_symbolic_link_keeps_its_own_links(project, check):
     link(project, "docs/guide.md")
     os.symlink("../README.md", project.root / "docs/index.md")
-    assert (check().problems, check().held) == ([], 2)
+    result = check(paths=["docs"])
+    assert (result.problems, result.held) == ([], 1)
 
 
 def test_a_cached_page_is_still_judged_against_todays_files(project, check):

@@ -459,3 +459,19 @@ def test_a_block_of_request_lines_claims_its_routes(project, check, name, page, 
     project.write(name, page)
     result = check(openapi="api.json")
     assert (result.held, result.problems) == (1, unknown(*lines))
+
+
+@pytest.mark.parametrize(
+    ("claims", "outcomes"),
+    [
+        ([f"GET /_{name}" for name in "abcde"] + ["PUT /v2/a"], ["unmeasured"] * 5 + ["fail"]),
+        ([f"GET /_{name}" for name in "abcd"], ["fail"] * 4),
+        ([f"GET /v1/{name}" for name in "abcde"], ["fail"] * 5),
+        (["GET /search", "PUT /search", "GET /a"], ["unmeasured", "fail", "fail"]),
+    ],
+)
+def test_another_apis_routes_and_shortened_ones_are_not_red(project, check, claims, outcomes):
+    paths = [f"/v2/{name}" for name in "abcde"] + ["/v2/a/{id}/search"]
+    project.write("api.json", json.dumps({"paths": {path: {"get": {}} for path in paths}}))
+    claims_page(project, *claims)
+    assert [each.outcome for each in check(openapi="api.json").findings] == outcomes

@@ -57,6 +57,8 @@ def tagged(tag, **properties):
             {"kind": "b", "n": "1"},
             "`n` is a string",
         ),
+        ({"oneOf": [{"enum": ["a"]}, {"const": "b"}]}, "b", "c", 'one of "a", "b"'),
+        (NOTE, {}, {"a": 1, "b": 1}, "no field `a`, `b`"),
         ({"$ref": "#/named/Self"}, "a", 1, "is an integer"),
     ],
 )

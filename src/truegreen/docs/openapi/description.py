@@ -89,6 +89,13 @@ class Description:
         self.path_items = {path: item for path, item in root["paths"].items() if path[:1] == "/"}
 
     @cached_property
+    def hosts(self) -> set[str]:
+        """The host names of its servers."""
+        urls = [url for server in self.root["servers"].elements() for url in _urls(server)]
+        urls.append(f"//{self.root['host'].value or ''}")
+        return {host.lower() for url in urls for host in re.findall(r"^(?:\w*:)?//([^/:]+)", url)}
+
+    @cached_property
     def operations(self) -> list[Operation]:
         return [
             Operation(method, path, item[method.lower()], item, self.root)

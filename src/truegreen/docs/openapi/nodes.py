@@ -27,7 +27,8 @@ class Node(Struct, frozen=True, eq=False):
     problem: Finding | None = None
 
     def __getitem__(self, key: str | int) -> "Node":
-        return self.written(key).followed()
+        node = self.written(key)
+        return node.followed() if isinstance(node.value, dict) and "$ref" in node.value else node
 
     def written(self, key: str | int) -> "Node":
         """The entry as it is written, which may be a `$ref`."""

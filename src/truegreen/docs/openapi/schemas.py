@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
@@ -21,6 +22,7 @@ _PLACEHOLDER = re.compile(
 )
 LEFT_OUT = "…"
 _MAX_DEPTH = 40
+_MOST_NAMES = 5
 _TYPE_NAMES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array"}
 _BOUNDS = {
     "minimum": "at least",
@@ -37,8 +39,6 @@ class Violation(Struct, frozen=True, eq=False):
     # The place in the description that says otherwise.
     node: Node
     kind: Literal["unknown", "missing", "value", "path", "method"] = "value"
-    # The field or parameter that is unknown or missing.
-    name: str = ""
 
 
 def is_placeholder(value: object) -> bool:
@@ -75,12 +75,18 @@ def violations(
     return list({(each.message, each.node.identity): each for each in found}.values())
 
 
-def unknown_name(what: str, name: str, known: Iterable[str], node: Node) -> Violation:
-    """`what` is the field or parameter `name`, as a message calls it."""
+def unknown_names(
+    what: str, names: list[str], known: Iterable[str], node: Node, place: str = ""
+) -> Violation:
+    """`what` says what the `names` are, such as "field". `place` is the object that has them."""
     by_lower = {each.lower(): each for each in known}
-    similar = [by_lower[each] for each in get_close_matches(name.lower(), by_lower, 1, 0.75)]
-    hint = f" (it has `{similar[0]}`)" if similar else ""
-    return Violation(f"the description has no {what}{hint}", node, "unknown", name)
+    written = []
+    for name in names[:_MOST_NAMES]:
+        similar = get_close_matches(name.lower(), by_lower, 1, 0.75)
+        hint = f" (it has `{by_lower[similar[0]]}`)" if similar else ""
+        written.append(f"`{_place(place, [name])}`{hint}")
+    listed = some_of(written + names[_MOST_NAMES:], _MOST_NAMES)
+    return Violation(f"the description has no {what} {listed}", node, "unknown")
 
 
 def _plain(value: Any, depth: int) -> Any:
@@ -107,16 +113,22 @@ def _real_errors(errors: "Iterable[ValidationError]") -> "list[ValidationError]"
             real.append(error)
             continue
         choices = [_real_errors(each) for each in error.kind.as_dict()["context"]]
-        nearest = min(choices, key=lambda errors: _distance(errors, len(error.instance_path)))
-        is_other_type = _distance(nearest, len(error.instance_path))[0]
-        real += [error] if is_other_type else nearest
+        depth = len(error.instance_path)
+        nearest = min(choices, key=partial(_distance, depth))
+        # If no branch has the value's type, or each allows other values, no one of them is meant.
+        real += [error] if any(_distance(depth, nearest)[:2]) else nearest
     return real
 
 
-def _distance(errors: "list[ValidationError]", depth: int) -> tuple[bool, bool, int]:
-    """A branch of another type is the farthest. Then comes one with another tag, such as `kind`."""
+def _distance(depth: int, errors: "list[ValidationError]") -> tuple[bool, bool, bool, int]:
+    """How far a value is from a branch of `anyOf`, which gave `errors` for it.
+
+    Farthest is a branch of another type, then one of other values, and then one with another tag
+    in a member such as `kind`.
+    """
     kinds = {(each.kind.name, len(each.instance_path) - depth) for each in errors}
-    return bool(kinds & {("type", 0), ("anyOf", 0)}), ("enum", 1) in kinds, len(errors)
+    is_other_type = bool(kinds & {("type", 0), ("anyOf", 0)})
+    return is_other_type, ("enum", 0) in kinds, ("enum", 1) in kinds, len(errors)
 
 
 def _violation(error: "ValidationError", translation: Translation, name: str) -> Violation:
@@ -126,23 +138,24 @@ def _violation(error: "ValidationError", translation: Translation, name: str) ->
     if keyword == "required":
         field = details["property"]
         message = f"the description requires `{_place(place, [field])}`, which is missing"
-        return Violation(message, node.written("required"), "missing", field)
+        return Violation(message, node.written("required"), "missing")
     shown = f"`{clipped(json.dumps(value, ensure_ascii=False), 200)}`"
-    if keyword == "enum":
-        wanted = "one of " + some_of([json.dumps(each) for each in details["options"]], 8)
-    elif keyword in _BOUNDS:
+    if keyword in _BOUNDS:
         wanted = f"{_BOUNDS[keyword]} {details['limit']}"
+    elif options := [json.dumps(each) for each in _gathered(error, "options")]:
+        wanted = "one of " + some_of(list(dict.fromkeys(options)), 8)
     else:
         shown = _a("null" if value is None else _TYPE_NAMES.get(type(value), "object"))
-        wanted = " or ".join(map(_a, dict.fromkeys(_wanted_types(error))))
+        wanted = " or ".join(map(_a, dict.fromkeys(_gathered(error, "types"))))
     subject = f"`{place}`" if place else "the body"
     return Violation(f"{subject} is {shown}, where the description has {wanted}", node)
 
 
-def _wanted_types(error: "ValidationError") -> list[str]:
+def _gathered(error: "ValidationError", key: str) -> list[Any]:
+    """The `types` or `options` that an error allows, in all the branches of an `anyOf`."""
     details = error.kind.as_dict()
     inner = (each for branch in details.get("context", ()) for each in branch)
-    return [*details.get("types", ()), *(name for each in inner for name in _wanted_types(each))]
+    return [*details.get(key, ()), *(item for each in inner for item in _gathered(each, key))]
 
 
 def _a(type_name: str) -> str:
@@ -174,13 +187,16 @@ def _unknown_fields(
     others = [node.written("additionalProperties").value for node in nodes]
     is_open = any(x not in (None, False) for x in others) or (allows_extra and False not in others)
     is_open = is_open or not owners or any(node["patternProperties"].value for node in nodes)
+    inner = {
+        name: [x for node in nodes if (x := member_schema(node, name)).value is not None]
+        for name in value
+    }
+    unknown = [name for name in value if not (inner[name] or is_placeholder(name))]
+    if unknown and not is_open:
+        known = (each for node in owners for each in node["properties"].names)
+        yield unknown_names("field", unknown, known, owners[0].written("properties"), place)
     for name, member in value.items():
-        inner = [x for node in nodes if (x := member_schema(node, name)).value is not None]
-        field = _place(place, [name])
-        if not (inner or is_open or is_placeholder(name)):
-            known = (each for node in owners for each in node["properties"].names)
-            yield unknown_name(f"field `{field}`", name, known, owners[0].written("properties"))
-        yield from _unknown_fields(inner, member, field, allows_extra)
+        yield from _unknown_fields(inner[name], member, _place(place, [name]), allows_extra)
 
 
 def _takes_anything(schema: Node) -> bool:

@@ -82,7 +82,7 @@ class PageLoop:
         """Returns `None` for a command that sends nothing, such as `curl --version`."""
         shell = self._shell
         result = self._new_result(step, recipe)
-        result.expected = step.expected
+        result.expected, result.is_filtered = step.expected, bool(step.filters)
         may_run, shell.succeeded = shell.may_run(step), False
         try:
             prepared = self._context.preparer.prepare(step, recipe.is_marked, shell, self._routing)
@@ -95,7 +95,6 @@ class PageLoop:
             result.method, result.target = requests[-1][1].method, requests[-1][1].target
             result.planned = requests[-1][1] if self._context.settings.openapi else None
             result.service = prepared.services.get(requests[-1][0], result.service)
-            result.is_filtered = bool(step.filters)
             if not may_run:
                 raise Blocked("not sent: the command before `&&` did not succeed")
             self._performer.perform(step, recipe, prepared, shell, result)
@@ -140,6 +139,8 @@ class PageLoop:
         if not result.method and (request := request_as_written(step, self._shell)):
             result.method, result.target = request.method, request.target
             result.planned = request if self._context.settings.openapi and request.target else None
+            named = map(self._context.hosts.configured, origins_of(step, self._shell))
+            result.service = next(filter(None, named), self._routing.service)
 
     def _with_rules(self, step: Step, recipe: Recipe) -> tuple[Step, Recipe]:
         """Apply the entries of `[[docs.steps]]` that cover a step."""

@@ -44,6 +44,7 @@ class _Checker:
         self._claims = dict(claims)
         self._anchors: dict[str, frozenset[str]] = {}
         self._loose_anchors: dict[str, dict[str, str]] = {}
+        self._candidates: dict[tuple[str, bool, str], list[str]] = {}
         self._line_counts: dict[str, int] = {}
         self._findings: list[Finding] = []
         self._held = 0
@@ -128,7 +129,7 @@ class _Checker:
         if is_template(link) or self._is_ignored(link.target.lstrip("/")):
             self._unchecked.append((page.path, link))
             return
-        candidates = site.candidates(link)
+        candidates = self._candidates_of(link, page, site)
         if any(self._leads_to(each, link.fragment) for each in candidates):
             self._held += 1
             return
@@ -145,6 +146,15 @@ class _Checker:
         self._findings.append(
             Finding("broken-anchor", "fail", message, page.path, line, fix, cause=cause)
         )
+
+    def _candidates_of(self, link: Link, page: Page, site: Site) -> list[str]:
+        if not link.path.startswith("/"):
+            return site.candidates(link)
+        # Many pages of a folder link to the same address.
+        key = posixpath.dirname(page.path), site.is_generated, link.path
+        if key not in self._candidates:
+            self._candidates[key] = site.candidates(link)
+        return self._candidates[key]
 
     def _missing_fragment(self, link: Link, file: str, site: Site) -> tuple[str, str | None] | None:
         """The message and the fix, or `None` if only a site generator can judge the link."""

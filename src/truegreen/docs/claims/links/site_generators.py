@@ -74,7 +74,10 @@ class Site:
             if not self.is_generated:
                 return [self._tree.top, "."]
             return [
-                each + assets for each in self._folders for assets in ("", "/static", "/public")
+                posixpath.join(folder, assets)
+                for folder in self._folders
+                for assets in (".", "static", "public")
+                if assets == "." or assets in self._tree.listing(folder)
             ]
         bases = self._folders[:1]
         if os.path.islink(file := f"{self._tree.root}/{self._page}"):

@@ -1,14 +1,17 @@
 """Judging the routes that pages name in inline code, and listing those that no recipe calls."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
-from truegreen.core.findings import Detail, Finding, Tally
+from msgspec import Struct
+
+from truegreen.core.findings import Detail, Finding, Outcome, Tally
 from truegreen.core.wording import counted, nearest
 from truegreen.docs.claims.routes.sources import HOW_TO_KNOW, KnownRoutes
-from truegreen.docs.claims.routes.table import PLACEHOLDER, Route
+from truegreen.docs.claims.routes.table import PLACEHOLDER, Route, similar_paths
 from truegreen.docs.settings import DocsSettings
 from truegreen.markup.outline import METHODS, Placed
 
@@ -23,6 +26,19 @@ _WILDCARD = r"(?:\*+|\.\.\.|…)$"
 _SHOWN = 12
 # Looking for a similar route is slow, so only the first findings get a suggestion.
 _MOST_SUGGESTIONS = 50
+# A page with this many paths that resemble no route is taken to describe another API.
+_MANY_STRANGE_PATHS = 5
+
+
+class _Claim(Struct, frozen=True):
+    page: str
+    line: int | None
+    method: str
+    # As it is written, less any query.
+    path: str
+
+    def __str__(self) -> str:
+        return f"{self.method} {self.path}"
 
 
 def check_routes(
@@ -35,18 +51,17 @@ def check_routes(
     claims = list(_claims(mentions))
     tally = Tally()
     unchecked = []
-    for page, line, method, path in claims:
-        holds = None if is_ignored(f"{method} {path}", settings) else _holds(method, path, known)
+    missing = []
+    for claim in claims:
+        is_left_out = is_ignored(str(claim), settings)
+        holds = None if is_left_out else _holds(claim.method, claim.path, known)
         if holds is None:
-            unchecked.append((page, line))
+            unchecked.append((claim.page, claim.line))
         elif holds:
             tally.held += 1
         else:
-            fix = _fix(method, path, known) if len(tally.findings) < _MOST_SUGGESTIONS else None
-            message = f"there is no route `{method} {path}`"
-            tally.findings.append(
-                Finding("unknown-route", "fail", message, page, line, fix, cause=f"{method} {path}")
-            )
+            missing.append(claim)
+    tally.findings += _findings(missing, known)
     tally.counts["routes"] = tally.held + len(tally.findings)
     if claims or settings.openapi:
         tally.findings += known.failures
@@ -65,12 +80,49 @@ def route_exists(known: KnownRoutes, method: str, target: str) -> bool | None:
     return _holds(method, target.partition("?")[0], known)
 
 
-def _claims(mentions: Mapping[str, list[Placed]]) -> Iterator[tuple[str, int | None, str, str]]:
+def _claims(mentions: Mapping[str, list[Placed]]) -> Iterator[_Claim]:
     for page, spans in mentions.items():
         for line, text in spans:
             if request := re.fullmatch(_REQUEST, text):
                 for method in re.findall(r"\w+", request[1]):
-                    yield page, line or None, method, re.sub(_QUERY, "", request[2])
+                    yield _Claim(page, line or None, method, re.sub(_QUERY, "", request[2]))
+
+
+def _findings(missing: list[_Claim], known: KnownRoutes) -> Iterator[Finding]:
+    """A missing route is red, unless the page may well be right."""
+    # The second segment counts too, so that a page which says `/v1/` for `/v2/` stays red.
+    strange = {(claim.page, claim.path) for claim in missing if _starts_unlike_any(claim, known, 2)}
+    on_page = Counter(page for page, _ in strange)
+    for index, claim in enumerate(missing):
+        message, cause = f"there is no route `{claim}`", str(claim)
+        outcome: Outcome = "unmeasured"
+        if on_page[claim.page] >= _MANY_STRANGE_PATHS and _starts_unlike_any(claim, known, 1):
+            message += ", nor any like it, so the page may be about another API"
+            fix, cause = "if so, list that API's routes in `ignore_routes` under [docs]", claim.page
+        elif longer := _shortened_from(claim, known):
+            message += f", unless that is short for `{longer}`"
+            fix = "write the whole path, or list the short one in `ignore_routes` under [docs]"
+        else:
+            outcome = "fail"
+            fix = _fix(claim.method, claim.path, known) if index < _MOST_SUGGESTIONS else ""
+        place = claim.page, claim.line
+        yield Finding("unknown-route", outcome, message, *place, fix or None, cause=cause)
+
+
+def _starts_unlike_any(claim: _Claim, known: KnownRoutes, count: int) -> bool:
+    """Whether none of its first `count` segments is among those of any route."""
+    starts = {name for route in known.own for name in route.path.split("/")[1 : count + 1]}
+    names = [name for name in _path_of(claim.path).split("/")[1 : count + 1] if name]
+    return bool(names) and starts.isdisjoint(names)
+
+
+def _shortened_from(claim: _Claim, known: KnownRoutes) -> Route | None:
+    """Prose often says `GET /search` for `GET /indexes/{uid}/search`."""
+    ending = "}" + claim.path.rstrip("/")
+    routes = (route for route in known.own if route.method == claim.method)
+    return next(
+        (route for route in routes if len(ending) > 1 and route.path.endswith(ending)), None
+    )
 
 
 def is_ignored(claim: str, settings: DocsSettings) -> bool:
@@ -102,14 +154,14 @@ def _proving(path: str, method: str | None, known: KnownRoutes) -> list[Route]:
     return [route for route in routes if path == f"/{PLACEHOLDER}" or not route.catches_all]
 
 
-def _fix(method: str, written: str, known: KnownRoutes) -> str | None:
+def _fix(method: str, written: str, known: KnownRoutes) -> str:
     path = _path_of(written)
     methods = {route.method for route in _proving(path, None, known) if route.role == "own"}
     if methods:
         return f"that path takes {', '.join(sorted(methods))}"
     routes = {str(route).lower(): route for route in known.own}
-    similar = nearest(f"{method} {written}", routes)
-    return f"the nearest route is `{routes[similar]}`" if similar else None
+    similar = nearest(f"{method} {written}", similar_paths(f"{method} {written}", routes))
+    return f"the nearest route is `{routes[similar]}`" if similar else ""
 
 
 def _coverage(known: KnownRoutes, exercised: Collection[tuple[str, str]] | None) -> Tally:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 from functools import cache
+from heapq import nlargest
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -106,3 +108,17 @@ def _base_pattern(base: str) -> re.Pattern[str]:
         ANY_SEGMENT.join(map(re.escape, segment.split("{}"))) for segment in base.split("/")[1:]
     )
     return re.compile("".join(f"/(?:{each}|{PLACEHOLDER})" for each in segments) + "(?![^/])")
+
+
+def similar_paths(path: str, known: Iterable[str]) -> list[str]:
+    """The few of `known` that most resemble `path`. Comparing it closely with all would be slow."""
+
+    def pairs(text: str) -> set[tuple[str, str]]:
+        return set(pairwise(re.sub(_PARAMETER, "", text.lower())))
+
+    def likeness(other: str) -> float:
+        theirs = pairs(other)
+        return len(ours & theirs) / (len(ours | theirs) or 1)
+
+    ours = pairs(path)
+    return nlargest(5, known, key=likeness)

@@ -15,7 +15,7 @@ from truegreen.core.findings import Finding, Outcome, Tally
 from truegreen.core.messages import Request
 from truegreen.docs.claims.routes.check import is_ignored
 from truegreen.docs.claims.routes.described import described_routes
-from truegreen.docs.claims.routes.table import ANY_SEGMENT, RouteTable
+from truegreen.docs.claims.routes.table import ANY_SEGMENT, RouteTable, similar_paths
 from truegreen.docs.claims.schemas.request import request_violations
 from truegreen.docs.claims.schemas.response import (
     live_violations,
@@ -27,6 +27,7 @@ from truegreen.docs.openapi.description import Description, Operation
 from truegreen.docs.openapi.schemas import Violation
 from truegreen.docs.run.prepare import UNKNOWN
 from truegreen.docs.run.targets import MAIN
+from truegreen.docs.run.unsent import Foreign
 from truegreen.docs.settings import DocsSettings
 
 # An example that has more is probably for another operation, and a longer list would not help.
@@ -54,12 +55,7 @@ def check_schemas(
     tally = Tally(counts={"schemas": 0})
     for step in steps:
         request = step.planned
-        if request is None or step.service != MAIN or step.state == "skipped":
-            continue
-        path = request.target.partition("?")[0]
-        is_exempt = path == settings.openapi or is_ignored(f"{request.method} {path}", settings)
-        # A URL that a capture supplies is not known in a dry run.
-        if is_exempt or not path.startswith("/") or path == f"/{UNKNOWN}":
+        if request is None or not _is_for_described_api(step, request, description, settings):
             continue
         findings = list(checker.check(step, request))[:_MOST_PER_STEP]
         tally.counts["schemas"] += 1
@@ -67,6 +63,23 @@ def check_schemas(
         tally.findings += findings
     tally.findings = list(dict.fromkeys(tally.findings))
     return tally
+
+
+def _is_for_described_api(
+    step: StepResult, request: Request, description: Description, settings: DocsSettings
+) -> bool:
+    path = request.target.partition("?")[0]
+    if step.service != MAIN or step.state == "skipped":
+        return False
+    if isinstance(step.problem, Foreign):
+        # Though it is not sent, it may be for the API's public host, or for a placeholder.
+        hosts = [each.host for each in step.origins if "." in each.host]
+        if not description.hosts.issuperset(hosts):
+            return False
+    # A URL that a capture supplies is not known in a dry run.
+    is_known = path.startswith("/") and path != f"/{UNKNOWN}"
+    is_ours = path != settings.openapi and not is_ignored(f"{request.method} {path}", settings)
+    return is_known and is_ours
 
 
 class _Checker:
@@ -110,11 +123,13 @@ class _Checker:
             message = (
                 f"the method is {method}, where the description has {methods} for `{template}`"
             )
-            return Violation(message, paths[template], "method", method)
+            return Violation(message, paths[template], "method")
         shown = path.replace(UNKNOWN, "…")
-        similar = get_close_matches(shown, self._description.path_items, 1, 0.7)
+        similar = get_close_matches(
+            shown, similar_paths(shown, self._description.path_items), 1, 0.7
+        )
         hint = f" (it has `{similar[0]}`)" if similar else ""
-        return Violation(f"the description has no path `{shown}`{hint}", paths, "path", shown)
+        return Violation(f"the description has no path `{shown}`{hint}", paths, "path")
 
 
 def _check_operation(
@@ -180,6 +195,7 @@ def _finding(step: StepResult, violation: Violation, verdict: _Verdict, where: s
     message = f"{where}{violation.message}, at {node.path}:{node.line}"
     message += f"; {verdict.evidence}" if verdict.evidence else ""
     cause = f"{node.path} at {'.'.join(map(str, node.keys))}"
-    cause += f": {violation.name}" if violation.name else ""
+    # Every path that is not described would otherwise have one cause.
+    cause += f": {violation.message}" if violation.kind == "path" else ""
     code = "description-disagrees"
     return Finding(code, verdict.outcome, message, step.path, step.line, verdict.fix, cause=cause)

@@ -12,7 +12,13 @@ from truegreen.docs.claims.routes.described import parameter_names
 from truegreen.docs.openapi.description import Operation, json_schema_in
 from truegreen.docs.openapi.dialects import branches, required_names
 from truegreen.docs.openapi.nodes import Node
-from truegreen.docs.openapi.schemas import LEFT_OUT, Violation, unknown_name, violations
+from truegreen.docs.openapi.schemas import (
+    LEFT_OUT,
+    Violation,
+    is_placeholder,
+    unknown_names,
+    violations,
+)
 from truegreen.docs.responses.live_json import values_in
 from truegreen.docs.responses.loose_json import read_values
 from truegreen.docs.run.prepare import UNKNOWN
@@ -120,17 +126,16 @@ def _field_violations(
         for name, field in declared.items()
         if field.node["style"].value != "deepObject" and "object" in _types(field.schema)
     }
-    for name, texts in given.items():
-        if name in declared:
-            yield from _text_violations(name, texts, declared[name].schema)
-        elif not (
-            spread or _stem(name) in map(_stem, declared) or LEFT_OUT in name or "..." in name
-        ):
-            yield unknown_name(f"{what} `{name}`", name, declared, owner)
+    stems = set(map(_stem, declared))
+    unknown = [name for name in given if _stem(name) not in stems and not is_placeholder(name)]
+    if unknown and not spread:
+        yield unknown_names(what, unknown, declared, owner)
+    for name in filter(declared.__contains__, given):
+        yield from _text_violations(name, given[name], declared[name].schema)
     for name, field in declared.items():
         if field.is_required and name not in spread and _stem(name) not in map(_stem, given):
             message = f"the description requires the {what} `{name}`, which is missing"
-            yield Violation(message, field.node, "missing", name)
+            yield Violation(message, field.node, "missing")
 
 
 def _stem(name: str) -> str:
@@ -154,8 +159,9 @@ def _text_violations(name: str, texts: list[str], schema: Node) -> list[Violatio
         readings = [list(map(_as_json, items)), items, texts, *readings]
     if "boolean" in types and texts[-1] in ("0", "1"):
         return []
-    found = [violations(schema, each, "request", name=name) for each in readings]
-    return found[0] if all(found) else []
+    first, *others = readings
+    found = violations(schema, first, "request", name=name)
+    return found if found and all(violations(schema, each, "request") for each in others) else []
 
 
 def _as_json(text: str) -> Any:
