@@ -1,5 +1,6 @@
 """Split an HTTPie or xh command into its options and its positional words."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
@@ -60,9 +61,9 @@ _SETS = {
     "body": ("print", "b"),
     "meta": ("print", "m"),
 }
-NO_REQUEST = frozenset({"help", "manual", "version", "generate", "offline", "curl", "curl-long"})
+_ABOUT_THE_PROGRAM = frozenset({"help", "manual", "version", "generate"})
 _NOT_REPLAYED = {
-    **dict.fromkeys(NO_REQUEST, "sends no request"),
+    **dict.fromkeys(("offline", "curl", "curl-long"), "only prints the request"),
     **dict.fromkeys(("proxy", "resolve", "interface", "unix-socket"), "picks its own connection"),
     **dict.fromkeys(("cert", "cert-key"), "needs a client certificate"),
     "continue": "resumes an earlier download",
@@ -82,6 +83,11 @@ class Options(Struct, gc=False):
     @property
     def is_xh(self) -> bool:
         return self.program.startswith("xh")
+
+    @property
+    def is_request(self) -> bool:
+        """False for a command such as `http --version`."""
+        return _ABOUT_THE_PROGRAM.isdisjoint(self.values)
 
     def __contains__(self, name: str) -> bool:
         return name in self.values
@@ -115,6 +121,8 @@ def refuse_what_is_not_replayed(options: Options) -> None:
     for name in options.values:
         if name in _NOT_REPLAYED:
             raise Unsupported(f"`--{name}` {_NOT_REPLAYED[name]}, which is not replayed")
+    if any(re.fullmatch(r"\[[A-Za-z_][\w .]*\]*|\.{3}|…", word) for word in options.positionals):
+        raise Unsupported("this is a synopsis, with parts left out")
     if "session" in options and "session-read-only" in options:
         raise Broken(f"`{options.program}` refuses `--session` with `--session-read-only`")
 

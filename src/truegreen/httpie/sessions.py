@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from truegreen.core.messages import Headers
-from truegreen.core.step_errors import Broken, MissingFile, quoted
+from truegreen.core.step_errors import Broken, MissingFile, Unsupported, quoted
 from truegreen.core.step_files import Files
 from truegreen.httpie.options import Options
 
@@ -83,7 +83,8 @@ def open_session(options: Options, host: str, files: Files) -> Session | None:
         name = f"~/.config/{folder}/sessions/{host.replace(':', '_')}/{name}.json"
     try:
         saved = msgspec.json.decode(files.read(name), type=_SessionFile)
-    except MissingFile:
+    except (MissingFile, Unsupported):
+        # The reader does not have a file from outside the project either.
         return Session(name, is_writable=True)
     except (ValueError, RecursionError) as error:
         raise Broken(f"{quoted(name)} is not a session file: {error}") from None

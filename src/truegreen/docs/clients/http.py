@@ -14,7 +14,7 @@ from truegreen.core.step_errors import StepError, Unsupported, quoted
 from truegreen.core.step_files import Files
 from truegreen.docs.clients.base import Call, Client, ClientOutput, Network, Surroundings
 from truegreen.docs.clients.http_text import METHODS, Definition, WrittenRequest, parse_requests
-from truegreen.docs.clients.http_wire import PARAMETER, address, build_request
+from truegreen.docs.clients.http_wire import PARAMETER, address, build_request, has_parameter
 from truegreen.docs.model import Action, Assign, Step
 from truegreen.docs.responses.parse import read_shown
 from truegreen.markup.blocks import CodeBlock, Prose
@@ -26,7 +26,6 @@ _GET_ALONE = re.compile(r"[`*]*GET[`*]* +`?((?:/|https?://)[^\s`*]*)[`*]*:?")
 # `$name` is not one where it is a key, as in OData's `$filter=` and MongoDB's `"$gt":`.
 _VARIABLE = r"\$\{[A-Za-z_]\w*\}|\$[A-Za-z_]\w*+(?!=|\" ?:)"
 _TEMPLATE = r"\{\{ ?[\w.-]+ ?\}\}"
-_TO_FILL = rf"{PARAMETER}|[<{{\[]|\$[A-Z{{]|\.\.\.|…|/\*|\b[A-Z]+_[A-Z_]+\b|/(?:ID|NAME|KEY)\b"
 
 
 class HttpClient(Client):
@@ -51,7 +50,7 @@ class HttpClient(Client):
     def read_prose(self, block: Prose) -> list[Step]:
         """A paragraph or a heading that is only `GET /path`."""
         found = _GET_ALONE.fullmatch(block.text.strip()) if "GET" in block.text else None
-        if not found:
+        if not found or (block.is_heading and has_parameter(found[1])):
             return []
         command = request_command("GET", found[1])
         return [
@@ -86,7 +85,7 @@ class HttpClient(Client):
             message = f"{quoted(request.remark)} follows the request's target"
             step.problem = Unsupported(message, "write a space in a URL as `%20`")
         # A signature. Sphinx's `.. http:get::` is a heading, and has its example below it.
-        is_whole = request.method == "GET" and not re.search(_TO_FILL, request.target)
+        is_whole = request.method == "GET" and not has_parameter(request.target)
         is_heading = block.title.startswith("http:") and block.title != "http:example"
         step.needs_response = request.is_bare and bool(not is_whole or request.remark or is_heading)
         return step

@@ -7,6 +7,7 @@ comments, and the response to each.
 
 import re
 from collections.abc import Sequence
+from http import HTTPStatus
 
 from msgspec import Struct
 
@@ -22,19 +23,24 @@ TAKE_A_BODY = ("POST", "PUT", "PATCH", "QUERY")
 
 _REQUEST_LINE = re.compile(rf"[ \t]*({METHODS})[ \t\xa0]+(\S.*)")
 _VERSION = re.compile(r"(?:^|[ \t\xa0])HTTP/[123](?:\.[01])?(?!\S)")
+# A placeholder may have spaces in it: `<your id>`, `{{ host }}`.
+_TARGET = re.compile(r"(?:<[\w -]{1,60}>|\{[\w {-]{1,60}\}|\S)++")
 _ADDRESS = re.compile(r"""[/{<$]|https?://|localhost[:/]|[A-Z][A-Z_]+/""")
 # Kibana's console leaves out the first slash: `GET _search`, `PUT books/_doc/1`.
-_CONSOLE_PATH = re.compile(r"(?:_[a-z]|[\w.*,%-]+(?::\d+)?[/?])\S*")
+_CONSOLE_PATH = re.compile(r"(?:_[a-z]|%3C|[\w.*,%-]+(?::\d+)?[/?])\S*")
 _BARE_NAME = re.compile(r"[a-z.][\w.*,%-]*")
 _HEADER = re.compile(r"([A-Za-z][\w.-]*)[ \t]?:(?!//)(.*)")
 _COMMENT = re.compile(r"[ \t]*(?:#|//)")
 _TRAILING_COMMENT = re.compile(r"[ \t](?:#|//)(?=[ \t#>-]|$)|[ \t]<\d>")
 _CLAIM = re.compile(r"(?:^|[ \t])#+[ \t]*->[ \t]*(\d{3})(?![\w|/]|[.-]\d| or \d)")
-_ELISION = re.compile(r"[\s<\[(]*(?:\.{3,}|…)[\s\])>]*")
+_ELISION = re.compile(r"[\s<\[(]*+(?:\.{3,}|…)[\s\])>]*")
 _DEFINITION = re.compile(r"@([A-Za-z_][\w-]*)[ \t]*=(.*)")
-_BARE_STATUS = re.compile(r"[ \t]*(?:[-=]+>|→)?[ \t]*([1-5]\d\d) [A-Za-z][A-Za-z -]*")
-_RESPONSE_LABEL = re.compile(r"(?i)[ \t#/*-]*(?:(?:example|sample) )?(?:response|returns)[ \t:*-]*")
-_REQUEST_LABEL = re.compile(r"(?i)[ \t*-]*(?:(?:example|sample) )?request[ \t:*-]*")
+_PHRASES = "|".join(sorted({status.phrase.split()[0] for status in HTTPStatus}))
+_BARE_STATUS = re.compile(rf"(?i)[ \t]*+(?:[-=]+>|→)?[ \t]*([1-5]\d\d) (?:{_PHRASES})\b[A-Za-z -]*")
+_RESPONSE_LABEL = re.compile(
+    r"(?i)[ \t#/*-]*+(?:(?:example|sample) )?(?:response|returns)[ \t:*-]*"
+)
+_REQUEST_LABEL = re.compile(r"(?i)[ \t*-]*+(?:(?:example|sample) )?request[ \t:*-]*")
 
 
 class WrittenRequest(Struct, gc=False):
@@ -99,8 +105,7 @@ def _request_line(lines: Sequence[str], index: int) -> WrittenRequest | None:
     if version := _VERSION.search(text):
         target, remark = text[: version.start()].strip(), text[version.end() :]
     else:
-        # A placeholder may have spaces in it: `<your id>`, `{{ host }}`.
-        target = re.match(r"(?:<[\w -]{1,60}>|\{[\w {-]{1,60}\}|\S)*+", text)[0]  # type: ignore[index]
+        target = "".join(_TARGET.findall(text)[:1])
         remark = text[len(target) :]
     has_json = end < len(lines) and lines[end].startswith("{")
     is_name = _BARE_NAME.fullmatch(target) and (version or has_json) and not remark

@@ -2,7 +2,8 @@
 
 import json
 import re
-from urllib.parse import quote, urlsplit
+from base64 import b64encode
+from urllib.parse import quote, unquote, urlsplit
 
 from truegreen.core.messages import Headers, Origin, Request, header, header_field, to_bytes
 from truegreen.core.step_errors import Broken, Unsupported, quoted
@@ -24,8 +25,8 @@ _CONSOLE_SYNTAX = rf'"""(?s:(.*?))"""|({_STRING})|(?://|#).*|/\*(?s:.*?)\*/|<\d+
 _SKETCH = r"\.{3}|…|//|/\*|#|[<|?]|(?i:\b(?:string|str|number|int|integer|float|bool|boolean)\b)"
 
 
-def address(target: str, headers: Headers) -> tuple[Origin, str]:
-    """Where the request goes, and its path and query. Raises `Broken`."""
+def address(target: str, headers: Headers) -> tuple[Origin, str, str]:
+    """Where the request goes, its path and query, and any login. Raises `StepError`."""
     if re.match(_HOST_FIRST, target):
         target = f"http://{target}"
     elif not re.match("https?://", target):
@@ -36,9 +37,10 @@ def address(target: str, headers: Headers) -> tuple[Origin, str]:
         origin = Origin(parts.scheme, parts.hostname or "", parts.port)
     except ValueError:
         raise Broken(f"{quoted(target)} has no valid host and port") from None
-    if not re.fullmatch(r"[\w.:-]+", origin.host) or "@" in parts.netloc:
-        raise Unsupported(f"{quoted(parts.netloc)} is not a plain host name")
-    return origin, (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
+    if not re.fullmatch(r"[\w.:-]+", origin.host):
+        raise Unsupported(f"{quoted(origin.host)} is not a host name")
+    path = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
+    return origin, path, unquote(parts.netloc.rpartition("@")[0])
 
 
 def build_request(
@@ -46,19 +48,28 @@ def build_request(
 ) -> tuple[Origin, Request]:
     """Raises `StepError` for a request that is not written out in full."""
     _refuse_unfilled(target, headers)
-    origin, path = address(target, headers)
+    origin, path, login = address(target, headers)
     content, implied_type = _content(method, body, headers, files)
     sent = [header_field(*each) for each in headers if each[0].lower() not in _FRAMING]
     if re.search("br|zstd|\\*", header(sent, "accept-encoding") or ""):
         # A response in those encodings could not be compared.
         sent = [each for each in sent if each[0].lower() != "accept-encoding"]
     implied = [("Content-Type", implied_type)] if implied_type else []
-    for name, value in [*defaults, *implied, ("Accept", "*/*")]:
+    logins = [("Authorization", f"Basic {b64encode(to_bytes(login)).decode()}")] if login else []
+    for name, value in [*logins, *defaults, *implied, ("Accept", "*/*")]:
         if header(sent, name.lower()) is None:
             sent.append((name, value))
     # Only what cannot stand in a request line is encoded.
     path = quote(to_bytes(path), safe="!$%&'()*+,/:;=?@[\\]^`{|}")
     return origin, Request(method, path, sent, content)
+
+
+def has_parameter(target: str) -> bool:
+    """Whether a target has a part for the reader to fill in. A variable does not count."""
+    target = re.sub(r"\$\{?\w+\}?|\{\{[^{}]*\}\}|^[A-Z][A-Z_]*(?=/)", "x", target)
+    path, _, query = target.partition("?")
+    in_path = rf"{_UNFILLED_PATH}|<|/\*(?:/|$)|/(?:[A-Z]+(?:_[A-Z]+)+|ID|NAME|KEY)\b"
+    return bool(re.search(in_path, path) or re.search(rf"{_UNFILLED_QUERY}|=<[\w -]+>", query))
 
 
 def _refuse_unfilled(target: str, headers: Headers) -> None:

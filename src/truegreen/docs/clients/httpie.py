@@ -31,8 +31,11 @@ class HttpieClient(Client):
     )
 
     def plan(self, arguments: list[str], around: Surroundings) -> Call:
+        options = _options(arguments)
+        if not options.is_request:
+            return _NoCall()
         command = plan(
-            _options(arguments),
+            options,
             around.files,
             around.stdin,
             around.header_pairs,
@@ -60,6 +63,13 @@ class HttpieClient(Client):
 
 def _options(arguments: list[str]) -> Options:
     return read_options(arguments[0].rpartition("/")[2], arguments[1:])
+
+
+class _NoCall:
+    requests = ()
+
+    def run(self, network: Network, files: Files) -> ClientOutput:
+        return ClientOutput([], [])
 
 
 class _HttpieCall:

@@ -38,6 +38,10 @@ class Example(Struct, frozen=True, eq=False):
         return isinstance(value, str) and (not self.is_json or value.lstrip()[:1] in ("{", "["))
 
     @property
+    def is_readable(self) -> bool:
+        return not self.node.problem and (self.is_json or self.is_text)
+
+    @property
     def text(self) -> str:
         value = self.node.value
         return str(value) if self.is_text else json.dumps(value, ensure_ascii=False, default=str)
@@ -68,7 +72,7 @@ def response_examples(operation: Operation) -> list[Example]:
 
 
 def _examples(body: Node, media_type: str, status: str) -> Iterator[Example]:
-    schema, named = body["schema"], body["examples"]
+    schema, named = body.written("schema"), body["examples"]
     if body["example"].value is not None:
         yield Example(body["example"], schema, media_type, "", status)
     elif named[media_type].value is not None:
@@ -80,7 +84,7 @@ def _examples(body: Node, media_type: str, status: str) -> Iterator[Example]:
                 yield Example(
                     each if each.problem else each["value"], schema, media_type, name, status
                 )
-    elif (node := _schema_example(schema)).value is not None:
+    elif (node := _schema_example(body["schema"])).value is not None:
         yield Example(node, schema, media_type, "", status)
 
 
@@ -195,6 +199,6 @@ def _body_text(example: Example) -> str:
     if "urlencoded" in example.media_type and isinstance(value, dict):
         lists = ((key, each if isinstance(each, list) else [each]) for key, each in value.items())
         return urlencode([(key, _joined(one, ",")) for key, each in lists for one in each])
-    if example.media_type.startswith("multipart/") or not (example.is_json or example.is_text):
+    if example.media_type.startswith("multipart/") or not example.is_readable:
         raise Incomplete(f"it is not the `{example.media_type}` body as it would be sent")
     return example.text

@@ -9,6 +9,7 @@ from truegreen.docs.clients.http import RAW
 from truegreen.docs.model import Expected, Recipe, RecipeOptions, Step
 from truegreen.docs.openapi.description import Description, Operation
 from truegreen.docs.openapi.nodes import Node
+from truegreen.docs.openapi.schemas import violations
 from truegreen.docs.read.languages import MAY_BE_SHELL
 from truegreen.docs.read.marker_options import marker_options
 from truegreen.docs.read.openapi_examples import (
@@ -136,9 +137,7 @@ def _variants(
 
 def _answer(name: str, responses: list[Example], is_only_request: bool) -> Example | None:
     """The response of the same name, or else the only successful one to the only request."""
-    usable = [
-        each for each in responses if each.status.isdigit() and (each.is_json or each.is_text)
-    ]
+    usable = [each for each in responses if each.status.isdigit() and each.is_readable]
     named = [each for each in usable if name and each.name == name]
     successful = [each for each in usable if each.status[:1] == "2"] if is_only_request else []
     candidates = named or successful
@@ -171,4 +170,13 @@ def shown_example(example: Example) -> Shown:
 
 
 def _schema_findings(example: Example) -> list[Finding]:
-    return [example.node.problem] if example.node.problem else []
+    node = example.node
+    if node.problem or example.is_text or not example.is_json:
+        return [node.problem] if node.problem else []
+    findings = []
+    for each in violations(example.schema, node.value, "response" if example.status else "request"):
+        message = f"the example disagrees with {each.node.path}:{each.node.line}: {each.message}"
+        fix = "correct the example or its schema"
+        finding = Finding("description-disagrees", "unmeasured", message, node.path, node.line, fix)
+        findings.append(each.node.problem or finding)
+    return findings

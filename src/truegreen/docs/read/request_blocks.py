@@ -28,6 +28,9 @@ _REPEAT_REACH = 24
 _LONGEST_LABEL = 40
 _REQUEST_HEADING = r"(?i)\b(?:request|body|payload|param\w*|headers?|example|input)\b"
 _BODY_INTRODUCTION = r"(?i)\b(?:body|payload|request)\b"
+_ANNOUNCES_REPEAT = (
+    r"(?i)\b(?:same|equivalent|raw|following (?:HTTP )?request|is sent|httpie)\b[^.]*:$"
+)
 _VERBOSE = r"(?<!\S)(?:-[A-Za-z]*v[A-Za-z]*|--verbose|(?:--print|-p)[= ]?\w*H\w*)(?!\S)"
 _PRINTED_BY_A_CLIENT = r"(?im)^\s*User-Agent: (?:HTTPie|xh|curl)/"
 
@@ -123,6 +126,8 @@ def take_repeats(
 def _is_tab_label(block: Block) -> bool:
     if not isinstance(block, Prose):
         return False
+    if re.search(_ANNOUNCES_REPEAT, block.text[-200:]):
+        return True
     return len(block.text) <= _LONGEST_LABEL and not is_about_answer(block.text)
 
 
