@@ -47,6 +47,7 @@ def verdict_on(site, shown, live, command="curl localhost/things"):
         ({"dbs": {"a": {"n": 1}, "b": {"n": 2}}}, {"dbs": {"c": {"n": 3}}}, [DATA]),
         ({"10.0.0.1:80": {"n": 1}}, {"10.0.0.2:80": {"n": 1}}, [DATA]),
         ({"n": 1}, b"", [DATA]),
+        ({"errorCode": 100, "message": "Key expired"}, {"value": "a"}, [DATA]),
         ({"n": 1}, {"n": "1"}, [RED]),
         ({"n": 1, "m": 2}, {"n": 1}, [RED]),
         ({"runs": 1, "good": 1}, {"total": 1, "passed": 1}, [RED]),
@@ -126,6 +127,7 @@ def test_a_fragment_or_the_start_of_a_stream(site, shown, live, expected):
         (409, {"error": "taken"}, DATA),
         (410, None, DATA),
         (412, None, DATA),
+        (503, None, DATA),
         (400, {"message": "Index `books` not found."}, DATA),
         (500, {"error": "admin APIs disabled"}, DATA),
         (200, {"results": [{"statement_id": 0, "error": "database not found: a"}]}, DATA),
@@ -223,6 +225,42 @@ def test_a_401_is_red_only_if_other_steps_show_what_is_missing(site, first, seco
     site.api.answers["GET /me"] = guarded
     site.project.write("z.md", example(f"curl localhost/me {second}"))
     assert outcomes(site.check(example(f"curl localhost/me {first}"), all=True)) == expected
+
+
+def test_docs_that_leave_the_credential_out_by_habit_need_a_login(site):
+    site.api.answers["GET /me"] = guarded
+    page = example("curl localhost/me -H 'Authorization: Bearer good'")
+    assert (
+        outcomes(site.check(page + example("curl localhost/me") * 5, all=True))
+        == ["needs-login"] * 5
+    )
+    assert outcomes(site.check(page * 20 + example("curl localhost/me") * 5, all=True)) == [RED] * 5
+
+
+@pytest.mark.parametrize(
+    ("command", "answer"),
+    [
+        ("curl localhost/a -d a=1", reply(403, {"message": "Directory not empty"})),
+        ("curl localhost/a -d password=secret", reply(401)),
+    ],
+)
+def test_a_refusal_that_the_credential_would_not_lift_is_not_red(site, command, answer):
+    site.api.answers |= {"GET /me": guarded, "POST /a": answer}
+    page = example("curl localhost/me -H 'Authorization: Bearer good'") + example(command)
+    assert outcomes(site.check(page, all=True)) == ["needs-login"]
+
+
+def test_a_key_that_a_failed_write_would_have_added_is_blocked(site):
+    site.api.answers |= {"PUT /doc": reply(409), "GET /doc": reply(200, {"a": 1})}
+    write = example("""curl -X PUT localhost/doc --json '{"year": 1}'""")
+    for key, expected in ("year", "blocked"), ("month", RED):
+        page = write + example("curl localhost/doc", {"a": 1, key: 1})
+        assert outcomes(site.check(page, all=True)) == [DATA, expected]
+
+
+def test_a_number_is_not_held_to_the_request_where_the_page_echoes_it_elsewhere(site):
+    shown, live = ({"new": {"ttl": 5}, "old": {"ttl": left}} for left in (3, 5))
+    assert verdict_on(site, shown, live, "curl localhost/things -d ttl=5") == [SAMPLE]
 
 
 def test_a_claimed_401_is_red_only_if_the_target_has_a_login(site):

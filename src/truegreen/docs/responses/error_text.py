@@ -9,7 +9,6 @@ from truegreen.docs.responses.live_json import live_values
 # An error is short. A longer body is a result that happens to mention one.
 _LONGEST_ERROR = 2**14
 _MESSAGE_KEYS = ("message", "error_description", "reason", "detail", "msg", "error", "title")
-_ERROR_KEYS = ("error", "errors")
 # Keys that accompany an error and hold no result.
 _ENVELOPE = (
     r"(?i)(?:error|err)\w*|code|message|msg|details?|reason|status\w*|success|ok|type|title|link"
@@ -84,6 +83,26 @@ def says_unauthorised(text: str) -> bool:
     return re.search(words, text, re.IGNORECASE) is not None
 
 
+def may_be_about_login(text: str) -> bool:
+    """False only for a message that plainly speaks of something else."""
+    words = r"(?i)log ?in|sign|token|key|admin|allow|role|scope|csrf|session|user|access|who"
+    return " " not in text or says_unauthorised(text) or re.search(words, text) is not None
+
+
+def is_error_key(key: object) -> bool:
+    return (
+        isinstance(key, str) and re.fullmatch(r"(?i)error(?:s|_?code|_?message)?", key) is not None
+    )
+
+
+def has_error(value: Any) -> bool:
+    """Whether an object reports an error. A count of errors is no report."""
+    return isinstance(value, dict) and any(
+        is_error_key(key) and each and (key != "errors" or not isinstance(each, int))
+        for key, each in value.items()
+    )
+
+
 def is_only_an_error(body: bytes) -> bool:
     """Whether a body holds an error and no result, as some APIs send with a 200."""
     if len(body) > _LONGEST_ERROR or not (b'"error' in body or b"false" in body):
@@ -101,10 +120,7 @@ def _is_error(value: Any) -> bool:
         each for key, each in value.items() if each is not None and not re.fullmatch(_ENVELOPE, key)
     ]
     has_failed = False in (value.get("success"), value.get("ok")) and _message_in(value)
-    has_error = any(
-        isinstance(value.get(key), str | dict | list) and value[key] for key in _ERROR_KEYS
-    )
-    if has_error or has_failed:
+    if has_error(value) or has_failed:
         return not results
     # One wrapper, as around the results of a batch.
     return list(value) == ["results"] and _is_error(value["results"])

@@ -57,19 +57,20 @@ class RequestValues:
         body = (self._request.body or b"")[:_LONGEST_BODY]
         pairs: list[tuple[str, Any]] = [*parse_qsl(self._request.target.partition("?")[2])]
         values = live_values(body)
-        pairs += _members(values) if values else parse_qsl(to_text(body))
+        pairs += members(values) if values else parse_qsl(to_text(body))
         fields: dict[str, list[Any]] = {}
         for key, value in pairs:
             fields.setdefault(_folded(key), []).append(value)
         return fields
 
 
-def _members(value: Any) -> Iterator[tuple[str, Any]]:
+def members(value: Any) -> Iterator[tuple[str, Any]]:
+    """Each key and value in a JSON value, at any depth."""
     if isinstance(value, dict):
         yield from value.items()
     if isinstance(value, dict | list):
         for each in value.values() if isinstance(value, dict) else value:
-            yield from _members(each)
+            yield from members(each)
 
 
 def _folded(key: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from truegreen.docs.responses.json_diff import ABSENT, TYPE_NAMES, Difference
 from truegreen.docs.responses.json_paths import Path
-from truegreen.docs.responses.request_values import RequestValues, is_placeholder
+from truegreen.docs.responses.request_values import RequestValues, is_placeholder, members
 
 # `wrong`: the page is wrong whatever data the server holds.
 # `state`: the page is wrong, unless an earlier write on it has not taken effect.
@@ -90,9 +90,12 @@ class Severities:
         key = str(path[-1]) if len(path) > 1 else ""
         if is_placeholder(shown):
             return "sample"
-        if self._sent.determines(key, shown, live):
+        # If the page shows the live value under this key elsewhere, that is the request's echo.
+        if self._sent.determines(key, shown, live) and (key, live) not in members(self._shown):
             return "wrong"
-        if any(each.sent_as(key, shown) or each.sent_as(key, live) for each in self._earlier):
+        # A number that was sent earlier may have moved on since, as a time to live does.
+        earlier = self._earlier if isinstance(shown, str) else ()
+        if any(each.sent_as(key, shown) or each.sent_as(key, live) for each in earlier):
             return "state"
         is_word = isinstance(shown, str) and are_words(key, shown, live)
         return "state" if isinstance(shown, bool) or is_word else "sample"

@@ -14,6 +14,8 @@ from truegreen.docs.responses.error_text import error_text
 from truegreen.docs.run.judge import Judgement
 from truegreen.docs.run.masking import Masking
 
+# Stands among the credentials for a password in the body, as when logging in.
+IN_BODY = "(body)"
 _COMPARED_BYTES = 2**14
 _LONGEST_QUOTE = 300
 
@@ -45,7 +47,8 @@ def _credentials(request: Request) -> frozenset[str]:
     """The names of the headers and query parameters that hold one."""
     query = request.target.partition("?")[2]
     names = (name.lower() for name, _ in [*request.headers, *(parse_qsl(query) if query else ())])
-    return frozenset(filter(_is_credential, names))
+    has_password = b"password" in (request.body or b"")[:_COMPARED_BYTES]
+    return frozenset([*filter(_is_credential, names), *[IN_BODY] * has_password])
 
 
 @lru_cache(maxsize=1024)

@@ -5,7 +5,7 @@ before it, the steps that have a credential, and the target's answer for an unkn
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from itertools import groupby
 
@@ -14,6 +14,7 @@ from truegreen.core.messages import SAFE_METHODS
 from truegreen.core.wording import clipped
 from truegreen.docs.model import Discrepancy, Results, StepResult
 from truegreen.docs.responses import error_text
+from truegreen.docs.run.answer_facts import IN_BODY
 from truegreen.docs.run.failure_report import finding_for_rest
 from truegreen.docs.run.providers import Providers, record_named, words_in
 from truegreen.docs.run.unsent import KnownForeign
@@ -21,10 +22,13 @@ from truegreen.docs.run.unsent import KnownForeign
 # Whether the router or the OpenAPI description has a step's route. `None` if unknown.
 RouteExists = Callable[[StepResult], bool | None]
 
-_MISSING_RECORD = (404, 409, 410, 412)
+# A record is missing, taken or locked; or the server, or what it depends on, is not available.
+_DEPENDS_ON_STATE = (404, 409, 410, 412, 423, 429, 502, 503, 504)
 _NO_LOGIN = (401, 403)
 _MALFORMED = (400, 422)
 _MOST_PENDING = 50
+# Docs in which so many steps lack the credential leave it out on purpose.
+_HABIT = 5
 
 
 def triage(results: Results, route_exists: RouteExists) -> None:
@@ -59,12 +63,10 @@ def _rate_step(
     first, reds = step.discrepancies[0], sum(each.is_red for each in step.discrepancies)
     if first.place == "status" or first.code == "error-in-body":
         _rate_status(step, first, evidence)
-    elif _shows_refused_login(step) and not evidence.has_login(step):
-        for each in step.discrepancies:
-            _unmeasure(each, "needs-login", "the target asks for no login")
+    else:
+        _rate_shown_error(step, evidence)
     for each in step.discrepancies:
-        may_be_blocked = each.awaits_write or each.code == "needs-data"
-        if may_be_blocked and (write := _blocking_write(step, each, pending)):
+        if write := _blocking_write(step, each, pending):
             _block(each, write)
         elif each.code == "needs-data" and (provider := providers.of(step)):
             step.provider = provider.page, provider.line
@@ -88,7 +90,7 @@ def _rate_status(step: StepResult, found: Discrepancy, evidence: "_Evidence") ->
     elif claimed in _NO_LOGIN and not evidence.has_login(step):
         _unmeasure(found, "needs-login", "the target asks for no login")
         found.fix = "start the target with its login switched on, or skip the step"
-    elif status in _MISSING_RECORD or error_text.names_missing_data(error):
+    elif status in _DEPENDS_ON_STATE or error_text.names_missing_data(error):
         _unmeasure(found, "needs-data", error or f"{status} for {_path(step)}")
     elif found.sort == "only-error" and not error_text.blames_request(error):
         _unmeasure(found, "error-in-body", error)
@@ -100,7 +102,9 @@ def _rate_status(step: StepResult, found: Discrepancy, evidence: "_Evidence") ->
 
 
 def _rate_login(step: StepResult, found: Discrepancy, evidence: "_Evidence") -> None:
-    if lacking := evidence.credential_lacking(step):
+    # Some servers answer 403 for what the state of a record forbids.
+    is_about_login = step.observed_status != 403 or error_text.may_be_about_login(step.facts.error)
+    if is_about_login and (lacking := evidence.credential_lacking(step)):
         found.message += f"; other steps succeed with `{lacking}`, which this one does not send"
         found.fix = "add the credential to the command, or claim the status with `# -> NNN`"
     else:
@@ -128,6 +132,11 @@ def _blocking_write(
     if found.is_red and status == 202:
         # What a write's own receipt says does not depend on earlier writes.
         return None
+    if not (found.awaits_write or found.code == "needs-data"):
+        # The structure is wrong whatever was written, unless the write would have added this key.
+        adding = (x for x in pending[::-1][:_MOST_PENDING] if _path(x) == _path(step))
+        is_missing = found.is_red and found.sort == "missing"
+        return next((x for x in adding if is_missing and f'"{found.key}"' in x.source), None)
     record = record_named(step)
     writes = [
         each
@@ -157,10 +166,27 @@ def _block(found: Discrepancy, write: StepResult) -> None:
         found.fix = f"settle the step at {place} first"
 
 
-def _shows_refused_login(step: StepResult) -> bool:
-    body = step.expected.shown.body.encode(errors="replace") if step.expected.shown else b""
-    is_error = error_text.is_only_an_error(body)
-    return is_error and error_text.says_unauthorised(error_text.error_text(body))
+def _rate_shown_error(step: StepResult, evidence: "_Evidence") -> None:
+    """A page may show an error that only some data, or a login, brings about."""
+    shown, error = step.expected.shown, step.facts.error
+    values = shown.values if shown else None
+    if error and error_text.names_missing_data(error):
+        code, cause = "needs-data", error
+        affected = [each for each in step.discrepancies if each.sort == "value"]
+    elif values and error_text.has_error(values[0]) and (step.observed_status or 0) < 300:
+        is_login = error_text.says_unauthorised(str(values[0]))
+        if is_login and evidence.has_login(step):
+            return
+        code = "needs-login" if is_login else "needs-data"
+        cause = "the page shows an error that the target's state does not bring about"
+        lacks_error = any(
+            error_text.is_error_key(x.key) for x in step.discrepancies if x.sort == "missing"
+        )
+        affected = step.discrepancies if lacks_error else []
+    else:
+        return
+    for each in affected:
+        _unmeasure(each, code, cause)
 
 
 def _path(step: StepResult) -> str:
@@ -191,16 +217,20 @@ class _Evidence:
         self._route_exists = route_exists
         self._unknown_path = results.unknown_path
         self._working_routes = set()
-        self._accepted: dict[str, set[str]] = defaultdict(set)
+        self._accepted: dict[str, Counter[str]] = defaultdict(Counter)
+        self._refused_without_any: Counter[str] = Counter()
         self._refused: dict[tuple[str, str], set[str]] = defaultdict(set)
         self._with_login = set()
         for step in results.steps:
             facts, status = step.facts, step.observed_status or 0
             if status // 100 == 2 and not facts.error:
                 self._working_routes.add(_route(step))
-                self._accepted[step.service] |= facts.credentials
+                self._accepted[step.service].update(facts.credentials)
             elif status in _NO_LOGIN:
                 self._with_login.add(step.service)
+                self._refused_without_any[step.service] += (
+                    step.state != "pass" and not facts.credentials
+                )
                 self._refused[step.service, facts.error] |= facts.credentials
 
     def lacks_route(self, step: StepResult) -> bool:
@@ -223,11 +253,13 @@ class _Evidence:
 
     def credential_lacking(self, step: StepResult) -> str | None:
         """A credential that other steps succeed with, unless it earns this very refusal too."""
-        facts = step.facts
-        accepted = self._accepted[step.service]
-        if accepted & facts.credentials:
+        facts, accepted = step.facts, self._accepted[step.service]
+        lacking = self._refused_without_any[step.service]
+        is_habit = lacking >= _HABIT and 4 * lacking > accepted.total()
+        if is_habit or IN_BODY in facts.credentials or not facts.credentials.isdisjoint(accepted):
             return None
-        return min(accepted - self._refused[step.service, facts.error], default=None)
+        useless = self._refused[step.service, facts.error] | {IN_BODY}
+        return next((name for name, _ in accepted.most_common() if name not in useless), None)
 
     def _is_as_for_unknown_path(self, step: StepResult) -> bool:
         return not step.facts.signatures.isdisjoint(self._unknown_path.get(step.service, ()))
