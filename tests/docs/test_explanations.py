@@ -63,7 +63,7 @@ def test_a_response_is_shown_without_what_would_be_noise(site, answer, shown):
 def test_a_header_that_is_gone_is_named_beside_all_the_live_ones(site):
     page = block("curl -i $BASE/n", "HTTP/1.1 200 OK\nX-Old: 1", language="http")
     finding = finding_for(site, page, reply(200, X_New="1"))
-    assert finding.message == "X-Old: shown, but not in the response"
+    assert finding.message == "X-Old is shown, but not in the response"
     assert "x-new: 1" in details_of(finding)["response"]
 
 

@@ -191,7 +191,7 @@ class Discrepancies:
         for shown, live in self._judgement.wrong_headers:
             name = shown.name.lower()
             if live is None:
-                sort, message = "missing", f"{shown.name}: shown, but not in the response"
+                sort, message = "missing", f"{shown.name} is shown, but not in the response"
             else:
                 sort, message = "value", self._against(shown.name, shown.value, live, shown.name)
             found = Discrepancy(
