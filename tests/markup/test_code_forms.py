@@ -134,3 +134,18 @@ def test_an_http_example_is_a_request_and_its_response():
         (3, "GET /a HTTP/1.1\nHost: b\n"),
         (7, "HTTP/1.1 200 OK\n"),
     ]
+
+
+def test_a_fence_of_rest_is_read_as_rest():
+    page = "Text\n\n```{eval-rst}\n.. doccheck\n\n.. code:: sh\n\n   curl a\n```\n"
+    _, marker, block = read_blocks(page, "a.md")
+    assert (marker.line, block.line, block.text, block.path) == (4, 8, "curl a\n", "a.md")
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [('GET /a\n{"b": 1}', ['GET /a\n{"b": 1}\n']), ("Some text.", []), ("a\n```\nb\n```", ["b\n"])],
+)
+def test_a_liquid_capture_may_hold_code(content, texts):
+    page = f"{{% capture step %}}\n{content}\n{{% endcapture %}}\n"
+    assert [block.text for block in code_in(page)] == texts

@@ -158,3 +158,10 @@ SCRAPS += ["@@docs/b.sh ", '<Sample id="one"/>', '--8<-- "docs/b.sh"', ".. inclu
 def test_no_placeholder_is_left_in_a_block(path, page):
     for block in read(page, path):
         assert "\ufdd0" not in getattr(block, "text", "")
+
+
+def test_includes_in_a_fence_of_rest_are_followed():
+    page = (
+        "```{eval-rst}\n..  http:example:: curl\n    :request: a.req\n    :response: a.resp\n```\n"
+    )
+    assert [block.path for block in read(page)] == ["docs/a.req", "docs/a.resp"]

@@ -258,10 +258,13 @@ class _Unwrapper:
         if end is None:
             return 0
         body = "\n".join(self._lines[index + 1 : end])
+        is_capture = code["name"] == "capture"
         if body.lstrip().startswith(("```", "~~~", "<!--")):
             return 0
+        if is_capture and (wrappers.PROSE_START.match(body) or "```" in body):
+            return 0
         fence = "~~~" + max(re.findall("~+", body), key=len, default="")
-        language = wrappers.language_of(code["arguments"] or "")
+        language = "" if is_capture else wrappers.language_of(code["arguments"] or "")
         self._lines[index] = f"{lead}{fence}{language} {wrappers.title_of(code[0]) or ''}"
         self._move_code(index, end, lead, column)
         self._lines[end] = self._margin() + fence

@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+# MyST and recommonmark read what such a fence holds as reST.
+RST_FENCES = ("{eval-rst}", "eval_rst")
 _INFO = r"(?:\{(?:code|code-block|sourcecode)\})?[{ .]*([\w+#-]*+)(?!=)[ ,:]*(.*)|(.*)"
 
 

@@ -2,7 +2,8 @@
 
 import posixpath
 from collections.abc import Callable, Iterable
-from functools import partial
+from copy import copy
+from functools import lru_cache, partial
 
 from msgspec import Struct
 
@@ -57,7 +58,7 @@ def read_blocks(text: str, path: str) -> list[Block]:
 
 def parse_blocks(text: str, path: str, format: Format) -> list[Block]:
     """The blocks as the parser gives them, before any is told what stands around it."""
-    return [each for each in _parse(text, path, format) if not isinstance(each, InlineClaim)]
+    return [copy(each) for each in _parse(text, path, format) if not isinstance(each, InlineClaim)]
 
 
 def read_inline_claims(text: str, path: str) -> list[InlineClaim]:
@@ -77,6 +78,8 @@ def with_newlines(text: str) -> str:
     return text.replace("\r\n" if "\n" in text else "\r", "\n")
 
 
+# A snippet is read for each page that includes it, and a page for each kind of claim.
+@lru_cache(maxsize=1024)
 def _parse(text: str, path: str, format: Format) -> list[Block | InlineClaim]:
     blocks = format.blocks(text)
     for block in blocks:

@@ -11,6 +11,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from truegreen.markup.fences import RST_FENCES
+
 # Options that choose a part of the file, under the names that reST gives them.
 Options = dict[str, str]
 
@@ -55,6 +57,9 @@ _RST = re.compile(
     r"(?m)^([ \t]*+)(?:[-*] )?(\.\. ++(include|literalinclude|http:example) ?::[ \t]*+(.*)"
     r"((?:\n\1[ \t]++:.*)*+))"
 )
+_RST_FENCE = re.compile(
+    rf"(`{{3,}}+)(?:{'|'.join(map(re.escape, RST_FENCES))})[ \t]*\n((?:(?![ \t]*+\1).*\n)*+)"
+)
 _OPTION = re.compile(r":([\w-]++):[ \t]*+(.*)")
 
 
@@ -77,10 +82,12 @@ def markdown_includes(text: str) -> Iterator[Include]:
         )
     for found in _MYST.finditer(text) if "include}" in text else ():
         yield _directive(found.span(1), found[3], found[4], found[5])
+    for found in _RST_FENCE.finditer(text) if "eval" in text else ():
+        yield from rst_includes(text, *found.span(2))
 
 
-def rst_includes(text: str) -> Iterator[Include]:
-    for found in _RST.finditer(text):
+def rst_includes(text: str, start: int = 0, end: int | None = None) -> Iterator[Include]:
+    for found in _RST.finditer(text, start, len(text) if end is None else end):
         if found[3] == "http:example":
             yield from _http_example(found)
         # `<isonum.txt>` and its like come with docutils, and only define symbols.

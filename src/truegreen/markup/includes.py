@@ -102,9 +102,11 @@ class _Expander:
         if not tokens:
             return [prose]
         quoted = "".join(span[2] or "" for span in CODE_SPAN.finditer(prose.text))
-        prose.text = self._restored(prose.text, uses)
+        placeholder = self._open[-1].format.placeholder % _TOKENS.pattern
+        own = [prose] if re.sub(placeholder, "", prose.text).strip() else []
+        prose.text = self._restored(prose.text, {token: uses[token] for token in tokens})
         real = (uses[token] for token in tokens if token not in quoted)
-        return [prose, *(block for use in real for block in self._follow(use, None))]
+        return [*own, *(block for use in real for block in self._follow(use, None))]
 
     def _in_code(self, block: CodeBlock, uses: dict[str, _Use]) -> list[Block]:
         if use := uses.get(block.text) or uses.get(block.language):

@@ -7,9 +7,10 @@ from truegreen.markup.blocks import Block, CodeBlock, InlineClaim, Prose
 from truegreen.markup.comments import LOOK_BACK, Comment, find_comments
 from truegreen.markup.commonmark import AS_TEXT
 from truegreen.markup.dialects import to_commonmark
-from truegreen.markup.fences import read_info
+from truegreen.markup.fences import RST_FENCES, read_info
 from truegreen.markup.leaves import Span, leaves
 from truegreen.markup.preformatted import read_pre
+from truegreen.markup.rst import read_rst
 from truegreen.markup.wrappers import title_of
 
 
@@ -58,13 +59,26 @@ class _Reader:
         closed = closed and page[end - 1] != ord("\n")
         while comments and comments[-1].line == line:
             self._place(comments.pop())
+        if closed and info.strip() in RST_FENCES:
+            self._rst(line, text, end)
+            return
         language, title = read_info(info)
         self._code(CodeBlock(line + 1, text, language, title, closed), end)
+
+    def _rst(self, line: int, text: str, end: int) -> None:
+        """A fence that holds reST, which starts below `line`."""
+        for block in read_rst(text):
+            block.line += line
+            self._blocks.append(block)
+        self._pass_comments(end)
 
     def _code(self, block: CodeBlock, end: int) -> None:
         if self._written_lines:
             block.text = _as_written(block.text, block.line, self._written_lines)
         self._add_code(block)
+        self._pass_comments(end)
+
+    def _pass_comments(self, end: int) -> None:
         while self._comments and self._comments[-1].start < end:
             self._comments.pop()
 

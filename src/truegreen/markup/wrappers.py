@@ -22,9 +22,11 @@ MODULE_LINE = re.compile(
 NAMES = re.compile(r"(?:<|\{\{[<%]\s*|\{%-?\s*)(/|end)?\s*([A-Za-z][\w.-]*)")
 # Shortcodes and Liquid tags whose content is code, with no fence of its own.
 CODE_SHORTCODE = re.compile(
-    r"\{(?:\{[<%]|%-?)\s*(?P<name>highlight|code(?:-?block)?|text|terminal|command|prism"
+    r"\{(?:\{[<%]|%-?)\s*(?P<name>highlight|code(?:-?block)?|text|terminal|command|prism|capture"
     r"|tab(?=.*\b(?:code)?lang=))(?P<arguments>\s[^{}]*?)?-?(?:[>%]\}|%)\}\s*$"
 )
+# Liquid's `capture` may hold code or Markdown. This is how Markdown starts.
+PROSE_START = re.compile(r"\s*+(?:[A-Z][a-z']*+[ ,]|[-#*>|<!]|\d++\. |\[\w|\{[%{])")
 
 _TITLE = re.compile(
     r"\b(?:title|label|name|header|heading|caption|tabName|summary)=\{?([\"'])(?P<a>.*?)\1"

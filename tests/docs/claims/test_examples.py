@@ -108,7 +108,7 @@ def test_a_wrong_request_is_red_and_names_both_places(run, command, message, lin
     [finding] = run(command, reply(201, {"title": "a"}))
     assert (finding.outcome, finding.place) == ("fail", "page.md:2")
     assert message in finding.message
-    assert f"api.yaml:{line};" in finding.message
+    assert f"api.yaml:{line})" in finding.message
 
 
 @pytest.mark.parametrize(

@@ -29,10 +29,10 @@ def branches(schema: Node) -> Iterator[Node]:
 
 def _parts(schema: Node, keyword: str) -> list[Node]:
     """A `$ref` counts as one more part of `allOf`, so that what stands beside it still applies."""
-    listed = schema.written(keyword)
-    count = len(listed.value) if isinstance(listed.value, list) else 0
-    parts = [listed.written(index) for index in range(count)]
-    is_reference = keyword == "allOf" and isinstance(schema.written("$ref").value, str)
+    listed = schema.get(keyword)
+    count = len(listed) if isinstance(listed, list) else 0
+    parts = [schema.written(keyword).written(index) for index in range(count)]
+    is_reference = keyword == "allOf" and isinstance(schema.get("$ref"), str)
     return [schema.followed(), *parts] if is_reference else parts
 
 
@@ -67,7 +67,8 @@ class Translation:
         if not isinstance(node.value, dict):
             return {}
         schema = _scalar_rules(node.value)
-        schema |= self._object_rules(node, [x for x in values if isinstance(x, dict)], place)
+        if objects := [each for each in values if isinstance(each, dict)]:
+            schema |= self._object_rules(node, objects, place)
         items = [item for each in values if isinstance(each, list) for item in each]
         if items and "prefixItems" not in node.value:
             schema["items"] = self._reference(node.written("items"), items, (*place, None))
@@ -91,13 +92,13 @@ class Translation:
             if (schema := member_schema(node, name)).value is not None
         }
         names = [] if self._is_partial else required_names(node, self._direction)
-        return {"properties": properties, "required": names} if objects else {}
+        return {"properties": properties, "required": names}
 
 
 def member_schema(schema: Node, name: str) -> Node:
     """The schema that an object's own keywords give to its member `name`, as it is written."""
-    declared = schema["properties"].written(name)
-    is_other = declared.value is None and schema["patternProperties"].value is None
+    declared = schema.written("properties").written(name)
+    is_other = declared.value is None and schema.get("patternProperties") is None
     others = schema.written("additionalProperties")
     return others if is_other and isinstance(others.value, dict) else declared
 
@@ -109,7 +110,7 @@ def required_names(schema: Node, direction: Direction) -> list[str]:
     return [
         name
         for name in names
-        if not any(x[exempt].value is True for x in branches(schema["properties"].written(name)))
+        if not any(x.get(exempt) is True for x in branches(schema["properties"].written(name)))
     ]
 
 

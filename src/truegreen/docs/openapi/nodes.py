@@ -16,7 +16,7 @@ from truegreen.markup.blocks import CodeBlock
 OpenFile = Callable[[str], DataFile]
 
 
-class Node(Struct, frozen=True, eq=False):
+class Node(Struct, frozen=True, eq=False, gc=False):
     """Indexing never fails: what is absent, or of the wrong type, gives a node of `None`."""
 
     value: Any
@@ -38,6 +38,10 @@ class Node(Struct, frozen=True, eq=False):
         else:
             found = value.get(key) if isinstance(value, dict) else None
         return Node(found, self.file, (*self.keys, key), self.open_file)
+
+    def get(self, key: str) -> Any:
+        """The plain value of an entry, as it is written."""
+        return self.value.get(key) if isinstance(self.value, dict) else None
 
     def items(self) -> list[tuple[str, "Node"]]:
         return [(name, self[name]) for name in self.names]

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
@@ -14,7 +14,7 @@ from truegreen.docs.openapi.dialects import Direction, Translation, branches, me
 from truegreen.docs.openapi.nodes import Node
 
 if TYPE_CHECKING:
-    from jsonschema_rs import ValidationError
+    from jsonschema_rs import Draft202012Validator, ValidationError
 
 # What an author writes for the reader to fill in, or leaves out. It stands for any value.
 _PLACEHOLDER = re.compile(
@@ -60,12 +60,9 @@ def violations(
     JSON Schema allows fields that a schema does not list, but a misspelt field is the commonest
     mistake in an example. So such a field is a violation, unless `allows_extra`.
     """
-    # A large library, which most runs never need.
-    import jsonschema_rs
-
     value = _plain(value, 0)
     translation = Translation(schema, value, direction, is_partial)
-    validator = jsonschema_rs.Draft202012Validator(translation.json_schema, offline=True)
+    validator = _validator(json.dumps(translation.json_schema))
     found = [
         *_unknown_fields([schema], value, name, allows_extra),
         *(_violation(x, translation, name) for x in _real_errors(validator.iter_errors(value))),
@@ -87,6 +84,14 @@ def unknown_names(
         written.append(f"`{_place(place, [name])}`{hint}")
     listed = some_of(written + names[_MOST_NAMES:], _MOST_NAMES)
     return Violation(f"the description has no {what} {listed}", node, "unknown")
+
+
+@lru_cache(maxsize=256)
+def _validator(json_schema: str) -> "Draft202012Validator":
+    # A large library, which most runs never need.
+    from jsonschema_rs import Draft202012Validator
+
+    return Draft202012Validator(json.loads(json_schema), offline=True)
 
 
 def _plain(value: Any, depth: int) -> Any:
@@ -179,14 +184,14 @@ def _unknown_fields(
     if any(map(_takes_anything, nodes)):
         return
     if isinstance(value, list):
-        items = [node.written("items") for node in nodes if node.written("items").value]
+        items = [node.written("items") for node in nodes if node.get("items")]
         for item in value:
             yield from _unknown_fields(items, item, f"{place}[*]", allows_extra)
         return
     owners = [node for node in nodes if node["properties"].names]
-    others = [node.written("additionalProperties").value for node in nodes]
+    others = [node.get("additionalProperties") for node in nodes]
     is_open = any(x not in (None, False) for x in others) or (allows_extra and False not in others)
-    is_open = is_open or not owners or any(node["patternProperties"].value for node in nodes)
+    is_open = is_open or not owners or any(node.get("patternProperties") for node in nodes)
     inner = {
         name: [x for node in nodes if (x := member_schema(node, name)).value is not None]
         for name in value

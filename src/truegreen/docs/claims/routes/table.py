@@ -58,6 +58,10 @@ class RouteTable:
             literal, brace, _ = route.path.partition("{")
             start = literal.rpartition("/")[0] if brace else literal.rstrip("/")
             self._by_start.setdefault(start, []).append(route)
+        # What follows the last parameter. Looking for that first rules out most routes quickly.
+        self._endings = {
+            each.path: each.path.rpartition("}")[2].rstrip("/") for each in self.routes
+        }
 
     def at(self, path: str, method: str | None = None) -> list[Route]:
         """The routes that fit, the most literal first."""
@@ -89,7 +93,10 @@ class RouteTable:
     def _fitting(self, path: str) -> list[Route]:
         start, found = path, []
         while True:
-            found += [route for route in self._by_start.get(start, ()) if route.fits(path)]
+            routes = self._by_start.get(start, ())
+            found += [
+                each for each in routes if self._endings[each.path] in path and each.fits(path)
+            ]
             if not start:
                 return found
             start = start.rpartition("/")[0]

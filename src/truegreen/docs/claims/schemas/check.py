@@ -192,9 +192,11 @@ def _finding(step: StepResult, violation: Violation, verdict: _Verdict, where: s
     node = violation.node
     if node.problem:
         return node.problem
-    message = f"{where}{violation.message}, at {node.path}:{node.line}"
-    message += f"; {verdict.evidence}" if verdict.evidence else ""
     cause = f"{node.path} at {'.'.join(map(str, node.keys))}"
+    # A description that a server makes is usually all on one line.
+    place = f"{node.path}:{line}" if (line := node.line) > 1 else cause
+    message = f"{where}{violation.message} (see {place})"
+    message += f"; {verdict.evidence}" if verdict.evidence else ""
     # Every path that is not described would otherwise have one cause.
     cause += f": {violation.message}" if violation.kind == "path" else ""
     code = "description-disagrees"

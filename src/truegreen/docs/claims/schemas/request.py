@@ -90,8 +90,7 @@ def _body_violations(operation: Operation, request: Request) -> Iterator[Violati
     # curl calls any `-d` a form, and many servers read JSON whatever it is called.
     if text.lstrip()[:1] in ("{", "[") or "json" in media_type:
         schema = json_schema_in(operation.request_bodies, media_type)
-        loose, error = read_values(text)
-        values = values_in(text) or ([] if error else loose.value)
+        values = values_in(text) or _loose_values(text)
         if schema and len(values) == 1:
             yield from violations(schema, values[0], "request")
     elif media_type == "application/x-www-form-urlencoded" and "=" in text:
@@ -99,6 +98,12 @@ def _body_violations(operation: Operation, request: Request) -> Iterator[Violati
     elif media_type == "multipart/form-data":
         names = re.findall(r'(?im)^Content-Disposition: form-data; name="([^"]*)"', text)
         yield from _form_violations(operation, media_type, {name: [LEFT_OUT] for name in names})
+
+
+def _loose_values(text: str) -> list[Any]:
+    """The values in a body that has `...` or comments in it."""
+    loose, error = read_values(text)
+    return [] if error else list(loose.value)
 
 
 def _form_violations(

@@ -30,16 +30,15 @@ def shown_violations(
     A page may show part of a body. With no `status`, it may show that of any described response.
     """
     keys = [_response_key(operation, status)] if status else sorted(operation.responses)
-    schemas = {key: json_schema_in(operation.response_bodies(key), "") for key in keys if key}
-    found = {
-        key: violations(schema, value, "response", is_partial=True)
-        for key, schema in schemas.items()
-        if schema
-    }
-    fitting = [key for key, each in found.items() if not each]
-    if fitting:
-        return [], fitting[0][0] in "45"
-    return next((each for key, each in found.items() if status or key[0] == "2"), []), False
+    found: list[Violation] = []
+    for key in filter(None, keys):
+        if schema := json_schema_in(operation.response_bodies(key), ""):
+            against_this = violations(schema, value, "response", is_partial=True)
+            if not against_this:
+                return [], key[0] in "45"
+            if status or key[0] == "2":
+                found = found or against_this
+    return found, False
 
 
 def status_violations(operation: Operation, status: int) -> list[Violation]:
