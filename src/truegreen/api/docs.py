@@ -10,7 +10,9 @@ from msgspec.structs import replace
 
 from truegreen.api.refusals import reports_refusals
 from truegreen.core.config import Config, load_config
+from truegreen.core.files import relative
 from truegreen.core.findings import Progress, Refusal, Report, no_progress
+from truegreen.core.globs import path_matcher
 from truegreen.docs.pages import Page, idle_globs, read_setup, select_pages
 from truegreen.docs.run.targets import Targets
 from truegreen.docs.settings import DocsSettings
@@ -135,7 +137,17 @@ def docs_settings(config: Config, overrides: dict[str, Any]) -> DocsSettings:
         given["vars"] = own.vars | added.vars
         given["headers"] = [*kept, *added.header_lines]
         given["ignore"] = [*own.ignore, *added.ignore]
-    return config.section("docs", DocsSettings, given)
+    settings = config.section("docs", DocsSettings, given)
+    return _without_description(config, settings) if given.get("paths") else settings
+
+
+def _without_description(config: Config, settings: DocsSettings) -> DocsSettings:
+    """Whoever names pages on the command line does not want the description's examples sent too."""
+    names = [relative(config.root / each, config.root) for each in settings.paths]
+    description = relative(config.root / (settings.openapi or ""), config.root)
+    if not settings.openapi or path_matcher(names)(description):
+        return settings
+    return replace(settings, exclude=(*settings.exclude, description))
 
 
 @contextmanager

@@ -28,6 +28,10 @@ class Broken(StepError):
     """The command fails for the reader, or sends something other than what it shows."""
 
 
+class Skipped(StepError):
+    """The step is counted and left out on purpose, as by `skip`. The message is the reason."""
+
+
 class MissingFile(StepError):
     def __init__(self, name: str, fix: str | None = None) -> None:
         super().__init__(f"the file `{name}` does not exist", fix)

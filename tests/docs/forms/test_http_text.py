@@ -2,7 +2,7 @@
 
 import json
 
-import httptools
+import h11
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -55,16 +55,16 @@ def test_each_request_of_a_block_is_read_as_it_was_written(requests):
     assert all(lines[each.start].startswith(each.method) for each in found)
 
 
-class Received:
-    def __init__(self, data):
-        self.messages, self.body = 0, b""
-        httptools.HttpRequestParser(self).feed_data(data)
-
-    def on_body(self, body):
-        self.body += body
-
-    def on_message_complete(self):
-        self.messages += 1
+def body_as_received(data):
+    """What a strict server reads, if `data` is one request and nothing more."""
+    server = h11.Connection(h11.SERVER)
+    server.receive_data(data)
+    assert isinstance(server.next_event(), h11.Request)
+    body = b""
+    while isinstance(event := server.next_event(), h11.Data):
+        body += event.data
+    assert (type(event), server.trailing_data[0]) == (h11.EndOfMessage, b"")
+    return body
 
 
 PIECES = [
@@ -102,5 +102,5 @@ def test_any_text_is_refused_or_becomes_exactly_one_valid_request(first, pieces)
             )
         except StepError:
             continue
-        received = Received(request_head(origin, request) + (request.body or b""))
-        assert (received.messages, received.body) == (1, request.body or b"")
+        body = request.body or b""
+        assert body_as_received(request_head(origin, request) + body) == body

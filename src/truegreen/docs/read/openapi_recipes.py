@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from msgspec.structs import replace
 
 from truegreen.core.findings import Finding
+from truegreen.core.step_errors import Skipped
 from truegreen.docs.clients.http import RAW
 from truegreen.docs.model import Expected, Recipe, RecipeOptions, Step
 from truegreen.docs.openapi.description import Description, Operation
@@ -21,7 +22,6 @@ from truegreen.docs.read.openapi_examples import (
     response_examples,
 )
 from truegreen.docs.responses.parse import Shown, read_shown
-from truegreen.docs.run.unsent import Skipped
 from truegreen.markup.blocks import Block
 from truegreen.markup.formats import read_blocks
 from truegreen.shell.syntax import Command

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from urllib.parse import unquote
 
-from truegreen.core.step_errors import StepError, Unsupported
+from truegreen.core.step_errors import Skipped, StepError, Unsupported
 from truegreen.docs.clients import CLIENTS
 from truegreen.docs.clients.base import Surroundings
 from truegreen.docs.clients.http import RAW, body_words
@@ -17,7 +17,6 @@ from truegreen.docs.model import Step
 from truegreen.docs.read.languages import JSON
 from truegreen.docs.read.prose_hints import is_about_answer, leads_to_request
 from truegreen.docs.responses.parse import looks_like_json
-from truegreen.docs.run.unsent import Skipped
 from truegreen.markup.blocks import Block, CodeBlock, Prose
 from truegreen.shell.syntax import Word
 

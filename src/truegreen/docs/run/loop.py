@@ -6,7 +6,7 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from truegreen.core.step_errors import Blocked, Broken, StepError
+from truegreen.core.step_errors import Blocked, Broken, Skipped, StepError
 from truegreen.core.wording import counted
 from truegreen.docs.model import (
     Action,
@@ -23,7 +23,7 @@ from truegreen.docs.run.context import RunContext
 from truegreen.docs.run.hosts import Routing
 from truegreen.docs.run.prepare import PreparedStep, origins_of, request_as_written
 from truegreen.docs.run.step_rules import covers_page, covers_step, with_rule
-from truegreen.docs.run.unsent import Skipped, finding_for, withhold_outputs
+from truegreen.docs.run.unsent import finding_for, withhold_outputs
 from truegreen.docs.session.shell import PageShell
 
 

@@ -1,7 +1,7 @@
 """Why a step was not sent, and what that means for the verdict."""
 
 from truegreen.core.findings import Finding, Outcome
-from truegreen.core.step_errors import Blocked, Broken, MissingFile, StepError, Unsupported
+from truegreen.core.step_errors import Blocked, Broken, MissingFile, Skipped, StepError, Unsupported
 from truegreen.docs.clients import CLIENTS
 from truegreen.docs.model import Step
 from truegreen.docs.session.shell import PageShell
@@ -22,10 +22,6 @@ class Ambiguous(StepError):
 
 class Denied(StepError):
     """The config says not to send it."""
-
-
-class Skipped(StepError):
-    """Its block has the option `skip`. The message is the author's reason."""
 
 
 class RedirectedAway(StepError):
