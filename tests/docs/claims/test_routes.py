@@ -289,7 +289,9 @@ def test_a_request_exercises_the_most_literal_route(project, check):
 
 def test_routes_are_called_unexercised_only_after_a_replay_that_missed_some(project, check):
     describe(project, "/notes")
-    assert list(check(openapi="api.json").notes) == ["routes-not-exercised"]
+    missed = check(openapi="api.json", exercised=[("GET", "/other")])
+    assert list(missed.notes) == ["routes-not-exercised"]
+    assert check(openapi="api.json").notes == {}
     assert check(openapi="api.json", exercised=[("GET", "/notes")]).notes == {}
     assert check(openapi="api.json", kinds=["routes"]).notes == {}
 

@@ -49,7 +49,8 @@ def check_claims(
     if "routes" in kinds:
         progress("checking routes")
         mentions = {path: each.requests for path, each in claims.items()}
-        sent = results.exercised if "recipes" in kinds and targets else None
+        has_replayed = "recipes" in kinds and (targets or results.exercised)
+        sent = results.exercised if has_replayed else None
         tally.add(check_routes(known, settings, mentions, sent))
     if "schemas" in kinds:
         # A run with routes has already reported a description that the target did not serve.
