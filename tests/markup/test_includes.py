@@ -122,6 +122,7 @@ def test_what_stands_before_an_include_applies_to_its_code():
         ('--8<-- "a.sh:nine"', "no section `nine`"),
         ('--8<-- "a.sh:90:91"', "no such lines"),
         ('<Sample id="nine" />', "samples.yaml has no text"),
+        ("<Sample id='one' />", "no `pattern`"),
         ('<Sample id="list" />', "samples.yaml has no text"),
         ("```{literalinclude} a.sh\n:lines: x\n```", "line numbers"),
     ],

@@ -14,25 +14,21 @@ _FILE = (
     r"(?<![\w/.:@-])((?:\./)?(?:[\w.-]++/)*+[\w-][\w.-]{0,80}\.[A-Za-z][A-Za-z\d]{0,6})(?![\w/])"
 )
 _QUOTES = r"[`*\"']*+"
+# These are compiled on first use, since most pages never need them.
 _TITLES = (
-    re.compile(rf"\b(?:title|file(?:_?name)?|name|caption)=\{{?[\"']?{_FILE}", re.IGNORECASE),
+    rf"\b(?:title|file(?:_?name)?|name|caption)=\{{?[\"']?{_FILE}",
     # Docusaurus and Mintlify take the name alone, and VitePress in brackets.
-    re.compile(rf"(?:^|\s)[\[`*\"']*+{_FILE}[\]`*\"':]*+(?:$|\s+[\w-]+=|\s+\{{)"),
+    rf"(?:^|\s)[\[`*\"']*+{_FILE}[\]`*\"':]*+(?:$|\s+[\w-]+=|\s+\{{)",
 )
-_INTRODUCTIONS = tuple(
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        # "Save this as a.json", "Put the following in a file named a.json".
-        r"\b(?:save|put|write|copy|paste|store|place)\b.{0,30}\b(?:this|these|following|below)\b"
-        rf".{{0,60}}?\b(?:as|to|in|into)\b.{{0,30}}?{_FILE}",
-        # "Create a file named a.json".
-        rf"\b(?:create|make)\b(?: an?| the| new| \w+ file| file| named| called|,)*"
-        rf" {_QUOTES}{_FILE}",
-        # "where a.json contains:", "The contents of a.json:", or the name alone.
-        rf"{_FILE}{_QUOTES}(?: file)?,?"
-        r" (?:contains|containing|with (?:this|these|the following))\b",
-        rf"(?:^|\bcontents? of (?:the )?(?:file )?){_QUOTES}{_FILE}{_QUOTES}(?: is| are)?[:*]*$",
-    )
+_INTRODUCTIONS = (
+    # "Save this as a.json", "Put the following in a file named a.json".
+    r"\b(?:save|put|write|copy|paste|store|place)\b.{0,30}\b(?:this|these|following|below)\b"
+    rf".{{0,60}}?\b(?:as|to|in|into)\b.{{0,30}}?{_FILE}",
+    # "Create a file named a.json".
+    rf"\b(?:create|make)\b(?: an?| the| new| \w+ file| file| named| called|,)* {_QUOTES}{_FILE}",
+    # "where a.json contains:", "The contents of a.json:", or the name alone.
+    rf"{_FILE}{_QUOTES}(?: file)?,? (?:contains|containing|with (?:this|these|the following))\b",
+    rf"(?:^|\bcontents? of (?:the )?(?:file )?){_QUOTES}{_FILE}{_QUOTES}(?: is| are)?[:*]*$",
 )
 
 
@@ -56,6 +52,6 @@ def _last_sentence(paragraph: str) -> str:
 def _file_name(block: CodeBlock) -> str:
     for patterns, text in ((_TITLES, block.title), (_INTRODUCTIONS, block.intro)):
         for pattern in patterns if "." in text[:-1] else ():
-            if found := pattern.search(text[:_LONGEST_SENTENCE]):
+            if found := re.search(pattern, text[:_LONGEST_SENTENCE], re.IGNORECASE):
                 return found[1]
     return ""

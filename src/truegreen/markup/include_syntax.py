@@ -38,6 +38,8 @@ class Include(Struct, frozen=True):
     samples: str | None = None
     # Whether the site replaces it before it reads the page, and so inside a fence too.
     works_in_fences: bool = False
+    # Why it cannot be followed, if its text alone shows that.
+    problem: str = ""
 
 
 _IMPORT = re.compile(
@@ -99,6 +101,17 @@ def custom_includes(text: str, rule: IncludeRule) -> Iterator[Include]:
     for found in re.finditer(rule.pattern, text, re.MULTILINE):
         if target := next(filter(None, found.groups()), None):
             yield Include(*found.span(), target, samples=rule.file, works_in_fences=True)
+
+
+def near_misses(text: str, rule: IncludeRule) -> Iterator[Include]:
+    """Whatever starts as the rule's pattern does, such as `<Sample id='a'/>` with other quotes.
+
+    Those that no rule matches would otherwise hide their examples in silence.
+    """
+    start = re.match(r"(?:\\\W|[<{%@!:=~ -])+[A-Za-z][\w-]{2,}+(?![?*+{])", rule.pattern)
+    problem = "no `pattern` of [[docs.includes]] matches it"
+    for found in re.finditer(rf"{start[0]}(?![\w-])[^\n>`]*+>?", text) if start else ():
+        yield Include(*found.span(), found[0].strip(), "page", problem=problem)
 
 
 def _components(text: str) -> Iterator[Include]:

@@ -18,7 +18,7 @@ from truegreen.markup.blocks import Block, CodeBlock, Prose, UnreadInclude
 from truegreen.markup.context import add_context
 from truegreen.markup.excerpts import NoSuchPart, excerpt
 from truegreen.markup.formats import FORMATS, Format, format_of, parse_blocks, with_newlines
-from truegreen.markup.include_syntax import Include, IncludeRule, custom_includes
+from truegreen.markup.include_syntax import Include, IncludeRule, custom_includes, near_misses
 from truegreen.markup.inline_code import CODE_SPAN
 
 # The text of a file, by its path from the project root, or `None` if there is no such file.
@@ -101,10 +101,12 @@ class _Expander:
         tokens = [each for each in _TOKENS.findall(prose.text) if each in uses]
         if not tokens:
             return [prose]
-        quoted = "".join(span[2] or "" for span in CODE_SPAN.finditer(prose.text))
+        quoted = {
+            x for span in CODE_SPAN.finditer(prose.text) for x in _TOKENS.findall(span[2] or "")
+        }
         placeholder = self._open[-1].format.placeholder % _TOKENS.pattern
         own = [prose] if re.sub(placeholder, "", prose.text).strip() else []
-        prose.text = self._restored(prose.text, {token: uses[token] for token in tokens})
+        prose.text = self._restored(prose.text, uses)
         real = (uses[token] for token in tokens if token not in quoted)
         return [*own, *(block for use in real for block in self._follow(use, None))]
 
@@ -133,12 +135,16 @@ class _Expander:
         return [fence]
 
     def _restored(self, text: str, uses: dict[str, _Use]) -> str:
-        for token, use in uses.items():
-            padding = "\n" * use.written.count("\n")
-            placeholder = re.escape(self._open[-1].format.placeholder % token)
-            written = use.written.replace("\\", r"\\")
-            text = re.sub(f"{placeholder}(?:{padding})?", written, text) if token in text else text
-        return text
+        """`text` with these includes as they were written."""
+
+        def written(found: re.Match[str]) -> str:
+            if found[1] not in uses:
+                return found[0]
+            original = uses[found[1]].written
+            return original + found[2][original.count("\n") :]
+
+        placeholder = self._open[-1].format.placeholder % f"({_TOKENS.pattern})"
+        return re.sub(rf"{placeholder}(\n*)", written, text)
 
     def _follow(self, use: _Use, fence: CodeBlock | None) -> list[Block]:
         include = use.include
@@ -170,6 +176,8 @@ class _Expander:
         return [UnreadInclude(use.line, use.path, use.include.target, reason)]
 
     def _source(self, include: Include) -> _Source:
+        if include.problem:
+            raise _Unread(include.problem)
         self._count += 1
         if self._count > MAX_INCLUDES or self._characters > MAX_INCLUDED_CHARACTERS:
             limits = f"{MAX_INCLUDES:,} files or {MAX_INCLUDED_CHARACTERS:,} characters"
@@ -209,8 +217,10 @@ class _Expander:
 def _find(source: _Source, rules: Sequence[IncludeRule]) -> list[Include]:
     """The includes in order. Where two overlap, a site's own rule comes first."""
     found = [each for rule in rules for each in custom_includes(source.text, rule)]
+    found += source.format.includes(source.text)
+    found += [each for rule in rules for each in near_misses(source.text, rule)]
     includes: list[Include] = []
-    for each in sorted([*found, *source.format.includes(source.text)], key=lambda x: x.start):
+    for each in sorted(found, key=lambda include: include.start):
         if not includes or includes[-1].end <= each.start:
             includes.append(each)
     return includes

@@ -10,7 +10,7 @@ Style = Literal["github", "mkdocs"]
 
 # GitHub keeps letters, marks, digits and `_`, and the symbols that Unicode counts as alphabetic.
 _GITHUB_CATEGORIES = ("L", "M", "Nd", "Nl", "Pc")
-_ENCLOSED_LETTER = re.compile("[Ⓐ-ⓩ🄰-🅉🅐-🅩🅰-🆉]")
+_ENCLOSED_LETTER = "[Ⓐ-ⓩ🄰-🅉🅐-🅩🅰-🆉]"
 # How `attr_list` sets a heading's attributes: `{#id}`, `{: .class }`.
 _ATTRIBUTES = re.compile(r" +\{:? *([^{} ][^{}]*)\}$")
 # Letters that docutils spells out, because Unicode does not decompose them.
@@ -50,7 +50,7 @@ def _github_slugs(headings: list[str]) -> list[str]:
 
 def _kept_by_github(found: re.Match[str]) -> str:
     is_kept = unicodedata.category(found[0]).startswith(_GITHUB_CATEGORIES)
-    return found[0] if is_kept or _ENCLOSED_LETTER.match(found[0]) else ""
+    return found[0] if is_kept or re.match(_ENCLOSED_LETTER, found[0]) else ""
 
 
 def _mkdocs_slugs(headings: list[str]) -> list[str]:
