@@ -356,7 +356,7 @@ def test_a_baseline_keeps_the_files_comments_and_leaves_out_notes(site):
     site.project.write("docs/claims.yaml", "# Ask Sam.\nclaims: []\n")
     site.check(PAGE + block("curl $BASE/a", options="skip=slow"), baseline="GAP-1")
     assert site.project.read("docs/claims.yaml").startswith(
-        "# Ask Sam.\nceiling: 1\nclaims:\n  # at line 4 when it was recorded\n  - id: GAP-1\n"
+        "# Ask Sam.\nversion: 2\nceiling: 1\nclaims:\n  # at line 4 when it was recorded\n"
     )
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from truegreen.api.docs import check_docs as check_docs
     from truegreen.api.docs import list_docs as list_docs
+    from truegreen.api.learn import learn_docs as learn_docs
     from truegreen.api.rejections import check_parity as check_parity
     from truegreen.api.rejections import check_rejections as check_rejections
     from truegreen.api.rejections import classify_rejection as classify_rejection
@@ -31,6 +32,7 @@ _HOMES = {
     "Report": "core.findings",
     "check_docs": "api.docs",
     "list_docs": "api.docs",
+    "learn_docs": "api.learn",
     "check_parity": "api.rejections",
     "check_rejections": "api.rejections",
     "classify_rejection": "api.rejections",

@@ -17,6 +17,7 @@ examples:
   truegreen docs README.md --all --serve './api --port {port}'
   truegreen docs --url http://localhost:8000 --var TOKEN=dev-token
   truegreen docs --update                         rewrite shown responses from the live ones
+  truegreen docs --learn                          add to the config what the docs need
   truegreen docs --all --baseline GAP-1           accept today's drift, and no more
 
 Each option has a key of the same name under [docs] in truegreen.toml."""
@@ -58,6 +59,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     mode = parser.add_argument_group("instead of only checking").add_mutually_exclusive_group()
     mode.add_argument("--list", action="store_true", help="list the steps and send nothing")
     mode.add_argument("--update", action="store_true", help="rewrite claims from the live answers")
+    mode.add_argument("--learn", action="store_true", help="try the docs, and write their config")
     mode.add_argument("--baseline", metavar="ID", help="write today's failures to the ledger")
     mode.add_argument("--watch", action="store_true", help="check again whenever a file is saved")
     add_report_options(parser)
@@ -83,6 +85,12 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.list:
         return run_gate(
             lambda progress: list_docs(config, progress=progress, **overrides), arguments
+        )
+    if arguments.learn:
+        from truegreen.api.learn import learn_docs
+
+        return run_gate(
+            lambda progress: learn_docs(config, progress=progress, **overrides), arguments
         )
     overrides["transcript"] = arguments.format in ("html", "junit")
     if arguments.watch:

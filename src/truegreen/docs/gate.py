@@ -1,7 +1,7 @@
 """The docs gate: replay the recipes, check the other claims, apply the ledger, and report."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,7 +12,8 @@ from truegreen.core.wording import counted
 from truegreen.docs.claims.check import check_claims
 from truegreen.docs.claims.routes.check import route_exists
 from truegreen.docs.claims.routes.sources import KnownRoutes, known_routes
-from truegreen.docs.ledger.ledger import Ledger
+from truegreen.docs.ledger.baseline import Rerun
+from truegreen.docs.ledger.ledger import Ledger, Scope
 from truegreen.docs.model import Results
 from truegreen.docs.pages import Page, read_setup
 from truegreen.docs.run.context import RunContext
@@ -30,7 +31,7 @@ from truegreen.report.causes import causes_of
 _DEFAULT_LEDGER = "docs/claims.yaml"
 _NONE_HELD = Finding("nothing-checked", "unmeasured", "no claim was measured and found to hold")
 # After one of these, the run is not to be trusted, so it writes no file.
-_UNTRUSTED = frozenset(
+UNTRUSTED = frozenset(
     {
         "no-target",
         "settle-failed",
@@ -69,9 +70,9 @@ class DocsGate:
         self._kinds = settings.only or KINDS
         setup = read_setup(config.root, settings) if "recipes" in self._kinds else []
         self._setup = {page.path: page for page in setup}
-        self._ledger = self._open_ledger()
         self._replay = self._new_replay(targets)
         self._masking = self._replay.context.masking
+        self._ledger = self._open_ledger()
 
     def check(
         self,
@@ -83,15 +84,15 @@ class DocsGate:
     ) -> Report:
         """`covers` tells whether a page would be among `pages` if it existed."""
         in_scope = self._scope(covers)
-        results = self._replay_pages(pages, progress)
-        triage(results, self._router())
+        results = self.replay(pages, progress)
         self._note_idle_rules(pages, results)
         is_idle = needs_recipes and self._replayed_none(pages, results)
         unexplained = is_idle and not results.blocking_codes
         self._check_other_claims(pages, results, progress)
         results.entries += [nothing_replayed(self._settings, pages)] if unexplained else []
-        is_trusted = results.blocking_codes.isdisjoint(_UNTRUSTED)
-        written = self._apply_ledger(results, in_scope, is_trusted)
+        is_trusted = results.blocking_codes.isdisjoint(UNTRUSTED)
+        rerun = partial(self._rerun, pages, progress)
+        written = self._apply_ledger(results, in_scope, rerun, is_trusted)
         if self._options.update and is_trusted:
             written += self._update(pages, results)
         if not (written or results.blocking_codes) and (is_idle or not results.held):
@@ -100,21 +101,41 @@ class DocsGate:
             )
         return self._report(results, len(pages), written)
 
+    def replay(self, pages: Sequence[Page], progress: Progress) -> Results:
+        """The steps alone, with no ledger applied. Their findings are not masked yet."""
+        results = self._replay_pages(pages, progress)
+        triage(results, self._router())
+        return results
+
+    def dry_run(self, pages: Sequence[Page], progress: Progress) -> Results:
+        return self._replay.dry_run([x for x in pages if x.path not in self._setup], progress)
+
+    def mask_finding(self, finding: Finding) -> Finding:
+        return self._masking.mask_finding(finding)
+
     def close(self) -> None:
         self._replay.close()
+
+    def _rerun(self, pages: Sequence[Page], progress: Progress) -> Results | None:
+        """Replay on restarted targets, to see what varies. `None` if that cannot be done."""
+        if not can_restart(self._settings):
+            return None
+        self._targets.restart()
+        results = self.replay(pages, progress)
+        return results if results.blocking_codes.isdisjoint(UNTRUSTED) else None
 
     def _open_ledger(self) -> Ledger | None:
         named, baseline = self._settings.ledger, self._options.baseline
         if not named and baseline is None and not (self._config.root / _DEFAULT_LEDGER).exists():
             return None
-        return Ledger(self._config, named or _DEFAULT_LEDGER, baseline)
+        return Ledger(self._config, named or _DEFAULT_LEDGER, baseline, self._masking.mask)
 
     def _new_replay(self, targets: Targets) -> Replay:
         config, settings = self._config, self._settings
         context = RunContext(config, settings, targets.by_service)
         return Replay(context, list(self._setup.values()), lambda: site_pages(config, settings))
 
-    def _scope(self, covers: Callable[[str], bool]) -> Callable[[str, str], bool]:
+    def _scope(self, covers: Callable[[str], bool]) -> Scope:
         """Whether this run checks a kind of claim on a page, and so judges its ledger rows."""
         runs_setup = not self._replay.has_run_setup
 
@@ -175,14 +196,16 @@ class DocsGate:
         results.add_claims(tally)
 
     def _apply_ledger(
-        self, results: Results, in_scope: Callable[[str, str], bool], is_trusted: bool
+        self, results: Results, in_scope: Scope, rerun: Rerun, is_trusted: bool
     ) -> list[str]:
         """Write the baseline if one is asked for, then excuse what the ledger lists."""
         if self._ledger is None:
             return []
         # A project gets only one baseline, so it is not spent on a run that lacks the routes.
         is_complete = is_trusted and "routes-unknown" not in results.blocking_codes
-        written = self._ledger.adopt(results) if is_complete else []
+        written = self._ledger.write_baseline(results, rerun) if is_complete else []
+        if self._options.update and is_trusted:
+            written += self._ledger.rewrite_old_rows(results, rerun, in_scope)
         self._ledger.apply(results, in_scope)
         return written
 
@@ -197,7 +220,7 @@ class DocsGate:
                 )
         lines = [self._masking.mask(line) for line in diff]
         results.extra["diff"] = "\n".join(lines)
-        return lines + (self._ledger.tighten() if self._ledger else [])
+        return lines + (self._ledger.lower_ceiling() if self._ledger else [])
 
     def _report(self, results: Results, pages: int, written: list[str]) -> Report:
         # A file that several pages include has its findings once.
@@ -220,6 +243,12 @@ class DocsGate:
                 results.extra["python"] = target.worker.python
         summary = closing_line(counts, pages, "recipes" in self._kinds)
         return Report("docs", verdict, findings, counts, summary, written, results.extra)
+
+
+def can_restart(settings: DocsSettings) -> bool:
+    """Whether the run starts every target itself, so that it can replay from the same state."""
+    targets = [each for each in (settings, *settings.services.values()) if each.kinds]
+    return bool(targets) and not any(each.url for each in targets)
 
 
 def _without_target(results: Results) -> Results:

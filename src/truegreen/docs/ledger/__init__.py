@@ -1,1 +1,1 @@
-"""The xfail ledger: drift that is known and tracked."""
+"""The ledger: drift that is known and tracked, and so is an xfail and not red."""

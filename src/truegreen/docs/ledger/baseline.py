@@ -1,17 +1,88 @@
-"""`--baseline`: today's failures as the first rows of a ledger."""
+"""`--baseline`: recording today's failures as the rows of a new ledger."""
 
-import json
-import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+from msgspec.structs import replace
 
 from truegreen.core.config import Config
 from truegreen.core.files import read_text, write_atomic
 from truegreen.core.findings import Finding, Refusal
+from truegreen.core.wording import clipped
 from truegreen.debts.rule import today
-from truegreen.docs.ledger.file_format import LedgerFile
-from truegreen.docs.ledger.fingerprints import fingerprint, is_excusable
-from truegreen.docs.model import Results, finding_of
+from truegreen.docs.ledger.differences import RED, UNANSWERED, Mask, differences_of
+from truegreen.docs.ledger.file_format import VERSION, LedgerFile, Row, field_lines, list_lines
+from truegreen.docs.ledger.fingerprints import finding_fingerprint, is_excusable, named_steps
+from truegreen.docs.model import Results, StepResult
+from truegreen.docs.step_names import written_path
+from truegreen.docs.varying_keys import key_records
+
+# Replays the pages on restarted targets. It gives `None` if they cannot be restarted.
+Rerun = Callable[[], Results | None]
 
 _HEADER = "# Known drift in the docs. A row turns red when its drift is gone; delete it then.\n"
+_MOST_RUNS = 6
+_LONGEST_DESCRIPTION = 120
+
+
+class Observations:
+    """What each step did in one or more runs. It reruns until a run shows nothing new."""
+
+    def __init__(self, first: Results, rerun: Rerun, mask: Mask) -> None:
+        self._mask = mask
+        self._runs: list[Results] = []
+        self._steps: dict[tuple[str, str], list[StepResult]] = defaultdict(list)
+        self._seen: set[tuple[tuple[str, str], frozenset[str]]] = set()
+        # A write that is answered 202 goes on in the background, so later answers may be a race.
+        self._may_race = any(
+            x.observed_status == 202 and not x.facts.is_settled for x in first.steps
+        )
+        run: Results | None = first
+        while run and self._add(run) and len(self._runs) < _MOST_RUNS:
+            run = rerun()
+
+    @property
+    def varying_keys(self) -> tuple[str, ...]:
+        records = key_records([run.steps for run in self._runs])
+        return tuple(sorted(x.key for x in records if x.varies_everywhere and not x.is_red))
+
+    def rows(self) -> Iterator[tuple[StepResult, Row]]:
+        """A row, with no `id` or date, for each step that was not green in some run."""
+        for (page, name), results in self._steps.items():
+            failed = [each for each in results if each.finding and is_excusable(each.finding)]
+            if not (failed and (finding := failed[0].finding)):
+                continue
+            seen = dict.fromkeys(x for each in failed for x in differences_of(each, self._mask))
+            firm = tuple(each for each in seen if self._is_firm(each, results))
+            row = Row(0, "", page, "pending", code=finding.code, step=name)
+            yield (
+                results[0],
+                replace(
+                    row,
+                    request=_request_of(failed[0], self._mask),
+                    # A step that is not sent has only its code, which the row gives already.
+                    differences=() if tuple(seen) == firm == (finding.code,) else firm,
+                    may_differ=tuple(each for each in seen if each not in firm),
+                ),
+            )
+
+    def _add(self, run: Results) -> bool:
+        """Returns whether some step failed in a new way, or passed for the first time."""
+        self._runs.append(run)
+        known = len(self._seen)
+        for name, step in named_steps(run.steps).items():
+            self._steps[name].append(step)
+            self._seen.add((name, frozenset(differences_of(step, self._mask))))
+        return len(self._seen) > known
+
+    def _is_firm(self, name: str, results: list[StepResult]) -> bool:
+        """Whether a difference can only go away because someone has mended the page or the app."""
+        found = [differences_of(each, self._mask).get(name) for each in results]
+        values = {tuple(each.live for each in alike) for alike in found if alike is not None}
+        if None in found or len(values) > 1 or name in UNANSWERED:
+            return False
+        is_status = name.startswith("status: ")
+        return name.endswith(RED) or not found[0] or (is_status and not self._may_race)
 
 
 def refuse_second_baseline(ledger: LedgerFile, item: str) -> None:
@@ -27,33 +98,37 @@ def refuse_second_baseline(ledger: LedgerFile, item: str) -> None:
         )
 
 
-def write_baseline(config: Config, path: str, item: str, results: Results) -> None:
-    rows = [
-        f"  # {_comment(finding)}\n"
-        f"  - id: {_scalar(item.strip())}\n"
-        f"    doc: {_scalar(finding.path or '')}\n"
-        f"    board: pending\n"
-        f"    code: {finding.code}\n"
-        f"    command: {fingerprint(entry)}\n"
-        f"    since: {today()}\n"
-        for entry in results.entries
-        if (finding := finding_of(entry)) and is_excusable(finding)
-    ]
+def write_baseline(
+    config: Config, path: str, item: str, results: Results, observed: Observations, mask: Mask
+) -> None:
+    """Comments that the file has already are kept, at its top."""
+    rows = [(step.line, row) for step, row in observed.rows()]
+    findings = (each for each in results.entries if isinstance(each, Finding))
+    rows += [(each.line or 0, _row_for(each, mask)) for each in findings if is_excusable(each)]
+    lines = [f"version: {VERSION}", f"ceiling: {len(rows)}"]
+    lines += [*list_lines("varies", observed.varying_keys), "claims:" if rows else "claims: []"]
+    for line, row in rows:
+        first, *others = field_lines(replace(row, id=item.strip(), since=str(today())))
+        lines.append(f"  # at line {line} when it was recorded" if line else "  # the whole page")
+        lines += [f"  - {first}", *(f"    {each}" for each in others)]
     file = config.root / path
-    lines = read_text(file, path).splitlines() if file.exists() else []
-    header = "".join(f"{line}\n" for line in lines if line.startswith("#")) or _HEADER
-    claims = "claims:\n" + "".join(rows) if rows else "claims: []\n"
-    write_atomic(file, f"{header}ceiling: {len(rows)}\n{claims}".encode(errors="backslashreplace"))
+    before = read_text(file, path).splitlines() if file.exists() else []
+    header = "".join(f"{line}\n" for line in before if line.startswith("#")) or _HEADER
+    write_atomic(file, (header + "\n".join(lines) + "\n").encode())
 
 
-def _comment(finding: Finding) -> str:
-    """The place alone: a message may quote a response."""
-    return f"at line {finding.line} when it was recorded" if finding.line else "the whole page"
+def _row_for(finding: Finding, mask: Mask) -> Row:
+    claim = _brief(finding.source or finding.message, mask)
+    row = Row(0, "", finding.path or "", "pending", claim=claim, code=finding.code)
+    return replace(row, command=finding_fingerprint(finding))
 
 
-def _scalar(text: str) -> str:
-    return (
-        text
-        if re.fullmatch(r"[A-Za-z][\w./-]*[-./][\w./-]*", text)
-        else json.dumps(text, ensure_ascii=False)
-    )
+def _request_of(step: StepResult, mask: Mask) -> str:
+    """As the page writes it, with `*` for a live value. The command, if it has no request."""
+    path = "/".join("*" if each is None else each for each in written_path(step))
+    target = step.target if step.target in step.source else path
+    return _brief(f"{step.method} {target}" if step.method else step.source, mask)
+
+
+def _brief(text: str, mask: Mask) -> str:
+    return clipped(" ".join(mask(text).replace("\\\n", "").split()), _LONGEST_DESCRIPTION)

@@ -1,4 +1,4 @@
-"""The ledger's rows as debts."""
+"""Holding the ledger to the debt rule: the age of each row, its tracking item, and the ceiling."""
 
 import datetime as dt
 import re
@@ -12,7 +12,7 @@ from truegreen.docs.ledger.file_format import LedgerFile, Row
 
 
 def judge_rows(config: Config, ledger: LedgerFile, rows: list[Row]) -> Tally:
-    """The ceiling is for the whole ledger, whichever rows this run judges."""
+    """Check the age and the item of each of `rows`, and the whole ledger against its ceiling."""
     pending = [row for row in rows if row.board.lower() == "pending"]
     committed = (
         _commit_dates(config, ledger.path) if any(row.since is None for row in pending) else {}
@@ -35,6 +35,7 @@ def judge_rows(config: Config, ledger: LedgerFile, rows: list[Row]) -> Tally:
 
 
 def lower_ceiling(config: Config, ledger: LedgerFile) -> bool:
+    """Set the ceiling to the number of rows, if that is lower. Returns whether it was."""
     if ledger.ceiling is None or ledger.ceiling <= len(ledger.rows):
         return False
     content = read_bytes(config.root / ledger.path, ledger.path)
@@ -48,7 +49,7 @@ def lower_ceiling(config: Config, ledger: LedgerFile) -> bool:
 
 
 def _commit_dates(config: Config, path: str) -> dict[int, str]:
-    """By line. git gives the present time for a line that is not committed yet."""
+    """When each line of the file was committed. git gives the present for a new line."""
     file = config.root / path
     if find_git_root(file.parent) is None:
         return {}

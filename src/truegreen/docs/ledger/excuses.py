@@ -1,116 +1,185 @@
-"""Letting each row excuse its one finding, and holding the rows to account."""
+"""Applying the ledger's rows: what a row excuses becomes an xfail, and a wrong row is reported."""
 
 import re
 from collections import defaultdict
 
 from msgspec.structs import replace
 
-from truegreen.core.findings import Finding
-from truegreen.docs.ledger.file_format import Row
-from truegreen.docs.ledger.fingerprints import fingerprint, is_excusable
-from truegreen.docs.model import Results, StepResult, finding_of
+from truegreen.core.findings import Finding, Outcome
+from truegreen.core.wording import some_of
+from truegreen.docs.ledger.differences import RED, UNANSWERED, Mask, differences_of, is_listed
+from truegreen.docs.ledger.file_format import LedgerFile, Row
+from truegreen.docs.ledger.fingerprints import finding_fingerprint, is_excusable, named_steps
+from truegreen.docs.ledger.old_rows import OldRows
+from truegreen.docs.model import Discrepancy, Results, StepResult
+from truegreen.docs.run.failure_report import finding_for_rest
 
 _KINDS = {
     "broken-anchor": "anchors",
     "unknown-route": "routes",
     "default-mismatch": "defaults",
     "count-mismatch": "counts",
+    "description-disagrees": "schemas",
 }
-# With these, nothing tells whether the step still drifts.
-_UNANSWERED = ("target-unavailable", "no-answer", "blocked")
+# A page with one of these was not replayed, so its rows cannot be judged.
 _UNREPLAYED = ("before-page-failed", "job-died")
 
 
 def kind_of(row: Row) -> str:
-    return _KINDS.get(row.code, "recipes")
+    """The kind of claim that a row is about, as `only` names it."""
+    return "recipes" if row.step else _KINDS.get(row.code, "recipes")
 
 
-def apply_rows(path: str, rows: list[Row], results: Results) -> None:
+def apply_rows(ledger: LedgerFile, rows: list[Row], results: Results, mask: Mask) -> None:
     """Turn the findings that `rows` excuse into xfails, and add a finding for each wrong row."""
-    excuses = _Excuses(path, results)
-    results.entries += [objection for row in rows if (objection := excuses.settle(row))]
+    excuses = _Excuses(ledger, results, mask)
+    objections = [objection for row in rows if (objection := excuses.apply(row))]
+    for step in results.steps:
+        excuses.excuse_varying_values(step)
+    results.entries += objections
 
 
 class _Excuses:
-    def __init__(self, path: str, results: Results) -> None:
-        self._path = path
+    def __init__(self, ledger: LedgerFile, results: Results, mask: Mask) -> None:
+        self._ledger = ledger
         self._entries = results.entries
-        # These two hold positions in `_entries`: the steps by page, and what a row could excuse.
-        self._steps: dict[str, dict[int, StepResult]] = defaultdict(dict)
-        self._excusable: dict[tuple[str | None, str, str], list[int]] = defaultdict(list)
-        self._unanswered: set[tuple[str, str]] = set()
+        self._mask = mask
+        steps, findings = results.steps, results.findings
+        # A row takes what it excuses out of these, so that no other row can have it.
+        self._named = named_steps(steps)
+        self._old_rows = OldRows(steps)
+        self._by_path: dict[str, list[StepResult]] = defaultdict(list)
+        for step in steps:
+            self._by_path[step.path].append(step)
+        self._positions: dict[tuple[str | None, str], list[int]] = defaultdict(list)
         for index, entry in enumerate(results.entries):
-            finding = finding_of(entry)
-            if finding and is_excusable(finding):
-                self._excusable[finding.path, finding.code, fingerprint(entry)].append(index)
-            if isinstance(entry, StepResult):
-                self._steps[entry.path][index] = entry
-                if entry.state == "unmeasured" and (not finding or finding.code in _UNANSWERED):
-                    self._unanswered.add((entry.path, fingerprint(entry)))
-        findings = results.findings
+            if isinstance(entry, Finding) and is_excusable(entry):
+                self._positions[entry.path, finding_fingerprint(entry)].append(index)
         self._unreplayed = {each.path for each in findings if each.code in _UNREPLAYED}
         self._lacks_routes = any(each.code == "routes-unknown" for each in findings)
 
-    def settle(self, row: Row) -> Finding | None:
+    def apply(self, row: Row) -> Finding | None:
+        """Returns what is wrong with the row, if anything is."""
         if row.board.lower() != "pending":
             message = f"{row.id} is `{row.board}`, not `pending`, so it excuses nothing"
-            return self._objection(
-                "ledger-closed", row, message, "fix the drift and delete the row"
-            )
+            fix = "fix the drift and delete the row"
+            return Finding("ledger-closed", "fail", message, self._ledger.path, row.line, fix)
         if row.doc in self._unreplayed:
             return None
-        return self._settle_by_fingerprint(row) if row.code else self._settle_by_status(row)
+        if row.step:
+            return self._apply_to_step(row)
+        return self._apply_by_fingerprint(row) if row.command else self._apply_to_status(row)
 
-    def _settle_by_fingerprint(self, row: Row) -> Finding | None:
-        waiting = self._excusable[row.doc, row.code, row.command]
-        while waiting:
-            if self._excuse(waiting.pop(0), row):
-                return None
-        if (row.doc, row.command.partition("-")[0]) in self._unanswered:
+    def excuse_varying_values(self, step: StepResult) -> None:
+        """A step may have passed by luck when the baseline was written, and so have no row."""
+        is_open = step.finding and step.finding.outcome == "unmeasured"
+        if is_open and step.discrepancies and all(map(self._varies, step.discrepancies)):
+            _excuse_step(step, f"`varies` in {self._ledger.path}")
+
+    def _apply_to_step(self, row: Row) -> Finding | None:
+        what = f"`{row.request or row.code}` in {row.doc}"
+        step = self._named.pop((row.doc, row.step), None)
+        if step is None or step.state == "skipped":
+            return self._stale(row, f"{row.id} excuses {what}, which is gone or has changed")
+        found, is_unanswered = differences_of(step, self._mask), _is_unanswered(step)
+        firm = row.differences or (() if row.may_differ else (row.code,))
+        self._excuse_listed(step, found, {*firm, *row.may_differ}, row)
+        plain = {name.removesuffix(RED) for name in found}
+        gone = [name for name in firm if name.removesuffix(RED) not in plain]
+        if gone and not is_unanswered:
+            message = f"{row.id} excuses {some_of(gone)} for {what}, which no longer happens"
+            is_whole = len(gone) == len(firm) and step.state != "xfail"
+            return self._stale(row, message, fix=None if is_whole else "delete that from the row")
+        if step.state == "pass":
+            fix = "delete the row, unless the answer varies"
+            return self._stale(row, f"{row.id} excuses {what}, which held this time", "note", fix)
+        return None
+
+    def _excuse_listed(
+        self, step: StepResult, found: dict[str, list[Discrepancy]], listed: set[str], row: Row
+    ) -> None:
+        """Excuse the step, or give it the finding that its other differences would have alone."""
+        # `--update` must not rewrite drift that is being tracked.
+        step.edits = []
+        others = {
+            name: alike
+            for name, alike in found.items()
+            if not (is_listed(name, listed) or (alike and all(map(self._varies, alike))))
+        }
+        if not others:
+            _excuse_step(step, row.id)
+        elif len(others) < len(found) and all(others.values()):
+            step.discrepancies = [each for alike in others.values() for each in alike]
+            step.finding = finding_for_rest(step, step.discrepancies)
+            step.state = "fail" if step.finding.outcome == "fail" else "unmeasured"
+
+    def _varies(self, each: Discrepancy) -> bool:
+        return each.sort == "value" and not each.is_red and each.key in self._ledger.varies
+
+    def _apply_by_fingerprint(self, row: Row) -> Finding | None:
+        if positions := self._positions[row.doc, row.command]:
+            index = positions.pop(0)
+            if isinstance(finding := self._entries[index], Finding):
+                self._entries[index] = _as_xfail(finding, row.id)
             return None
-        if self._lacks_routes and kind_of(row) == "routes":
+        steps, named = self._old_rows.take(row), self._old_rows.named_by(row)
+        for step in steps:
+            _excuse_step(step, row.id)
+        if steps or any(map(_is_unanswered, named)):
+            return None
+        if self._lacks_routes and kind_of(row) in ("routes", "schemas"):
             return None
         message = f"{row.id} excuses a `{row.code}` in {row.doc} that is gone or has changed"
-        return self._objection("ledger-stale", row, message, "delete the row")
+        return self._stale(row, message)
 
-    def _settle_by_status(self, row: Row) -> Finding | None:
-        steps = {n: step for n, step in self._steps[row.doc].items() if _is_named(step, row)}
+    def _apply_to_status(self, row: Row) -> Finding | None:
+        steps = [step for step in self._by_path[row.doc] if _is_named(step, row)]
         if not steps:
             message = f"no unexcused step in {row.doc} requests {row.probe} and prints {row.expect}"
             fix = "`expect` is the status that the page prints, never the live one"
-            return self._objection("ledger-mismatch", row, message, fix)
-        drifted = [n for n, x in steps.items() if x.finding and x.finding.code == "status-mismatch"]
-        unanswered = [n for n, step in steps.items() if step.observed_status is None]
-        index = (drifted or unanswered or list(steps))[0]
-        self._steps[row.doc].pop(index).edits = []
+            return Finding("ledger-mismatch", "fail", message, self._ledger.path, row.line, fix)
+        drifted = [step for step in steps if _has_wrong_status(step)]
+        unanswered = [step for step in steps if step.observed_status is None]
+        taken = (drifted or unanswered or steps)[0]
+        self._by_path[row.doc].remove(taken)
+        taken.edits = []
         if drifted:
-            self._excuse(index, row)
+            _excuse_step(taken, row.id)
+        if drifted or unanswered:
             return None
         message = f"{row.probe} now answers {row.expect}, as {row.doc} says, so {row.id} is settled"
-        return (
-            None if unanswered else self._objection("ledger-stale", row, message, "delete the row")
-        )
+        return self._stale(row, message)
 
-    def _excuse(self, index: int, row: Row) -> bool:
-        """Returns false if another row has excused that entry already."""
-        entry = self._entries[index]
-        finding = finding_of(entry)
-        if finding is None or finding.outcome == "xfail":
-            return False
-        excused = replace(
-            finding, outcome="xfail", message=f"{finding.message} ({row.id})", fix=None
-        )
-        if isinstance(entry, StepResult):
-            entry.finding, entry.state, entry.edits = excused, "xfail", []
-        else:
-            self._entries[index] = excused
-        return True
+    def _stale(
+        self, row: Row, message: str, outcome: Outcome = "fail", fix: str | None = None
+    ) -> Finding:
+        path = self._ledger.path
+        return Finding("ledger-stale", outcome, message, path, row.line, fix or "delete the row")
 
-    def _objection(self, code: str, row: Row, message: str, fix: str) -> Finding:
-        return Finding(code, "fail", message, self._path, row.line, fix)
+
+def _excuse_step(step: StepResult, reason: str) -> None:
+    if step.finding and is_excusable(step.finding):
+        step.finding, step.state, step.edits = _as_xfail(step.finding, reason), "xfail", []
+
+
+def _as_xfail(finding: Finding, reason: str) -> Finding:
+    return replace(finding, outcome="xfail", message=f"{finding.message} ({reason})", fix=None)
+
+
+def _is_unanswered(step: StepResult) -> bool:
+    """After a target has died, only its first step has a finding."""
+    return step.finding.code in UNANSWERED if step.finding else step.state == "unmeasured"
+
+
+def _has_wrong_status(step: StepResult) -> bool:
+    if not (step.finding and step.finding.blocks_green):
+        return False
+    is_mismatch = step.finding.code == "status-mismatch"
+    return is_mismatch or step.observed_status not in (None, step.expected.printed_status)
 
 
 def _is_named(step: StepResult, row: Row) -> bool:
+    """Whether a row's `probe`, `expect` and `method` fit the step."""
     if str(step.expected.printed_status) != row.expect or (
         row.method and step.method and row.method.upper() != step.method.upper()
     ):

@@ -1,12 +1,14 @@
-"""Naming a finding so that moving it changes nothing, and editing it does."""
+"""Short names for steps and findings, which survive a move on the page but not an edit."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from hashlib import sha256
 
 from truegreen.core.findings import Finding
-from truegreen.docs.model import Entry
+from truegreen.docs.model import StepResult
 
-# These say that the run itself is not to be trusted.
+# These say that the run itself went wrong, which is not drift in the docs.
 _INEXCUSABLE = ("target-unavailable", "before-page-failed")
 
 
@@ -14,15 +16,33 @@ def is_excusable(finding: Finding) -> bool:
     return finding.blocks_green and bool(finding.path) and finding.code not in _INEXCUSABLE
 
 
-def fingerprint(entry: Entry) -> str:
-    """A step's includes the status that it got, so that an excused 404 does not cover a 500."""
-    if isinstance(entry, Finding):
-        # Numbers in a message are lines, or live values.
-        return _digest(f"{entry.source} {re.sub(r'[0-9]+', '', entry.message)}")
-    expected = entry.expected
-    claims = f"{expected.printed_status} {expected.shown and expected.shown.written}"
-    digest = _digest(f"{entry.source} {claims}")
-    return f"{digest}-{entry.observed_status}" if entry.observed_status else digest
+def finding_fingerprint(finding: Finding) -> str:
+    """For a finding that belongs to no step. Its numbers are lines or live values, so they go."""
+    # This message also says what the server answered, which may vary.
+    text = finding.cause if finding.code == "description-disagrees" else None
+    return _digest(f"{finding.source} {text or re.sub(r'[0-9]+', '', finding.message)}")
+
+
+def named_steps(steps: Iterable[StepResult]) -> dict[tuple[str, str], StepResult]:
+    """Each step by its page and its fingerprint. A repeat on one page gets `.2`, `.3` and so on."""
+    named = {}
+    seen: Counter[tuple[str, str]] = Counter()
+    for step in steps:
+        page, digest = step.page, fingerprints_of(step)[0]
+        seen[page, digest] += 1
+        named[page, digest if seen[page, digest] == 1 else f"{digest}.{seen[page, digest]}"] = step
+    return named
+
+
+def fingerprints_of(step: StepResult) -> list[str]:
+    """The digest of a step's command and claims, and then digests with a claim left out.
+
+    A row in format 1 may have one of the latter, as release 0.1.0 read fewer kinds of claim.
+    """
+    status, shown = step.expected.printed_status, step.expected.shown
+    responses = (shown.written, f"[] {shown.body}", None) if shown else (None,)
+    texts = (f"{step.source} {each} {written}" for written in responses for each in (status, None))
+    return [_digest(text) for text in dict.fromkeys(texts)]
 
 
 def _digest(text: str) -> str:

@@ -1,42 +1,69 @@
-"""A project's ledger over the course of a run."""
+"""The ledger as one run uses it: read first, then written if asked, and then applied."""
 
 from collections.abc import Callable
 
 from truegreen.core.config import Config
 from truegreen.core.wording import counted
-from truegreen.docs.ledger.baseline import refuse_second_baseline, write_baseline
+from truegreen.docs.ledger.baseline import (
+    Observations,
+    Rerun,
+    refuse_second_baseline,
+    write_baseline,
+)
 from truegreen.docs.ledger.debts import judge_rows, lower_ceiling
+from truegreen.docs.ledger.differences import Mask
 from truegreen.docs.ledger.excuses import apply_rows, kind_of
-from truegreen.docs.ledger.file_format import LedgerFile, read_ledger
+from truegreen.docs.ledger.file_format import LedgerFile, Row, read_ledger
+from truegreen.docs.ledger.old_rows import OldRows, rewrite_old_rows
 from truegreen.docs.model import Results
+
+# Whether the run checked a kind of claim on a page: `in_scope(page, kind)`.
+Scope = Callable[[str, str], bool]
 
 
 class Ledger:
-    """Raises `Refusal` for a bad ledger, before anything is sent. Methods that write say what."""
+    """Raises `Refusal` for a bad ledger, so that it is refused before anything is sent.
 
-    def __init__(self, config: Config, path: str, baseline: str | None) -> None:
+    A method that writes the file returns lines that tell the user so.
+    """
+
+    def __init__(self, config: Config, path: str, baseline: str | None, mask: Mask) -> None:
         self._config = config
         self._path = path
         self._baseline = baseline
+        self._mask = mask
         is_new = baseline is not None and not (config.root / path).exists()
-        self._ledger = LedgerFile(path) if is_new else read_ledger(config, path)
+        self._file = LedgerFile(path) if is_new else read_ledger(config, path)
         if baseline is not None:
-            refuse_second_baseline(self._ledger, baseline)
+            refuse_second_baseline(self._file, baseline)
 
-    def adopt(self, results: Results) -> list[str]:
+    def write_baseline(self, results: Results, rerun: Rerun) -> list[str]:
         if self._baseline is None:
             return []
-        write_baseline(self._config, self._path, self._baseline, results)
-        self._ledger = read_ledger(self._config, self._path)
-        return [f"wrote {counted(len(self._ledger.rows), 'row')} to {self._path}"]
+        observed = Observations(results, rerun, self._mask)
+        write_baseline(self._config, self._path, self._baseline, results, observed, self._mask)
+        self._file = read_ledger(self._config, self._path)
+        return [f"wrote {counted(len(self._file.rows), 'row')} to {self._path}"]
 
-    def apply(self, results: Results, is_judged: Callable[[str, str], bool]) -> None:
-        """`is_judged(page, kind)` tells whether the run looked at such claims."""
-        rows = [row for row in self._ledger.rows if is_judged(row.doc, kind_of(row))]
-        apply_rows(self._path, rows, results)
-        results.add_claims(judge_rows(self._config, self._ledger, rows))
-
-    def tighten(self) -> list[str]:
-        if not lower_ceiling(self._config, self._ledger):
+    def rewrite_old_rows(self, results: Results, rerun: Rerun, in_scope: Scope) -> list[str]:
+        steps, old = results.steps, OldRows(results.steps)
+        rows = [row for row in self._rows(in_scope) if row.command and old.named_by(row)]
+        if not rows:
             return []
-        return [f"lowered the ceiling in {self._path} to {len(self._ledger.rows)}"]
+        observed = Observations(results, rerun, self._mask)
+        changed = rewrite_old_rows(self._config, self._file, rows, steps, observed)
+        self._file = read_ledger(self._config, self._path)
+        return [f"rewrote {counted(changed, 'row')} of {self._path}"] if changed else []
+
+    def apply(self, results: Results, in_scope: Scope) -> None:
+        rows = self._rows(in_scope)
+        apply_rows(self._file, rows, results, self._mask)
+        results.add_claims(judge_rows(self._config, self._file, rows))
+
+    def lower_ceiling(self) -> list[str]:
+        if not lower_ceiling(self._config, self._file):
+            return []
+        return [f"lowered the ceiling in {self._path} to {len(self._file.rows)}"]
+
+    def _rows(self, in_scope: Scope) -> list[Row]:
+        return [row for row in self._file.rows if in_scope(row.doc, kind_of(row))]

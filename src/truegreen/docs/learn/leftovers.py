@@ -1,0 +1,57 @@
+"""Lessons for steps that get no answer, and suggestions for what only the user can supply."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from truegreen.docs.learn.lessons import Lesson, where
+from truegreen.docs.learn.step_entries import step_lessons
+from truegreen.docs.learn.trials import Run
+from truegreen.docs.model import StepResult
+from truegreen.docs.run.stopped_target import STOPS_TARGET
+from truegreen.docs.run.unsent import Ambiguous
+from truegreen.docs.settings import DocsSettings
+from truegreen.shell.placeholders import Undefined
+
+_MOST_VARIABLES = 8
+
+
+def skips(run: Run, settings: DocsSettings) -> Iterator[Lesson]:
+    """`skip` for each step that times out or stops the server."""
+    skip_reasons = {
+        "timeout": ("times out", f"no answer within {settings.timeout:g}s"),
+        STOPS_TARGET: ("stops the server", "the server was gone after this step"),
+    }
+    for cause, (skip, reason) in skip_reasons.items():
+        steps = [step for step in run.steps if step.finding and step.finding.cause == cause]
+        yield from step_lessons(steps, run.steps, {"skip": skip}, reason)
+
+
+def suggestions(run: Run, settings: DocsSettings, known: Sequence[Lesson]) -> Iterator[Lesson]:
+    """Undecided lessons: no run can tell a token, a second service, or how to wait for a write."""
+    offered = {name for each in known if each.key == "vars" for name in each.value}
+    undefined: dict[str, list[StepResult]] = defaultdict(list)
+    for step in run.steps:
+        if isinstance(step.problem, Undefined) and step.problem.name not in offered:
+            undefined[step.problem.name].append(step)
+    for name in sorted(undefined, key=lambda each: -len(undefined[each]))[:_MOST_VARIABLES]:
+        yield _suggestion("vars", {name: ""}, f"has no value {where(undefined[name])}")
+    if steps := [x for x in run.steps if isinstance(x.problem, Ambiguous) and x.origins]:
+        hosts = sorted({step.origins[-1].authority for step in steps})
+        reason = f"named {where(steps)}; list it here only if it means this target"
+        yield _suggestion("hosts", hosts, reason)
+    if steps := [
+        x for x in run.steps if _has_code(x, "needs-login") and x.observed_status in (401, 403)
+    ]:
+        reason = f"the target asks for a login {where(steps)}"
+        yield _suggestion("headers", ["Authorization: Bearer TOKEN"], reason)
+    if not settings.settle and (steps := [x for x in run.steps if x.observed_status == 202]):
+        reason = f"a write is answered 202 {where(steps)}; say how to wait until it is done"
+        yield _suggestion("settle", {"get": "/PATH", "until": "JQ FILTER"}, reason)
+
+
+def _has_code(step: StepResult, code: str) -> bool:
+    return bool(step.finding and step.finding.code == code)
+
+
+def _suggestion(key: str, value: object, reason: str) -> Lesson:
+    return Lesson(key, value, reason, is_decided=False)

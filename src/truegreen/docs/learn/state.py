@@ -1,0 +1,113 @@
+"""Lessons about the target's state: `fresh` and `setup`. Each is found by trying it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from truegreen.core.wording import counted
+from truegreen.docs.learn.lessons import Lesson, where
+from truegreen.docs.learn.trials import Run, Trials
+from truegreen.docs.model import StepResult
+from truegreen.docs.step_names import StepId, step_id
+
+_PAGES_TRIED = 3
+_MOST_SETUP_PAGES = 4
+_LACKS_DATA, _RED, _SAMPLE, _PASS = range(4)
+
+
+def state_lessons(trials: Trials, known: Sequence[Lesson]) -> Iterator[Lesson]:
+    """The better of two plans: `setup` pages alone, or `fresh` and the pages that it then needs."""
+    before, settings = trials.runs(known), trials.settings(known)
+    if not trials.can_repeat:
+        for page, steps in _setup_candidates(before[0], settings.setup, guess=False)[:1]:
+            lesson = Lesson("setup", [page], f"may make the data that is missing {where(steps)}")
+            yield lesson.undecided("a target at a `url` cannot be restarted to try it")
+        return
+    plans = [_with_setup_pages(trials, known, [])]
+    fresh = Lesson("fresh", True, "")
+    may_help = not settings.fresh and _differs_after_another_page(before[0])
+    if may_help and (gained := _Change(trials, known, [fresh]).gained):
+        reason = f"what holds alone fails after other pages {where(gained)}"
+        fresh = replace(fresh, reason=reason)
+        plans.append(_with_setup_pages(trials, known, [fresh]))
+    best = max(plans, key=lambda plan: _Change(trials, known, plan).worth)
+    yield from best
+    if len(plans) > 1 and best is plans[0]:
+        yield fresh.undecided("other steps need what earlier pages leave behind")
+
+
+class _Change:
+    """What more lessons do to the steps. A step counts only if both pairs of runs agree."""
+
+    def __init__(self, trials: Trials, known: Sequence[Lesson], more: Sequence[Lesson]) -> None:
+        before = _ranks(trials.runs(known))
+        # One run is enough to see that there is no gain.
+        for count in (1, 2):
+            runs = trials.runs([*known, *more], count)
+            after = _ranks(runs)
+            both = [
+                (x, before[step_id(x)], after[step_id(x)])
+                for x in runs[0].steps
+                if step_id(x) in before
+            ]
+            self.gained = [x for x, old, new in both if min(new) > max(*old, _RED)]
+            if not self.gained:
+                break
+        lost = sum(max(new) < min(old) and min(old) > _RED for _, old, new in both)
+        hides_a_red = any(old == {_RED} and new == {_LACKS_DATA} for _, old, new in both)
+        is_sound = not (hides_a_red or any(run.failures for run in runs))
+        self.worth = len(self.gained) - lost if is_sound else -len(both)
+
+
+def _with_setup_pages(trials: Trials, known: Sequence[Lesson], plan: list[Lesson]) -> list[Lesson]:
+    """Add to `plan`, one by one, each page that helps when it runs first."""
+    while len(setup := trials.settings([*known, *plan]).setup) < _MOST_SETUP_PAGES:
+        so_far = [*known, *plan]
+        for page, _ in _setup_candidates(trials.runs(so_far)[0], setup, guess=True):
+            change = _Change(trials, so_far, [Lesson("setup", [page], "")])
+            helped = [step for step in change.gained if step.page != page]
+            if change.worth > 0 and helped:
+                pages = counted(len({step.page for step in helped}), "other page")
+                plan = [*plan, Lesson("setup", [page], f"makes data that {pages} would miss")]
+                break
+        else:
+            break
+    return plan
+
+
+def _setup_candidates(
+    run: Run, setup: Sequence[str], *, guess: bool
+) -> list[tuple[str, list[StepResult]]]:
+    """Pages with a step that would make missing data. To `guess` adds those that write most."""
+    lacking = [x for x in run.steps if any(each.code == "needs-data" for each in x.discrepancies)]
+    named = Counter(step.provider[0] for step in lacking if step.provider)
+    writing = Counter(step.page for step in run.steps if guess and lacking and _creates(step))
+    pages = dict.fromkeys(page for each in (named, writing) for page, _ in each.most_common())
+    candidates = (
+        (page, [step for step in lacking if step.page != page])
+        for page in pages
+        if page not in setup
+    )
+    return [(page, steps) for page, steps in candidates if steps][:_PAGES_TRIED]
+
+
+def _creates(step: StepResult) -> bool:
+    return step.method in ("POST", "PUT") and (step.observed_status or 0) // 100 == 2
+
+
+def _differs_after_another_page(run: Run) -> bool:
+    """Whether an answer differs from its page after another page was replayed."""
+    answered = [step for step in run.steps if step.observed_status]
+    return any(step.discrepancies and step.page != answered[0].page for step in answered)
+
+
+def _ranks(runs: Sequence[Run]) -> dict[StepId, set[int]]:
+    ranks: dict[StepId, set[int]] = {}
+    for step in (step for run in runs for step in run.steps):
+        is_sample = step.finding and step.finding.code == "sample-differs"
+        other = _SAMPLE if is_sample else _LACKS_DATA
+        ranks.setdefault(step_id(step), set()).add(
+            {"pass": _PASS, "fail": _RED}.get(step.state, other)
+        )
+    return ranks
