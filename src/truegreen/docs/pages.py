@@ -73,6 +73,7 @@ class _Loader:
         self._root = root
         self._rules = tuple(IncludeRule(each.pattern, each.file) for each in settings.includes)
         self._is_excluded = path_matcher(settings.exclude)
+        self._reads_examples = not settings.only or bool({"recipes", "schemas"} & {*settings.only})
         self._included: dict[str, bytes | None] = {}
         self._description = _description_path(root, settings)
 
@@ -81,6 +82,10 @@ class _Loader:
         if path == self._description:
             description = load_description(self._root, path, page.text)
             return replace(page, linked_blocks=[], description=description)
+        # A page that cannot be decoded is refused now, before anything is sent.
+        decode(page.content, path)
+        if not self._reads_examples:
+            return page
         return _with_includes(page, self._read_included, self._rules)
 
     @cached_property
@@ -101,7 +106,6 @@ class _Loader:
 def _with_includes(
     page: Page, read: Callable[[str], bytes | None], rules: tuple[IncludeRule, ...]
 ) -> Page:
-    """Raises `Refusal` for a page that cannot be decoded, and so before anything is sent."""
     text = page.text
     if not has_includes(text, page.path, rules):
         return page
