@@ -299,12 +299,14 @@ def test_missing_data_names_the_step_that_would_create_it(site):
 
 @pytest.mark.parametrize(
     ("header", "expected"),
-    [("X-Version: 1.4", SAMPLE), ("X-Frame-Options: DENY", SAMPLE), ("Location: /a", RED)],
+    [("X-Version: 1.4", SAMPLE), ("Backoff: 10", SAMPLE), ("Location: /a", RED)],
 )
 def test_a_header_that_differs(site, header, expected):
     site.api.answers["GET /a"] = reply(200, X_Version="1.6")
     page = f"```console\n$ curl -i localhost/a\nHTTP/1.1 200 OK\n{header}\n```\n"
     assert outcomes(site.check(page, all=True)) == [expected]
+    ignored = site.check(all=True, ignore=[header.partition(":")[0]])
+    assert outcomes(ignored) == [RED] * (expected == RED)
 
 
 def test_a_port_is_held_to_the_one_that_the_whole_docs_use(site):

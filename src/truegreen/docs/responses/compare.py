@@ -14,9 +14,18 @@ from truegreen.docs.responses.parse import Head, Shown, ShownHeader
 from truegreen.docs.responses.policy import Policy
 from truegreen.docs.responses.request_values import RequestValues
 
+_PART_OF_THE_ANSWER = (
+    r"content-(?:type|location|range|disposition)|location|link|allow|www-authenticate|set-cookie"
+    r"|.*(?:total|count|page|cursor).*"
+)
 _NOT_COMPARED = frozenset(
     ("date", "server", "etag", "content-length", "transfer-encoding", "connection", "keep-alive")
 )
+
+
+def depends_on_set_up(header: str) -> bool:
+    """Whether a header may be absent only because of a proxy, a middleware or a setting."""
+    return not re.fullmatch(_PART_OF_THE_ANSWER, header)
 
 
 class Mismatch(Struct, gc=False):
@@ -33,7 +42,7 @@ class Mismatch(Struct, gc=False):
 
 
 class Comparison:
-    """With `allows_parts`, a page may show only a fragment, or only the start of a stream."""
+    """With `allows_parts`, a page may show a fragment, the start of a stream, or a proxy's header."""
 
     def __init__(self, policy: Policy, request: Request, *, allows_parts: bool) -> None:
         self._policy = policy
@@ -87,7 +96,9 @@ class Comparison:
         for shown in head.headers:
             name = shown.name.lower()
             live = [value for each, value in response.headers if each.lower() == name]
-            if name in _NOT_COMPARED or (live and self._policy.is_header_ignored(name)):
+            may_be_absent = self._allows_parts and depends_on_set_up(name)
+            is_ignored = (live or may_be_absent) and self._policy.is_header_ignored(name)
+            if name in _NOT_COMPARED or is_ignored:
                 continue
             choices = [*live, ", ".join(live)] if len(live) > 1 else live
             if not any(self._header_agrees(name, shown.value, value) for value in choices):

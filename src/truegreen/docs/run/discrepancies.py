@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from truegreen.core.messages import to_text
 from truegreen.core.secrets import MASK, is_secret_name
 from truegreen.docs.model import Discrepancy
-from truegreen.docs.responses.compare import Mismatch
+from truegreen.docs.responses.compare import Mismatch, depends_on_set_up
 from truegreen.docs.responses.json_diff import ABSENT, TYPE_NAMES, Difference
 from truegreen.docs.responses.json_paths import described
 from truegreen.docs.responses.parse import Shown
@@ -25,13 +25,6 @@ from truegreen.docs.run.masking import Masking
 
 # For each place and sort. The others are only counted.
 _MOST_LISTED = 3
-# A proxy, a server or a middleware adds these, so whether they come depends on the set-up.
-_SET_UP_HEADERS = (
-    "access-control-", "age", "alt-svc", "cache-control", "cf-", "content-encoding",
-    "content-security-policy", "expires", "pragma", "ratelimit", "referrer-policy", "status",
-    "strict-transport-security", "vary", "via", "x-amz", "x-cache", "x-content-type-options",
-    "x-frame-options", "x-powered-by", "x-rate", "x-request-id", "x-runtime", "x-xss-protection",
-)  # fmt: skip
 _UNMEASURED: dict[Severity, str] = {"data": "needs-data", "sample": "sample-differs"}
 
 
@@ -197,7 +190,7 @@ class Discrepancies:
             found = Discrepancy(
                 name, sort, True, message, "header-mismatch", name, shown.value, live or ""
             )
-            is_sample = live is not None or name.startswith(_SET_UP_HEADERS)
+            is_sample = live is not None or depends_on_set_up(name)
             yield self._rated(found, "sample" if is_sample else "wrong")
 
     def _rated(self, discrepancy: Discrepancy, severity: Severity) -> Discrepancy:
