@@ -20,6 +20,8 @@ METHODS = (
     "|PROPPATCH|MKCOL|LOCK|UNLOCK"
 )
 TAKE_A_BODY = ("POST", "PUT", "PATCH", "QUERY")
+# The lines of a multipart body that may come before its first boundary.
+_LONGEST_PREAMBLE = 50
 
 _REQUEST_LINE = re.compile(rf"[ \t]*({METHODS})[ \t\xa0]+(\S.*)")
 _VERSION = re.compile(r"(?:^|[ \t\xa0])HTTP/[123](?:\.[01])?(?!\S)")
@@ -163,10 +165,11 @@ def _read_headers(request: WrittenRequest, lines: Sequence[str]) -> int:
 def _next_request(request: WrittenRequest, lines: Sequence[str], start: int) -> int:
     """The parts of a batch look like requests, so a multipart body runs to its last boundary."""
     boundary = re.search(r'boundary="?([^";\s]+)', header(request.headers, "content-type") or "")
-    for index in range(start, len(lines)) if boundary else ():
-        if boundary and lines[index].strip() == f"--{boundary[1]}--":
-            start = index + 1
-            break
+    if boundary and f"--{boundary[1]}" in map(str.strip, lines[start : start + _LONGEST_PREAMBLE]):
+        closing = f"--{boundary[1]}--"
+        ends = (n + 1 for n in range(start, len(lines)) if lines[n].strip() == closing)
+        # Without its last boundary, nothing in the rest of the block is safe to send by itself.
+        start = next(ends, len(lines))
     for index in range(start, len(lines)):
         if _DEFINITION.match(lines[index]) or _request_line(lines, index):
             return index

@@ -16,12 +16,13 @@ _HOST_FIRST = r"(?:localhost|[\w-]+(?:\.[\w-]+)*(?:\.[a-z]{2,}|:\d+)|[\d.]{7,})(
 # `{id}`, `{{token}}` and `(id)` anywhere, and `:id` as a whole segment of a path.
 PARAMETER = r"\{\{ ?[\w.$-]+ ?\}\}|\{[A-Za-z_][\w.:-]*\}|(?<=/)\([\w:]+\)|(?<=/):[A-Za-z_]\w*"
 _UNFILLED_PATH = rf"{PARAMETER}|\{{[^{{}}]*\}}|\[[\w /.:-]+\]|\.{{3}}|…"
-_UNFILLED_QUERY = r"\{\{.*?\}\}|\{[?&]?[A-Za-z_][\w-]*\}|(?<![\w\]])\[&?\w[^\]]*=[^\]]*\]|\.{3}|…"
+_OPTIONAL_PART = r"(?<![\w\]])\[&?\w[^\[\]=]*+=[^\[\]]*+\]"
+_UNFILLED_QUERY = rf"\{{\{{[^{{}}]*\}}\}}|\{{[?&]?[A-Za-z_][\w-]*\}}|{_OPTIONAL_PART}|\.{{3}}|…"
 # The transport frames the request. A page's `Content-Length` seldom fits its indented body.
 _FRAMING = ("host", "content-length", "transfer-encoding", "connection", "keep-alive", "expect")
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 # Kibana's console takes comments and triple quotes, and Elastic's docs add callouts.
-_CONSOLE_SYNTAX = rf'"""(?s:(.*?))"""|({_STRING})|(?://|#).*|/\*(?s:.*?)\*/|<\d+>'
+_CONSOLE_SYNTAX = rf'"""(?s:(.*?))"""|({_STRING})|(?://|#).*|/\*(?s:.*?)(?:\*/|\Z)|<\d+>'
 _SKETCH = r"\.{3}|…|//|/\*|#|[<|?]|(?i:\b(?:string|str|number|int|integer|float|bool|boolean)\b)"
 
 
@@ -76,7 +77,7 @@ def _refuse_unfilled(target: str, headers: Headers) -> None:
     path, _, query = target.partition("?")
     path = re.sub(r"^https?://\[[\w:]+\]", "", path)
     places = [(_UNFILLED_PATH, path), (_UNFILLED_QUERY, query)]
-    places += [(r"\{+ ?[A-Za-z_][\w .-]*\}+|\.{3}$|…", value) for _, value in headers]
+    places += [(r"\{\{? ?[A-Za-z_][\w .-]*\}+|\.{3}$|…", value) for _, value in headers]
     for pattern, text in places:
         if found := re.search(pattern, text):
             if found[0] in ("...", "…"):
@@ -106,7 +107,7 @@ def _content(
     if "urlencoded" in stated or (not stated and re.match(r"\s*[\w.%\[\]-]+=", body)):
         # RFC 6749 and its followers break a long form before or after each `&`.
         _refuse_unfilled(f"?{body}", [])
-        joined = re.sub(r"\s*\n\s*", "", body.strip())
+        joined = "".join(line.strip() for line in body.split("\n"))
         return to_bytes(joined), "application/x-www-form-urlencoded"
     if re.fullmatch(r"\s*(?:[\[(][\w .-]+[\])]|\.{3}.*|….*)\s*", body):
         raise Unsupported(f"{quoted(body.strip())} stands for a body that is not shown")
@@ -114,7 +115,7 @@ def _content(
 
 
 def _multipart(body: str) -> str:
-    if re.search(r"(?m)^(?:< +\S|\W*(?:\.{3}|…)|[\[(][\w .-]+[\])]$)", body):
+    if re.search(r"(?m)^(?:< +\S|[ \t\[(<]*+(?:\.{3}|…)|[\[(][\w .-]+[\])]$)", body):
         raise Unsupported("a part of the multipart body is not shown")
     return body.replace("\n", "\r\n") + "\r\n"
 

@@ -173,7 +173,7 @@ def _route(step: Step) -> tuple[str, str] | None:
 def _with_stand_ins(word: Word) -> str:
     parts = [word] if isinstance(word, str) else word
     text = "".join(each if isinstance(each, str) else "0" for each in parts)
-    return re.sub(r"<[\w -]+>|\{+[\w -]+\}+", "0", text)
+    return re.sub(r"<[\w -]+>|\{\{?[\w -]+\}+", "0", text)
 
 
 class _AnyFile:
