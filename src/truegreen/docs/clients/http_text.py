@@ -207,7 +207,9 @@ def _is_response(request: WrittenRequest, lines: Sequence[str], head_end: int, f
 
 def _take_body(request: WrittenRequest, lines: Sequence[str], follows_blank_line: bool) -> None:
     is_data = re.match(r"\s*(?:[{\[<\"]|[\w.%\[\]-]+=|--)", lines[0])
-    is_announced = follows_blank_line and header(request.headers, "content-type") is not None
+    has_type = header(request.headers, "content-type") is not None
+    is_message = request.method in TAKE_A_BODY and bool(request.headers)
+    is_announced = follows_blank_line and (has_type or is_message)
     if request.body is not None or not (is_data or is_announced):
         request.problem = Unsupported(
             f"{quoted(lines[0].strip())} is neither a header nor the start of a body",

@@ -10,7 +10,7 @@ from truegreen.docs.clients.http import RAW
 from truegreen.docs.model import Expected, Recipe, RecipeOptions, Step
 from truegreen.docs.openapi.description import Description, Operation
 from truegreen.docs.openapi.nodes import Node
-from truegreen.docs.openapi.schemas import violations
+from truegreen.docs.openapi.schemas import Direction, Violation, violations
 from truegreen.docs.read.languages import MAY_BE_SHELL
 from truegreen.docs.read.marker_options import marker_options
 from truegreen.docs.read.openapi_examples import (
@@ -39,7 +39,7 @@ ReadBlocks = Callable[[list[Block], RecipeOptions], list[Recipe]]
 def description_recipes(
     description: Description, options: RecipeOptions, read: ReadBlocks
 ) -> Iterator[Recipe]:
-    root = description.root
+    root, schemas = description.root, _SchemaCheck()
     for owner in (root["info"], *root["tags"].elements()):
         yield from _markdown(owner["description"], options, read)
     for operation in description.operations:
@@ -53,7 +53,7 @@ def description_recipes(
             continue
         yield from _markdown(operation.node["description"], its_options, read)
         yield from _samples(operation, its_options, read)
-        yield from _examples(operation, its_options)
+        yield from _examples(operation, its_options, schemas)
 
 
 def _markdown(text: Node, options: RecipeOptions, read: ReadBlocks) -> list[Recipe]:
@@ -99,7 +99,9 @@ def _in_description(recipes: list[Recipe], text: Node) -> list[Recipe]:
     return recipes
 
 
-def _examples(operation: Operation, options: RecipeOptions) -> Iterator[Recipe]:
+def _examples(
+    operation: Operation, options: RecipeOptions, schemas: "_SchemaCheck"
+) -> Iterator[Recipe]:
     """A step for each request that the examples give, and one that counts each other example."""
     requests, responses = request_examples(operation), response_examples(operation)
     unsent = dict.fromkeys(responses, "no example request leads to it")
@@ -115,10 +117,12 @@ def _examples(operation: Operation, options: RecipeOptions) -> Iterator[Recipe]:
             unsent.pop(answer, None)
         yield Recipe(place.path, False, options, [step])
     for example, why in unsent.items():
+        if not schemas.is_new(example):
+            continue
         node, problem = example.node, Skipped(f"an example that is only held to its schema: {why}")
         source = " ".join(filter(None, (str(operation), example.status, example.name)))
         step = Step(node.line, source, FORM, problem=problem)
-        yield Recipe(node.path, False, options, [step], _schema_findings(example))
+        yield Recipe(node.path, False, options, [step], schemas.findings(example))
 
 
 def _variants(
@@ -155,28 +159,46 @@ def _step(
     expected = Expected()
     if answer:
         headers.append(f"Accept: {answer.media_type}")
-        expected = Expected(int(answer.status), answer.node.line, shown_example(answer))
+        expected = Expected(int(answer.status), answer.node.line, _shown(answer))
     sent = [] if request.body is None else ["", request.body]
     command = Command([RAW, operation.method, request.target, *headers, *sent])
     source = " ".join([operation.method, request.target, *(request.body or "").split()])
     return Step(line, source, FORM, command=command, expected=expected)
 
 
-def shown_example(example: Example) -> Shown:
+def _shown(example: Example) -> Shown:
     line = example.node.as_block("").line if example.is_text else example.node.line
     shown = read_shown(example.text.split("\n"), line, is_json=example.is_json)[0]
     shown.path = example.node.path
     return shown
 
 
-def _schema_findings(example: Example) -> list[Finding]:
-    node = example.node
-    if node.problem or example.is_text or not example.is_json:
-        return [node.problem] if node.problem else []
-    findings = []
-    for each in violations(example.schema, node.value, "response" if example.status else "request"):
-        message = f"the example disagrees with {each.node.path}:{each.node.line}: {each.message}"
-        fix = "correct the example or its schema"
-        finding = Finding("description-disagrees", "unmeasured", message, node.path, node.line, fix)
-        findings.append(each.node.problem or finding)
-    return findings
+class _SchemaCheck:
+    """Holds examples to their schemas. Most operations repeat the same few errors' examples."""
+
+    def __init__(self) -> None:
+        self._seen: set[object] = set()
+        self._violations: dict[object, list[Violation]] = {}
+
+    def is_new(self, example: Example) -> bool:
+        """False for an example that an earlier operation shares through `$ref`."""
+        is_new = example.node.identity not in self._seen
+        self._seen.add(example.node.identity)
+        return is_new
+
+    def findings(self, example: Example) -> list[Finding]:
+        node = example.node
+        if node.problem or example.is_text or not example.is_json:
+            return [node.problem] if node.problem else []
+        direction: Direction = "response" if example.status else "request"
+        key = example.schema.followed().identity, example.text, direction
+        if key not in self._violations:
+            self._violations[key] = violations(example.schema, node.value, direction)
+        return [each.node.problem or _disagrees(node, each) for each in self._violations[key]]
+
+
+def _disagrees(example: Node, violation: Violation) -> Finding:
+    place = f"{violation.node.path}:{violation.node.line}"
+    message = f"the example disagrees with {place}: {violation.message}"
+    fix = "correct the example or its schema"
+    return Finding("description-disagrees", "unmeasured", message, example.path, example.line, fix)
