@@ -96,3 +96,9 @@ def test_a_page_and_a_link_to_it_run_once_under_the_pages_own_name(site):
     report = site.check(fence("curl -X PUT $BASE/a # -> 201"), all=True)
     assert (site.api.targets(), codes(report)) == (["PUT /a"], ["status-mismatch"])
     assert places(report)[0][1] == "page.md:2"
+
+
+def test_a_block_that_is_included_without_its_marker_leaves_no_stray_marker(site):
+    site.project.write("a.md", "<!-- doccheck -->\n" + fence("curl $BASE/ok # -> 200"))
+    report = site.check(fence('--8<-- "a.md:3:3"'), all=True)
+    assert (report.verdict, site.api.targets()) == ("green", ["GET /ok"])

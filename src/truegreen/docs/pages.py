@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import zip_longest
 from pathlib import Path
 
 import msgspec
@@ -16,7 +17,7 @@ from truegreen.core.globs import path_matcher
 from truegreen.docs.openapi.description import Description, load_description
 from truegreen.docs.project_reader import read_in_project
 from truegreen.docs.settings import DocsSettings
-from truegreen.markup.blocks import Block
+from truegreen.markup.blocks import Block, Marker
 from truegreen.markup.formats import SUFFIXES, read_blocks
 from truegreen.markup.include_syntax import IncludeRule
 from truegreen.markup.includes import has_includes, read_with_includes
@@ -129,13 +130,24 @@ def _without_repeats(root: Path, pages: list[Page]) -> list[Page]:
     """
     real = {path: _real(root, path) for page in pages for path in page.included}
     included = set(real.values())
-    taken: set[tuple[str, int]] = set()
+    taken: set[object] = set()
+
+    def place(block: Block) -> object:
+        return real.get(block.path, block.path), block.line, type(block)
+
     kept = {}
     for page in sorted(pages, key=lambda each: (each.path in included, -len(each.included))):
         if page.path in included:
-            own = [x for x in page.blocks if (real.get(x.path, x.path), x.line) not in taken]
+            blocks = page.blocks
+            # A marker goes with its block.
+            own = [
+                block
+                for block, following in zip_longest(blocks, blocks[1:])
+                if place(following if following and isinstance(block, Marker) else block)
+                not in taken
+            ]
             kept[page.path] = page = replace(page, linked_blocks=own)
-        taken.update((real[x.path], x.line) for x in page.linked_blocks or () if x.path in real)
+        taken.update(place(block) for block in page.linked_blocks or () if block.path in real)
     return [kept.get(page.path, page) for page in pages]
 
 

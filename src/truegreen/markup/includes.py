@@ -152,7 +152,9 @@ class _Expander:
         try:
             source = self._source(include)
         except (_Unread, NoSuchPart, Refusal) as error:
-            if _may_hold_example(include, language):
+            # The rest of a fence cannot be read without it either.
+            is_in_code = fence is not None and "\n" in fence.text.strip()
+            if is_in_code or _may_hold_example(include, language):
                 return [UnreadInclude(use.line, use.path, include.target, str(error))]
             return [Prose(use.line, use.written, path=use.path)]
         if fence:

@@ -440,3 +440,11 @@ def test_a_unit_after_the_comment_belongs_to_the_value(project, check, unit, hel
     )
     result = check()
     assert (result.held, len(result.findings)) == (held, 1 - held)
+
+
+@pytest.mark.parametrize(
+    ("text", "claimed"), [("7 GB", "7"), ("7 minutes", "7 minutes"), ("10485760 GB", "10485760 GB")]
+)
+def test_a_mismatch_is_worded_as_existing_ledger_rows_expect(project, check, text, claimed):
+    project.write("README.md", f"{text} <!-- doccheck default=app.config:maxBytes -->")
+    assert check().findings[0].message.startswith(f"claimed {claimed}, observed")

@@ -73,8 +73,8 @@ class _Checker:
         counts["anchors_unchecked"] = len(self._unchecked)
         path, link = self._unchecked[0]
         message = (
-            f"{counted(len(self._unchecked), 'link')} not checked, being ignored or for a site "
-            f"generator to resolve; the first is `{link}`"
+            f"{counted(len(self._unchecked), 'link')} not checked (in `ignore_links`, or only a "
+            f"site generator can resolve them); the first is `{link}`"
         )
         note = Finding("anchors-unchecked", "note", message, path, link.line or None)
         return Tally([*findings, note], self._held, counts)

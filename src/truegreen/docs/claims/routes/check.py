@@ -97,11 +97,10 @@ def _findings(missing: list[_Claim], known: KnownRoutes) -> Iterator[Finding]:
         message, cause = f"there is no route `{claim}`", str(claim)
         outcome: Outcome = "unmeasured"
         if on_page[claim.page] >= _MANY_STRANGE_PATHS and _starts_unlike_any(claim, known, 1):
-            message += ", nor any like it, so the page may be about another API"
-            fix, cause = "if so, list that API's routes in `ignore_routes` under [docs]", claim.page
+            fix = "the page may be about another API; if so, list its routes in `ignore_routes`"
+            cause = claim.page
         elif longer := _shortened_from(claim, known):
-            message += f", unless that is short for `{longer}`"
-            fix = "write the whole path, or list the short one in `ignore_routes` under [docs]"
+            fix = f"if that is short for `{longer}`, write it out, or list it in `ignore_routes`"
         else:
             outcome = "fail"
             fix = _fix(claim.method, claim.path, known) if index < _MOST_SUGGESTIONS else ""

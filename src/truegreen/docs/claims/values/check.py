@@ -96,13 +96,16 @@ def _check(claim: InlineClaim, option: str, cited: Cited) -> Finding | None:
     meant = int(real) if isinstance(real, str) and re.fullmatch(r"[1-9][0-9]{0,17}", real) else real
     written = written_before(claim.before, claim.after, meant)
     if written is None:
-        fix = "put the comment straight after the value that it vouches for"
+        fix = "put the comment right after the value"
         return finding("bad-marker", f"no value stands before this {option} claim", fix)
     name = re.split(r"[:.]", reference)[-1] if option == "default" else ""
-    if is_same(written, meant, name):
+    value, with_unit = written
+    if is_same(with_unit, meant, name):
         return None
+    # Ledger rows hold a digest of the message, so it names a unit only where that is the mistake.
+    claimed = with_unit if is_same(value, meant, name) else value
     observed = MASK if option == "default" and _is_secret(reference, real) else _observed(real)
-    return finding(f"{option}-mismatch", f"claimed {written}, observed {observed} in {reference}")
+    return finding(f"{option}-mismatch", f"claimed {claimed}, observed {observed} in {reference}")
 
 
 def _reference(options: str) -> str:

@@ -20,10 +20,10 @@ _TRAILING = r"(?:[\s*_.,;:)|]|</(?!code)\w+>)*+"
 _MOST_WORDS = 4
 
 
-def written_before(before: str, after: str, real: object) -> str | None:
-    """The claimed value at the end of `before`. Only a number may have words after it.
+def written_before(before: str, after: str, real: object) -> tuple[str, str] | None:
+    """The claimed value at the end of `before`, and the same with any unit that follows it.
 
-    A number takes its unit along, even if that stands `after` the comment.
+    Only a number may have words after it. Its unit may also stand `after` the comment.
     """
     text = before.rstrip().rpartition("\n\n")[2][-500:]
     # Text before an earlier comment belongs to that comment.
@@ -36,13 +36,16 @@ def written_before(before: str, after: str, real: object) -> str | None:
     texts = [_text_of(word) for word in words]
     next_word = "".join(re.findall(r"^[\s*_]*+(%|[^\W\d_]++(?!['’-]))", after))
     if words and words[-1][0].endswith(("`", "</code>")):
-        return _with_unit(texts[-1], next_word) if is_amount else texts[-1]
+        return texts[-1], _with_unit(texts[-1], next_word if is_amount else "")
     for index in reversed(range(len(words))[-1 - _MOST_WORDS :] if is_amount else ()):
         if words[index][0] == "|":
             break
         if re.match(NUMBER, texts[index]) or texts[index].lower() in NUMBER_WORDS:
-            return _with_unit(texts[index], [*texts, next_word][index + 1])
-    return texts[-1] if texts and texts[-1] != "|" else None
+            whole = _with_unit(texts[index], [*texts, next_word][index + 1])
+            # A duration such as "90 minutes" is one value.
+            is_duration = index + 1 < len(texts) and seconds(whole) is not None
+            return whole if is_duration else texts[index], whole
+    return (texts[-1], texts[-1]) if texts and texts[-1] != "|" else None
 
 
 def is_same(written: str, real: object, name: str = "") -> bool:
