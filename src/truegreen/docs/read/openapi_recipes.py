@@ -1,5 +1,6 @@
 """An OpenAPI description as a page: its code samples, its Markdown and its operations' examples."""
 
+import re
 from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
@@ -9,8 +10,9 @@ from truegreen.core.step_errors import Skipped
 from truegreen.docs.clients.http import RAW
 from truegreen.docs.model import Expected, Recipe, RecipeOptions, Step
 from truegreen.docs.openapi.description import Description, Operation
+from truegreen.docs.openapi.dialects import Direction
 from truegreen.docs.openapi.nodes import Node
-from truegreen.docs.openapi.schemas import Direction, Violation, violations
+from truegreen.docs.openapi.schemas import Violation, violations
 from truegreen.docs.read.languages import MAY_BE_SHELL
 from truegreen.docs.read.marker_options import marker_options
 from truegreen.docs.read.openapi_examples import (
@@ -28,7 +30,8 @@ from truegreen.shell.syntax import Command
 
 FORM = "openapi"
 _SAMPLE_KEYS = ("x-codeSamples", "x-code-samples")
-_RENAMED_LANGUAGES = {"curl": "sh", "httpie": "sh", "xh": "sh", "cli": "sh", "wget": "sh"}
+# A sample's `lang` is free text, such as `cURL` or `Shell + HTTPie`. `PHP + cURL` is PHP.
+_SHELL_NAME = r"(?:curl|httpie|xh|wget|cli|shell|bash)\b"
 # The forms that are counted and never sent keep their names.
 _COUNTED_FORMS = ("wget", "code")
 
@@ -74,7 +77,7 @@ def _samples(operation: Operation, options: RecipeOptions, read: ReadBlocks) -> 
             yield Recipe(problem.path or node.path, False, options, findings=[problem])
         elif isinstance(source.value, str):
             name = str(sample["lang"].value or sample["language"].value or "").lower()
-            block = source.as_block(_RENAMED_LANGUAGES.get(name, name))
+            block = source.as_block("sh" if re.match(_SHELL_NAME, name) else name)
             is_read = block.language in MAY_BE_SHELL or block.language == "http"
             recipes = read([block], options) if is_read else []
             if not any(recipe.steps for recipe in recipes):
