@@ -1,4 +1,4 @@
-"""Which output is taken for a command's response, and which gets a note."""
+"""Which output is taken for a command's response, and which is reported as not compared."""
 
 import pytest
 
@@ -45,7 +45,7 @@ def found(site, page, **overrides):
         ('curl $BASE/n\n{"n": 1}\nThat is all.', NOTE),
         ("curl $BASE/n # -> 200\npython app.py\nThat is all.", GREEN),
         ("$ curl $BASE/n # -> 200\n$ python app.py\n# That is all.", GREEN),
-        ("curl $BASE/n # -> 200\n# curl $BASE/gone\nA=1", GREEN),
+        ("curl $BASE/n # -> 200\n# curl $BASE/gone\nA=1", ["unread-example"]),
         ("$ curl $BASE/word\nresult", GREEN),
         ("$ curl $BASE/word\n# It says:\nresult", GREEN),
         ("$ curl $BASE/metrics\n# HELP up Alive\nup 1", GREEN),
@@ -80,10 +80,10 @@ def test_values_pair_with_commands_only_if_each_is_whole(site, commands, shown, 
 @pytest.mark.parametrize(
     ("between", "expected"),
     [
-        ("### Example\n\n", GREEN),
+        ("### Example\n\n", NOTE),
         ("### Response\n\n#### Example\n\n", BODY),
         ("### Response\n\nIt is short.\n\n#### Example\n\n", BODY),
-        ("### Response\n\n#### Limits\n\n", GREEN),
+        ("### Response\n\n#### Error format\n\n", GREEN),
         ("It is short.\n\n**Response**\n\n", BODY),
         ("It is short.\n\n**Warning**\n\n", NOTE),
         (fence("get('/n')", "python") + "The response:\n\n", BODY),

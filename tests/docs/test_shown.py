@@ -336,16 +336,31 @@ def test_each_way_of_showing_a_response_is_compared(site, page):
         'Save this as `config.json`:\n\n```json\n{"n": 1}\n```',
         'The request body:\n\n```json\n{"n": 1}\n```',
         'To get a shorter response, send this:\n\n```json\n{"n": 1}\n```',
-        'One.\n\nTwo.\n\n```json\n{"n": 1}\n```',
         '```json title="settings.json"\n{"n": 1}\n```',
+        'The stored object looks like this:\n\n```json\n{"n": 1}\n```',
+        'The upstream service receives:\n\n```json\n{"n": 1}\n```',
+    ],
+)
+def test_what_is_plainly_not_the_response_is_noted(site, after):
+    report = site.check(block("curl $BASE/ok # -> 200") + after + "\n")
+    assert (report.verdict, codes(report, "note")) == ("green", ["response-not-compared"])
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        'One.\n\nTwo.\n\n```json\n{"n": 1}\n```',
         "```text\npong\n```",
         '```python\nget("/n")\n```\n\n```json\n{"n": 1}\n```',
         "Response:\n\n```js\n{ n: 1 }\n```",
+        '### Svar\n\n```json\n{"n": 1}\n```',
     ],
 )
-def test_what_is_not_taken_for_the_response_is_noted(site, after):
+def test_what_may_be_the_response_and_is_not_compared_is_unmeasured(site, after):
     report = site.check(block("curl $BASE/ok # -> 200") + after + "\n")
-    assert (report.verdict, codes(report, "note")) == ("green", ["response-not-compared"])
+    assert (report.verdict, codes(report)) == ("unmeasured", ["response-not-compared"])
+    settled = block("curl $BASE/ok # -> 200", options="response=none") + after + "\n"
+    assert site.check(settled).findings == []
 
 
 def test_a_new_section_is_not_the_response(site):
@@ -513,11 +528,9 @@ def test_only_the_very_next_block_is_taken_as_text(site):
         block("curl $BASE/ok # -> 200", options="response=text")
         + "```\n```\n\nOutput:\n\n```\nother\n```\n"
     )
-    assert site.check(page).verdict == "green"
-    assert (
-        site.check(block("curl $BASE/ok | jq . # -> 200", "some words", language="")).verdict
-        == "green"
-    )
+    assert codes(site.check(page)) == ["response-not-compared"]
+    page = block("curl $BASE/ok | jq . # -> 200", "some words", language="")
+    assert codes(site.check(page)) == ["response-not-compared"]
 
 
 GREEN, BODY, UNREADABLE = [], ["body-mismatch"], ["unreadable-response"]
@@ -568,8 +581,8 @@ def test_looser_ways_of_writing_json(site, options, shown, live, other):
         ('{"ok": true}\nand so on', "json", UNREADABLE, 0),
         ('{"ok": true}\nand so on', "", GREEN, 1),
         ('{"ok": false}\nand so on', "", BODY, 1),
-        ("In the log:\nHTTP/1.1 500 Error", "", GREEN, 1),
-        ("* one\n* two", "", GREEN, 1),
+        ("In the log:\nHTTP/1.1 500 Error", "", ["response-not-compared"], 0),
+        ("* one\n* two", "", ["response-not-compared"], 0),
         ("* Connected\n\n< HTTP/1.1 201 Created", "", ["status-mismatch"], 0),
         ("{ [5 bytes data]\n< HTTP/1.1 201 Created", "", ["status-mismatch"], 0),
         ("< HTTP/1.1 200 OK\n< X-Gone: 1", "", ["header-mismatch"], 0),

@@ -153,7 +153,7 @@ def test_a_marker_that_a_page_only_shows_is_text(site):
     ("text", "code"),
     [
         ("```sh\ncurl $BASE/gone # -> 200\n```\n", "unmarked-claim"),
-        (block('A=1\n# curl $BASE/gone\n{"a": 1}'), "response-not-compared"),
+        (block('A=1\n# curl $BASE/gone\n{"a": 1}'), "unread-example"),
         (block("$ A=$(curl $BASE/ok) # -> 200\n$ echo $A\nwrong"), "response-not-compared"),
         (block("A=$(curl $BASE/ok | jq -r .renamed) # -> 200"), "empty-output"),
         (block("curl $BASE/ok | grep renamed # -> 200"), "empty-output"),

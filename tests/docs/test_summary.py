@@ -17,13 +17,15 @@ def test_each_step_is_counted_once_by_what_became_of_it(site):
     assert [report.counts[kind] for kind in kinds] == [1] * 6
     assert report.summary == (
         "1 page; 6 steps: 1 with a body compared, 1 with a status claimed, 1 only held to 2xx,"
-        " 1 skipped, 1 foreign, 1 not answered; 1 output not compared"
+        " 1 skipped, 1 foreign, 1 not answered; 3 of 6 examples checked (6 curl);"
+        " 1 output not compared"
     )
 
 
 def test_the_closing_line_names_the_three_strengths_and_no_other_zero(site):
     assert site.check(GOOD).summary == (
-        "1 page; 1 step: 0 with a body compared, 1 with a status claimed, 0 only held to 2xx"
+        "1 page; 1 step: 0 with a body compared, 1 with a status claimed, 0 only held to 2xx;"
+        " 1 of 1 example checked (1 curl)"
     )
     assert site.check("# A\n[a](#a)\n").summary == "1 page; 0 steps; 1 anchor"
 

@@ -16,7 +16,7 @@ curl -LO https://downloads.acme.dev/a.tgz
 curl localhost:8000/<id>
 curl localhost:8000/ok -d @mine.json
 curl localhost:8000/ok | wc
-curl localhost:8000/{id}
+curl localhost:8000/a?b[c]=1
 ```
 
 ```dockerfile
@@ -36,6 +36,7 @@ def test_all_replays_what_is_the_projects_and_names_the_rest(site):
         (12, "missing-file", "unmeasured"),
         (13, "unsupported", "unmeasured"),
         (14, "broken-command", "fail"),
+        (18, "unread-example", "note"),
     ]
     assert (report.counts["foreign"], report.counts["skipped"], report.counts["markers"]) == (
         3,
@@ -155,7 +156,9 @@ def test_a_list_shares_the_variables_of_setup_pages_alone(site):
         (None, None),
         ("B", None),
     ]
-    assert report.summary == "2 steps, 1 ready, 1 needs-value; nothing was sent"
+    assert (
+        report.summary == "2 steps, 1 ready, 1 needs-value; 2 examples (2 curl); nothing was sent"
+    )
 
 
 def test_a_list_gives_the_reason_for_a_skip(site):

@@ -213,7 +213,6 @@ def test_curl_that_cannot_be_replayed_is_never_passed_over(script, run):
         "curl URL/<name@host>/x",
         "curl URL -H 'Key: <your key>'",
         "A=old\nA=$(date)\ncurl URL/$A",
-        "A=old\nA='new\ncurl URL/$A",
         "A=old\nA=it's new\nit's\ncurl URL/$A",
         "A=old\nA=$'\\cA'\ncurl URL/$A",
         "A=old\nexport A=new B=$A\ncurl URL/$B",

@@ -57,7 +57,8 @@ class Report(Struct):
     gate: str
     verdict: Verdict
     findings: list[Finding] = []
-    counts: dict[str, int] = {}
+    # Each is a number, except the docs gate's `examples`, which has one for each form.
+    counts: dict[str, Any] = {}
     # The closing line, after the verdict.
     summary: str = ""
     # Plain lines for the terminal form: the steps of a run, or what a command lists.

@@ -117,6 +117,8 @@ def _check(name: str, value: str | bool) -> None:
         raise Broken(f"the option `{value}` lacks its value")
     if name == EXPANDED:
         raise Unsupported("an `--expand-` option uses curl's own variables, which is not replayed")
+    if name == "proxy" and value in ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"):
+        raise Broken(f"`-x {value}` names a proxy, and not a method", f"write `-X {value}`")
     # An empty `--proxy` turns a proxy off. `--no-clobber` is the one that acts when it is off.
     if name in REFUSALS and bool(value) != (name == "clobber"):
         spelled = name if value else f"no-{name}"

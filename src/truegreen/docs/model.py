@@ -4,6 +4,8 @@ Nothing here knows how a request is written. A step only names its `form`, and `
 rest.
 """
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from msgspec import Struct, field
@@ -35,10 +37,16 @@ class RecipeOptions(Struct, frozen=True):
 class Expected(Struct, gc=False):
     """What the page says that a step's response will be."""
 
-    # The status in a `# -> NNN` comment, and that comment's line.
+    # The status in a `# -> NNN` comment or in the text around the command, and where that stands.
     status: int | None = None
     status_line: int = 0
     shown: Shown | None = None
+    status_path: str = ""
+    # The text says that the request returns JSON.
+    is_json: bool = False
+
+    def claim_status(self, status: int, path: str, line: int) -> None:
+        self.status, self.status_path, self.status_line = status, path, line
 
     @property
     def printed_status(self) -> int | None:
@@ -110,7 +118,19 @@ class ChangeDir(Struct, gc=False):
     folder: Word
 
 
-Action = Step | Assign | UnknownWrite | LocalPipeline | Sleep | ChangeDir
+class Exit(Struct, gc=False):
+    """A place where the reader's shell stops, depending on the request before it."""
+
+    line: int
+    # For messages: "`set -e`" or "`exit`".
+    cause: str
+    # `any-error` is for a condition that is not replayed, so an error status counts as well.
+    when: Literal["failure", "success", "any-error"]
+    # The block is a script of its own, so the blocks after it still run.
+    ends_only_block: bool = False
+
+
+Action = Step | Assign | UnknownWrite | LocalPipeline | Sleep | ChangeDir | Exit
 
 
 class Recipe(Struct, gc=False):
@@ -121,6 +141,13 @@ class Recipe(Struct, gc=False):
     options: RecipeOptions
     actions: list[Action] = []
     findings: list[Finding] = []
+    # The form of each example in it that is only counted.
+    not_replayed: list[str] = []
+
+    @property
+    def examples(self) -> list[str]:
+        """The form of each example in it."""
+        return [step.form for step in self.steps] + self.not_replayed
 
     @property
     def is_auto(self) -> bool:
@@ -236,6 +263,8 @@ class Results(Struct):
 
     entries: list[Entry] = []
     markers: int = 0
+    # How many examples the pages hold, by form.
+    examples: Counter[str] = field(default_factory=Counter)
     requests: int = 0
     # The method and path of each request that was answered.
     exercised: set[tuple[str, str]] = set()
@@ -264,6 +293,12 @@ class Results(Struct):
     @property
     def blocking_codes(self) -> set[str]:
         return {finding.code for finding in self.findings if finding.blocks_green}
+
+    def count(self, pages: Iterable[list[Recipe]]) -> None:
+        """Count the markers and examples in each page's recipes."""
+        for recipe in (each for recipes in pages for each in recipes):
+            self.markers += recipe.is_marked
+            self.examples.update(recipe.examples)
 
     def add_claims(self, tally: Tally) -> None:
         self.entries += tally.findings

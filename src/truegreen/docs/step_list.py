@@ -19,9 +19,10 @@ from truegreen.docs.run.replay import Replay
 from truegreen.docs.run.unsent import state_of
 from truegreen.docs.run.usual_ports import site_pages
 from truegreen.docs.settings import DocsSettings
+from truegreen.docs.summary import examples_by_form, examples_line
 from truegreen.shell.placeholders import Undefined
 
-STATES = ("ready", "needs-value", "foreign", "unsupported", "broken", "skipped")
+STATES = ("ready", "needs-value", "foreign", "unread", "unsupported", "broken", "skipped")
 
 
 def list_steps(
@@ -41,20 +42,22 @@ def _report(results: Results, masking: Masking) -> Report:
     rows = [_row(step, masking) for step in results.steps]
     states = Counter(row["state"] for row in rows)
     parts = [counted(len(rows), "step"), *(f"{states[x]:,} {x}" for x in STATES if states[x])]
+    counts: dict[str, Any] = {"markers": results.markers, "steps": len(rows), "requests": 0}
+    counts |= {"examples": examples_by_form(results)} | {each: states[each] for each in STATES}
+    examples = f"; {examples_line(counts)}" if counts["examples"] else ""
     return Report(
         "docs",
         "red" if any(finding.outcome == "fail" for finding in findings) else "done",
         findings,
-        {"markers": results.markers, "steps": len(rows), "requests": 0}
-        | {each: states[each] for each in STATES},
-        f"{', '.join(parts)}; nothing was sent",
+        counts,
+        f"{', '.join(parts)}{examples}; nothing was sent",
         [f"{row['path']}:{row['line']}: {row['state']}: {row['detail']}" for row in rows],
         {"steps": rows},
     )
 
 
 def _finding(entry: Entry) -> Finding | None:
-    """A listing is red for steps that cannot be replayed. It only lists those that lack config."""
+    """A listing is red for a step that can never be replayed, but not for one that lacks config."""
     if isinstance(entry, Finding):
         return entry
     state = entry.problem and state_of(entry.problem)
@@ -70,6 +73,7 @@ def _row(step: StepResult, masking: Masking) -> dict[str, Any]:
     return {
         "path": step.path,
         "line": step.line,
+        "form": step.form,
         "state": state_of(problem) if problem else "ready",
         "detail": masking.shown(detail, 160),
         # As the page names it. `None` stands for `$BASE`.

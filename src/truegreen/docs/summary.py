@@ -10,7 +10,7 @@ from truegreen.docs.run.masking import Masking
 from truegreen.docs.settings import KINDS
 
 
-def counts_of(run: Results, findings: list[Finding]) -> dict[str, int]:
+def counts_of(run: Results, findings: list[Finding]) -> dict[str, Any]:
     results = run.steps
     codes = Counter(result.finding.code for result in results if result.finding)
     answered = [result for result in results if result.observed_status is not None]
@@ -21,6 +21,8 @@ def counts_of(run: Results, findings: list[Finding]) -> dict[str, int]:
     return {
         "markers": run.markers,
         "steps": len(results),
+        "examples": examples_by_form(run),
+        "examples_checked": len(answered),
         "verdicts": sum(result.expected.claims for result in results),
         "requests": run.requests,
         "xfails": sum(finding.outcome == "xfail" for finding in findings),
@@ -36,7 +38,20 @@ def counts_of(run: Results, findings: list[Finding]) -> dict[str, int]:
     }
 
 
-def closing_line(counts: dict[str, int], pages: int, has_recipes: bool) -> str:
+def examples_by_form(run: Results) -> dict[str, int]:
+    return dict(run.examples.most_common())
+
+
+def examples_line(counts: dict[str, Any]) -> str:
+    """Such as "2 of 107 examples checked (105 httpie, 2 curl)"."""
+    total = counted(sum(counts["examples"].values()), "example")
+    forms = ", ".join(f"{count:,} {form}" for form, count in counts["examples"].items())
+    if "examples_checked" not in counts:
+        return f"{total} ({forms})"
+    return f"{counts['examples_checked']:,} of {total} checked ({forms})"
+
+
+def closing_line(counts: dict[str, Any], pages: int, has_recipes: bool) -> str:
     parts = [counted(pages, "page")]
     if has_recipes:
         judged = counts["bodies_compared"] + counts["statuses_claimed"] + counts["only_2xx"]
@@ -58,6 +73,8 @@ def closing_line(counts: dict[str, int], pages: int, has_recipes: bool) -> str:
         parts.append(
             counted(counts["steps"], "step") + (f": {', '.join(named)}" if counts["steps"] else "")
         )
+    if has_recipes and counts["examples"]:
+        parts.append(examples_line(counts))
     if counts["not_compared"]:
         parts.append(f"{counted(counts['not_compared'], 'output')} not compared")
     parts += [counted(counts[kind], kind[:-1]) for kind in KINDS[1:] if counts.get(kind)]
@@ -69,6 +86,7 @@ def transcript_of(results: list[StepResult], masking: Masking) -> list[dict[str,
         {
             "path": result.path,
             "line": result.line,
+            "form": result.form,
             "command": masking.shown(result.source),
             "outcome": result.state,
             "request": result.request and masking.mask(result.request),

@@ -1,10 +1,11 @@
-"""jq programs and regular expressions from a page, run where they can be ended."""
+"""Runs a page's jq programs and regular expressions, in a process that can be killed."""
 
 from __future__ import annotations
 
 import os
 import re
 import resource
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -26,10 +27,30 @@ def run_jq(program: str, text: str, slurp: bool) -> list[str]:
     return results
 
 
-def search(pattern: str, lines: list[str]) -> list[list[str]]:
-    """What matches in each line."""
+def search(pattern: str, lines: list[str], is_longest: bool) -> list[list[str]]:
+    """The matches in each line, from the group `kept` on if there is one."""
+    if is_longest:
+        return [list(_longest_matches(pattern, line)) for line in lines]
     compiled = re.compile(pattern)
-    return [[found[0] for found in compiled.finditer(line)] for line in lines]
+    start = compiled.groupindex.get("kept", 0)
+    return [
+        [line[max(x.start(start), x.start()) : x.end()] for x in compiled.finditer(line)]
+        for line in lines
+    ]
+
+
+def _longest_matches(pattern: str, line: str) -> Iterator[str]:
+    """POSIX's matches: at each leftmost start, the longest that any alternative gives."""
+    position = 0
+    while position <= len(line) and (found := re.compile(pattern).search(line, position)):
+        start, end = found.span()
+        # Ask for a match that leaves fewer characters after it, until there is none.
+        while end < len(line) and (
+            longer := re.compile(f"{pattern}(?!.{{{len(line) - end}}})", re.S).match(line, start)
+        ):
+            end = longer.end()
+        yield line[start:end]
+        position = max(end, start + 1)
 
 
 @lru_cache(maxsize=256)

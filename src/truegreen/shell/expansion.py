@@ -1,4 +1,4 @@
-"""Words to the arguments that a command gets."""
+"""Expanding parsed words into the arguments that a command gets."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -14,7 +14,12 @@ Lookup = Callable[[str], str | None]
 
 
 class Expander:
-    def __init__(self, lookup: Lookup, placeholders: Placeholders) -> None:
+    """With a `stand_in`, that takes the place of whatever has no value. Without, it is an error."""
+
+    def __init__(
+        self, lookup: Lookup, placeholders: Placeholders, stand_in: str | None = None
+    ) -> None:
+        self._stand_in = stand_in
         self._lookup = lookup
         self._placeholders = placeholders
         self._room = MAX_EXPANDED
@@ -38,9 +43,8 @@ class Expander:
         return "".join(self._parts(word))
 
     def _literal(self, text: str) -> str:
-        if "<" in text:
-            self._placeholders.check(text)
-        return self._placeholders.fill(text)
+        missing = self._placeholders.without_value(text) if "<" in text else []
+        return self._placeholders.fill(self._with_stand_ins(text, missing))
 
     def _fields(self, word: list[Part]) -> list[str]:
         word = self._with_fallbacks(word)
@@ -81,13 +85,27 @@ class Expander:
 
     def _parts(self, word: list[Part]) -> list[str]:
         texts = list(map(self._part, word))
-        for part in word:
-            if isinstance(part, str) and "<" in part:
-                self._placeholders.check("".join([each for each in word if isinstance(each, str)]))
-                break
-        return texts
+        written = "".join(each for each in word if isinstance(each, str))
+        missing = self._placeholders.without_value(written) if "<" in written else []
+        return [self._with_stand_ins(text, missing) for text in texts]
+
+    def _with_stand_ins(self, text: str, missing: list[str]) -> str:
+        """Replace the `missing` placeholders with the stand-in, or raise `Undefined`."""
+        for placeholder in missing:
+            if self._stand_in is None:
+                raise Undefined(placeholder)
+            text = text.replace(placeholder, self._stand_in)
+        return text
 
     def _part(self, part: Part) -> str:
+        try:
+            return self._expanded(part)
+        except StepError:
+            if self._stand_in is None:
+                raise
+            return self._stand_in
+
+    def _expanded(self, part: Part) -> str:
         if isinstance(part, str):
             return self._placeholders.fill(part)
         if isinstance(part, Variable):

@@ -16,19 +16,33 @@ _PLAIN_ARGUMENT = re.compile(
 _ASSIGNMENT = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)(\+?)=")
 _REDIRECT = r"(\d?)(<<<|<<-|<<|<&|<>|<|>>|>&|>\||>)|&>>?"
 _DECLARING = ("export", "local", "declare", "readonly")
-_OPENERS = {
-    **dict.fromkeys(("for", "while", "until", "select"), "a loop"),
-    **dict.fromkeys(("if", "case"), "a conditional"),
+_LOOPS = ("for", "while", "until", "select")
+# What messages call the construct that each keyword opens or goes on with.
+_CONSTRUCTS = {
+    **dict.fromkeys((*_LOOPS, "do"), "a loop"),
+    **dict.fromkeys(("if", "case", "then", "elif", "else"), "a conditional"),
     "{": "a function or a group",
+    "(": "a subshell",
 }
-_CLOSERS = ("done", "fi", "esac", "}")
-_KEYWORDS = frozenset((*_OPENERS, *_CLOSERS, "do", "then", "elif", "else", "!"))
+# Each keyword that does not open a construct, and those that may come last before it.
+_FOLLOWS = {
+    "do": _LOOPS,
+    "done": ("do",),
+    "then": ("if", "elif"),
+    "elif": ("then",),
+    "else": ("then",),
+    "fi": ("then", "else"),
+    "esac": ("case",),
+    "}": ("{",),
+}
+_KEYWORDS = frozenset((*_CONSTRUCTS, *_FOLLOWS, "!"))
 
 
 class Parser(WordReader):
     def __init__(self, text: str, position: int) -> None:
         super().__init__(text, position)
         self.comments: list[Comment] = []
+        # The latest keyword of each construct that is still open, the innermost last.
         self._open: list[str] = []
         self._declared: set[str] = set()
         self._documents: list[tuple[Redirect, str, bool, bool]] = []
@@ -72,7 +86,7 @@ class Parser(WordReader):
     def _unfinished(self, condition: str) -> str:
         if condition:
             return f"after `{condition}`"
-        return f"inside {self._open[-1]}" if self._open else "inside `$(`"
+        return f"inside {_CONSTRUCTS[self._open[-1]]}" if self._open else "inside `$(`"
 
     def _next(self) -> str:
         """The next character that is neither blank nor in a comment."""
@@ -114,6 +128,7 @@ class Parser(WordReader):
         operator = self.text[self.position : self.position + 2]
         if operator in ("&&", "||"):
             self.position += 2
+            pipeline.commands[-1].is_tested = True
             return operator
         if (
             operator[:1] == "&"
@@ -130,6 +145,7 @@ class Parser(WordReader):
     def _command(self, pipeline: Pipeline, closer: str) -> Command:
         command = Command()
         words = command.words
+        outer, self.lost_quotes = self.lost_quotes, command.lost_quotes
         while (char := self._next()) not in ("\n", "", "|", ";"):
             if char in "<>&0123456789" and self._redirect(command):
                 continue
@@ -149,9 +165,10 @@ class Parser(WordReader):
             elif word != []:
                 words.append(word)
             if self._open and not pipeline.within:
-                pipeline.within = self._open[-1]
+                pipeline.within = _CONSTRUCTS[self._open[-1]]
             if words and words[0] not in _DECLARING:
                 self._plain_arguments(words)
+        self.lost_quotes = outer
         return command
 
     def _plain_arguments(self, words: list[Word]) -> None:
@@ -164,15 +181,17 @@ class Parser(WordReader):
         self.position = position
 
     def _keyword(self, word: str) -> None:
-        if word in _OPENERS:
-            self._open.append(_OPENERS[word])
-        elif word in _CLOSERS:
-            del self._open[-1:]
+        if word in _FOLLOWS:
+            last = self._open.pop() if self._open else ""
+            if last not in _FOLLOWS[word]:
+                raise Broken(f"the shell refuses `{word}` with no `{_FOLLOWS[word][0]}` before it")
+        if word in _CONSTRUCTS:
+            self._open.append(word)
 
     def _parenthesis(self, command: Command, char: str) -> None:
         if char == "(" and not (command.words or command.assignments):
-            self._open.append("a subshell")
-        elif char == ")" and self._open[-1:] == ["a subshell"]:
+            self._open.append("(")
+        elif char == ")" and self._open[-1:] == ["("]:
             self._open.pop()
         elif char == ")" and self._open and (len(command.words) < 2 or command.words[0] == "case"):
             # It ends a pattern of `case`. More words are a command, which must not be lost.

@@ -52,6 +52,10 @@ class Command(Struct, gc=False):
     # Those before the command's name, and those that `export` takes.
     assignments: list[tuple[str, Word]] = []
     redirects: list[Redirect] = []
+    # Text such as `b` in `'a'b'c'`, whose quotes the shell removes though they look like content.
+    lost_quotes: list[str] = []
+    # `&&` or `||` follows it, so the script expects that it may fail.
+    is_tested: bool = False
 
     @property
     def outputs(self) -> list[Word]:

@@ -28,7 +28,9 @@ _ROOT_PROMPT = r"[ \t]*#[ \t]+"
 _INVISIBLE = "\u200b\u200c\u200d\u2060\ufeff"
 _CAPTURE = r"\w+=\"?\$\( *"
 _LIKE_A_COMMAND = (
-    r"[A-Za-z_]\w*\+?=|for +(?:\w+ +in|\(\()|[\w-]+ ?\(\)|set +[-+][a-z]|exit(?: \d+)? *$"
+    r"[A-Za-z_]\w*\+?=|for +(?:\w+ +in|\(\()|[\w-]+ ?\(\)|set +[-+][a-z]"
+    r"|(?:fi|esac) *$|\[\[? .* (?:exit|return)\b"
+    r"|test .* (?:exit|return)\b"
     r"|(?:while|until|if|case|ssh|bash|sh|watch|alias|sed|perl"
     r"|function|echo|printf|cat|sleep|unset|read|declare|local|readonly|source|cd|ls|rm|mkdir|jq"
     r"|cp|mv|tee|sudo|docker|kubectl|git|make|python3?|pip3?|npm|npx|node|go|uv|wget) "
@@ -37,11 +39,8 @@ _LIKE_A_COMMAND = (
 )
 # How a line may start if a request further along it is to be run.
 _BEFORE_A_REQUEST = r"[A-Za-z./({\[!`&|;$_]"
-# "curl is a tool": two words after the first, and nothing that could be an option or an address.
-_PROSE = (
-    r"\w++(?! -|.*(?:localhost|\w[/:.]\w| :[\d/]|\$|://| --?\w))"
-    r"(?: ++(?:\(?[^\W\d_]++[),.:;]{0,2}|[/&+-])(?!\S)){2}"
-)
+# A line that cannot be parsed is surely a command, and not prose, if it has one of these.
+_SHELL_SYNTAX = r"""<<|\$\(| --?[a-z]|; *(?:do|then)\b|^\s*(?:\w+=|echo ["']|(?:fi|esac)\s*$)"""
 _LOST_BACKSLASH = r"\s*(?:--([a-z][\w.-]*)|-[A-Za-z]{1,6})(?=[\s='\"]|\Z)|[ \t]*\|[ \t]*jq\b"
 
 
@@ -124,7 +123,7 @@ class _Reader:
         if prompt:
             return self._prompted(index, offset, prompt)
         if self._is_surely_command(stripped):
-            return None if re.match(_PROSE, stripped) else self._parsed(index, offset, 0, False)
+            return self._parsed(index, offset, 0, False)
         if stripped[0] in _INVISIBLE:
             return self._after_invisible(index, offset)
         is_command = not expects_output and re.match(_LIKE_A_COMMAND, stripped)
@@ -192,11 +191,17 @@ class _Reader:
         statement = self._parsed(index, offset, 0, False)
         # An apostrophe in prose opens no quote, and "if" in prose no conditional.
         is_prose = len(statement.lines) > 1 and re.match(r"[^'\"]*[a-z]'[a-z]+ [^']*$", line)
-        if is_prose or (statement.problem and not self._runs_request("\n".join(statement.lines))):
-            if self._runs_request(line):
-                return Statement(index, [line])
-            return _unreadable_assignment(statement, line)
-        return statement
+        if not is_prose and (
+            not statement.problem or self._runs_request("\n".join(statement.lines))
+        ):
+            return statement
+        if self._runs_request(line):
+            return Statement(index, [line])
+        kept = _unreadable_assignment(statement, line)
+        if statement.problem and re.search(_SHELL_SYNTAX, line):
+            kept = kept or Statement(index, [line])
+            kept.problem = statement.problem
+        return kept
 
     def _parsed(self, index: int, offset: int, skipped: int, is_prompted: bool) -> Statement:
         """Parse from the line at `index` and `offset`, past a prompt of `skipped` characters."""
@@ -231,10 +236,12 @@ class _Reader:
             lost := re.compile(_LOST_BACKSLASH).match(text, parser.position)
         ):
             last = statement.pipelines[-1]
-            # A line of output may start with dashes too, such as the boundary of a multipart body.
-            is_option = lost[1] is None or lost[1].removeprefix("no-") in programs.long_options
             command = text[statement.start : min(parser.position, statement.start + 4096)]
-            if not (is_option and (programs.form_starting(command) or self._runs_request(command))):
+            form = programs.form_starting(command) or programs.form_run_by(command)
+            # A line of output may start with dashes too, such as the boundary of a multipart body.
+            if not form or (
+                lost[1] and lost[1].removeprefix("no-") not in programs.long_options[form]
+            ):
                 return
             message = f"the command ends before `{lost[0].strip()}`, as a line lacks its backslash"
             last.problem = last.problem or Broken(message, "end the line above it with ` \\`")

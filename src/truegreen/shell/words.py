@@ -3,10 +3,12 @@
 import re
 
 from truegreen.core.step_errors import Broken, StepError, Unsupported, quoted
-from truegreen.shell.placeholders import UNQUOTED_PLACEHOLDER, placeholders_in
+from truegreen.shell.placeholders import TEMPLATE, UNQUOTED_PLACEHOLDER, placeholders_in
 from truegreen.shell.syntax import Part, Pipeline, Quoted, Substitution, Unquoted, Variable, Word
 
 MAX_NESTING = 16
+# Each check for lost quotes reads its word from the start.
+_LONGEST_CHECKED = 10_000
 
 _PIECE = re.compile(
     r"""([^ \t\n\xa0'"\\$`<>|&;()]+)|'([^']*)'|"([^"\\$`]*)"|\$([A-Za-z_][A-Za-z0-9_]*+)(?!\\\n)"""
@@ -28,6 +30,8 @@ class WordReader:
         self.position = position
         self.flaw: StepError | None = None
         self._nesting = 0
+        # Text such as `b` in `'a'b'c'`, which the author meant to have quotes around it.
+        self.lost_quotes: list[str] = []
 
     def nested_pipelines(self) -> list[Pipeline]:
         """What stands up to the `)` that closes a substitution, which is passed."""
@@ -47,6 +51,8 @@ class WordReader:
                     is_suspect = is_suspect or "{" in content or "~" in content or "*" in content
                     if not content.isascii():
                         self._check_typography(content)
+                    self._note_lost_quotes(start, piece)
+                    content += self._rest_of_template() if content.endswith("{{") else ""
                 parts.append(Variable(content, False) if kind == 4 else content or Quoted(""))
             elif not self._special(parts):
                 break
@@ -226,12 +232,35 @@ class WordReader:
         self.position = found.end()
         return Substitution(found[0], [])
 
+    def _rest_of_template(self) -> str:
+        """Read on through `{{ name }}`. bash would split it, but no reader is given it as it is."""
+        found = re.compile(TEMPLATE).match(self.text, self.position - 2)
+        self.position = found.end() if found else self.position
+        return found[0][2:] if found else ""
+
+    def _note_lost_quotes(self, word_start: int, unquoted: re.Match[str]) -> None:
+        text, start, end = self.text, unquoted.start(), unquoted.end()
+        is_near = word_start < start < word_start + _LONGEST_CHECKED
+        if not is_near or text[start - 1] != "'" or text[end : end + 1] != "'":
+            return
+        before, after = text[word_start : start - 1], text[end + 1 : end + 2]
+        is_in_quoted_word = re.match(r"(?:--?[\w-]+=?)?'", before) and before[-1] != "\\"
+        # To leave the quotes for a whole JSON value, or for a placeholder, does no harm.
+        is_json = re.match(r"[^']*'\s*[{\[]", before)
+        is_value = is_json and (before[-1] == after == '"' or not _is_in_json_string(before))
+        is_placeholder = re.fullmatch(r"[A-Z]+(?:_[A-Z\d]+)+", unquoted[0])
+        if is_in_quoted_word and re.search(r"\w", unquoted[0]) and not (is_value or is_placeholder):
+            self.lost_quotes.append(unquoted[0])
+
     def _check_typography(self, unquoted: str) -> None:
         if mark := next((char for char in unquoted if char in _TYPOGRAPHIC), None):
             message = f"the shell does not take the typographic quote {mark} for a quote"
             self.note(Broken(message, "use plain ' or \" quotes"))
 
     def _check_expansions(self, written: str) -> None:
+        if written.startswith(('{"', '[{"')):
+            message = "the shell removes the double quotes from JSON that has no quotes around it"
+            self.note(Broken(f"{message}, and expands its braces", "put it in single quotes"))
         if written[0] == "*" or re.match(_HOME, written):
             what = "`*` with the names of files" if written[0] == "*" else "`~` with a home folder"
             self.note(Unsupported(f"the shell would replace this {what}", "put it in quotes"))
@@ -241,6 +270,10 @@ class WordReader:
             kind = Broken if "'" in inside else Unsupported
             message = "the shell would expand these unquoted braces into several words"
             self.note(kind(message, "put the word in single quotes"))
+
+
+def _is_in_json_string(before: str) -> bool:
+    return re.sub(r"\\.", "", before).count('"') % 2 == 1
 
 
 def _merged(parts: list[Part]) -> Word:

@@ -1,4 +1,4 @@
-"""The output that stands in a recipe's own block, and giving each command its own."""
+"""Output in a command's own block, and sharing responses out among several commands."""
 
 import re
 from itertools import islice, takewhile
@@ -6,23 +6,26 @@ from itertools import islice, takewhile
 from truegreen.docs.model import Step
 from truegreen.docs.responses.parse import (
     Shown,
+    is_json_scalar,
     looks_like_json,
     read_shown,
     split_values,
     starts_with_head,
 )
 
-# Comments such as `# [optional]` start as JSON would.
+# Comments such as `# [optional]` start as JSON would, and each try reads to the last comment.
 _MOST_FALSE_STARTS = 50
 _COMMENT = r"[ \t]*#+>? ?"
-_LABEL = (
-    r"(?:(?:[-=]+>|→)\s*(?:\d{3}\b[\w ]*?)?"
-    r"|(?:[\w ]{0,20} )?(?:response|output|returns|result)s?\s*:?)\s*"
-)
+_ARROW = r"(?:[-=]+>|→)\s*"
+_WORDS = r"(?:[\w ]{0,20} )?(?:response|output|returns|result)s?\s*"
+_LABEL = rf"(?:{_ARROW}(?:\d{{3}}\b[\w ]*?)?|{_WORDS}:?)\s*"
 
 
 def output_after(lines: list[str], line: int, allows_text: bool) -> list[Shown] | int | None:
-    """What the lines after a command show; or the line of output that is not to be compared."""
+    """The responses in the lines below a command, of which the first is line `line` of the page.
+
+    For text that is not compared unless `allows_text`, the result is the number of its first line.
+    """
     plain = [
         n for n, each in enumerate(lines) if each.strip() and not each.lstrip().startswith("#")
     ]
@@ -36,12 +39,13 @@ def output_after(lines: list[str], line: int, allows_text: bool) -> list[Shown] 
         return read_shown(output, line + start)
     if not allows_text:
         return output_in_comments(lines[:start], line) or line + start
-    # Metrics start with comments of their own.
+    # Prometheus metrics start with comments of their own.
     start = 0 if re.match(r"# (?:HELP|TYPE) ", lines[0]) else start
     return read_shown(lines[start : plain[-1] + 1], line + start)
 
 
 def output_in_comments(lines: list[str], line: int) -> list[Shown] | None:
+    """JSON or an HTTP response that is commented out, with or without a label such as `=>`."""
     bare = [each[found.end() :] if (found := re.match(_COMMENT, each)) else None for each in lines]
     opening = rf"(?:\s*{_LABEL})?(?=\s*(?:[{{\[]|HTTP/))"
     starts = (
@@ -62,14 +66,40 @@ def output_in_comments(lines: list[str], line: int) -> list[Shown] | None:
     return None
 
 
+def value_in_comments(
+    lines: list[str], line: int, step: Step, allows_text: bool
+) -> Shown | int | None:
+    """A short output such as `# => "Ann"` or `# Output: pong`, in the comment next to a command.
+
+    For text that is not compared unless `allows_text`, the result is the number of its line.
+    """
+    found = re.match(rf"{_COMMENT}\s*({_ARROW}|{_WORDS}:\s*)?", lines[0], re.IGNORECASE)
+    if not found:
+        return None
+    label, value = found[1], lines[0][found.end() :]
+    if label and not value and (below := re.match(_COMMENT, "".join(lines[1:2]))):
+        value, line = lines[1][below.end() :], line + 1
+    # After an arrow, a number is a status claim unless a filter may have printed it.
+    if re.match(r"(?:HTTP )?[1-5]\d\d\b" if step.filters else r"(?:HTTP )?\d", value):
+        return None
+    if is_json_scalar(value) and (label or (step.filters and value[0] == '"')):
+        return read_shown([value], line)[0]
+    if not (label and value.strip()):
+        return None
+    return read_shown([value], line)[0] if allows_text else line
+
+
 def pair(steps: list[Step], responses: list[Shown]) -> list[Shown]:
-    """N responses go to N commands in order, and any other number to the last. Gives those left."""
+    """Give N responses to N commands in order, or else the last response to the last command.
+
+    Returns the responses that are left over.
+    """
     if len(steps) == len(responses) == 1:
         steps[0].expected.shown = responses[0]
         return []
     printing = [step for step in steps if step.capture is None]
     parts = responses
-    if len(steps) > 1 and len(responses) == 1 and _are_several(responses[0]):
+    if len(steps) > 1 and len(responses) == 1 and _has_several_values(responses[0]):
         parts = split_values(responses[0])
     for takers in (printing, steps):
         if len(takers) == len(parts) > 1:
@@ -80,6 +110,6 @@ def pair(steps: list[Step], responses: list[Shown]) -> list[Shown]:
     return responses[:-1]
 
 
-def _are_several(shown: Shown) -> bool:
+def _has_several_values(shown: Shown) -> bool:
     values = shown.values or ()
     return len(values) > 1 and ... not in values and not (shown.heads or shown.problem)

@@ -8,3 +8,8 @@ SHELL = frozenset(
 _UNNAMED = frozenset({"", "text", "txt", "plaintext", "none"})
 TEXT = _UNNAMED | {"plain", "output", "http"}
 MAY_BE_SHELL = SHELL | _UNNAMED
+PROGRAMMING = frozenset(
+    {"python", "py", "python3", "pycon", "js", "javascript", "jsx", "ts", "typescript", "tsx"}
+    | {"go", "golang", "java", "kotlin", "scala", "ruby", "rb", "php", "rust", "rs", "swift"}
+    | {"c", "cpp", "csharp", "cs", "c#", "dart", "elixir", "lua", "perl", "r", "powershell"}
+)

@@ -1,146 +1,294 @@
-"""A page to its recipes, holding it to the rules of structure on the way."""
+"""Reading a page into recipes, one for each block that matters, and checking its markers."""
 
 import re
 from collections.abc import Iterator
 from posixpath import normpath
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from truegreen.core.findings import Finding
+from truegreen.core.step_errors import Broken
 from truegreen.docs.clients import PROGRAMS
-from truegreen.docs.model import Action, ChangeDir, Recipe, RecipeOptions, Sleep, Step
+from truegreen.docs.model import Action, ChangeDir, Recipe, RecipeOptions, Sleep, Step, UnknownWrite
 from truegreen.docs.pages import Page
+from truegreen.docs.read.counted_forms import counted_forms
+from truegreen.docs.read.exits import ExitTracker
 from truegreen.docs.read.languages import MAY_BE_SHELL
 from truegreen.docs.read.marker_options import marker_options, page_options
+from truegreen.docs.read.openapi_recipes import description_recipes
+from truegreen.docs.read.prose_hints import says_json
+from truegreen.docs.read.request_blocks import take_body, take_repeats
 from truegreen.docs.read.response_block import LOOK_AHEAD, read_following
 from truegreen.docs.read.shell_block import STATUS_CLAIM, BlockReader, client_steps
+from truegreen.docs.read.shown_files import ShownFiles
+from truegreen.docs.read.unread import (
+    account_for_calls,
+    code_with_requests,
+    is_only_code,
+    unread_in_prose,
+    unread_include,
+)
 from truegreen.docs.settings import DocsSettings
-from truegreen.markup.blocks import Block, CodeBlock, Marker, Prose
+from truegreen.markup.blocks import Block, CodeBlock, Marker, Prose, UnreadInclude
+from truegreen.shell.transcript import Statement
 
-# A block with none of these changes no variable, file or folder.
-_MAY_LEAVE_STATE = r"[=>]|\b(?:cd|read|unset|for|sed|perl|tee|cp|mv) "
-# A marker and the start of its block, whose closing fence then closed the block around them.
-_SWALLOWED = (
+# A block with none of these changes no variable, file, folder or shell option.
+_MAY_LEAVE_STATE = r"[=>]|\b(?:cd|read|set|unset|for|sed|perl|tee|cp|mv) "
+# A marker and the opening fence of its block, at the end of a block that should have closed before.
+_SWALLOWED_MARKER = (
     r"(?im)^[ \t]*(?:<!--|\{/\*)\s*doccheck\b.*\n\s*(?:```|~~~)(?![\s\S]*?^[ \t]*(?:```|~~~))"
 )
 
 
 class Rules(Struct, frozen=True):
-    """All of the config that reading a page depends on."""
+    """All of the config that reading a page depends on. It is part of the cache's key."""
 
     options: RecipeOptions
     reads_all: bool
     # A setup page may do nothing but set variables for the others.
     is_setup: bool = False
+    # The forms to replay. Empty means all.
+    forms: tuple[str, ...] = ()
+    # The reason, for each included file that `[[docs.pages]]` skips.
+    skipped_files: dict[str, str] = {}
+
+    def replays(self, step: Step) -> bool:
+        return not self.forms or step.form in self.forms
 
 
 def rules_for(page: Page, settings: DocsSettings) -> Rules:
-    is_setup = page.path in map(normpath, settings.setup)
-    return Rules(page_options(settings, page.path), settings.all, is_setup)
+    return Rules(
+        page_options(settings, page.path),
+        settings.all,
+        page.path in map(normpath, settings.setup),
+        settings.forms,
+        {path: why for path in page.included if (why := page_options(settings, path).skip)},
+    )
 
 
 def read_recipes(page: Page, rules: Rules) -> list[Recipe]:
+    def read(blocks: list[Block], options: RecipeOptions) -> list[Recipe]:
+        return recipes_in(blocks, replace(rules, options=options, forms=()))
+
+    if page.description:
+        recipes = description_recipes(page.description, rules.options, read)
+        return [_leave_out_forms(recipe, rules) for recipe in recipes]
     return recipes_in(page.blocks, rules)
 
 
 def recipes_in(blocks: list[Block], rules: Rules) -> list[Recipe]:
-    recipes = list(_PageReader(blocks, rules.options).recipes(rules.reads_all))
-    if rules.is_setup or any(recipe.steps for recipe in recipes):
-        return recipes
-    return [recipe for recipe in recipes if recipe.is_marked or recipe.findings]
+    recipes = list(_PageReader(blocks, rules).recipes())
+    has_steps = rules.is_setup or any(recipe.steps for recipe in recipes)
+    for recipe in recipes:
+        # Variables and files are of no use on a page with no request.
+        if not (has_steps or recipe.is_marked):
+            recipe.actions = []
+    return [x for x in recipes if x.is_marked or x.actions or x.findings or x.not_replayed]
 
 
 class _PageReader:
-    def __init__(self, blocks: list[Block], options: RecipeOptions) -> None:
-        self._options = options
-        self._blocks = blocks
+    def __init__(self, blocks: list[Block], rules: Rules) -> None:
+        self._rules = rules
+        # A copy, because a request takes its body and its repeats out of the list.
+        self._blocks = list(blocks)
         self._next = 0
+        self._exits = ExitTracker()
+        self._files = ShownFiles(blocks)
 
-    def recipes(self, reads_all: bool) -> Iterator[Recipe]:
-        while self._next < len(self._blocks):
-            block = self._blocks[self._next]
+    def recipes(self) -> Iterator[Recipe]:
+        # A page may show a file only below the first command that reads it.
+        yield from map(self._file, reversed(self._files.blocks))
+        while block := self._peek():
             self._next += 1
             if isinstance(block, Marker):
                 yield self._marked(block)
-            elif isinstance(block, CodeBlock):
-                recipe = self._unmarked(block) if reads_all else None
-                if recipe := recipe or self._passed_over(block):
-                    yield recipe
-            elif reads_all and isinstance(block, Prose) and client_steps(block):
-                recipe = Recipe(block.path, False, self._options)
-                self._read(recipe, block)
-                yield recipe
+            elif isinstance(block, CodeBlock) and self._files.names_of(block):
+                yield self._file(block)
+            else:
+                recipe = self._unmarked(block)
+                yield recipe if self._rules.reads_all else self._only_counted(recipe, block)
+
+    def _peek(self) -> Block | None:
+        return self._blocks[self._next] if self._next < len(self._blocks) else None
+
+    def _new_recipe(self, block: Block, is_marked: bool = False) -> Recipe:
+        options = self._rules.options
+        if reason := self._rules.skipped_files.get(block.path):
+            options = replace(options, skip=reason)
+        return Recipe(block.path, is_marked, options)
+
+    def _file(self, block: CodeBlock) -> Recipe:
+        return replace(self._new_recipe(block), actions=list(self._files.writes(block)))
 
     def _marked(self, marker: Marker) -> Recipe:
-        recipe = Recipe(marker.path, True, self._options)
-        block = self._blocks[self._next] if self._next < len(self._blocks) else None
-        self._next += isinstance(block, CodeBlock)
+        block = self._peek()
+        spans = code_with_requests(block) if isinstance(block, Prose) else []
+        if not (isinstance(block, CodeBlock | UnreadInclude) or spans or _is_request(block)):
+            block = None
+        self._next += block is not None
+        recipe = self._new_recipe(block or marker, is_marked=True)
         try:
             if marker.name.lower() != "doccheck":
                 raise ValueError(f"`{marker.name}` is nearly a marker, but a marker is `doccheck`")
             if marker.options:
-                recipe.options = marker_options(marker.options, self._options)
+                recipe.options = marker_options(marker.options, recipe.options)
         except ValueError as error:
             fix = "correct the marker; its block was not run"
-            return _failed(recipe, "bad-marker", str(error), marker.line, fix)
-        if not isinstance(block, CodeBlock):
+            return _failed(recipe, "bad-marker", str(error), marker, fix)
+        if block is None or isinstance(block, Marker):
             message, fix = "no code block follows the marker", "put it right above its block"
-            return _failed(recipe, "marker-without-block", message, marker.line, fix)
-        if _is_open(block):
-            return _unterminated(recipe, marker.line)
-        self._read(recipe, block)
-        if not recipe.options.skip and (reason := _why_no_verdict(recipe)):
+            _failed(recipe, "marker-without-block", message, marker, fix)
+        elif isinstance(block, UnreadInclude):
+            recipe.findings += [] if recipe.options.skip else [unread_include(block)]
+        elif isinstance(block, CodeBlock) and _is_open(block):
+            _unterminated(recipe, marker)
+        else:
+            self._read_marked(recipe, _joined(spans) if spans else block, marker)
+        return recipe
+
+    def _read_marked(self, recipe: Recipe, block: CodeBlock | Prose, marker: Marker) -> None:
+        statements = self._read(recipe, block)
+        if isinstance(block, CodeBlock):
+            account_for_calls(recipe, block, statements)
+        is_left_out = recipe.steps and not any(map(self._rules.replays, recipe.steps))
+        if not (recipe.options.skip or is_left_out) and (reason := _why_no_verdict(recipe)):
             fix = "end a command with `# -> 200`, or show its response"
-            _failed(recipe, "no-verdict", f"the marked block {reason}", marker.line, fix)
+            _failed(recipe, "no-verdict", f"the marked block {reason}", marker, fix)
+        _leave_out_forms(recipe, self._rules)
+
+    def _unmarked(self, block: CodeBlock | Prose | UnreadInclude) -> Recipe:
+        recipe = self._new_recipe(block)
+        if isinstance(block, UnreadInclude):
+            recipe.findings += [] if recipe.options.skip else [unread_include(block)]
+        elif isinstance(block, CodeBlock):
+            self._read_code(recipe, block)
+        elif client_steps(block):
+            self._read(recipe, block)
+        elif is_only_code(block) and (spans := code_with_requests(block)):
+            self._read_code(recipe, spans[0])
+        else:
+            recipe.actions += unread_in_prose(block)
+        _leave_out_forms(recipe, self._rules)
         return recipe
 
-    def _unmarked(self, block: CodeBlock) -> Recipe | None:
+    def _read_code(self, recipe: Recipe, block: CodeBlock) -> None:
+        recipe.not_replayed += counted_forms(block)
         is_shell, text = block.language in MAY_BE_SHELL, block.text
-        may_matter = is_shell and re.search(_MAY_LEAVE_STATE, text)
-        if not (may_matter or PROGRAMS.are_named_in(text) or client_steps(block)):
-            return None
-        recipe = Recipe(block.path, False, self._options)
-        self._read(recipe, block)
+        may_leave_state = is_shell and self._rules.reads_all and re.search(_MAY_LEAVE_STATE, text)
+        statements: list[Statement] = []
+        if may_leave_state or PROGRAMS.may_be_run_by(text) or client_steps(block):
+            statements = self._read(recipe, block)
         # In a Dockerfile or a program, a request inside another command is not the reader's to run.
-        if any(
-            is_shell or step.command or PROGRAMS.form_starting(step.source) for step in recipe.steps
-        ):
-            is_open = _is_open(block)
-            return _unterminated(self._empty(block), block.line - 1) if is_open else recipe
-        recipe.actions = [each for each in recipe.actions if not isinstance(each, Step | Sleep)]
-        recipe.findings = [each for each in recipe.findings if each.outcome == "note"]
-        return recipe if is_shell and not _hides_marker(block) else None
+        if not any(is_shell or x.command or PROGRAMS.form_starting(x.source) for x in recipe.steps):
+            actions = recipe.actions if is_shell else []
+            recipe.actions = [each for each in actions if not isinstance(each, Step | Sleep)]
+            recipe.findings = []
+        if _hides_marker(block) or (recipe.steps and not block.closed):
+            recipe.actions, recipe.findings = [], []
+            _unterminated(recipe, replace(block, line=block.line - 1))
+        elif statements:
+            account_for_calls(recipe, block, statements)
 
-    def _passed_over(self, block: CodeBlock) -> Recipe | None:
-        """What was plainly meant to be checked must not be left out in silence."""
+    def _only_counted(self, read: Recipe, block: Block) -> Recipe:
+        """Without `all`, an unmarked block is counted, and reported only if meant to run."""
+        recipe = self._new_recipe(block)
+        recipe.not_replayed = read.examples
+        if not isinstance(block, CodeBlock):
+            return recipe
+        claim = STATUS_CLAIM.search(block.text) if read.steps else None
         if _hides_marker(block):
-            return _unterminated(self._empty(block), block.line - 1)
-        claim = STATUS_CLAIM.search(block.text)
-        if not claim or block.language not in MAY_BE_SHELL or "doccheck" in block.text:
-            return None
-        if not PROGRAMS.form_run_by(block.text):
-            return None
-        line = block.line + block.text.count("\n", 0, claim.start())
-        message = "this status claim is not checked, as its block has no marker"
-        fix = "put `<!-- doccheck -->` above the block"
-        recipe = self._empty(block)
-        recipe.findings.append(Finding("unmarked-claim", "note", message, block.path, line, fix))
+            recipe.findings = read.findings
+        elif claim and block.language in MAY_BE_SHELL and "doccheck" not in block.text:
+            line = block.line + block.text.count("\n", 0, claim.start())
+            message = "this status claim is not checked, as its block has no marker"
+            fix = "put `<!-- doccheck -->` above the block"
+            recipe.findings = [Finding("unmarked-claim", "note", message, block.path, line, fix)]
         return recipe
 
-    def _empty(self, block: CodeBlock) -> Recipe:
-        return Recipe(block.path, False, self._options)
-
-    def _read(self, recipe: Recipe, block: CodeBlock | Prose) -> None:
-        reader = BlockReader(recipe, block)
-        response = recipe.options.response
-        if reader.waiting and response != "none":
-            following = self._blocks[self._next : self._next + LOOK_AHEAD]
-            self._next += read_following(reader, following, response == "text")
+    def _read(self, recipe: Recipe, block: CodeBlock | Prose) -> list[Statement]:
+        """Read a block's actions into `recipe`, with the response that follows them."""
+        is_run = (recipe.is_marked or self._rules.reads_all) and not recipe.options.skip
+        reader = BlockReader(recipe, block, self._exits if is_run else None)
+        if not (steps := recipe.steps):
+            return reader.statements
+        if isinstance(block, CodeBlock):
+            steps[0].expected.is_json = len(steps) == 1 and says_json(block.intro)
+            recipe.findings += _syntax_errors(recipe, block, reader.statements)
+        if reader.waiting:
+            step = reader.waiting[-1]
+            take_body(step, self._blocks, self._next)
+            if is_run and self._rules.replays(step):
+                recipe.actions += take_repeats(step, self._blocks, self._next, self._steps_in)
+            reader.waiting = [] if step.expected.shown else reader.waiting
+        if recipe.options.response != "none":
+            self._next += read_following(
+                reader, self._following(), recipe.options.response == "text"
+            )
+        if steps[-1].needs_response and not steps[-1].expected.claims:
+            recipe.findings = []
         recipe.actions = [each for each in recipe.actions if not _lacks_response(each)]
+        return reader.statements
+
+    def _following(self) -> list[Block]:
+        """The blocks in which to look for a response. A file that a command reads ends them."""
+        blocks = self._blocks[self._next : self._next + LOOK_AHEAD]
+        if not self._files.blocks:
+            return blocks
+        return blocks[: next((n for n, x in enumerate(blocks) if self._files.names_of(x)), None)]
+
+    def _steps_in(self, block: CodeBlock) -> list[Step]:
+        recipe = self._new_recipe(block)
+        BlockReader(recipe, block)
+        return recipe.steps
+
+
+def _leave_out_forms(recipe: Recipe, rules: Rules) -> Recipe:
+    """Take out the steps of forms that `forms` does not list, and count them."""
+    actions: list[Action] = []
+    for action in recipe.actions:
+        if not isinstance(action, Step) or rules.replays(action):
+            actions.append(action)
+        else:
+            recipe.not_replayed.append(action.form)
+            actions += [UnknownWrite(action.line, action.capture)] if action.capture else []
+    had_steps, recipe.actions = bool(recipe.steps), actions
+    if had_steps and not recipe.steps:
+        recipe.findings = []
+    return recipe
+
+
+def _is_request(block: Block | None) -> bool:
+    return isinstance(block, Prose) and bool(client_steps(block))
+
+
+def _joined(spans: list[CodeBlock]) -> CodeBlock:
+    """A paragraph's inline commands as one block."""
+    return replace(spans[0], text="\n".join(span.text for span in spans))
 
 
 def _lacks_response(action: Action) -> bool:
     return isinstance(action, Step) and action.needs_response and not action.expected.claims
+
+
+def _syntax_errors(recipe: Recipe, block: CodeBlock, statements: list[Statement]) -> list[Finding]:
+    """A command that bash cannot parse stops the requests in its block too."""
+    if recipe.options.skip or block.language not in MAY_BE_SHELL:
+        return []
+    own = {step.line - block.line for step in recipe.steps}
+    return [
+        Finding(
+            "broken-command",
+            "fail",
+            f"bash would refuse this block: {each.problem}",
+            block.path,
+            block.line + each.line,
+            each.problem.fix,
+            each.lines[0],
+        )
+        for each in statements
+        if isinstance(each.problem, Broken) and each.line not in own and not each.is_prompted
+    ]
 
 
 def _is_open(block: CodeBlock) -> bool:
@@ -148,10 +296,10 @@ def _is_open(block: CodeBlock) -> bool:
 
 
 def _hides_marker(block: CodeBlock) -> bool:
-    """A fence that lacks its end takes in the next marker, which is then only text."""
+    """Whether a fence that lacks its end has taken in the next marker, which is then only text."""
     if "doccheck" not in block.text.lower():
         return False
-    return not block.closed or re.search(_SWALLOWED, block.text) is not None
+    return not block.closed or re.search(_SWALLOWED_MARKER, block.text) is not None
 
 
 def _why_no_verdict(recipe: Recipe) -> str | None:
@@ -159,17 +307,16 @@ def _why_no_verdict(recipe: Recipe) -> str | None:
     if not steps:
         is_empty = all(isinstance(action, Sleep | ChangeDir) for action in recipe.actions)
         return "holds neither a request nor an assignment" if is_empty else None
-    for step in steps:
-        # A step that cannot be read is red already, and its claim may be what was swallowed.
-        if step.expected.status is not None or step.expected.shown or step.problem:
-            return None
+    # A step that cannot be read has a finding already, and its claim may be what was swallowed.
+    if any(step.expected.claims or step.problem for step in steps):
+        return None
     return "claims nothing"
 
 
-def _unterminated(recipe: Recipe, line: int) -> Recipe:
-    return _failed(recipe, "unterminated-fence", "the code fence never closes", line, "close it")
+def _unterminated(recipe: Recipe, place: Block) -> Recipe:
+    return _failed(recipe, "unterminated-fence", "the code fence never closes", place, "close it")
 
 
-def _failed(recipe: Recipe, code: str, message: str, line: int, fix: str) -> Recipe:
-    recipe.findings.append(Finding(code, "fail", message, recipe.path, line, fix))
+def _failed(recipe: Recipe, code: str, message: str, place: Block, fix: str) -> Recipe:
+    recipe.findings.append(Finding(code, "fail", message, place.path, place.line, fix))
     return recipe

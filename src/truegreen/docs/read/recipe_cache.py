@@ -23,6 +23,8 @@ def recipes_of(
         # Pickled, because msgspec can encode neither the parts of a word nor a step's error.
         return pickle.dumps(read_recipes(by_path[path], rules[path]))
 
-    contents = ((page.path, ascii(rules[page.path]).encode() + page.cache_key) for page in pages)
+    # A description's `$ref` may lead to other files, which its key would not cover.
+    cached = [page for page in pages if page.description is None]
+    contents = ((page.path, ascii(rules[page.path]).encode() + page.cache_key) for page in cached)
     packed = Analyses(root, "recipes", contents, read, bytes).results
-    return [(page, pickle.loads(packed[page.path])) for page in pages]
+    return [(page, pickle.loads(packed.get(page.path) or read(page.path, b""))) for page in pages]

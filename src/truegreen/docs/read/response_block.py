@@ -1,69 +1,173 @@
-"""Finding a recipe's response in the blocks that follow it."""
+"""Finding a recipe's response, and what the text claims about it, in the blocks that follow."""
 
 import re
 from collections.abc import Sequence
 
-from truegreen.docs.clients import CLIENTS, PROGRAMS
-from truegreen.docs.read.languages import JSON, SHELL, TEXT
-from truegreen.docs.read.prose_hints import (
-    is_about_answer,
-    is_answer_heading,
-    is_label,
-    leads_to_request,
+from truegreen.docs.clients import PROGRAMS
+from truegreen.docs.model import Step
+from truegreen.docs.read import prose_hints as hints
+from truegreen.docs.read.languages import JSON, PROGRAMMING, SHELL, TEXT
+from truegreen.docs.read.shell_block import BlockReader, client_steps
+from truegreen.docs.responses.loose_json import read_values
+from truegreen.docs.responses.parse import (
+    Shown,
+    is_json_scalar,
+    looks_like_json,
+    read_shown,
+    starts_with_head,
 )
-from truegreen.docs.read.shell_block import BlockReader
-from truegreen.docs.responses.parse import Shown, looks_like_json, read_shown, starts_with_head
 from truegreen.markup.blocks import Block, CodeBlock, Prose
+from truegreen.shell.transcript import read_transcript
 
 # Enough for the same call in a dozen languages, each with its label.
 LOOK_AHEAD = 32
 
+# In these, text that starts like JSON is taken for JSON. In any other it has to parse.
 _MAY_HOLD_JSON = TEXT | SHELL | {"js", "javascript"}
-_SCALAR = r'\s*(?:"[^\n]*"|-?[\d.]+|true|false|null)\s*'
-# A bracket may also open a prompt, `[me@host ~]$`, or a test, `[ -f a ]`.
+_TEXT_FORMATS = TEXT | {"xml", "html", "csv"}
+# How output starts. A bracket may also open a prompt, `[me@host ~]$`, or a test, `[ -f a ]`.
 _OUTPUT = r"\s*(?:[{*<]|HTTP[/ ]|\[(?![\w.-]+@|\[? -[a-z] ))"
+_SAY_WHICH = 'if it is the response, put "Response:" right above it; if not, set response=none'
 
 
 def read_following(reader: BlockReader, blocks: Sequence[Block], allows_text: bool) -> int:
-    """Gives the waiting steps their response. The result is how many blocks that accounts for."""
-    prose: list[Prose] = []
-    is_next = True
-    for index, block in enumerate(blocks):
-        if isinstance(block, Prose) and any(x.read_prose(block) for x in CLIENTS.values()):
-            break
-        if isinstance(block, Prose) and not (block.is_heading and _ends_section(block, prose)):
-            prose.append(block)
-            continue
-        if not isinstance(block, CodeBlock) or _holds_commands(block):
-            break
-        responses = _responses_in(block, allows_text and is_next, bool(reader.waiting[-1].filters))
-        if responses is None:
-            _note_text(reader, block, prose, is_next)
-            prose, is_next = [], False
-        elif reason := _objection(responses[0], block, prose, is_next):
-            reader.not_compared(block.line, reason)
-            break
+    """Give the steps that `reader` has waiting their response. Returns how many blocks it used."""
+    if not reader.waiting:
+        return _join_body(reader.last_shown, blocks)
+    step = reader.waiting[-1]
+    used = _Search(reader, allows_text).run(blocks)
+    if blocks and isinstance(first := blocks[0], Prose) and not step.needs_response:
+        _take_claims_from_sentence(step, first, blocks[1:2])
+    return used
+
+
+class _Search:
+    """A walk from a command to its response, which ends at the next request or section."""
+
+    def __init__(self, reader: BlockReader, allows_text: bool) -> None:
+        self._reader = reader
+        self._step = reader.waiting[-1]
+        self._allows_text = allows_text
+        # The text since the last code block, and whether that block was the command's own.
+        self._prose: list[Prose] = []
+        self._is_next = True
+
+    def run(self, blocks: Sequence[Block]) -> int:
+        for index, block in enumerate(blocks):
+            if not isinstance(block, Prose | CodeBlock) or _holds_requests(block):
+                break
+            if isinstance(block, Prose):
+                if self._ends_section(block):
+                    self._report_under_heading(block, blocks[index + 1 : index + 2])
+                    break
+                self._prose.append(block)
+                continue
+            allows_text = self._allows_text and self._is_next
+            responses = _responses_in(block, allows_text, bool(self._step.filters))
+            if responses is None:
+                self._report_text(block)
+                self._prose, self._is_next = [], False
+            elif not self._refuses(responses[0], block):
+                used = index + 1 + self._take(responses, block, blocks[index + 1 :])
+                # Code that was passed over may hold assignments, so it is still to be read.
+                return used if self._is_next else 0
+            else:
+                break
+        return 0
+
+    @property
+    def _paragraphs(self) -> list[str]:
+        return [x.text for x in self._prose if not (x.is_heading or hints.is_label(x.text))]
+
+    def _ends_section(self, block: Prose) -> bool:
+        is_under_one = any(each.is_heading for each in self._prose)
+        is_status = hints.is_label(block.text) and (is_under_one or not self._prose)
+        return block.is_heading and not (
+            is_status or hints.is_answer_heading(block.text, is_under_one)
+        )
+
+    def _is_called_response(self, block: CodeBlock) -> bool:
+        texts = [block.title, *(each.text for each in self._prose)]
+        return any(hints.is_about_answer(text) or hints.is_label(text) for text in texts)
+
+    def _what_else(self, block: CodeBlock) -> str | None:
+        """What the page plainly introduces the block as, if that is not the response."""
+        paragraphs = self._paragraphs[-1:]
+        if hints.leads_to_request(paragraphs, block.title):
+            return "it is introduced as a request or a config"
+        if not hints.is_about_answer(block.title) and any(map(hints.leads_elsewhere, paragraphs)):
+            return "it is introduced as what is stored, logged or sent on"
+        return None
+
+    def _refuses(self, first: Shown, block: CodeBlock) -> bool:
+        """Report a block that has the shape of a response, unless it is surely this one's."""
+        if self._is_next and not (self._prose or block.title):
+            return False
+        is_called = self._is_called_response(block)
+        if not first.heads and (other := self._what_else(block)):
+            self._reader.not_compared(block, other, is_plainly_other=True)
+        elif len(self._paragraphs) > 1:
+            reason = "more than one paragraph lies between it and the command"
+            self._reader.not_compared(block, reason, _SAY_WHICH)
+        elif not (is_called or (self._is_next and not self._step.needs_response)):
+            # As after tabs that show the same call in other languages.
+            reason = "other code lies between it and the command, and nothing calls it the response"
+            self._reader.not_compared(block, reason, _SAY_WHICH)
         else:
-            joined = _join_body(responses, blocks[index + 1 : index + 2])
-            reader.give(responses, blocks[index + joined].path)
-            # What was passed over may hold assignments, so it is still to be read.
-            return index + 1 + joined if is_next else 0
-    return 0
-
-
-def _ends_section(heading: Prose, before: list[Prose]) -> bool:
-    return not is_answer_heading(heading.text, any(each.is_heading for each in before))
-
-
-def _holds_commands(block: CodeBlock) -> bool:
-    if re.match(_OUTPUT, block.text):
-        return False
-    if any(client.read_block(block) for client in CLIENTS.values()):
+            return False
         return True
-    starts = (found.end() for found in re.finditer(r"(?m)^[^\w\n]{0,8}", block.text))
-    return PROGRAMS.form_run_by(block.text) is not None or any(
-        PROGRAMS.form_starting(block.text, start) for start in starts
-    )
+
+    def _take(self, responses: list[Shown], block: CodeBlock, following: Sequence[Block]) -> int:
+        for each in responses:
+            each.path = block.path
+        self._reader.give(responses)
+        if self._step.expected.printed_status is None:
+            places = [(block.title, block.line - 1, block.path)]
+            places += [(hints.last_sentence(x.text), x.line, x.path) for x in self._prose[::-1]]
+            for text, line, path in places:
+                if status := hints.status_in(text):
+                    self._step.expected.claim_status(status, path, line)
+                    break
+        return _join_body(self._step.expected.shown, following)
+
+    def _report_text(self, block: CodeBlock) -> None:
+        """Report text that stands where the response would. It is compared only on request."""
+        is_text = self._is_next and block.language in _TEXT_FORMATS
+        is_called = self._is_called_response(block)
+        if not (block.text.strip() and len(self._paragraphs) < 2) or self._what_else(block):
+            return
+        is_code = block.language in PROGRAMMING and not block.text.lstrip().startswith(("{", "["))
+        if is_code or not (is_text or is_called) or _starts_with_command(block, is_text):
+            return
+        fix = "set response=text to compare it as text, or response=none if it is not the response"
+        self._reader.not_compared(block, "it is neither JSON nor HTTP", fix)
+
+    def _report_under_heading(self, heading: Prose, following: Sequence[Block]) -> None:
+        if self._is_next and not self._paragraphs and hints.is_vague_heading(heading.text):
+            for block in following:
+                if isinstance(block, CodeBlock) and _is_response_shaped(block):
+                    reason = "the heading above it does not call it the response"
+                    self._reader.not_compared(block, reason, _SAY_WHICH)
+
+
+def _holds_requests(block: CodeBlock | Prose) -> bool:
+    if isinstance(block, CodeBlock) and re.match(_OUTPUT, block.text):
+        return False
+    if client_steps(block):
+        return True
+    return isinstance(block, CodeBlock) and PROGRAMS.are_run_by(block.text)
+
+
+def _is_response_shaped(block: CodeBlock) -> bool:
+    return not _holds_requests(block) and bool(_responses_in(block, False, False))
+
+
+def _starts_with_command(block: CodeBlock, is_text: bool) -> bool:
+    before, *statements = read_transcript(block.text, PROGRAMS)
+    if before.after or not statements:
+        return False
+    # `n=1` may as well be a form-encoded response.
+    return not (is_text and re.match(r"\s*\w+=", block.text))
 
 
 def _responses_in(block: CodeBlock, allows_text: bool, is_filtered: bool) -> list[Shown] | None:
@@ -74,55 +178,59 @@ def _responses_in(block: CodeBlock, allows_text: bool, is_filtered: bool) -> lis
     if block.language in JSON:
         return read_shown(lines, block.line, is_json=True)
     is_plain = block.language in TEXT and (
-        re.match(r"(?:data|event): ", text) or (is_filtered and re.fullmatch(_SCALAR, text))
+        re.match(r"(?:data|event): ", text) or (is_filtered and is_json_scalar(text))
     )
-    is_json = block.language in _MAY_HOLD_JSON and looks_like_json(text)
+    is_json = looks_like_json(text) and (
+        block.language in _MAY_HOLD_JSON or read_values(text)[1] is None
+    )
     if allows_text or is_plain or is_json or starts_with_head(lines):
         return read_shown(lines, block.line)
     return None
 
 
-def _objection(first: Shown, block: CodeBlock, prose: list[Prose], is_next: bool) -> str | None:
-    if is_next and not (prose or block.title):
-        return None
-    paragraphs = _paragraphs(prose)
-    if len(paragraphs) > 1:
-        return "more than one paragraph lies between it and the command"
-    if not first.heads and leads_to_request(paragraphs, block.title):
-        return "it is introduced as a request or a config"
-    # As after tabs that show the same call in other languages.
-    if not (is_next or _is_called_answer(block, prose)):
-        return "other code lies between it and the command, and nothing calls it the response"
-    return None
+def _join_body(shown: Shown | None, following: Sequence[Block]) -> int:
+    """If `shown` is only a status line and headers, take its body from the next code block.
 
-
-def _note_text(reader: BlockReader, block: CodeBlock, prose: list[Prose], is_next: bool) -> None:
-    paragraphs = _paragraphs(prose)
-    is_text = is_next and block.language in (*TEXT, "xml", "html", "csv")
-    if (is_text or _is_called_answer(block, prose)) and block.text.strip():
-        is_near = len(paragraphs) < 2 and not leads_to_request(paragraphs, block.title)
-        if is_near and (is_text or not re.search(r"\bimport\b|[=(]", block.text)):
-            fix = "set response=text to compare it as text"
-            reader.not_compared(block.line, "it is neither JSON nor HTTP", fix)
-
-
-def _paragraphs(prose: list[Prose]) -> list[str]:
-    return [each.text for each in prose if not (each.is_heading or is_label(each.text))]
-
-
-def _is_called_answer(block: CodeBlock, prose: list[Prose]) -> bool:
-    return any(map(is_about_answer, [block.title, *(each.text for each in prose)]))
-
-
-def _join_body(responses: list[Shown], following: Sequence[Block]) -> int:
-    """Some pages show the head in one block and the body in the next."""
-    last = responses[-1]
-    for block in () if last.body else following:
-        if not isinstance(block, CodeBlock) or _holds_commands(block):
+    Returns how many blocks that used.
+    """
+    if shown is None or shown.body:
+        return 0
+    for index, block in enumerate(following[:2]):
+        if isinstance(block, Prose) and _introduces_body(block):
+            continue
+        if not isinstance(block, CodeBlock) or _holds_requests(block):
             break
         body = _responses_in(block, False, False)
-        if body and not body[0].heads:
-            body[0].heads = last.heads
-            responses[-1] = body[0]
-            return 1
+        if not body or body[0].heads or hints.leads_to_request([], block.title):
+            break
+        # `--update` knows one file for a response.
+        if block.path != shown.path:
+            break
+        shown.take_body(body[0])
+        return index + 1
     return 0
+
+
+def _introduces_body(prose: Prose) -> bool:
+    text = prose.text
+    if re.fullmatch(
+        r"(?i)\W*(?:(?:and|with) )?(?:(?:th\w+|a|response|JSON|following) )*body\W*", text
+    ):
+        return True
+    is_other = hints.leads_to_request([text], "") or hints.leads_elsewhere(text)
+    is_short = not prose.is_heading and hints.first_sentence(text) == hints.last_sentence(text)
+    return is_short and hints.is_about_answer(text) and not (is_other or hints.status_in(text))
+
+
+def _take_claims_from_sentence(step: Step, prose: Prose, following: Sequence[Block]) -> None:
+    """Take "It returns 204." or "It returns JSON." from the text right after a command."""
+    if prose.is_heading and not hints.is_about_answer(prose.text):
+        return
+    sentence, expected = hints.first_sentence(prose.text), step.expected
+    # The only sentence before another request is about that one.
+    is_before_request = any(isinstance(x, CodeBlock) and _holds_requests(x) for x in following)
+    if is_before_request and sentence == hints.last_sentence(prose.text) and sentence[-1:] != ".":
+        return
+    if expected.printed_status is None and (status := hints.status_stated_by(sentence)):
+        expected.claim_status(status, prose.path, prose.line)
+    expected.is_json |= hints.says_json(sentence)

@@ -1,8 +1,10 @@
-"""A shell statement to the actions that replay it. Each request becomes a step."""
+"""Turning a shell statement into the actions that replay it. Each request becomes a step."""
 
 import re
 from collections.abc import Iterator
 from itertools import dropwhile
+
+from msgspec.structs import replace
 
 from truegreen.core.step_errors import StepError, Unsupported
 from truegreen.docs.clients import PROGRAMS
@@ -12,7 +14,7 @@ from truegreen.shell.syntax import Command, Pipeline, Substitution, Word
 from truegreen.shell.transcript import Statement
 
 _DECLARING = ("export", "local", "declare", "readonly")
-# They change nothing that goes on the wire.
+# Prefixes that change nothing in the request of the command after them.
 _TRANSPARENT = ("time", "command", "sudo", "exec", "env")
 _REWRITE = 'rewrite it as a plain command, or give the block\'s marker skip="reason"'
 
@@ -22,7 +24,7 @@ def name_of(command: Command) -> str:
 
 
 def actions_of(statement: Statement, first_line: int) -> list[tuple[int, Action]]:
-    """Each action with its offset in the statement's text."""
+    """The statement's actions, each with the offset of its pipeline in the statement's text."""
     if not statement.pipelines:
         source = "\n".join(statement.lines)
         form = PROGRAMS.form_run_by(source)
@@ -40,6 +42,11 @@ def actions_of(statement: Statement, first_line: int) -> list[tuple[int, Action]
         last = _lines_up_to(statement, ends[index], first) if index < len(ends) else None
         source = "\n".join(statement.lines[first:last])
         step = Step(first_line + statement.line + first, source)
+        if any(
+            name_of(each.commands[0]) == "exit" for each in statement.pipelines[index + 1 :][:3]
+        ):
+            # After `|| exit`, a failure is still one.
+            pipeline.commands[-1].is_tested &= statement.pipelines[index + 1].condition != "||"
         follows_step = follows_step and pipeline.condition == "&&"
         for action in _actions(pipeline, step):
             found.append((pipeline.start, action))
@@ -50,13 +57,13 @@ def actions_of(statement: Statement, first_line: int) -> list[tuple[int, Action]
 
 
 def _lines_up_to(statement: Statement, end: int, first: int) -> int:
-    """A pipeline may end on the line on which the next one starts."""
+    """The end of a pipeline's lines. It may share its last line with the pipeline at `end`."""
     line, text = statement.line_at(end) - statement.line, statement.text
     return line + bool(line == first or text[text.rfind("\n", 0, end) + 1 : end].strip(" \t&|;"))
 
 
 def _actions(pipeline: Pipeline, step: Step) -> Iterator[Action]:
-    """`step` has the place, and is filled in if the pipeline turns out to send a request."""
+    """One pipeline's actions. `step` has its line and source, and is filled in for a request."""
     commands = pipeline.commands
     first = commands[0]
     name = name_of(first)
@@ -82,6 +89,7 @@ def _actions(pipeline: Pipeline, step: Step) -> Iterator[Action]:
 
 
 def _writes(pipeline: Pipeline, line: int) -> Iterator[Action]:
+    """The files that a pipeline with no request writes, with their content if that is known."""
     commands = pipeline.commands
     redirected = commands[-1].outputs
     edited = [word for command in commands for word in _edited_by(command)]
@@ -126,7 +134,7 @@ def _take_request(commands: list[Command], step: Step) -> bool:
     for index, command in enumerate(commands):
         words = list(dropwhile(_TRANSPARENT.__contains__, command.words))
         if words and isinstance(words[0], str) and (form := PROGRAMS.form_named(words[0])):
-            step.form, step.command = form, Command(words, [], command.redirects)
+            step.form, step.command = form, replace(command, words=words, assignments=[])
             step.feeders, step.filters = commands[:index], commands[index + 1 :]
             if words[0].endswith(".exe") or words[-1] == "^":
                 step.problem = Unsupported("this is written for Windows; only bash is replayed")
@@ -135,6 +143,7 @@ def _take_request(commands: list[Command], step: Step) -> bool:
 
 
 def _checked(step: Step, pipeline: Pipeline) -> Step:
+    """`step`, with a problem if its pipeline has one or may not run exactly once."""
     step.problem = pipeline.problem or step.problem
     if pipeline.within or pipeline.condition == "||":
         where = f"in {pipeline.within}" if pipeline.within else "after `||`"

@@ -1,14 +1,20 @@
-"""One code block to a recipe, with the claims that stand in it."""
+"""Reading one block into a recipe: its commands, and the claims and output that stand in it."""
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 
 from truegreen.core.findings import Finding, Outcome
+from truegreen.core.step_errors import Broken
 from truegreen.docs.clients import CLIENTS, PROGRAMS
 from truegreen.docs.clients.http_text import echoed_lines
 from truegreen.docs.model import Action, Recipe, Sleep, Step
-from truegreen.docs.read.inline_output import output_after, output_in_comments, pair
+from truegreen.docs.read.exits import ExitTracker
+from truegreen.docs.read.inline_output import (
+    output_after,
+    output_in_comments,
+    pair,
+    value_in_comments,
+)
 from truegreen.docs.read.shell_actions import actions_of
 from truegreen.docs.responses.parse import Shown
 from truegreen.markup.blocks import CodeBlock, Prose
@@ -17,8 +23,9 @@ from truegreen.shell.transcript import Statement, read_transcript
 STATUS_CLAIM = re.compile(r"#+[ \t]*->[ \t]*([0-9]{3})(?![\w|/]|[.-]\d| or \d)")
 _ARROW = r"(?:-+>|=+>|→|⇒|⟶|–>|—>)[ \t]*"
 _LIKE_A_CLAIM = rf"#+[ \t]*{_ARROW}\d"
-# After a command, words may even come first.
+# On a command's own line, words may come before the arrow.
 _LIKE_A_STATUS = rf"{_LIKE_A_CLAIM}|.*{_ARROW}(?:HTTP )?[1-5]\d\d\b"
+_NOT_JSON = "it is neither JSON nor HTTP"
 _NO_COMMAND = "it belongs to no command"
 
 
@@ -32,107 +39,154 @@ def client_steps(block: CodeBlock | Prose) -> Sequence[Action]:
 
 
 class BlockReader:
-    def __init__(self, recipe: Recipe, block: CodeBlock | Prose) -> None:
+    """Fills in `recipe` from `block`. `exits` carries `set -e` from one block to the next."""
+
+    def __init__(
+        self, recipe: Recipe, block: CodeBlock | Prose, exits: ExitTracker | None = None
+    ) -> None:
         self._recipe = recipe
         self._line = block.line
+        self._exits = exits or ExitTracker()
+        self._exits.start_block(block.text)
         # The latest steps, for which no output has been shown yet.
         self.waiting: list[Step] = []
-        steps = client_steps(block)
-        for step in steps:
-            recipe.actions.append(step)
-            if isinstance(step, Step):
-                self.waiting = [] if step.expected.shown else [*self.waiting, step]
-        for statement in () if steps else read_transcript(block.text, PROGRAMS):
-            if statement.lines or statement.after:
-                self._read(statement)
+        # Empty for a block that a client read.
+        self.statements: list[Statement] = []
+        for action in client_steps(block):
+            recipe.actions.append(action)
+            if isinstance(action, Step):
+                self.waiting = [] if action.expected.shown else [*self.waiting, action]
+        if not recipe.actions:
+            self.statements = read_transcript(block.text, PROGRAMS)
+        for statement in self.statements:
+            self._read(statement)
         for step in recipe.steps:
+            step.expected.status_path = block.path
             if step.expected.shown:
                 step.expected.shown.path = block.path
 
-    def give(self, responses: list[Shown], path: str = "") -> None:
-        for each in responses:
-            each.path = path
+    @property
+    def last_shown(self) -> Shown | None:
+        return next((step.expected.shown for step in self._recipe.steps[-1:]), None)
+
+    def give(self, responses: list[Shown]) -> None:
+        """Share `responses` out among the waiting steps."""
         left = pair(self.waiting, responses)
         self.waiting = []
         for each in left:
-            self.not_compared(each.line, _NO_COMMAND)
+            self._not_compared(each.path, each.line, _NO_COMMAND)
         for each in responses:
             if each.rest:
-                self.not_compared(each.rest, _NO_COMMAND)
+                self._not_compared(each.path, each.rest, "it is text after the JSON", None, "note")
 
-    def not_compared(self, line: int, reason: str, fix: str | None = None) -> None:
-        self._report(
-            "response-not-compared", "note", f"this output is not compared: {reason}", line, fix
+    def not_compared(
+        self, block: CodeBlock, reason: str, fix: str | None = None, is_plainly_other: bool = False
+    ) -> None:
+        outcome: Outcome = "note" if is_plainly_other else "unmeasured"
+        self._not_compared(block.path, block.line, reason, fix, outcome)
+
+    def _not_compared(
+        self,
+        path: str,
+        line: int,
+        reason: str,
+        fix: str | None = None,
+        outcome: Outcome = "unmeasured",
+    ) -> None:
+        message, path = f"this output is not compared: {reason}", path or self._recipe.path
+        self._recipe.findings.append(
+            Finding("response-not-compared", outcome, message, path, line, fix, cause=reason)
         )
 
     def _read(self, statement: Statement) -> None:
         placed = actions_of(statement, self._line) if statement.lines else []
-        for _, action in placed:
-            self._recipe.actions.append(action)
-            if isinstance(action, Step):
-                self.waiting.append(action)
+        self._recipe.actions += self._exits.with_exits(statement, placed, self._line)
+        steps = [action for _, action in placed if isinstance(action, Step)]
+        self.waiting += steps
         for comment in statement.comments:
             line = self._line + statement.line_at(comment.start)
             self._read_comment(comment.text, line, _step_before(comment.start, placed))
-        if statement.after:
-            self._read_after(statement, any(type(each) in (Step, Sleep) for _, each in placed))
+        if not statement.after:
+            return
+        if steps and (quote := _left_over_quote(statement)):
+            message = f"the command ends too early, and the line below it opens a {quote} quote"
+            fix = "look for a lost backslash, or for a quote inside the quoted text"
+            steps[-1].problem = steps[-1].problem or Broken(message, fix)
+        self._read_after(statement, any(type(each) in (Step, Sleep) for _, each in placed))
 
     def _read_after(self, statement: Statement, may_answer: bool) -> None:
-        line = self._line + statement.line + len(statement.lines)
-        for number, (text, following) in enumerate(pairwise([*statement.after, ""]), line):
+        """Read the lines below a statement. `may_answer` is whether they may be a response."""
+        line, after = self._line + statement.line + len(statement.lines), statement.after
+        is_wanted = bool(self.waiting) and self._recipe.options.response != "none"
+        is_value = is_wanted and may_answer and self._read_output(statement, line)
+        for number, text in enumerate(after[is_value:], line + is_value):
             if "#" in text and re.search(rf"(?:^|\s){_LIKE_A_CLAIM}", text):
-                self._stray(text, number)
-            elif (
-                text[:2] == "# "
-                and following[:1] in ("{", "[", "H")
-                and PROGRAMS.form_starting(text, 2)
-            ):
-                fix = "if that is root's prompt, write `$`"
-                self.not_compared(number + 1, "the command above it is a comment", fix)
-        if not self.waiting or self._recipe.options.response == "none":
-            return
-        if may_answer:
-            self._read_output(statement, line)
-        elif statement.is_prompted and statement.after[0].strip()[:1] not in ("", "#"):
-            self.not_compared(line, "it is printed by a command that is not replayed")
+                self._report_stray_claim(text, number)
+        is_printed = statement.is_prompted and after[0].strip()[:1] not in ("", "#")
+        if is_wanted and is_printed and not may_answer:
+            reason = "it is printed by a command that is not replayed"
+            self._not_compared("", line, reason, None, "note")
 
     def _read_comment(self, text: str, line: int, step: Step | None) -> None:
+        """Read a comment on one of a statement's own lines. `step` is the request before it."""
         claim = STATUS_CLAIM.match(text)
+        is_wanted = step in self.waiting and self._recipe.options.response != "none"
+        shown = output_in_comments([text], line) if is_wanted else None
         if step and claim and step.expected.status is None:
             step.expected.status, step.expected.status_line = int(claim[1]), line
+        elif step and is_wanted and not shown and self._take_value([text], line, step):
+            return
         elif re.match(_LIKE_A_STATUS if step else _LIKE_A_CLAIM, text):
-            self._stray(text, line)
-        may_show = "{" in text or "[" in text or "HTTP/" in text
-        is_wanted = step and may_show and self._recipe.options.response != "none"
-        if is_wanted and step in self.waiting and (shown := output_in_comments([text], line)):
-            self.waiting = self.waiting[self.waiting.index(step) + 1 :]
-            step.expected.shown = shown[0]
+            self._report_stray_claim(text, line)
+        if step and shown:
+            self._give_to(step, shown[0])
 
-    def _read_output(self, statement: Statement, line: int) -> None:
+    def _read_output(self, statement: Statement, line: int) -> bool:
+        """Returns whether the output is a value in the first comment, such as `# => 3`."""
         allows_text = statement.is_prompted or self._recipe.options.response == "text"
         echo = echoed_lines(statement.after)
         output = output_after(statement.after[echo:], line + echo, allows_text)
         if isinstance(output, int):
-            fix = "if it is the response, put a prompt before the command, or set response=text"
-            self.not_compared(output, "it is neither JSON nor HTTP", fix)
+            fix = "if it is the response, put `$ ` before the command; if not, set response=none"
+            self._not_compared("", output, _NOT_JSON, fix)
         elif output:
             self.give(output)
+        return output is None and self._take_value(statement.after, line, self.waiting[-1])
 
-    def _stray(self, text: str, line: int) -> None:
+    def _take_value(self, comments: list[str], line: int, step: Step) -> bool:
+        value = value_in_comments(comments, line, step, self._recipe.options.response == "text")
+        if isinstance(value, int):
+            fix = "set response=text to compare it as text, or response=none if it is a remark"
+            self._not_compared("", value, _NOT_JSON, fix)
+        elif value:
+            self._give_to(step, value)
+        return value is not None
+
+    def _give_to(self, step: Step, shown: Shown) -> None:
+        step.expected.shown = shown
+        self.waiting = self.waiting[self.waiting.index(step) + 1 :]
+
+    def _report_stray_claim(self, text: str, line: int) -> None:
         message = "this looks like a status claim, but is not one that can be checked"
         fix = "write `# -> NNN` at the end of the command's last line"
         self._recipe.findings.append(
             Finding("stray-claim", "fail", message, self._recipe.path, line, fix, text.strip())
         )
 
-    def _report(
-        self, code: str, outcome: Outcome, message: str, line: int, fix: str | None
-    ) -> None:
-        self._recipe.findings.append(Finding(code, outcome, message, self._recipe.path, line, fix))
-
 
 def _step_before(offset: int, placed: list[tuple[int, Action]]) -> Step | None:
     for start, action in reversed(placed):
         if start < offset and isinstance(action, Step):
             return action
+    return None
+
+
+def _left_over_quote(statement: Statement) -> str | None:
+    """The kind of quote, if the lines right below a command are the end of a body, such as `}'`."""
+    if statement.is_prompted or not statement.after[0].strip():
+        return None
+    rest = "\n".join(statement.after).partition("\n\n")[0].strip()
+    for quote, name in (("'", "single"), ('"', "double")):
+        if rest.endswith(("}" + quote, "]" + quote)) and rest.count(quote) % 2 and rest[0] != "#":
+            return name
     return None

@@ -8,13 +8,15 @@ from msgspec import Struct
 
 MAX_DEPTH = 100
 
-_DOTS = r"(?:\.{3,}|…+)"
-# A comment that starts with dots stands for what is left out, as the dots alone would.
+_DOTS = r"(?:\.{2,}|…+)"
+# Blanks and comments, except a comment that starts with dots: that stands for what is left out.
 _GAP = rf"(?:\s+|(?://|#)(?![ \t]*{_DOTS}).*|/\*(?!\s*{_DOTS})(?s:.*?)\*/)*+"
 _LEFT_OUT = (
     rf"(?://|#)[ \t]*{_DOTS}.*|/\*\s*{_DOTS}(?s:.*?)\*/|[<(]{_DOTS}[>)]"
+    rf"|<+[A-Za-z][^<>\"\n]{{0,80}}>+"
     rf"|{_DOTS}(?: ?[A-Za-z(][\w ()]*{_DOTS}?)?"
 )
+_KEY = r'"(?:[^"\\\n]|\\.)*+"[ \t]*:'
 _SCALAR = (
     r'"(?:[^"\\]|\\.)*+"|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?(?!\w)|(?:true|false|null)\b'
 )
@@ -27,7 +29,11 @@ class NotJson(ValueError):
 
 
 class Node(Struct):
-    """In `value`, Python's `...` stands for a value, for items, or as a key for more members."""
+    """A JSON value and its offsets in the text.
+
+    In `value`, Python's `...` stands for what the page leaves out: a value, some items, or as a
+    key some more members.
+    """
 
     value: Any
     start: int
@@ -43,12 +49,12 @@ class Member(Struct):
 
 
 def read_values(text: str) -> tuple[Node, NotJson | None]:
-    """The values at the start of `text` as one array, and what stopped the reading early."""
+    """The JSON values in `text` as one array, and the error that ended them early, if any."""
     reader = _Reader(text)
     root = Node([], 0, len(text))
     try:
         while (start := reader.skip_gap()) < len(text):
-            node = reader.value(0)
+            node = reader.bare_members() if reader.is_at_key() else reader.value(0)
             root.members.append(Member(len(root.value), start, node))
             root.value.append(node.value)
             reader.skip_gap()
@@ -74,6 +80,22 @@ class _Reader:
         self._position += len(expected) * is_there
         return is_there
 
+    def is_at_key(self) -> bool:
+        return re.compile(_KEY).match(self._text, self._position) is not None
+
+    def bare_members(self) -> Node:
+        """Members with no braces around them, as in `"hits": []`: part of a larger object."""
+        node = Node({}, self._position, 0)
+        while self.is_at_key() or self._left_out.match(self._text, self._position):
+            member = self._member(self._position, 0)
+            node.members.append(member)
+            node.value[member.key], node.end = member.node.value, member.node.end
+            self.skip_gap()
+            self.take(",")
+            self.skip_gap()
+        node.value[...] = ...
+        return node
+
     def value(self, depth: int) -> Node:
         start = self.skip_gap()
         if depth > MAX_DEPTH:
@@ -89,7 +111,7 @@ class _Reader:
             value = json.loads(written, strict=False)
         except ValueError:
             raise self._unexpected("a value", start) from None
-        # As in 0.1234...
+        # A number that is cut short, as in 0.1234...
         if isinstance(value, float) and self._match(self._left_out):
             value = ...
         return Node(value, start, self._position)
@@ -117,7 +139,7 @@ class _Reader:
         name = self.value(depth + 1)
         self.skip_gap()
         has_value = self.take(":")
-        if name.value in (..., [...], "...", "…"):
+        if name.value in (..., [...], "...", "..", "…"):
             return Member(..., start, self.value(depth + 1) if has_value else name)
         if not (has_value and isinstance(name.value, str)):
             raise self._unexpected("a key and a `:`", start)

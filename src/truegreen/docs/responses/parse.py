@@ -1,4 +1,4 @@
-"""Lines of a page to the response that they show."""
+"""Parsing the lines of a page that show a response: status lines, headers and a body."""
 
 import re
 from typing import Any
@@ -13,7 +13,7 @@ _HEADER_LINE = r"[ \t]*(?:< )?([!#$%&'*+.^_`|~\w-]+):[ \t]*(.*?)\s*"
 _PROGRESS_METER = r" *% Total +% Received| +Dload +Upload|[\d.kMG ]{20,}[\d:-]{7,8} "
 _VERBOSE = r"[*><](?: |$)|[{}] \[(?:\d+ bytes data|data not shown)\]|Note: |\* "
 _LIKE_JSON = r'\s*(?:\[\s*)*(?:\{\s*(?:["}]|\.\.\.|…|//)|(?<=[\[\s])")'
-# Few enough brackets to be sure of the depth without measuring it.
+# Text with no more brackets than this cannot be nested too deeply for the fast parser.
 _FEW_BRACKETS = 100
 
 
@@ -24,35 +24,46 @@ class ShownHeader(Struct, gc=False):
 
 
 class Head(Struct, gc=False):
+    """A status line and its headers."""
+
     line: int
     status: int
     headers: list[ShownHeader] = []
 
 
 class Shown(Struct, gc=False):
-    """Line `n` of `body` is the end of line `line + n` of the page."""
+    """A response as a page shows it.
+
+    Line `n` of `body` is the end of line `line + n` of the file `path`, which `--update` relies on.
+    """
 
     line: int
     body: str = ""
     # The body's JSON values; `None` where it is text.
     values: list[Any] | None = None
-    # One for each response of a redirect, the final one last.
+    # Several if the page shows a redirect being followed. The final one is last.
     heads: list[Head] = []
-    # Why it cannot be read, and the line that says so.
+    # Why the body is not the JSON that it is said to be, and the line of the fault.
     problem: tuple[str, int] | None = None
     # The line of any text after the JSON, which is not part of it.
     rest: int | None = None
     # The file that holds the text. It differs from the command's if either was included.
     path: str = ""
 
+    def take_body(self, other: "Shown") -> None:
+        """Become one response with `other`, which has the body that belongs to these heads."""
+        self.line, self.body, self.values = other.line, other.body, other.values
+        self.problem, self.rest = other.problem, other.rest
+
     @property
     def written(self) -> str:
+        """All that it claims as one text, for the ledger's fingerprints."""
         heads = [(each.status, [(h.name, h.value) for h in each.headers]) for each in self.heads]
         return f"{heads} {self.body}"
 
 
 def starts_with_head(lines: list[str]) -> bool:
-    """A status line, or the transcript of `curl -v` that leads to one."""
+    """Whether the lines start with a status line, or with what `curl -v` prints before one."""
     for line in lines:
         if re.match(STATUS_LINE, line):
             return True
@@ -61,8 +72,12 @@ def starts_with_head(lines: list[str]) -> bool:
     return False
 
 
+def is_json_scalar(text: str) -> bool:
+    return re.fullmatch(r'\s*(?:"[^\n]*"|-?[\d.]+|true|false|null)\s*', text) is not None
+
+
 def looks_like_json(text: str) -> bool:
-    """As opposed to `[INFO] ready` or `{{ template }}`."""
+    """Whether text is meant as a JSON object or array, unlike `[INFO] ready` or `{{ name }}`."""
     start = text.lstrip()[:1]
     if start not in ("{", "["):
         return False
@@ -72,7 +87,11 @@ def looks_like_json(text: str) -> bool:
 
 
 def read_shown(lines: list[str], line: int, is_json: bool = False) -> list[Shown]:
-    """One response, or several where each has a status line and the one before it is final."""
+    """The responses in `lines`, of which the first is line `line` of the page.
+
+    A new one starts at each status line, except after a redirect. `is_json` is whether the block
+    says that it holds JSON.
+    """
     if lines[0][:1] in ("{", "[") and lines[0][1:3] != " [":
         return [_with_body(Shown(line), "\n".join(lines), is_json)]
     lines = _without_noise(lines)
@@ -83,7 +102,8 @@ def read_shown(lines: list[str], line: int, is_json: bool = False) -> list[Shown
         starts = (n for n in range(index, len(lines)) if re.match(STATUS_LINE, lines[n]))
         end = next(starts, len(lines)) if heads else len(lines)
         shown = Shown(line + index, heads=heads)
-        responses.append(_with_body(shown, "\n".join(lines[index:end]), is_json and not heads))
+        body = "\n".join(lines[index:end])
+        responses.append(_with_body(shown, body, _says_json(heads[-1], body) if heads else is_json))
         index = end
     return responses
 
@@ -103,7 +123,7 @@ def split_values(shown: Shown) -> list[Shown]:
 
 
 def _without_noise(lines: list[str]) -> list[str]:
-    """What curl writes on stderr becomes blank lines, so that the others keep their numbers."""
+    """Blank out curl's progress meter and `-v` lines, so that the others keep their numbers."""
     if not starts_with_head(lines) or not any(line.startswith("< HTTP/") for line in lines):
         return ["" if re.match(_PROGRESS_METER, line) else line for line in lines]
     return [
@@ -136,6 +156,12 @@ def _read_headers(lines: list[str], index: int, head: Head, line: int) -> int:
     return index
 
 
+def _says_json(head: Head, body: str) -> bool:
+    """Whether a body in brackets has a JSON content type. Other text may be a remark."""
+    types = (each.value for each in head.headers if each.name.lower() == "content-type")
+    return body.lstrip()[:1] in ("{", "[") and "json" in next(types, "")
+
+
 def _skip_blanks(lines: list[str], index: int) -> int:
     while index < len(lines) and not lines[index].strip():
         index += 1
@@ -147,7 +173,7 @@ def _with_body(shown: Shown, text: str, is_json: bool) -> Shown:
     if not shown.body or not (is_json or looks_like_json(text)):
         return shown
     try:
-        if text.count("{") + text.count("[") <= _FEW_BRACKETS and '..."' not in text:
+        if text.count("{") + text.count("[") <= _FEW_BRACKETS and '.."' not in text:
             shown.values = [msgspec.json.decode(text)]
             return shown
     except (msgspec.DecodeError, UnicodeError):

@@ -76,6 +76,7 @@ def _merged(shares: list[Results | Finding], pages: Sequence[Page]) -> Results:
             )
         merged.add_unseen(share.entries)
         merged.markers += share.markers
+        merged.examples += share.examples
         merged.requests += share.requests
         merged.unknown_path |= share.unknown_path
         merged.rules_used |= share.rules_used

@@ -12,7 +12,7 @@ from truegreen.docs.model import Recipe, Step
 from truegreen.docs.responses.compare import Comparison, Mismatch
 from truegreen.docs.responses.error_text import error_text, is_only_an_error
 from truegreen.docs.responses.id_bindings import IdBindings
-from truegreen.docs.responses.parse import Shown, ShownHeader
+from truegreen.docs.responses.parse import Shown, ShownHeader, is_json_scalar
 from truegreen.docs.responses.policy import Policy
 from truegreen.docs.run.sender import StepOutput
 from truegreen.docs.session.filters.jq_command import evaluate
@@ -119,6 +119,9 @@ class Judge:
             return judgement.failed(
                 "body-mismatch" if step.expected.shown else "broken-command", answer.error
             )
+        if step.expected.is_json and not judgement.is_body_compared and _is_not_json(judgement):
+            message = "the page says that it returns JSON, but the response is not JSON"
+            return judgement.failed("body-mismatch", message)
         if judgement.mismatch:
             return judgement.failed("body-mismatch")
         return judgement.failed("header-mismatch") if judgement.wrong_headers else judgement
@@ -173,6 +176,14 @@ def _is_unshown_error(judgement: Judgement, shown: Shown | None) -> bool:
         return False
     path = judgement.request.target.partition("?")[0]
     return not re.search(r'(?i)error|"(?:ok|success)": *false', f"{path} {shown and shown.body}")
+
+
+def _is_not_json(judgement: Judgement) -> bool:
+    """A stream of events, and a body that is empty or cut short, may still be of JSON."""
+    text = to_text(readable_body(judgement.response)).lstrip("\ufeff \t\r\n")
+    return bool(text) and not (
+        text.startswith(("{", "[", "data:", "event:")) or is_json_scalar(text)
+    )
 
 
 def _unexpected(judgement: Judgement) -> Judgement:

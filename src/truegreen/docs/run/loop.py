@@ -12,6 +12,7 @@ from truegreen.docs.model import (
     Action,
     Assign,
     Entry,
+    Exit,
     LocalPipeline,
     Recipe,
     Sleep,
@@ -22,8 +23,9 @@ from truegreen.docs.model import (
 from truegreen.docs.run.context import RunContext
 from truegreen.docs.run.hosts import Routing
 from truegreen.docs.run.prepare import PreparedStep, origins_of, request_as_written
+from truegreen.docs.run.static_checks import check_request, most_telling, unreadable_response
 from truegreen.docs.run.step_rules import covers_page, covers_step, with_rule
-from truegreen.docs.run.unsent import finding_for, withhold_outputs
+from truegreen.docs.run.unsent import KnownForeign, finding_for, withhold_outputs
 from truegreen.docs.session.shell import PageShell
 
 
@@ -56,14 +58,22 @@ class PageLoop:
         self._shell = shell
         self._performer = performer
         self._routing = routing
+        self._last: StepResult | None = None
 
     def run(self, recipes: list[Recipe]) -> Iterator[Entry]:
         for recipe in recipes:
-            yield from recipe.findings
+            # What is said about a response is only of use once its request can be sent.
+            uncompared = [x for x in recipe.findings if x.code == "response-not-compared"]
+            yield from (each for each in recipe.findings if each not in uncompared)
+            is_any_sent = False
             for action in recipe.actions:
                 run = self._skip if recipe.options.skip else self._run
                 if result := run(action, recipe):
+                    self._last, is_any_sent = result, is_any_sent or not result.problem
                     yield result
+                    yield from unreadable_response(result)
+            yield from uncompared if is_any_sent else ()
+            self._shell.end_block()
 
     def _run(self, action: Action, recipe: Recipe) -> StepResult | None:
         shell = self._shell
@@ -72,20 +82,33 @@ class PageLoop:
             return (self._skip if recipe.options.skip else self._run_step)(step, recipe)
         if isinstance(action, Sleep):
             self._performer.sleep(action, shell)
-        elif isinstance(action, Assign | LocalPipeline) and not shell.may_run(action):
-            shell.withhold(action, f"the command before `&&` on line {action.line} failed")
+        elif isinstance(action, Exit):
+            if self._is_reached(action):
+                shell.stop(action)
+        elif isinstance(action, Assign | LocalPipeline) and (reason := shell.why_not_run(action)):
+            shell.withhold(action, reason)
         else:
             shell.run(action)
         return None
+
+    def _is_reached(self, stop: Exit) -> bool:
+        """Whether the reader's shell would stop here. If that is not known, it is taken to."""
+        last, succeeded = self._last, self._shell.succeeded
+        if last is None or isinstance(last.problem, KnownForeign):
+            return False
+        if stop.when == "success":
+            return succeeded and last.observed_status is not None
+        is_error = (last.observed_status or 0) >= 400 and last.state != "pass"
+        return not succeeded or (stop.when == "any-error" and is_error)
 
     def _run_step(self, step: Step, recipe: Recipe) -> StepResult | None:
         """Returns `None` for a command that sends nothing, such as `curl --version`."""
         shell = self._shell
         result = self._new_result(step, recipe)
         result.expected, result.is_filtered = step.expected, bool(step.filters)
-        may_run, shell.succeeded = shell.may_run(step), False
+        held_back, shell.succeeded = shell.why_not_run(step), False
         try:
-            prepared = self._context.preparer.prepare(step, recipe.is_marked, shell, self._routing)
+            prepared = self._prepare(step, recipe)
             if not (requests := prepared.call.requests):
                 if step.expected.status is not None:
                     raise Broken("a status is claimed, but the command sends no request")
@@ -95,8 +118,10 @@ class PageLoop:
             result.method, result.target = requests[-1][1].method, requests[-1][1].target
             result.planned = requests[-1][1] if self._context.settings.openapi else None
             result.service = prepared.services.get(requests[-1][0], result.service)
-            if not may_run:
-                raise Blocked("not sent: the command before `&&` did not succeed")
+            for _, request in requests:
+                check_request(step, request, recipe.is_marked)
+            if held_back:
+                raise Blocked(f"not sent: {held_back}")
             self._performer.perform(step, recipe, prepared, shell, result)
         except StepError as problem:
             finding = finding_for(problem, recipe.is_marked, recipe.path, step.line)
@@ -107,6 +132,13 @@ class PageLoop:
             self._note_request(step, result)
             self._performer.abandon(step, shell)
         return result
+
+    def _prepare(self, step: Step, recipe: Recipe) -> PreparedStep:
+        shell = self._shell
+        try:
+            return self._context.preparer.prepare(step, recipe.is_marked, shell, self._routing)
+        except StepError as problem:
+            raise most_telling(problem, step, shell, recipe.is_marked) from None
 
     def _skip(self, action: Action, recipe: Recipe) -> StepResult | None:
         """Count a skipped step, and see that nothing which a skipped action would set is used."""

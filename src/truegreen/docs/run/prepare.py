@@ -1,6 +1,7 @@
 """Getting a step ready: expand its words, have its client plan the call, and pick its targets."""
 
 import re
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from posixpath import normpath
 from urllib.parse import unquote
@@ -17,11 +18,10 @@ from truegreen.docs.run.unsent import Denied, Foreign
 from truegreen.docs.session.filters.sandbox import Filter
 from truegreen.docs.session.shell import PageShell, Streams
 from truegreen.docs.settings import DocsSettings
+from truegreen.shell.placeholders import IN_A_URL, is_templated_url
 
 # Stands for a value that only a real run has. It is valid wherever a URL can have a variable.
 UNKNOWN = "captured.invalid"
-# What `PageShell.lenient` leaves of a variable or a placeholder that has no value.
-_LACKING = r"\$(?![\w{(])|<[\w ./-]+>"
 _URL = r"""\bhttps?://[^\s'"`|)]+"""
 
 
@@ -116,18 +116,36 @@ def request_as_written(step: Step, shell: PageShell) -> Request | None:
         # It cannot be read, but may still say its method.
         method = re.search(r"\b(?:POST|PUT|PATCH|DELETE)\b", step.source)
         return Request(method[0], "") if method else None
-    words = [re.sub(_LACKING, UNKNOWN, shell.lenient(word)) for word in step.command.words]
-    around = Surroundings(UNKNOWN.encode(), _UnknownFiles(), (), False)
     try:
-        requests = CLIENTS[step.form].plan(words, around).requests
+        requests = plan_as_written(step, shell).requests
     except StepError:
         return None
     return requests[-1][1] if requests else None
 
 
-class _UnknownFiles:
+def plan_as_written(step: Step, shell: PageShell) -> Call:
+    """Plan a step with `UNKNOWN` for each value and file that it lacks. Raises `StepError`."""
+    assert step.command
+    expander = shell.expander(UNKNOWN)
+    arguments = [
+        re.sub(IN_A_URL, UNKNOWN, each) if is_templated_url(each) else each
+        for each in expander.arguments(step.command.words)
+    ]
+    stdin: bytes | None = UNKNOWN.encode()
+    with suppress(StepError):
+        stdin = shell.streams(step.command, expander, shell.feed(step.feeders, expander)).stdin
+    return CLIENTS[step.form].plan(arguments, Surroundings(stdin, _AnyFiles(shell), (), False))
+
+
+class _AnyFiles:
+    def __init__(self, shell: PageShell) -> None:
+        self._files = shell.files
+
     def read(self, name: str) -> bytes:
-        return UNKNOWN.encode()
+        try:
+            return self._files.read(name)
+        except StepError:
+            return UNKNOWN.encode()
 
     def write(self, name: str, data: bytes) -> None:
-        pass
+        """Planning a call writes nothing."""

@@ -9,6 +9,7 @@ from truegreen.core.step_errors import StepError
 from truegreen.docs.model import Entry, Recipe, Results, Step
 from truegreen.docs.pages import Page
 from truegreen.docs.read.recipe_cache import recipes_of
+from truegreen.docs.read.unread import unread_pages
 from truegreen.docs.run.context import RunContext
 from truegreen.docs.run.dry_run import DryRun
 from truegreen.docs.run.live_step import LiveSteps
@@ -56,10 +57,11 @@ class Replay:
         context, steps = self.context, LiveSteps(self.context, transcript=transcript)
         answered, results = self._answered(), Results()
         if not self.has_run_setup:
-            results.markers = _markers(self._setup)
+            results.count(recipes for _, recipes in self._setup)
+            results.entries += unread_pages(context.config.root, self._settings)
             self._set_up(targets, steps, results)
         read = recipes_of(context.config.root, pages, self._settings)
-        results.markers += _markers(read)
+        results.count(recipes for _, recipes in read)
         for page, recipes in read:
             if until_line:
                 recipes = _up_to(until_line, page, recipes)
@@ -89,7 +91,9 @@ class Replay:
         for page, recipes in read:
             progress(f"reading {page.path}")
             results.entries += self._run_page(page, recipes, performer)
-        results.markers, results.rules_used = _markers(self._setup + read), context.rules_used
+        results.count(recipes for _, recipes in self._setup + read)
+        results.entries += unread_pages(context.config.root, self._settings)
+        results.rules_used = context.rules_used
         return results
 
     def close(self) -> None:
@@ -150,10 +154,6 @@ class Replay:
 
     def _answered(self) -> int:
         return sum(target.answered for target in self.context.targets.values())
-
-
-def _markers(read: list[tuple[Page, list[Recipe]]]) -> int:
-    return sum(recipe.is_marked for _, recipes in read for recipe in recipes)
 
 
 def _up_to(line: int, page: Page, recipes: list[Recipe]) -> list[Recipe]:

@@ -4,6 +4,7 @@ from truegreen.core.findings import Finding, Outcome
 from truegreen.core.step_errors import Blocked, Broken, MissingFile, Skipped, StepError, Unsupported
 from truegreen.docs.clients import CLIENTS
 from truegreen.docs.model import Step
+from truegreen.docs.read.unread import Unread
 from truegreen.docs.session.shell import PageShell
 from truegreen.shell.placeholders import Undefined
 
@@ -32,6 +33,7 @@ class RedirectedAway(StepError):
 _MEANINGS: dict[type[StepError], tuple[str, Outcome, Outcome, str]] = {
     Broken: ("broken-command", "fail", "fail", "broken"),
     Unsupported: ("unsupported", "fail", "unmeasured", "unsupported"),
+    Unread: ("unread-example", "unmeasured", "unmeasured", "unread"),
     Undefined: ("undefined-variable", "fail", "unmeasured", "needs-value"),
     MissingFile: ("missing-file", "fail", "unmeasured", "needs-value"),
     Blocked: ("blocked", "unmeasured", "unmeasured", "needs-value"),
@@ -61,7 +63,11 @@ def finding_for(problem: StepError, is_marked: bool, path: str, line: int) -> Fi
         settle = 'to leave it out, put `<!-- doccheck skip="reason" -->` above the block'
         fix = f"{fix}\n{settle}" if fix and "skip=" not in fix else settle
         fix += f', or to leave the page out, add to [docs]: exclude = ["{path}"]'
-    return Finding(code, if_marked if is_marked else if_unmarked, str(problem), path, line, fix)
+    outcome = if_marked if is_marked else if_unmarked
+    # Each broken command needs its own edit. Any other problem is settled once for all.
+    cause = None if code == "broken-command" else str(problem)
+    cause = problem.name if isinstance(problem, Undefined) else cause
+    return Finding(code, outcome, str(problem), path, line, fix, cause=cause)
 
 
 def withhold_outputs(step: Step, shell: PageShell, reason: str) -> None:

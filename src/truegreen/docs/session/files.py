@@ -3,10 +3,9 @@
 import os
 from pathlib import Path
 
-from truegreen.core.files import read_bytes
 from truegreen.core.findings import Refusal
-from truegreen.core.git import is_ignored
 from truegreen.core.step_errors import MissingFile, StepError, Unsupported
+from truegreen.docs.project_reader import read_in_project
 from truegreen.docs.session.store import NamedValues
 
 
@@ -14,7 +13,7 @@ class PageFiles:
     def __init__(self, root: Path, page: str) -> None:
         self._root = root
         self.page = page
-        # In memory only.
+        # What the page writes never reaches the disk.
         self.written = NamedValues[bytes]()
         self._entered = ""
         self._from_disk: dict[str, bytes] = {}
@@ -29,12 +28,15 @@ class PageFiles:
         self.written.set(os.path.normpath(name), data)
 
     def outdate(self, name: str, problem: StepError) -> None:
-        """A file of the project's own is left, as it may be there to stand in for a download."""
+        """Make a file that the page wrote unusable.
+
+        One of the project's own stays usable, as it may be there to stand in for a download.
+        """
         if os.path.normpath(name) in self.written:
             self.write(name, problem)
 
     def enter(self, folder: str) -> None:
-        """Pages often enter the project itself, so the usual places are still searched."""
+        """`cd`. The earlier folders are still searched, as pages often enter the project itself."""
         self._entered = os.path.join(self._entered, folder)[-1024:]
         self._from_disk.clear()
 
@@ -49,22 +51,18 @@ class PageFiles:
     def _read_from_disk(self, name: str) -> bytes:
         if "\0" in name + self._entered:
             raise MissingFile(name)
-        root = self._root.resolve()
-        usual = [(root / self.page).parent, root]
-        for folder in [each / self._entered for each in usual] + usual:
-            path = Path(os.path.realpath(folder / name))
-            # Whether a file exists out there is not for a page to find out either.
-            if path.is_relative_to(root) and os.path.lexists(path):
-                return self._read_project_file(path, name, root)
-        if name.startswith("~") or not path.is_relative_to(root):
+        usual = [os.path.dirname(self.page), ""]
+        problem: StepError = MissingFile(name)
+        for folder in [os.path.join(each, self._entered) for each in usual] + usual:
+            try:
+                return read_in_project(self._root, os.path.join(folder, name))
+            except FileNotFoundError:
+                problem = MissingFile(name)
+            except Refusal as refusal:
+                message = refusal.finding.message.replace(os.path.join(folder, name), name)
+                problem = Unsupported(message, refusal.finding.fix)
+                if "outside the project" not in message:
+                    break
+        if name.startswith("~"):
             raise Unsupported(f"`{name}` lies outside the project, so it is not read")
-        raise MissingFile(name)
-
-    def _read_project_file(self, path: Path, name: str, root: Path) -> bytes:
-        if ".git" in path.relative_to(root).as_posix().lower().split("/") or is_ignored(root, path):
-            fix = "a reader's checkout would not have it; commit a sample for the docs"
-            raise Unsupported(f"`{name}` is ignored by git, so it is not read", fix)
-        try:
-            return read_bytes(path, name)
-        except Refusal as refusal:
-            raise Unsupported(str(refusal)) from None
+        raise problem

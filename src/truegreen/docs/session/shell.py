@@ -8,7 +8,7 @@ from msgspec import Struct
 from truegreen.core.messages import to_bytes, to_text
 from truegreen.core.step_errors import Blocked, Broken, StepError, Unsupported
 from truegreen.core.step_files import NOWHERE
-from truegreen.docs.model import Assign, ChangeDir, LocalPipeline, Step, UnknownWrite
+from truegreen.docs.model import Assign, ChangeDir, Exit, LocalPipeline, Step, UnknownWrite
 from truegreen.docs.responses.id_bindings import IdBindings
 from truegreen.docs.responses.request_values import RequestValues
 from truegreen.docs.session.files import PageFiles
@@ -43,6 +43,8 @@ class PageShell:
         self._sandbox = sandbox
         # Whether the last step succeeded, so that a command after `&&` runs.
         self.succeeded = True
+        # Where the reader's shell has exited, if it has.
+        self._stopped: Exit | None = None
         # The page's latest successful writes, whose values later responses should show.
         self.writes: deque[RequestValues] = deque(maxlen=20)
 
@@ -51,12 +53,25 @@ class PageShell:
         self.files.written.update(setup.files.written)
         self.ids = setup.ids.copy()
 
-    def may_run(self, action: Step | Assign | LocalPipeline) -> bool:
-        return self.succeeded or not action.is_conditional
+    def why_not_run(self, action: Step | Assign | LocalPipeline) -> str | None:
+        """Why the reader's shell would not get to `action`."""
+        if self._stopped:
+            return f"the shell stops at line {self._stopped.line}, because of {self._stopped.cause}"
+        if action.is_conditional and not self.succeeded:
+            return "the command before `&&` did not succeed"
+        return None
 
-    def expander(self) -> Expander:
+    def stop(self, where: Exit) -> None:
+        self._stopped = self._stopped or where
+
+    def end_block(self) -> None:
+        if self._stopped and self._stopped.ends_only_block:
+            self._stopped = None
+
+    def expander(self, stand_in: str | None = None) -> Expander:
+        """An expander for one command. With a `stand_in`, no value is ever missing."""
         self.variables.take_live()
-        return Expander(self.variables.lookup, self.placeholders)
+        return Expander(self.variables.lookup, self.placeholders, stand_in)
 
     def run(self, action: Assign | UnknownWrite | LocalPipeline | ChangeDir) -> None:
         """What goes wrong here matters only to the steps that use the result."""
@@ -152,7 +167,9 @@ class PageShell:
     def filters(self, commands: list[Command], expander: Expander) -> list[tuple[Filter, Streams]]:
         return [
             (
-                choose_filter(expander.arguments(command.words), self.files, self._sandbox),
+                choose_filter(
+                    expander.arguments(command.words), self.files, self._sandbox, command.is_tested
+                ),
                 self.streams(command, expander),
             )
             for command in commands

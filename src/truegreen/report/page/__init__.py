@@ -57,8 +57,8 @@ def render(report: Report, style: Style) -> str:
 def _header(report: Report, verdict: str) -> Markup:
     counts = [
         element("div", element("dt", name.replace("_", " ")), element("dd", f"{count:,}"))
-        for name, count in report.counts.items()
-        if count
+        for name, each in report.counts.items()
+        if (count := sum(each.values()) if isinstance(each, dict) else each)
     ]
     return element(
         "header",

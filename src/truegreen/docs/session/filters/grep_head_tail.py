@@ -5,7 +5,7 @@ import re
 
 from truegreen.core.messages import to_bytes, to_text
 from truegreen.core.step_errors import Unsupported
-from truegreen.docs.session.filters.sandbox import Filter, Sandbox, Unmatched
+from truegreen.docs.session.filters.sandbox import Filter, FilterFailed, Sandbox, Unmatched
 
 _LONG_FOR_GREP = {
     "--ignore-case": "-i",
@@ -50,7 +50,8 @@ def end_filter(name: str, arguments: list[str]) -> Filter:
     return lambda data: b"".join(re.findall(rb".*\n|.+", data)[kept])
 
 
-def grep_filter(arguments: list[str], sandbox: Sandbox) -> Filter:
+def grep_filter(arguments: list[str], sandbox: Sandbox, is_tested: bool = False) -> Filter:
+    """`grep -q` is an assertion, which fails with no match, unless its result `is_tested`."""
     try:
         short = [_LONG_FOR_GREP.get(each, each) for each in arguments]
         pairs, operands = getopt.gnu_getopt(short, "ivoEFPcwxqsae:m:A:B:C:")
@@ -61,13 +62,20 @@ def grep_filter(arguments: list[str], sandbox: Sandbox) -> Filter:
     patterns = [value for flag, value in pairs if flag == "-e"] or operands[:1]
     if not patterns or len(operands) > ("-e" not in flags):
         raise Unsupported("grep is replayed only with a pattern, and on its input")
+    # Perl's `\K` leaves what is before it out of the match. An empty group marks the place.
+    if "-P" in flags:
+        patterns = [re.sub(r"(?<!\\)\\K", "(?P<kept>)", each) for each in patterns]
     pattern = _pattern(patterns, flags)
+    # POSIX takes the longest match, and Python the first alternative that matches.
+    is_longest = "-o" in flags and "-P" not in flags
 
     def run(data: bytes) -> bytes:
         lines = to_text(data).removesuffix("\n").split("\n") if data else []
-        matches: list[list[str]] = sandbox.call("search", pattern, lines)
+        matches: list[list[str]] = sandbox.call("search", pattern, lines, is_longest)
         hits = [n for n, found in enumerate(matches) if bool(found) != ("-v" in flags)]
         hits = hits[: numbers.get("-m")]
+        if "-q" in flags and not (hits or is_tested):
+            raise FilterFailed("`grep -q` finds no match")
         if "-c" in flags:
             printed = [str(len(hits))]
         elif "-o" in flags:
@@ -82,7 +90,7 @@ def grep_filter(arguments: list[str], sandbox: Sandbox) -> Filter:
 
 def _with_context(lines: list[str], hits: list[int], numbers: dict[str, int]) -> list[str]:
     before, after = (numbers.get(flag, numbers.get("-C", 0)) for flag in ("-B", "-A"))
-    # A context of no lines still has its groups set apart.
+    # grep prints `--` between groups even with `-C 0`.
     is_grouped = bool(numbers.keys() - {"-m"})
     printed: list[str] = []
     done = 0
@@ -109,6 +117,8 @@ def _pattern(patterns: list[str], flags: set[str]) -> str:
 
 
 def _from_posix(pattern: str, is_extended: bool) -> str:
+    """A basic or an extended POSIX expression in Python's syntax."""
+
     def translated(found: re.Match[str]) -> str:
         token = found[0]
         if token[0] == "[":

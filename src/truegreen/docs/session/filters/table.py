@@ -1,4 +1,4 @@
-"""A filter's arguments to the function that does its work."""
+"""The programs that a request may be piped into."""
 
 import re
 
@@ -10,8 +10,13 @@ from truegreen.docs.session.filters.jq_command import jq_filter
 from truegreen.docs.session.filters.sandbox import Filter, Sandbox
 
 
-def choose_filter(arguments: list[str], files: Files, sandbox: Sandbox) -> Filter:
-    """Raises `StepError` before anything is sent, if it cannot be replayed."""
+def choose_filter(
+    arguments: list[str], files: Files, sandbox: Sandbox, is_tested: bool = False
+) -> Filter:
+    """Raises `StepError` for a filter that cannot be replayed, and so before anything is sent.
+
+    `is_tested` is whether `&&` or `||` handles its exit status.
+    """
     name, rest = (arguments or [""])[0].rpartition("/")[2], arguments[1:]
     is_json_tool = re.fullmatch(
         r"python[\d.]* -m ?json(\.tool)?( --[\w-]+| \d)*", " ".join([name, *rest])
@@ -21,6 +26,6 @@ def choose_filter(arguments: list[str], files: Files, sandbox: Sandbox) -> Filte
     if name in ("grep", "egrep", "head", "tail"):
         if name in ("head", "tail"):
             return end_filter(name, rest)
-        return grep_filter(["-E", *rest] if name == "egrep" else rest, sandbox)
+        return grep_filter(["-E", *rest] if name == "egrep" else rest, sandbox, is_tested)
     fix = "pipe only into jq, json_pp, python -m json.tool, grep, head or tail"
     raise Unsupported(f"a pipe into `{clipped(name, 40)}` is not replayed", fix)

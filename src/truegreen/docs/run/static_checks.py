@@ -1,0 +1,142 @@
+"""What is wrong with a step whatever a server would answer. These checks need no target."""
+
+import json
+import re
+from urllib.parse import unquote_plus
+
+from truegreen.core.findings import Finding
+from truegreen.core.messages import Request, header, to_text
+from truegreen.core.step_errors import Broken, StepError, quoted
+from truegreen.docs.clients import CLIENTS
+from truegreen.docs.model import Expected, Step, StepResult
+from truegreen.docs.run.prepare import UNKNOWN, plan_as_written
+from truegreen.docs.run.unsent import Denied, Foreign, KnownForeign, Skipped
+from truegreen.docs.session.shell import PageShell
+from truegreen.shell.placeholders import IN_A_URL, Undefined, is_templated_url
+
+_STRING = r'"(?:[^"\\]|\\.)*+"'
+_STARTS_AS_JSON = r"""\s*\[?\s*\{\s*(?:["']|\w+\s*:)"""
+# Where a value belongs, these are for the reader to fill in.
+_TO_FILL = rf"{re.escape(UNKNOWN)}|<[^<>\n]+>|\{{?\{{ *[\w.]+ *\}}|[A-Z][A-Z_\d]{{2,}}\b|\$"
+_DOLLAR_KEYS = (
+    "gte?|lte?|eq|ne|n?in|and|or|not|nor|(?:un)?set|inc|push|pull|regex|exists|match|group|all"
+    "|elemMatch|oid|date|ref|schema|defs|filter|select|contains|like"
+)
+
+
+def check_request(step: Step, request: Request, is_marked: bool) -> None:
+    """Raises `Broken` for a body that is not what the page means it to be."""
+    body = to_text(request.body or b"")
+    sent = f"{body} {unquote_plus(body)} {unquote_plus(request.target.partition('?')[2])}"
+    commands = [*step.feeders, *filter(None, [step.command])]
+    for text in (each for command in commands for each in command.lost_quotes):
+        if text in sent:
+            message = f"the shell removes the quotes around {quoted(text)}, as quotes do not nest"
+            raise Broken(message, "write each inner `'` as `'\\''`, or use a here-document")
+    is_checked = _is_sent_as_json(request, body) and not _claims_error(step.expected)
+    # Whoever marks a block may send plain text under a JSON type on purpose.
+    is_checked = is_checked and (not is_marked or body.lstrip().startswith(("{", "[", "'")))
+    if is_checked and (error := _json_error(body)):
+        where = f"line {error.lineno}" if "\n" in body.strip() else f"character {error.pos + 1}"
+        is_comma = re.search(r",\s*\Z", body[: error.pos]) and body[error.pos :][:1] in ("}", "]")
+        reason = (
+            "a comma has nothing after it" if is_comma else error.msg.lower().removesuffix(" at")
+        )
+        fix = (
+            "correct it; if the example is meant to be refused, claim its status, as in `# -> 400`"
+        )
+        raise Broken(f"the body is not valid JSON at its {where}: {reason}", fix)
+
+
+def most_telling(problem: StepError, step: Step, shell: PageShell, is_marked: bool) -> StepError:
+    """The problem to report for a step that `problem` kept from being sent.
+
+    A command that is broken stays so with any host and any values, so that comes first.
+    """
+    if isinstance(problem, KnownForeign | Denied | Skipped):
+        return problem
+    if step.problem or step.command is None:
+        return step.problem if isinstance(step.problem, Broken) else problem
+    if isinstance(problem, Undefined) and _is_json_key(problem.name, step):
+        message = f"the shell replaces the key `${problem.name}` with nothing"
+        return Broken(message, "put the JSON in single quotes, or write `\\$`")
+    if name := _placeholder_in_url(step, shell, problem, is_marked):
+        problem = Undefined(name, is_variable=False)
+    try:
+        if not isinstance(problem, Broken):
+            for _, request in plan_as_written(step, shell).requests:
+                check_request(step, request, is_marked)
+    except Broken as broken:
+        if UNKNOWN not in str(broken):
+            return broken
+    except StepError:
+        pass
+    return problem
+
+
+def unreadable_response(step: StepResult) -> list[Finding]:
+    """For a step with no answer to judge: is its shown response the JSON that it is said to be?"""
+    shown = step.expected.shown
+    if not (shown and shown.problem) or step.observed_status or step.state == "skipped":
+        return []
+    message, line = f"the shown response cannot be read: {shown.problem[0]}", shown.problem[1]
+    fix = "correct it; `...` may stand for what is left out, and response=none skips the check"
+    return [Finding("unreadable-response", "fail", message, shown.path or step.path, line, fix)]
+
+
+def _is_json_key(variable: str, step: Step) -> bool:
+    """Whether `$name` is a well-known key that starts with `$`, as MongoDB's operators do."""
+    is_key = re.search(rf'"\${re.escape(variable)}\\?"\s*:', step.source)
+    return bool(is_key and re.fullmatch(_DOLLAR_KEYS, variable))
+
+
+def _placeholder_in_url(
+    step: Step, shell: PageShell, problem: StepError, is_marked: bool
+) -> str | None:
+    """The placeholder that was taken for a glob or for a host, if that is the `problem`."""
+    if not (step.command and isinstance(problem, Broken | Foreign)):
+        return None
+    words = list(map(shell.lenient, step.command.words))
+    hosts = {origin.host for origin in CLIENTS[step.form].origins(words)}
+    for word in words:
+        host = re.match(r"(?:https?://)?([A-Z][A-Z\d_]+)(?:[:/]|$)", word)
+        if host and host[1].lower() in hosts and isinstance(problem, Foreign):
+            return host[1]
+        # Whoever marks a block vouches that it runs as it is written.
+        may_have_one = is_templated_url(word) and not (is_marked and "{{" not in word)
+        if may_have_one and (found := re.search(IN_A_URL, word)):
+            return found[0] if isinstance(problem, Broken) or found.start() < 9 else None
+    return None
+
+
+def _is_sent_as_json(request: Request, body: str) -> bool:
+    """By its type, or by its start where the type is the default of `curl -d` or there is none."""
+    kind = (header(request.headers, "content-type") or "").partition(";")[0].strip().lower()
+    if header(request.headers, "content-encoding"):
+        return False
+    if kind in ("", "application/x-www-form-urlencoded"):
+        return re.match(_STARTS_AS_JSON, body) is not None
+    return kind.endswith(("/json", "+json", "ndjson"))
+
+
+def _claims_error(expected: Expected) -> bool:
+    if expected.printed_status is not None:
+        return expected.printed_status >= 400
+    return bool(expected.shown and re.search(r"(?i)error|invalid|malformed", expected.shown.body))
+
+
+def _json_error(body: str) -> json.JSONDecodeError | None:
+    """Why `body` is not one or more JSON values. A sketch, with `...` or placeholders, has none."""
+    decoder, position = json.JSONDecoder(strict=False), 0
+    try:
+        while more := re.compile(r"[^\s\ufeff]").search(body, position):
+            _, position = decoder.raw_decode(body, more.start())
+    except json.JSONDecodeError as error:
+        is_left_out = re.search(r"\.\.|…", re.sub(_STRING, '""', body))
+        nearby = body[max(error.pos - 2, 0) :]
+        is_filled_in = any(re.match(_TO_FILL, nearby[start:]) for start in range(3))
+        return None if is_left_out or is_filled_in else error
+    except (ValueError, RecursionError):
+        # Too deep or too long a number for Python, which says nothing about the JSON.
+        pass
+    return None
