@@ -6,11 +6,11 @@ from urllib.parse import unquote_plus
 
 from truegreen.core.findings import Finding
 from truegreen.core.messages import Request, header, to_text
-from truegreen.core.step_errors import Broken, StepError, quoted
+from truegreen.core.step_errors import Broken, Skipped, StepError, quoted
 from truegreen.docs.clients import CLIENTS
 from truegreen.docs.model import Expected, Step, StepResult
 from truegreen.docs.run.prepare import UNKNOWN, plan_as_written
-from truegreen.docs.run.unsent import Denied, Foreign, KnownForeign, Skipped
+from truegreen.docs.run.unsent import Denied, Foreign, KnownForeign
 from truegreen.docs.session.shell import PageShell
 from truegreen.shell.placeholders import IN_A_URL, Undefined, is_templated_url
 
