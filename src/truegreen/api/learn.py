@@ -5,7 +5,7 @@ from typing import Any
 from truegreen.api.docs import docs_settings
 from truegreen.api.refusals import reports_refusals
 from truegreen.core.config import Config, load_config
-from truegreen.core.findings import Finding, Progress, Refusal, Report, no_progress
+from truegreen.core.findings import Progress, Refusal, Report, no_progress
 from truegreen.core.wording import counted
 from truegreen.docs.gate import nothing_replayed
 from truegreen.docs.learn.config_file import ConfigFile
@@ -26,11 +26,9 @@ def learn_docs(
     trials = Trials(config, lambda each: docs_settings(each, overrides), progress)
     learner = Learner(trials, config.root.name)
     lessons = learner.learn()
-    steps = learner.last_run.steps
-    failures: list[Finding] = learner.failures or (
-        [] if steps else [nothing_replayed(settings, trials.pages)]
-    )
-    if failures:
+    steps, failures = learner.last_run.steps, learner.last_run.failures
+    if failures or not steps:
+        failures = failures or [nothing_replayed(settings, trials.pages)]
         return Report("docs", "unmeasured", failures, summary="nothing was learned")
     file = ConfigFile(config)
     added, diff = file.add(lessons)

@@ -76,17 +76,17 @@ class ConfigFile:
         # The lines of comments to put among the keys of `[docs]`, and of `[docs.vars]`.
         comments: dict[str, list[str]] = {"docs": [], "vars": []}
         ending = []
-        for lesson in sorted(lessons, key=lambda each: _is_entry(each)):
+        for lesson in lessons:
             if (
                 lesson.is_decided
-                and _is_entry(lesson)
+                and lesson.is_entry
                 and not isinstance(docs.get(lesson.key), Array)
             ):
                 # Entries go last in the file. tomlkit takes quadratic time to add many.
                 ending += ["", *self._lines(lesson)]
             elif lesson.is_decided:
                 _add(docs, lesson)
-            elif _is_entry(lesson):
+            elif lesson.is_entry:
                 ending += ["", *(f"# {line}" for line in self._lines(lesson))]
             else:
                 table = "vars" if lesson.key == "vars" else "docs"
@@ -102,7 +102,7 @@ class ConfigFile:
 
     def _settings(self, lesson: Lesson) -> list[str]:
         """A lesson as lines of TOML, without its reason."""
-        if _is_entry(lesson):
+        if lesson.is_entry:
             lines = tomlkit.dumps(lesson.value[0]).splitlines()
             return [f"[[{self._heading(lesson.key)}]]", *lines]
         pairs = lesson.value if lesson.key == "vars" else {lesson.key: _inline(lesson.value)}
@@ -111,10 +111,6 @@ class ConfigFile:
     def _lines(self, lesson: Lesson) -> list[str]:
         *others, last = self._settings(lesson)
         return [*others, f"{last}  # {one_line(lesson.reason)}"]
-
-
-def _is_entry(lesson: Lesson) -> bool:
-    return lesson.key in ("pages", "steps")
 
 
 def _add(docs: Any, lesson: Lesson) -> None:

@@ -1,16 +1,16 @@
 """The loop of `--learn`: propose lessons, try them, and keep those that hide nothing red."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from truegreen.core.findings import Finding
 from truegreen.docs.learn import addresses, leftovers, matching
 from truegreen.docs.learn.lessons import Lesson
 from truegreen.docs.learn.state import state_lessons
 from truegreen.docs.learn.trials import Run, Trials
+from truegreen.docs.settings import DocsSettings
 from truegreen.docs.step_names import StepId, step_id
 
-# Each round ends with the first stage that teaches something. A real site takes about six.
-_MOST_ROUNDS = 25
+# A target whose answers are random could otherwise teach something new for ever.
+_MOST_ROUNDS = 8
 
 
 class Learner:
@@ -22,48 +22,63 @@ class Learner:
         self._decided: list[Lesson] = []
         # Those that were tried and did harm, by name.
         self._rejected: dict[str, Lesson] = {}
-        self._undecided: list[Lesson] = []
-        # Why the docs could not be replayed, if they could not.
-        self.failures: list[Finding] = []
+        self._undecided: dict[str, Lesson] = {}
 
     def learn(self) -> list[Lesson]:
-        for _ in range(_MOST_ROUNDS):
-            self._undecided = []
-            if not any(self._adopt(stage) for stage in self._stages()):
-                break
-        if self.failures:
+        """What is sent comes first, then the target's state, and last the widest excuses."""
+        self._exhaust(self._addresses, self._skips)
+        if self.last_run.failures:
             return []
-        lessons = [*self._decided, *self._rejected.values(), *self._undecided]
-        settings = self._trials.settings(self._decided)
-        return [*lessons, *leftovers.suggestions(self.last_run, settings, lessons)]
+        # A timing that matches by luck would look like an effect of `fresh` or `setup`.
+        self._exhaust(self._varying_keys)
+        self._adopt(self._state())
+        self._exhaust(self._skips, self._varying_keys, self._common_keys, self._sample_data)
+        decided = {each.name for each in self._decided}
+        undecided = [x for x in self._undecided.values() if x.name not in decided]
+        lessons = [*self._decided, *self._rejected.values(), *undecided]
+        return [*lessons, *leftovers.suggestions(self.last_run, self._settings, lessons)]
 
     @property
     def last_run(self) -> Run:
         """A run with all that has been learned."""
         return self._trials.runs(self._decided, 1)[0]
 
-    def _stages(self) -> Iterator[Iterable[Lesson]]:
-        """What is sent comes first, then the target's state, and last the widest excuses."""
-        trials, known = self._trials, self._decided
-        settings, steps = trials.settings(known), trials.dry_run(known).steps
-        yield addresses.host_placeholders(steps, settings, self._project)
-        yield addresses.port_placeholders(steps, settings)
-        yield addresses.foreign_hosts(steps)
-        yield leftovers.skips(self.last_run, settings)
-        self.failures = self.last_run.failures
-        if self.failures:
-            return
-        runs = trials.runs(known)
-        yield matching.varying_keys(runs, settings)
-        yield state_lessons(trials, known)
-        yield matching.common_keys(runs, settings)
-        yield matching.sample_data(runs, settings)
+    @property
+    def _settings(self) -> DocsSettings:
+        return self._trials.settings(self._decided)
+
+    def _exhaust(self, *stages: Callable[[], Iterable[Lesson]]) -> None:
+        """Whenever a stage has taught something, start again with the first."""
+        for _ in range(_MOST_ROUNDS):
+            if not any(self._adopt(stage()) for stage in stages):
+                return
+
+    def _addresses(self) -> Iterator[Lesson]:
+        settings, steps = self._settings, self._trials.dry_run(self._decided).steps
+        yield from addresses.host_placeholders(steps, settings, self._project)
+        yield from addresses.port_placeholders(steps, settings)
+        yield from addresses.foreign_hosts(steps)
+
+    def _skips(self) -> Iterable[Lesson]:
+        return leftovers.skips(self.last_run, self._settings)
+
+    def _varying_keys(self) -> Iterable[Lesson]:
+        return matching.varying_keys(self._trials.runs(self._decided), self._settings)
+
+    def _state(self) -> Iterable[Lesson]:
+        return state_lessons(self._trials, self._decided)
+
+    def _common_keys(self) -> Iterable[Lesson]:
+        return matching.common_keys(self._trials.runs(self._decided), self._settings)
+
+    def _sample_data(self) -> Iterable[Lesson]:
+        return matching.sample_data(self._trials.runs(self._decided), self._settings)
 
     def _adopt(self, proposed: Iterable[Lesson]) -> bool:
         """Returns whether any lesson was new."""
         tried = {each.name for each in self._decided} | self._rejected.keys()
         new = list({each.name: each for each in proposed if each.name not in tried}.values())
-        self._undecided += [each for each in new if not each.is_decided]
+        self._undecided |= {each.name: each for each in new if not each.is_decided}
         new = [each for each in new if each.is_decided]
         harmful = dict(self._objections(new))
         for lesson in new:
@@ -75,7 +90,7 @@ class Learner:
 
     def _objections(self, lessons: Sequence[Lesson]) -> Iterator[tuple[str, str]]:
         """Replay with the lessons about matching, and name each that changes what is red."""
-        lessons = [each for each in lessons if _is_about_matching(each)]
+        lessons = [each for each in lessons if each.options & {"carry", "ignore", "match"}]
         if not (lessons and self._trials.can_repeat):
             return
         before = [_reds(run) for run in self._trials.runs(self._decided)]
@@ -86,14 +101,9 @@ class Learner:
             own = set(map(step_id, lesson.steps))
             if own & lost:
                 yield lesson.name, "that would settle a red finding"
-            elif own & new:
+            # `ignore` only takes differences away, so a new red is not its doing.
+            elif own & new and "ignore" not in lesson.options:
                 yield lesson.name, "a step is red with it"
-
-
-def _is_about_matching(lesson: Lesson) -> bool:
-    is_entry = lesson.key in ("pages", "steps")
-    keys = set(lesson.value[0]) if is_entry else {lesson.key}
-    return lesson.key == "carry" or not keys.isdisjoint(("ignore", "match"))
 
 
 def _reds(run: Run) -> set[StepId]:

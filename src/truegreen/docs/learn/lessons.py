@@ -27,6 +27,16 @@ class Lesson(Struct, frozen=True):
         """What it sets, whatever the reason."""
         return f"{self.key} {self.value}"
 
+    @property
+    def is_entry(self) -> bool:
+        """Whether it adds a table to `[[docs.pages]]` or `[[docs.steps]]`."""
+        return self.key in ("pages", "steps")
+
+    @property
+    def options(self) -> set[str]:
+        """The keys that it sets, for all steps or in its entry."""
+        return set(self.value[0]) if self.is_entry else {self.key}
+
     def undecided(self, why: str) -> "Lesson":
         return replace(self, reason=f"{self.reason}, but {why}", is_decided=False)
 

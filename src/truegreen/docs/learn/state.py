@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from truegreen.core.messages import SAFE_METHODS
 from truegreen.core.wording import counted
 from truegreen.docs.learn.lessons import Lesson, where
 from truegreen.docs.learn.trials import Run, Trials
@@ -42,6 +43,7 @@ class _Change:
 
     def __init__(self, trials: Trials, known: Sequence[Lesson], more: Sequence[Lesson]) -> None:
         before = _ranks(trials.runs(known))
+        racing = _racing(trials.runs(known))
         # One run is enough to see that there is no gain.
         for count in (1, 2):
             runs = trials.runs([*known, *more], count)
@@ -49,7 +51,7 @@ class _Change:
             both = [
                 (x, before[step_id(x)], after[step_id(x)])
                 for x in runs[0].steps
-                if step_id(x) in before
+                if step_id(x) in before and step_id(x) not in racing
             ]
             self.gained = [x for x, old, new in both if min(new) > max(*old, _RED)]
             if not self.gained:
@@ -97,9 +99,27 @@ def _creates(step: StepResult) -> bool:
 
 
 def _differs_after_another_page(run: Run) -> bool:
-    """Whether an answer differs from its page after another page was replayed."""
-    answered = [step for step in run.steps if step.observed_status]
-    return any(step.discrepancies and step.page != answered[0].page for step in answered)
+    """Whether an answer differs from its page after another page has written something."""
+    writers: set[str] = set()
+    for step in run.steps:
+        if step.discrepancies and len(writers) > (step.page in writers):
+            return True
+        if step.observed_status and step.method not in SAFE_METHODS:
+            writers.add(step.page)
+    return False
+
+
+def _racing(runs: Sequence[Run]) -> set[StepId]:
+    """The steps that may have failed only because a write was not done yet."""
+    racing = set()
+    for run in runs:
+        busy: set[str] = set()
+        for step in run.steps:
+            if step.page in busy and step.finding and step.finding.code == "blocked":
+                racing.add(step_id(step))
+            if step.observed_status == 202 and not step.facts.is_settled:
+                busy.add(step.page)
+    return racing
 
 
 def _ranks(runs: Sequence[Run]) -> dict[StepId, set[int]]:
