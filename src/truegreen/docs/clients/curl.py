@@ -23,7 +23,9 @@ class CurlClient(Client):
     def origins(self, arguments: list[str]) -> list[Origin]:
         words = urls_in(arguments[1:])
         # A stray word is no host, though curl would take it for one.
-        bare = [word for word in words if re.match(r"[\w-]+[.:][\w.:-]+(?:/|$)", word)]
+        bare = [
+            word for word in words if re.match(r"[\w-]+[.:][\w.:-]+(?:/|$)|[A-Z][A-Z\d_]+/", word)
+        ]
         urls = [word for word in words if "://" in word] or bare[:1]
         return [origin for url in urls if (origin := origin_of(url))]
 

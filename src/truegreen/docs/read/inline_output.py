@@ -4,6 +4,7 @@ import re
 from itertools import islice, takewhile
 
 from truegreen.docs.model import Step
+from truegreen.docs.read.prose_hints import is_about_answer
 from truegreen.docs.responses.parse import (
     Shown,
     is_json_scalar,
@@ -38,7 +39,10 @@ def output_after(lines: list[str], line: int, allows_text: bool) -> list[Shown] 
     if looks_like_json("\n".join(output)) or starts_with_head(output):
         return read_shown(output, line + start)
     if not allows_text:
-        return output_in_comments(lines[:start], line) or line + start
+        # After a comment that does not announce output, the text is the next command.
+        above = lines[start - 1].strip() if start else ""
+        is_command = above.startswith("#") and not is_about_answer(above)
+        return output_in_comments(lines[:start], line) or (None if is_command else line + start)
     # Prometheus metrics start with comments of their own.
     start = 0 if re.match(r"# (?:HELP|TYPE) ", lines[0]) else start
     return read_shown(lines[start : plain[-1] + 1], line + start)

@@ -22,6 +22,7 @@ _IN_ANOTHER_PLACE = (
 _INSTRUCTION = (
     r"\b(?:send|post|put|save|add|create|use|pass|write|set|submit|with)\b[^.:]{0,40}"
     r"\b(?:this|these|the following)\b(?! (?:response|output|result))"
+    r"|\byou (?:can|may|could|must|need to) (?:also )?(?:use|set|add|pass|send|write|specify)\b"
 )
 _SUCCESS_LABEL = r"\W*(?:(?:HTTP|Status)\W+)?2\d\d(?: [A-Za-z ]{2,20})?\W*"
 _STATUS_LABEL = r"\W*(?:(?:HTTP|Status(?: code)?|Code)\W+)?[1-5]\d\d(?:\W+[A-Za-z ]{2,30})?\W*"
@@ -142,5 +143,5 @@ def _introduces_request(sentence: str) -> bool:
     answers = list(re.finditer(_RESPONSE, sentence, re.IGNORECASE))
     if answers:
         after = sentence[answers[-1].end() :]
-        return re.search(rf"[,;] *(?:then |and )?{_INSTRUCTION}", after, re.IGNORECASE) is not None
+        return re.search(rf"[,;] *(?:then |and )?(?:{_INSTRUCTION})", after, re.IGNORECASE) is not None
     return re.search(f"{_REQUEST}|{_INSTRUCTION}", sentence, re.IGNORECASE) is not None

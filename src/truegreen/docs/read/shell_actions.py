@@ -136,7 +136,8 @@ def _take_request(commands: list[Command], step: Step) -> bool:
         if words and isinstance(words[0], str) and (form := PROGRAMS.form_named(words[0])):
             step.form, step.command = form, replace(command, words=words, assignments=[])
             step.feeders, step.filters = commands[:index], commands[index + 1 :]
-            if words[0].endswith(".exe") or words[-1] == "^":
+            # cmd.exe continues a line with `^`, and doubles a quote inside quotes.
+            if words[0].endswith(".exe") or words[-1] == "^" or '"{""' in step.source:
                 step.problem = Unsupported("this is written for Windows; only bash is replayed")
             return True
     return False

@@ -25,6 +25,8 @@ _ARROW = r"(?:-+>|=+>|→|⇒|⟶|–>|—>)[ \t]*"
 _LIKE_A_CLAIM = rf"#+[ \t]*{_ARROW}\d"
 # On a command's own line, words may come before the arrow.
 _LIKE_A_STATUS = rf"{_LIKE_A_CLAIM}|.*{_ARROW}(?:HTTP )?[1-5]\d\d\b"
+# Docs that were not written for this tool use any arrow, and may put it on the next line.
+_LOOSE_STATUS = rf"[ \t]*#+[ \t]*{_ARROW}(?:HTTP )?([1-5]\d\d)(?![\w|/]|[.-]\d| or \d)"
 _NOT_JSON = "it is neither JSON nor HTTP"
 _NO_COMMAND = "it belongs to no command"
 
@@ -119,7 +121,9 @@ class BlockReader:
         line, after = self._line + statement.line + len(statement.lines), statement.after
         is_wanted = bool(self.waiting) and self._recipe.options.response != "none"
         is_value = is_wanted and may_answer and self._read_output(statement, line)
-        for number, text in enumerate(after[is_value:], line + is_value):
+        steps = [x for x in self._recipe.actions[-2:] if isinstance(x, Step) and may_answer][-1:]
+        is_read = is_value or any(self._take_loose_status(after[0], line, x) for x in steps)
+        for number, text in enumerate(after[is_read:], line + is_read):
             if "#" in text and re.search(rf"(?:^|\s){_LIKE_A_CLAIM}", text):
                 self._report_stray_claim(text, number)
         is_printed = statement.is_prompted and after[0].strip()[:1] not in ("", "#")
@@ -134,6 +138,8 @@ class BlockReader:
         shown = output_in_comments([text], line) if is_wanted else None
         if step and claim and step.expected.status is None:
             step.expected.status, step.expected.status_line = int(claim[1]), line
+        elif step and self._take_loose_status(text, line, step):
+            pass
         elif step and is_wanted and not shown and self._take_value([text], line, step):
             return
         elif re.match(_LIKE_A_STATUS if step else _LIKE_A_CLAIM, text):
@@ -162,6 +168,13 @@ class BlockReader:
             self._give_to(step, value)
         return value is not None
 
+    def _take_loose_status(self, comment: str, line: int, step: Step) -> bool:
+        found = re.match(_LOOSE_STATUS, comment)
+        if not found or self._recipe.is_marked or step.filters or step.expected.status:
+            return False
+        step.expected.status, step.expected.status_line = int(found[1]), line
+        return True
+
     def _give_to(self, step: Step, shown: Shown) -> None:
         step.expected.shown = shown
         self.waiting = self.waiting[self.waiting.index(step) + 1 :]
@@ -169,8 +182,9 @@ class BlockReader:
     def _report_stray_claim(self, text: str, line: int) -> None:
         message = "this looks like a status claim, but is not one that can be checked"
         fix = "write `# -> NNN` at the end of the command's last line"
+        outcome: Outcome = "fail" if self._recipe.is_marked else "unmeasured"
         self._recipe.findings.append(
-            Finding("stray-claim", "fail", message, self._recipe.path, line, fix, text.strip())
+            Finding("stray-claim", outcome, message, self._recipe.path, line, fix, text.strip())
         )
 
 

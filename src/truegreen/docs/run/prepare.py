@@ -131,6 +131,10 @@ def plan_as_written(step: Step, shell: PageShell) -> Call:
         re.sub(IN_A_URL, UNKNOWN, each) if is_templated_url(each) else each
         for each in expander.arguments(step.command.words)
     ]
+    # A port has to be a number.
+    arguments = [
+        re.sub(rf"^([\w:/.-]+):{UNKNOWN}(?=/|$)", r"\1", x) if "/" in x else x for x in arguments
+    ]
     stdin: bytes | None = UNKNOWN.encode()
     with suppress(StepError):
         stdin = shell.streams(step.command, expander, shell.feed(step.feeders, expander)).stdin

@@ -6,7 +6,7 @@ from urllib.parse import unquote_plus
 
 from truegreen.core.findings import Finding
 from truegreen.core.messages import Request, header, to_text
-from truegreen.core.step_errors import Broken, Skipped, StepError, quoted
+from truegreen.core.step_errors import Broken, Skipped, StepError, Unsupported, quoted
 from truegreen.docs.clients import CLIENTS
 from truegreen.docs.model import Expected, Step, StepResult
 from truegreen.docs.run.prepare import UNKNOWN, plan_as_written
@@ -14,6 +14,8 @@ from truegreen.docs.run.unsent import Denied, Foreign, KnownForeign
 from truegreen.docs.session.shell import PageShell
 from truegreen.shell.placeholders import IN_A_URL, Undefined, is_templated_url
 
+# Dots for the rest of a command, or an expression of GitHub Actions.
+_SKETCH = r"(?m)(?<!\S)\[?(?:\.\.\.|…)\]?(?:[ \t]*\\$|\s*\Z|[ \t]+-)|\$\{\{"
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _STARTS_AS_JSON = r"""\s*\[?\s*\{\s*(?:["']|\w+\s*:)"""
 # Where a value belongs, these are for the reader to fill in.
@@ -38,14 +40,10 @@ def check_request(step: Step, request: Request, is_marked: bool) -> None:
     is_checked = is_checked and (not is_marked or body.lstrip().startswith(("{", "[", "'")))
     if is_checked and (error := _json_error(body)):
         where = f"line {error.lineno}" if "\n" in body.strip() else f"character {error.pos + 1}"
-        is_comma = re.search(r",\s*\Z", body[: error.pos]) and body[error.pos :][:1] in ("}", "]")
-        reason = (
-            "a comma has nothing after it" if is_comma else error.msg.lower().removesuffix(" at")
-        )
         fix = (
             "correct it; if the example is meant to be refused, claim its status, as in `# -> 400`"
         )
-        raise Broken(f"the body is not valid JSON at its {where}: {reason}", fix)
+        raise Broken(f"the body is not valid JSON at its {where}: {_reason(error)}", fix)
 
 
 def most_telling(problem: StepError, step: Step, shell: PageShell, is_marked: bool) -> StepError:
@@ -55,6 +53,9 @@ def most_telling(problem: StepError, step: Step, shell: PageShell, is_marked: bo
     """
     if isinstance(problem, KnownForeign | Denied | Skipped):
         return problem
+    if not is_marked and re.search(_SKETCH, step.source):
+        message = "the command is a sketch, with `...` or a template in it"
+        return Unsupported(message) if isinstance(problem, Broken) else problem
     if step.problem or step.command is None:
         return step.problem if isinstance(step.problem, Broken) else problem
     if isinstance(problem, Undefined) and _is_json_key(problem.name, step):
@@ -78,6 +79,9 @@ def unreadable_response(step: StepResult) -> list[Finding]:
     """For a step with no answer to judge: is its shown response the JSON that it is said to be?"""
     shown = step.expected.shown
     if not (shown and shown.problem) or step.observed_status or step.state == "skipped":
+        return []
+    # What an unsupported pipeline prints need not be a response at all.
+    if isinstance(step.problem, Unsupported):
         return []
     message, line = f"the shown response cannot be read: {shown.problem[0]}", shown.problem[1]
     fix = "correct it; `...` may stand for what is left out, and response=none skips the check"
@@ -140,3 +144,14 @@ def _json_error(body: str) -> json.JSONDecodeError | None:
         # Too deep or too long a number for Python, which says nothing about the JSON.
         pass
     return None
+
+
+def _reason(error: json.JSONDecodeError) -> str:
+    before, found = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 2]
+    if before.endswith(",") and found[:1] in ("}", "]"):
+        return "a comma has nothing after it"
+    if found in ("//", "/*") or found[:1] == "#":
+        return "JSON has no comments"
+    if not found[:1].isascii():
+        return f"the character U+{ord(found[0]):04X} is outside any string"
+    return error.msg.lower().removesuffix(" at")
