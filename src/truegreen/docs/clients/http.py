@@ -80,7 +80,9 @@ class HttpClient(Client):
             step.expected.status_line = block.line + request.status[1]
         if request.response:
             first, last = request.response
-            step.expected.shown = read_shown(lines[first:last], block.line + first)[0]
+            shown, *others = read_shown(lines[first:last], block.line + first)
+            shown.rest = others[0].heads[0].line if others and others[0].heads else shown.rest
+            step.expected.shown = shown
         if request.remark and (not request.is_bare or "?" in request.target):
             message = f"{quoted(request.remark)} follows the request's target"
             step.problem = Unsupported(message, "write a space in a URL as `%20`")

@@ -68,13 +68,19 @@ def build_request(
 def has_parameter(target: str) -> bool:
     """Whether a target has a part for the reader to fill in. A variable does not count."""
     target = re.sub(r"\$\{?\w+\}?|\{\{[^{}]*\}\}|^[A-Z][A-Z_]*(?=/)", "x", target)
-    path, _, query = target.partition("?")
+    path, query = _path_and_query(target)
     in_path = rf"{_UNFILLED_PATH}|<|/\*(?:/|$)|/(?:[A-Z]+(?:_[A-Z]+)+|ID|NAME|KEY)\b"
     return bool(re.search(in_path, path) or re.search(rf"{_UNFILLED_QUERY}|=<[\w -]+>", query))
 
 
+def _path_and_query(target: str) -> tuple[str, str]:
+    """The `?` in a URI template's `{?page}` does not start the query."""
+    path, *query = re.split(r"(?<!\{)\?", target, maxsplit=1)
+    return path, "".join(query)
+
+
 def _refuse_unfilled(target: str, headers: Headers) -> None:
-    path, _, query = target.partition("?")
+    path, query = _path_and_query(target)
     path = re.sub(r"^https?://\[[\w:]+\]", "", path)
     places = [(_UNFILLED_PATH, path), (_UNFILLED_QUERY, query)]
     places += [(r"\{\{? ?[A-Za-z_][\w .-]*\}+|\.{3}$|…", value) for _, value in headers]

@@ -32,8 +32,6 @@ FORM = "openapi"
 _SAMPLE_KEYS = ("x-codeSamples", "x-code-samples")
 # A sample's `lang` is free text, such as `cURL` or `Shell + HTTPie`. `PHP + cURL` is PHP.
 _SHELL_NAME = r"(?:curl|httpie|xh|wget|cli|shell|bash)\b"
-# The forms that are counted and never sent keep their names.
-_COUNTED_FORMS = ("wget", "code")
 
 # Reads blocks as those of any page.
 ReadBlocks = Callable[[list[Block], RecipeOptions], list[Recipe]]
@@ -80,11 +78,9 @@ def _samples(operation: Operation, options: RecipeOptions, read: ReadBlocks) -> 
             block = source.as_block("sh" if re.match(_SHELL_NAME, name) else name)
             is_read = block.language in MAY_BE_SHELL or block.language == "http"
             recipes = read([block], options) if is_read else []
-            if not any(recipe.steps for recipe in recipes):
+            if not any(recipe.examples for recipe in recipes):
                 # A program, an SDK or the project's own command.
-                problem_ = Skipped(f"a sample in {name or 'another language'} is not replayed")
-                step = Step(block.line, block.text.partition("\n")[0], problem=problem_)
-                recipes = [Recipe(block.path, False, options, [step])]
+                recipes = [Recipe(block.path, False, options, not_replayed=["code"])]
             yield from _in_description(recipes, source)
 
 
@@ -93,7 +89,7 @@ def _in_description(recipes: list[Recipe], text: Node) -> list[Recipe]:
     is_one_line = text.as_block("").line == text.line
     for recipe in recipes:
         for step in recipe.steps:
-            step.form = step.form if step.form in _COUNTED_FORMS else FORM
+            step.form = FORM
             step.line = text.line if is_one_line else step.line
             if is_one_line and step.expected.shown:
                 step.expected.shown.line = text.line

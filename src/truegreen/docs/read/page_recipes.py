@@ -18,7 +18,7 @@ from truegreen.docs.read.languages import MAY_BE_SHELL
 from truegreen.docs.read.marker_options import marker_options, page_options
 from truegreen.docs.read.openapi_recipes import description_recipes
 from truegreen.docs.read.prose_hints import says_json
-from truegreen.docs.read.request_blocks import take_body, take_repeats
+from truegreen.docs.read.request_blocks import take_body, take_repeats, unread_raw_requests
 from truegreen.docs.read.response_block import LOOK_AHEAD, read_following
 from truegreen.docs.read.shell_block import STATUS_CLAIM, BlockReader, client_steps
 from truegreen.docs.read.shown_files import ShownFiles
@@ -189,6 +189,8 @@ class _PageReader:
             _unterminated(recipe, replace(block, line=block.line - 1))
         elif statements:
             account_for_calls(recipe, block, statements)
+        if not recipe.steps:
+            recipe.actions += unread_raw_requests(block)
 
     def _only_counted(self, read: Recipe, block: Block) -> Recipe:
         """Without `all`, an unmarked block is counted, and reported only if meant to run."""
@@ -218,7 +220,8 @@ class _PageReader:
         if reader.waiting:
             step = reader.waiting[-1]
             take_body(step, self._blocks, self._next)
-            if is_run and self._rules.replays(step):
+            # The repeats of a skipped request must not be sent in its place.
+            if (is_run or recipe.options.skip) and self._rules.replays(step):
                 recipe.actions += take_repeats(step, self._blocks, self._next, self._steps_in)
             reader.waiting = [] if step.expected.shown else reader.waiting
         if recipe.options.response != "none":

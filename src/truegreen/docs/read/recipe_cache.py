@@ -1,6 +1,7 @@
 """The recipes of many pages. A large site is read on every core, and cached by content."""
 
 import pickle
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -23,8 +24,14 @@ def recipes_of(
         # Pickled, because msgspec can encode neither the parts of a word nor a step's error.
         return pickle.dumps(read_recipes(by_path[path], rules[path]))
 
-    # A description's `$ref` may lead to other files, which its key would not cover.
-    cached = [page for page in pages if page.description is None]
-    contents = ((page.path, ascii(rules[page.path]).encode() + page.cache_key) for page in cached)
+    keys = {page.path: key for page in pages if (key := _key(page)) is not None}
+    contents = ((path, ascii(rules[path]).encode() + key) for path, key in keys.items())
     packed = Analyses(root, "recipes", contents, read, bytes).results
     return [(page, pickle.loads(packed.get(page.path) or read(page.path, b""))) for page in pages]
+
+
+def _key(page: Page) -> bytes | None:
+    """`None` for a description with a `$ref` to another file, which no key of its own covers."""
+    if page.description is None:
+        return page.cache_key
+    return None if re.search(rb"""\$ref["']?\s*:\s*+["']?+(?!#)""", page.content) else page.content

@@ -1,7 +1,7 @@
 """The blocks after a request that still belong to it: its body, and the same request again.
 
-Both functions take what they use out of `blocks`, so that it is neither read as a response nor
-sent as a request of its own.
+`take_body` and `take_repeats` remove what they use from `blocks`, so that it is neither read as a
+response nor sent as a request of its own.
 """
 
 import re
@@ -12,10 +12,11 @@ from truegreen.core.step_errors import Skipped, StepError, Unsupported
 from truegreen.docs.clients import CLIENTS
 from truegreen.docs.clients.base import Surroundings
 from truegreen.docs.clients.http import RAW, body_words
-from truegreen.docs.clients.http_text import TAKE_A_BODY
+from truegreen.docs.clients.http_text import METHODS, TAKE_A_BODY
 from truegreen.docs.model import Step
-from truegreen.docs.read.languages import JSON
+from truegreen.docs.read.languages import JSON, MAY_BE_SHELL
 from truegreen.docs.read.prose_hints import is_about_answer, leads_to_request
+from truegreen.docs.read.unread import Unread
 from truegreen.docs.responses.parse import looks_like_json
 from truegreen.markup.blocks import Block, CodeBlock, Prose
 from truegreen.shell.syntax import Word
@@ -30,8 +31,23 @@ _BODY_INTRODUCTION = r"(?i)\b(?:body|payload|request)\b"
 _ANNOUNCES_REPEAT = (
     r"(?i)\b(?:same|equivalent|raw|following (?:HTTP )?request|is sent|httpie)\b[^.]*:$"
 )
+_FULL_REQUEST_LINE = rf"[ \t]*+(?:\w{{1,8}}[:>] +)?(?:{METHODS}) \S+ HTTP/[\d.]+\s*"
 _VERBOSE = r"(?<!\S)(?:-[A-Za-z]*v[A-Za-z]*|--verbose|(?:--print|-p)[= ]?\w*H\w*)(?!\S)"
 _PRINTED_BY_A_CLIENT = r"(?im)^\s*User-Agent: (?:HTTPie|xh|curl)/"
+
+
+def unread_raw_requests(block: CodeBlock) -> list[Step]:
+    """A step for each full request line in a block that the `http` client did not read."""
+    if "HTTP/" not in block.text or block.language not in MAY_BE_SHELL | {"http"}:
+        return []
+    if CLIENTS["http"].read_block(block):
+        return []
+    fix = "start the block with the request line, or put `#` before the text above it"
+    return [
+        Step(line, text, "http", problem=Unread("other text stands before it in its block", fix))
+        for line, text in enumerate(block.text.split("\n"), block.line)
+        if re.fullmatch(_FULL_REQUEST_LINE, text)
+    ]
 
 
 def take_body(step: Step, blocks: list[Block], start: int) -> None:

@@ -57,7 +57,7 @@ class BlockReader:
         for action in client_steps(block):
             recipe.actions.append(action)
             if isinstance(action, Step):
-                self.waiting = [] if action.expected.shown else [*self.waiting, action]
+                self._read_client_step(action, block.path)
         if not recipe.actions:
             self.statements = read_transcript(block.text, PROGRAMS)
         for statement in self.statements:
@@ -99,6 +99,14 @@ class BlockReader:
         self._recipe.findings.append(
             Finding("response-not-compared", outcome, message, path, line, fix, cause=reason)
         )
+
+    def _read_client_step(self, step: Step, path: str) -> None:
+        shown = step.expected.shown
+        self.waiting = [] if shown else [*self.waiting, step]
+        if self._recipe.options.response == "none":
+            step.expected.shown = None
+        elif shown and shown.rest:
+            self._not_compared(path, shown.rest, "it follows the request's response")
 
     def _read(self, statement: Statement) -> None:
         placed = actions_of(statement, self._line) if statement.lines else []
