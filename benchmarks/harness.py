@@ -85,7 +85,7 @@ def measure(comparison: Comparison) -> tuple[float, float]:
 
 def run(command: Sequence[str | Path], cwd: Path, *, exits: Sequence[int] = (0,)) -> str:
     """What a command prints."""
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=600)
     if done.returncode not in exits:
         output = (done.stdout + done.stderr)[-2000:]
         raise RuntimeError(f"{command[0]} exited with {done.returncode}:\n{output}")

@@ -51,21 +51,15 @@ def _server_for_each_page(site: Path, command: str, ready: str | None) -> None:
 
 def _watch(site: Path) -> Iterator[Comparison]:
     page, options = site / "docs/0005.md", ["--app", "fast:app", "--json"]
-    command = [TRUEGREEN, "docs", "--watch", *options]
+    command = [TRUEGREEN, "docs", "--watch", "--quiet", *options]
     with subprocess.Popen(command, cwd=site, stdout=subprocess.PIPE, text=True) as watch:
-
-        def next_report() -> str:
-            lines = [watch.stdout.readline()]
-            while lines[-1] and not (lines[-1].endswith("}\n") and lines[-1][0] in "{}"):
-                lines.append(watch.stdout.readline())
-            return "".join(lines)
 
         def save() -> None:
             page.write_text(page.read_text() + "\nOne more sentence.\n")
-            _require_one_page(next_report())
+            _require_one_page(watch.stdout.readline())
 
         try:
-            assert json.loads(next_report())["verdict"] == "green"
+            assert json.loads(watch.stdout.readline())["verdict"] == "green"
             yield Comparison(
                 "`--watch` on FastAPI, from a save to its verdict",
                 "a plain run of that page",

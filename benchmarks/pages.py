@@ -78,10 +78,7 @@ def write_site(folder: Path, pages: list[list[Exchange]], form: str = "curl") ->
 
 def replay(folder: Path, *options: str) -> None:
     """Run `truegreen docs`, and require that it checked all that the Hurl files do."""
-    require_all_checked(folder, json.loads(run([TRUEGREEN, "docs", *options, "--json"], folder)))
-
-
-def require_all_checked(folder: Path, report: dict[str, dict[str, int]]) -> None:
+    report = json.loads(run([TRUEGREEN, "docs", *options, "--json"], folder))
     hurl = "".join(path.read_text() for path in folder.glob("*.hurl"))
     counts = report["counts"]
     assert counts["requests"] == hurl.count("\nHTTP "), counts

@@ -74,6 +74,18 @@ def test_a_server_under_a_shell_has_time_to_shut_down(project):
     assert (project.root / "saved").exists()
 
 
+def test_a_server_that_closes_what_it_inherits_has_time_to_shut_down_too(project):
+    project.write("web.py", SERVER)
+    at_start = (
+        "os.closerange(3, 1024); "
+        "signal.signal(15, lambda *_: time.sleep(0.2) or os.mkdir('saved') or os._exit(0))"
+    )
+    settings = TargetSettings(serve=f"exec {PYTHON} web.py . {shlex.quote(at_start)}")
+    with open_target(Config(project.root), settings) as target:
+        target.wait()
+    assert (project.root / "saved").exists()
+
+
 def test_later_instances_start_while_the_first_is_in_use_and_all_end(project):
     with served(project, prestart=2) as target:
         folders = [ask(target, "os.mkdir(tmp + '/a') or tmp")]

@@ -2,12 +2,13 @@
 
 import argparse
 import os
+import sys
 from typing import Any, get_args
 
 from truegreen.api.docs import check_docs, list_docs
-from truegreen.cli.output import add_report_options, emit, run_gate
+from truegreen.cli.output import add_report_options, emit, run_gate, write
 from truegreen.core.config import load_config
-from truegreen.core.findings import Refusal
+from truegreen.core.findings import Refusal, Report
 from truegreen.docs.settings import KINDS, Match
 
 _EXAMPLES = """\
@@ -96,7 +97,12 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.watch:
         from truegreen.api.watch import watch_docs
 
-        watch_docs(config, on_report=lambda report: emit(report, arguments), **overrides)
+        def show(report: Report) -> None:
+            emit(report, arguments)
+            if not arguments.quiet:
+                write(sys.stderr, "Waiting for a file to be saved. Ctrl-C ends the watch.\n\n")
+
+        watch_docs(config, on_report=show, **overrides)
         return 0
     overrides |= {"update": arguments.update, "baseline": arguments.baseline}
     return run_gate(lambda progress: check_docs(config, progress=progress, **overrides), arguments)

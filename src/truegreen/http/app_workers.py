@@ -35,6 +35,7 @@ class AppWorkers:
         self._may_fork = may_fork
         self._prepare_worker = prepare_worker
         self._wants_loop = False
+        self._target_env: dict[str, str] = {}
 
     @property
     def current(self) -> Worker | None:
@@ -42,7 +43,16 @@ class AppWorkers:
 
     def start(self) -> None:
         self._launcher.prepare(self._patience)
-        self._begin()
+        before, self._target_env = self._target_env, self._launcher.target_env()
+        if self._target_env != before:
+            self._drop_template()
+        self._worker = self._fork() or self._new_worker()
+        # A worker that is lost says why when it is asked for the result.
+        with suppress(WorkerError):
+            if self._may_fork and not self._template:
+                self._worker.begin("forks.import_app", self._reference)
+            else:
+                self._begin_load(self._worker)
 
     def await_app(self) -> str | None:
         try:
@@ -66,15 +76,9 @@ class AppWorkers:
                 self._drop_template()
         self._launcher.empty_folder()
 
-    def _begin(self) -> None:
-        worker = self._worker = self._fork() or self._new_worker()
-        # A worker that is lost says why when it is asked for the result.
-        with suppress(WorkerError):
-            if self._may_fork and not self._template:
-                worker.begin("forks.import_app", self._reference)
-            else:
-                port, limit = self._launcher.port, MAX_RESPONSE_BYTES
-                worker.begin("app.load", self._reference, port, limit, self._wants_loop)
+    def _begin_load(self, worker: Worker) -> None:
+        port = self._launcher.port
+        worker.begin("app.load", self._reference, port, MAX_RESPONSE_BYTES, self._wants_loop)
 
     def _result(self) -> str | None:
         assert self._worker
@@ -84,14 +88,13 @@ class AppWorkers:
                 self._worker = self._template.fork(self._patience)
             else:
                 self._may_fork = False
-            port, limit = self._launcher.port, MAX_RESPONSE_BYTES
-            self._worker.begin("app.load", self._reference, port, limit, False)
+            self._begin_load(self._worker)
         mistake: str | None = self._worker.result(self._patience)
         return mistake
 
     def _new_worker(self) -> Worker:
         config = self._launcher.config
-        worker = Worker(project_python(config), config.root, self._launcher.target_env())
+        worker = Worker(project_python(config), config.root, self._target_env)
         if self._prepare_worker:
             self._prepare_worker(worker)
         return worker

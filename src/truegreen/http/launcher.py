@@ -60,11 +60,14 @@ class Launcher:
                 raise Unavailable(f"`before_start` {failure}", output)
 
     def empty_folder(self) -> None:
-        """The path stays the same, since an imported app or another service may hold it."""
+        """The path stays the same if it can, so that an app which has read it can be forked."""
         if self._folder:
-            path = self._folder.name
             self._folder.cleanup()
-            os.makedirs(path, 0o700, exist_ok=True)
+            try:
+                os.mkdir(self._folder.name, 0o700)
+            except FileExistsError:
+                # It holds files that we may not remove, such as a container's.
+                self._folder = None
 
     def close(self) -> None:
         if self._folder:

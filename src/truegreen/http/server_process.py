@@ -35,18 +35,20 @@ class ServerProcess:
             os.close(theirs)
         self._deadline: float | None = None
 
-    def terminate(self) -> None:
-        """Ask it to shut down, without waiting."""
+    def terminate(self) -> float:
+        """Ask it to shut down, without waiting. Returns the time that it has to be done by."""
         if self._deadline is None:
             self._deadline = time.monotonic() + GRACE_SECONDS
             self.child.group.signal(signal.SIGTERM)
+        return self._deadline
 
     def end(self) -> None:
         """Give it time to shut down, kill what is left, and wait until its port is free."""
-        self.terminate()
+        deadline = self.terminate()
         try:
-            left = max((self._deadline or 0) - time.monotonic(), 0)
-            select.select([self._all_ended], [], [], left)
+            select.select([self._all_ended], [], [], max(deadline - time.monotonic(), 0))
+            # The command itself may have closed its end of the pipe.
+            self.child.wait(max(deadline - time.monotonic(), 0))
         finally:
             self.child.end()
             os.close(self._all_ended)
