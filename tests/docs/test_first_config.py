@@ -59,7 +59,12 @@ def test_without_recipes_the_table_is_offered_for_the_other_claims(project):
     settings, offered = init(project, page="Words.\n")
     assert (settings, tomllib.loads("\n".join(offered))) == (
         {},
-        {"docs": {"only": ["anchors", "routes", "defaults", "counts"], "app": "web:app"}},
+        {
+            "docs": {
+                "only": ["anchors", "routes", "schemas", "defaults", "counts"],
+                "app": "web:app",
+            }
+        },
     )
 
 

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from truegreen.api.init import init_project
-from truegreen.cli.output import add_report_options, emit
+from truegreen.cli.output import add_report_options, run_gate
 from truegreen.core.config import Config, load_config
 
 _MANIFESTS = ("pyproject.toml", "manage.py", "go.mod", "Cargo.toml", "package.json")
@@ -12,7 +12,8 @@ _EXAMPLES = """\
 examples:
   truegreen init && truegreen docs
 
-It reads the project's files and runs none of them. An existing config is left as it is."""
+It reads the project's files and runs none of them. It ends with the first mistakes that show
+without a server. An existing config is left as it is."""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,4 +26,4 @@ def run(arguments: argparse.Namespace) -> int:
     # In a monorepo, the project is the folder that the user is in, not the git root.
     if config.file is None and any((here / name).exists() for name in _MANIFESTS):
         config = Config(here)
-    return emit(init_project(config), arguments)
+    return run_gate(lambda progress: init_project(config, progress=progress), arguments)
