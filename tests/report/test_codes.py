@@ -65,7 +65,8 @@ def literals(expression):
 
 
 def test_every_code_in_the_source_is_explained():
-    emitted = set().union(*map(literals, expressions_used_as_codes()))
+    # Functions are known by name, and one `report` takes a gate where another has a code.
+    emitted = set().union(*map(literals, expressions_used_as_codes())) - {"docs"}
     assert {"bad-usage", "debt-closed", "no-json", "wrong-rejection"} <= emitted
     assert not (missing := sorted(emitted - EXPLAINED)), f"explain in report/codes/: {missing}"
 
