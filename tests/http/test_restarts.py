@@ -5,6 +5,7 @@ import os
 import shlex
 import socket
 import sys
+import time
 
 import pytest
 
@@ -99,6 +100,18 @@ def test_later_instances_start_while_the_first_is_in_use_and_all_end(project):
             folders.append(ask(target, "tmp"))
     assert not any(map(os.path.exists, folders))
     assert not any(map(is_running, starts(project)))
+
+
+@pytest.mark.parametrize("restarts", [0, 1, 4])
+def test_no_more_instances_start_than_are_expected(project, restarts):
+    with served(project) as target:
+        target.expect_restarts(restarts)
+        ports = {
+            (start and target.restart()) or ask(target, "server.server_port")
+            for start in range(restarts + 1)
+        }
+        time.sleep(0.5)
+    assert len(ports) == len(starts(project)) == restarts + 1
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="open files and sockets are read from /proc")

@@ -41,6 +41,9 @@ class ServeTarget(SocketTarget):
                 server.end()
         self.launcher.empty_folder()
 
+    def expect_restarts(self, count: int) -> None:
+        self._spares.expected = count
+
     def confirm_alive(self) -> None:
         if self._server and (code := self._server.child.process.poll()) is not None:
             fix = "the serve command has to keep running, in the foreground"

@@ -18,12 +18,15 @@ class Spares:
     def __init__(self, root: Path, count: int) -> None:
         self._root = root
         self._count = count
+        # How many more starts are expected. Below 0, nobody knows.
+        self.expected = -1
         self._waiting: deque[ServerProcess] = deque()
         # The project's files before the first instance started.
         self._files: dict[str, tuple[int, int]] | None = None
 
     def take(self) -> ServerProcess | None:
         """The oldest spare, if there is one to use. Call it with no other instance in use."""
+        self.expected -= 1
         if self._count and self._files is None:
             self._files = file_states(self._root)
         elif self._count and self._files != file_states(self._root):
@@ -33,11 +36,12 @@ class Spares:
     def refill(self, current: ServerProcess) -> None:
         """Start the spares that are missing, now that `current` is ready."""
         its = current.launcher
-        if self._count and not self._waiting:
+        if self._count and self.expected and not self._waiting:
             is_shared = reaches_outside(current.child.group.id, its.port, its.folder)
             if is_shared or self._files != file_states(self._root):
                 self.give_up()
-        while len(self._waiting) < self._count:
+        wanted = self._count if self.expected < 0 else min(self._count, self.expected)
+        while len(self._waiting) < wanted:
             port = free_port({its.port, *(each.launcher.port for each in self._waiting)})
             self._waiting.append(ServerProcess(Launcher(its.config, its.settings, port, {})))
 

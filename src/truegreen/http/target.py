@@ -124,6 +124,9 @@ class Target:
         self.stop()
         self.start()
 
+    def expect_restarts(self, count: int) -> None:
+        """A hint, so that no instance is started ahead that would never be used."""
+
     def confirm_alive(self) -> None:
         """Raises `Unavailable` if what answered cannot have been the target."""
 

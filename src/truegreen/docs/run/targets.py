@@ -44,6 +44,11 @@ class Targets:
             self._open_targets(wanted, stack)
             self._stack = stack.pop_all()
 
+    def expect_pages(self, count: int) -> None:
+        """Say how many pages have steps, so that `fresh` starts no more servers than it needs."""
+        for target in self.by_service.values():
+            target.expect_restarts(max(count - 1, 0))
+
     def restart(self, *, is_outdated: bool = False) -> None:
         """Restart every target, and every needed service but those with `fresh = false`.
 
