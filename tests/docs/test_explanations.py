@@ -26,7 +26,7 @@ def details_of(finding):
         ("[1, 2, 3, 4, 5]", [0] * 5, "observed 0; and 2 more"),
         ("[1]\n[2]", b"[0]\n[0]", "$[1][0] is shown as 2, observed 0"),
         ("[1]\n[2]", b"[1]\n[0]", "$[1][0] is shown as 2, observed 0"),
-        ('{"password": 1}', {"password": 2}, "$.password is shown as ***, observed ***"),
+        ('{"password": 1}', {"password": 2}, "$.password is shown as 1, observed *** (a number)"),
         ("[1]\n[2]", b"{}\n[2]", "$ is shown as an array, observed an object"),
         ("[1]\n[2]", b"[1]", "$[1] is shown, but not in the response"),
     ],

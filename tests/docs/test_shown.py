@@ -242,13 +242,13 @@ def test_a_captured_id_is_live_already(site):
     assert site.api.targets()[-1] == "GET /notes/1"
 
 
-def test_an_objects_time_stays_the_same(site):
+def test_two_steps_that_show_one_sample_time_do_not_bind_it(site):
     site.api.answers["GET /n"] = [
         reply(200, {"id": A, "at": f"202{n}-01-01T00:00:00Z"}) for n in (6, 7)
     ]
-    assert codes(
-        site.check(block("curl $BASE/n", f'{{"id": "{A}", "at": "2020-01-01T00:00:00Z"}}') * 2)
-    ) == ["body-mismatch"]
+    page = block("curl $BASE/n", f'{{"id": "{A}", "at": "2020-01-01T00:00:00Z"}}') * 2
+    assert site.check(page + block("curl $BASE/ok?t=2020-01-01T00:00:00Z # -> 200")).findings == []
+    assert site.api.targets()[-1] == "GET /ok?t=2020-01-01T00:00:00Z"
 
 
 def test_urls_match_whichever_port_the_target_got(site):
@@ -710,8 +710,8 @@ def test_an_id_that_a_body_chose_must_come_back(site, command):
 )
 def test_an_id_is_carried_as_the_longest_whole_value(site, pasted, sent):
     site.api.answers["GET /n"] = reply(200, {"id": "b2", "file_id": "c3"})
-    page = block("curl $BASE/n", '{"id": "a1", "file_id": "a1.txt"}')
-    site.check(page + block(f"curl $BASE/x -d {pasted} # -> 404"))
+    page = block("curl $BASE/n", '{"id": "a1", "file_id": "a1.txt"}', "carry=file_id")
+    site.check(page + block(f"curl -X GET $BASE/x -d {pasted} # -> 404"))
     assert site.api.sent()[-1].body.decode() == sent
 
 

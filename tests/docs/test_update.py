@@ -148,10 +148,14 @@ VALUE = st.recursive(
 
 @settings(max_examples=60)
 @given(VALUE, VALUE, st.sampled_from([None, 2]), st.sampled_from(["", "match=exact", "unordered"]))
-def test_an_updated_page_is_true(site, shown, live, indent, options):
+def test_a_page_is_left_alone_or_made_true(site, shown, live, indent, options):
     site.api.answers["GET /n"] = reply(200, {"v": live})
-    site.check(block("curl $BASE/n", json.dumps({"v": shown}, indent=indent), options), update=True)
-    assert site.check().verdict == "green"
+    page = block("curl $BASE/n", json.dumps({"v": shown}, indent=indent), options)
+    if site.check(page, update=True).verdict == "red":
+        assert site.project.read("page.md") == page
+        assert isinstance(shown, list | dict), "only a collection can lose data"
+    else:
+        assert site.check().verdict == "green"
 
 
 @pytest.mark.parametrize("depth", [600, 950, 5000])
@@ -174,9 +178,9 @@ def test_a_stream_of_values_may_grow(site):
 
 
 def test_a_live_id_is_written_as_the_pages_own(site):
-    site.api.answers["GET /n"] = reply(200, {"id": "live-1", "parent": "live-1"})
-    site.check(block("curl $BASE/n", '{"id": "shown-1", "parent": null}'), update=True)
-    assert '"parent": "shown-1"' in site.project.read("page.md")
+    site.api.answers["GET /n"] = reply(200, {"id": "Zq81kPw3Lx", "parent": "Zq81kPw3Lx"})
+    site.check(block("curl $BASE/n", '{"id": "abc123", "parent": null}'), update=True)
+    assert '"parent": "abc123"' in site.project.read("page.md")
 
 
 def updated(site, page, answer, **overrides):
@@ -188,14 +192,11 @@ def updated(site, page, answer, **overrides):
 @pytest.mark.parametrize(
     ("options", "shown", "live", "written"),
     [
-        ("", '{"a": [1]}', {"a": []}, '{"a": []}'),
-        ("", '{"a": [\n  1\n]}', {"a": []}, '{"a": []}'),
         ("", '{"a": [1]}', {"a": [1, 2]}, '{"a": [1, 2]}'),
         ("", '{\n  "a": 1\n}', {"a": [1]}, '{\n  "a": [\n    1\n  ]\n}'),
         ("", '{\n  "a": [1]\n}', {"a": [1, [2]]}, '{\n  "a": [1, [2]]\n}'),
         ("", "[\n  1\n]", [1, [2]], "[\n  1,\n  [\n    2\n  ]\n]"),
         ("", '{"a": 1, "gone": 1, ...}', {"a": 1, "b": 2}, '{"a": 1, ...}'),
-        ("", '{"a": {"x": 1, "y": 1}, "b": 1}', {"a": {}, "b": 1}, '{"a": {}, "b": 1}'),
         ("", '{"a": 1, "error": null}', {"a": 1}, '{"a": 1}'),
         ("", '{"errors": ["a"]}', {"errors": ["b"]}, '{"errors": ["b"]}'),
         ("match=exact", '{"a": {}}', {"a": {"b": 1}}, '{"a": {"b": 1}}'),
@@ -242,7 +243,7 @@ def test_what_stands_around_a_claim_is_kept(site, commands, answer, written):
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
     ("shown", "live"),
-    [("[1]", "[2]"), ("[1]\n[2]", "[1]\n[2]\n[3]"), ("[1]\n[2]", "[1]"), ("[1]\n[2]", "[1]\n[3]")],
+    [("[1]", "[2]"), ("[1]\n[2]", "[1]\n[2]\n[3]"), ("[1]\n[2]", "[1]\n[3]")],
 )
 def test_a_page_ends_with_a_line_end_only_if_it_did(site, last, ending, shown, live):
     page, expected = (
@@ -267,7 +268,7 @@ def test_a_page_ends_with_a_line_end_only_if_it_did(site, last, ending, shown, l
         ('curl $BASE/n\n{"n": 1}', b'{"n": %b}' % (b"[" * 150 + b"]" * 150)),
         ("curl $BASE/n\nHTTP/1.1 200 OK\n\nold", b""),
         ("curl $BASE/n\n[1]", [1] * 9000),
-        ("curl $BASE/n\n[1]", ["x" * 40_000] * 2),
+        ("curl $BASE/n\n[1]", ["a " * 20_000] * 2),
         ("curl $BASE/n\n[1]", [{"from-the-environment": 1}]),
         ("curl $BASE/n\n# Output: [1] [2]", b"[1] [2] [3]"),
         ("curl $BASE/n\nHTTP/1.1 200 OK\nX-N: 1", reply(200)),
@@ -286,7 +287,6 @@ def test_a_step_that_no_honest_edit_would_settle_is_left_red(site, monkeypatch, 
     ("text", "answer"),
     [
         ("curl $BASE/n\n{&quot;n&quot;: 1}\n", {"n": 2}),
-        ("curl $BASE/n # -&gt; 200\n", reply(201)),
         ("curl $BASE/n\nHTTP/1.1 200 OK\nX-N: a&amp;b\n", reply(200, X_N="c")),
         ("curl $BASE/n&#10;[1]", [2]),
         ("curl $BASE/n&#10;HTTP/1.1 200 OK", reply(201)),

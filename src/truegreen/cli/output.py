@@ -1,7 +1,8 @@
-"""The options that choose a report's form and place, and writing it there."""
+"""The options that choose a report's format and destination, and writing it there."""
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,14 +16,32 @@ from truegreen.core.findings import Progress, Refusal, Report, no_progress
 from truegreen.report import FORMATS, Style, render
 from truegreen.report.progress import progress_line
 
+_OPEN_STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/")
+# How a report starts as JSON, JUnit or HTML, and the closing line that ends one as text.
+_REPORT_START = (
+    rb'\{\s*"gate":|(?:<\?xml[^>]*>\s*)?<testsuites?\b'
+    rb"|<!doctype html>(?s:.*?)<title>[\w-]+: truegreen \w+</title>"
+)
+_REPORT_END = (
+    rb"(?:\A|\n)(?:docs|verify|rejections|init|truegreen): "
+    rb"(?:green|green-dirty|red|unmeasured|refused|done|stale)(?: \(.*\))?\r?\n\Z"
+)
+_EXAMINED = 2**14
 
-def add_report_options(parser: argparse.ArgumentParser) -> None:
+
+def add_report_options(parser: argparse.ArgumentParser, *, checks_output: bool = True) -> None:
     group = parser.add_argument_group("report")
     group.add_argument("--format", choices=FORMATS, default="text", help="default: text")
     group.add_argument(
         "--json", action="store_const", dest="format", const="json", help="short for --format json"
     )
-    group.add_argument("--output", metavar="FILE", help="write the report here, not to stdout")
+    group.add_argument(
+        "--output",
+        metavar="FILE",
+        # Checked with the other arguments, so that a run is refused before it has any effect.
+        type=_replaceable if checks_output else str,
+        help="write the report here, not to stdout; only an earlier report is replaced",
+    )
     group.add_argument("-q", "--quiet", action="store_true", help="show only what is not green")
     group.add_argument("-v", "--verbose", action="store_true", help="show every finding in full")
 
@@ -46,7 +65,7 @@ def emit(report: Report, arguments: argparse.Namespace) -> int:
         _show(report, arguments.format, sys.stderr if refused else sys.stdout, style)
     else:
         text = render(report, arguments.format, style)
-        _save(Path(arguments.output), text.encode(errors="backslashreplace"))
+        _save(arguments.output, text.encode(errors="backslashreplace"))
         _show(report, "text", sys.stderr, Style(verbosity=-1))
     if is_github:
         _summarise(report)
@@ -54,10 +73,10 @@ def emit(report: Report, arguments: argparse.Namespace) -> int:
 
 
 def emit_refusal(report: Report, arguments: argparse.Namespace | None, argv: list[str]) -> int:
-    """A refusal comes in the form that was asked for, even if the other arguments made no sense."""
+    """Write a refusal in the format asked for. `arguments` is `None` if `argv` did not parse."""
     if arguments is None:
         arguments = _report_options_in(argv)
-        # A gate's file is replaced, or an earlier green would stay in it. No other command has one.
+        # An earlier green must not stay in a gate's report file. Other commands write none.
         if report.gate not in ("docs", "verify", "rejections"):
             arguments.output = None
     if hasattr(arguments, "format"):
@@ -70,7 +89,7 @@ def emit_refusal(report: Report, arguments: argparse.Namespace | None, argv: lis
 
 
 def write(stream: TextIO | None, text: str) -> None:
-    """Write text that the stream's encoding may lack, to a reader that may have left."""
+    """Write `text`, escaping what the stream's encoding lacks, and ignoring a closed pipe."""
     if stream is None:
         return
     encoding = stream.encoding or "utf-8"
@@ -86,7 +105,7 @@ def _show(report: Report, form: str, stream: TextIO | None, style: Style) -> Non
 
 def _report_options_in(argv: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
-    add_report_options(parser)
+    add_report_options(parser, checks_output=False)
     found = argparse.Namespace()
     with suppress(argparse.ArgumentError):
         parser.parse_known_args(argv, found)
@@ -113,9 +132,35 @@ def _summarise(report: Report) -> None:
         write(sys.stderr, f"truegreen: the job summary was not written: {error.strerror}\n")
 
 
-def _save(path: Path, data: bytes) -> None:
-    # A device or a pipe, such as /dev/stdout, can only be written to, not replaced.
-    if path.exists() and not path.is_file():
-        path.write_bytes(data)
+def _save(name: str, data: bytes) -> None:
+    # The run may have made the file since it was first checked, as `init` makes the config.
+    path = Path(_replaceable(name))
+    if _is_stream(name):
+        with path.open("ab") as stream:
+            stream.write(data)
     else:
         write_atomic(path, data)
+
+
+def _is_stream(name: str) -> bool:
+    """A device or a pipe can only be written to, not replaced."""
+    return name.startswith(_OPEN_STREAMS) or (os.path.exists(name) and not os.path.isfile(name))
+
+
+def _replaceable(name: str) -> str:
+    """Return `name`, or refuse it if it is a file that holds anything but a report.
+
+    `truegreen docs --output guide.md` is an easy slip for `truegreen docs guide.md`.
+    """
+    if name == "-" or _is_stream(name) or not os.path.exists(name):
+        return name
+    with open(name, "rb") as file:
+        start = file.read(_EXAMINED)
+        file.seek(max(os.path.getsize(name) - _EXAMINED, 0))
+        end = file.read()
+    # `mktemp` makes an empty file for a report, but an empty config is a config.
+    is_blank = not start and not name.endswith(".toml")
+    if is_blank or re.match(_REPORT_START, start) or re.search(_REPORT_END, end):
+        return name
+    message = "--output replaces only an earlier report, and this file holds something else"
+    raise Refusal("bad-usage", message, path=name, fix="name another file, or delete this one")

@@ -143,5 +143,7 @@ def _introduces_request(sentence: str) -> bool:
     answers = list(re.finditer(_RESPONSE, sentence, re.IGNORECASE))
     if answers:
         after = sentence[answers[-1].end() :]
-        return re.search(rf"[,;] *(?:then |and )?(?:{_INSTRUCTION})", after, re.IGNORECASE) is not None
+        return (
+            re.search(rf"[,;] *(?:then |and )?(?:{_INSTRUCTION})", after, re.IGNORECASE) is not None
+        )
     return re.search(f"{_REQUEST}|{_INSTRUCTION}", sentence, re.IGNORECASE) is not None

@@ -120,10 +120,8 @@ class Comparison:
             # What was just created, by the number that it got.
             key = f"{shown_path.rpartition('/')[2]}_id"
             agree = self._policy.agree
-            return agree(shown_path, live_path, (0, name), None) and agree(
-                shown_id, live_id, (0, key), None
-            )
-        return self._policy.agree(shown, live, (0, name.replace("-", "_")), None)
+            return agree(shown_path, live_path, (0, name)) and agree(shown_id, live_id, (0, key))
+        return self._policy.agree(shown, live, (0, name.replace("-", "_")))
 
     def _text_agrees(self, shown: str, live: str, key: str) -> bool:
         shown, live = _tidy(shown), _tidy(live)
@@ -135,7 +133,7 @@ class Comparison:
         if is_one_value:
             shown, live = shown.strip('"'), live.strip('"')
         self._literals = [(shown, path)] if shown.strip(".… \n") else []
-        return self._policy.agree(shown, live, path, None)
+        return self._policy.agree(shown, live, path)
 
 
 def _tidy(text: str) -> str:

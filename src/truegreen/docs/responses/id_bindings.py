@@ -1,106 +1,90 @@
-"""What a page has sent, and which live values its shown ids stand for."""
+"""Which live id each of a page's shown ids stands for."""
 
-from collections import defaultdict
-from collections.abc import Collection
-from urllib.parse import unquote
+from collections.abc import Collection, Iterator
 
-from truegreen.core.messages import Request, to_text
-from truegreen.docs.responses.find_ids import (
-    Identity,
-    collection_of,
-    is_one_token,
-    mentions,
-    words_in,
-)
+from msgspec import Struct
 
-_LONGEST_SEARCHED = 2**20
+from truegreen.docs.responses.find_ids import Identity, mentions, words_in
+from truegreen.docs.responses.new_records import NewRecords
+from truegreen.docs.responses.sent_values import SentValues
+
+
+class Binding(Struct, frozen=True, gc=False):
+    """A live id, with the collection and the key that it was found under."""
+
+    live: str
+    collection: str
+    key: str
+
+
+class LostId(Struct, frozen=True, gc=False):
+    """A shown id whose live one is unknown, because its step went wrong."""
+
+    # The collections that it may belong to, if it is a small number.
+    collections: frozenset[str]
+    # Completes "the live id is unknown, as ...".
+    reason: str
+    blocks_reads: bool
 
 
 class IdBindings:
+    """One page's ids. Once a shown id has matched a live one, it is bound to it for good."""
+
     def __init__(self) -> None:
-        self.bound: dict[Identity, str] = {}
-        # How often a shown value was bound to a different live one.
+        self.bound: dict[Identity, Binding] = {}
+        # How many times a shown id was bound to a live id that differs from it.
         self.moves = 0
         self.sent = SentValues()
+        self.created = NewRecords()
+        self.lost: dict[str, LostId] = {}
         self._moved_words: set[str] = set()
         self._shown_for: dict[str, Identity] = {}
 
     def copy(self) -> "IdBindings":
+        """What a page inherits from the setup pages."""
         other = IdBindings()
-        for identity, live in self.bound.items():
-            other.bind(identity, live)
+        other.created = self.created.copy()
+        for identity, binding in self.bound.items():
+            other.bind(identity, binding)
         return other
 
-    def bind(self, identity: Identity, live: str) -> None:
-        if identity not in self.bound:
-            self.bound[identity] = live
-            if live != identity[1]:
-                self.moves += 1
-                self._moved_words.update(words_in(identity[1])[:1])
-                self._shown_for[live] = identity
+    def bind(self, identity: Identity, binding: Binding) -> None:
+        if identity in self.bound:
+            return
+        self.bound[identity] = binding
+        self.created.note_existing(binding.collection, binding.live)
+        if binding.live != identity[1]:
+            self.moves += 1
+            self._moved_words.update(words_in(identity[1])[:1])
+            self._shown_for[binding.live] = identity
 
     def forget_since(self, size: int) -> None:
-        """Undoes the bindings of a comparison that was only a trial."""
+        """Undo the bindings made since there were `size`, after a comparison that was a trial."""
         while len(self.bound) > size:
             self.bound.popitem()
 
     def shown_for(self, live: str) -> str:
-        """The page's own name for a live value, if it has one that holds everywhere."""
+        """The shown id that stands for `live` in any collection, or else `live` itself."""
         scope, shown = identity = self._shown_for.get(live, ("", live))
-        return shown if not scope and self.bound.get(identity) == live else live
+        binding = self.bound.get(identity)
+        return shown if not scope and binding and binding.live == live else live
 
-    def carried(self, text: str, live: Collection[str] = ()) -> str:
-        """`text` with the live value wherever it pastes a shown one."""
+    def pasted_in(self, text: str, kept: Collection[str]) -> Iterator[tuple[int, int, Binding]]:
+        """The start and end of each shown id in `text` that stands for another, bar `kept` ones."""
         if not self.moves or self._moved_words.isdisjoint(words_in(text)):
-            return text
-        pieces, position = [], 0
+            return
+        position = 0
         for identity, start, end in mentions(text, None):
-            if identity in self.bound and identity[1] not in live and start >= position:
-                pieces += [text[position:start], self.bound[identity]]
+            binding = self.bound.get(identity)
+            if binding and identity[1] not in kept and start >= position:
                 position = end
+                if binding.live != identity[1]:
+                    yield start, end, binding
+
+    def carried(self, text: str, kept: Collection[str] = ()) -> str:
+        """`text` with the live id in place of each shown id, bar `kept` ones."""
+        pieces, position = [], 0
+        for start, end, binding in self.pasted_in(text, kept):
+            pieces += [text[position:start], binding.live]
+            position = end
         return "".join([*pieces, text[position:]])
-
-
-class SentValues:
-    """Few requests ever need a close reading, so they are only indexed by their words."""
-
-    def __init__(self) -> None:
-        self._unindexed: list[tuple[Request, Collection[str]]] = []
-        self._requests: list[tuple[str, str, Collection[str]]] = []
-        self._unread_by_word: dict[str, list[int]] = defaultdict(list)
-        self._read: dict[int, set[Identity]] = {}
-        self._spelled_out: set[Identity] = set()
-
-    def add(self, request: Request, live: Collection[str]) -> None:
-        """The page does not spell out what is `live`, so a later likeness to that is chance."""
-        self._unindexed.append((request, live))
-
-    def __contains__(self, identity: Identity) -> bool:
-        for request, live in self._unindexed:
-            text = _as_text(request)
-            for word in set(words_in(text)):
-                self._unread_by_word[word].append(len(self._requests))
-            self._requests.append((text, request.target, live))
-        self._unindexed.clear()
-        value = identity[1]
-        if not is_one_token(value):
-            return any(value in text for text, _, _ in self._requests)
-        for number in self._unread_by_word.pop(words_in(value)[0], ()):
-            self._read_closely(number)
-        latest = self._read.get(len(self._requests) - 1, ())
-        return identity in self._spelled_out or identity in latest
-
-    def _read_closely(self, number: int) -> None:
-        if number not in self._read:
-            text, target, live = self._requests[number]
-            found = self._read[number] = {
-                each for each, _, _ in mentions(text, collection_of(target))
-            }
-            self._spelled_out.update(each for each in found if each[1] not in live)
-
-
-def _as_text(request: Request) -> str:
-    body = to_text((request.body or b"")[:_LONGEST_SEARCHED])
-    lines = [request.target, *(f"{name}: {value}" for name, value in request.headers), body]
-    text = "\n".join(lines)
-    return f"{text}\n{unquote(text)}" if "%" in text else text

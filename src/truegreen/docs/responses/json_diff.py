@@ -22,7 +22,7 @@ TYPE_NAMES = {
     type(None): "null",
 }
 MAX_TRIALS = 500_000
-_LEFT_OUT = (..., "...", "…")
+_LEFT_OUT = (..., "...", "..", "…")
 
 
 class Absent(Enum):
@@ -53,13 +53,13 @@ class Matcher:
     def compare(self, shown: list[Any], live: list[Any]) -> None:
         """Each side is the list of a response's values."""
         moves = self._ids.moves
-        self._in_order(shown, live, (), None)
+        self._in_order(shown, live, ())
         if self.differences and self._ids.moves != moves:
             # A link may come before the id that it holds.
             self.differences, self.literals, self._trials = [], [], {}
-            self._in_order(shown, live, (), None)
+            self._in_order(shown, live, ())
 
-    def match(self, shown: Any, live: Any, path: Path, owner: Any = None) -> None:
+    def match(self, shown: Any, live: Any, path: Path) -> None:
         kind = type(shown)
         if kind is not type(live) or kind is str:
             if shown in _LEFT_OUT:
@@ -70,10 +70,10 @@ class Matcher:
         if self._policy.is_ignored(path):
             return
         if kind is dict:
-            self._object(shown, live, path, shown.get("id", owner))
+            self._object(shown, live, path)
         elif kind is list:
-            self._array(shown, live, path, owner)
-        elif self._policy.agree(shown, live, path, owner):
+            self._array(shown, live, path)
+        elif self._policy.agree(shown, live, path):
             self.literals.append((shown, path))
         elif not self._policy.is_shape_only or self._is_determined(shown, live, path):
             self.differences.append(Difference(path, shown, live))
@@ -83,11 +83,11 @@ class Matcher:
         is_field = len(path) > 1 and all(isinstance(step, str) for step in path[1:])
         return is_field and self._sent.determines(str(path[-1]), shown, live)
 
-    def _object(self, shown: dict[Any, Any], live: dict[str, Any], path: Path, owner: Any) -> None:
+    def _object(self, shown: dict[Any, Any], live: dict[str, Any], path: Path) -> None:
         missing = 0
         for key, value in shown.items():
             if key in live:
-                self.match(value, live[key], (*path, key), owner)
+                self.match(value, live[key], (*path, key))
             elif key is not ...:
                 missing += 1
                 self.differences.append(Difference((*path, key), value, ABSENT))
@@ -97,68 +97,66 @@ class Matcher:
             extra = [key for key in live if key not in shown]
             self.differences += [Difference((*path, key), ABSENT, live[key]) for key in extra]
 
-    def _array(self, shown: list[Any], live: list[Any], path: Path, owner: Any) -> None:
+    def _array(self, shown: list[Any], live: list[Any], path: Path) -> None:
         if self._policy.is_shape_only and live and (items := _items(shown)):
             for item in live:
                 # If no other fits, the last is the one to compare it with anyway.
-                fitting = (n for n in items[:-1] if self._fits(shown[n], item, (*path, n), owner))
+                fitting = (n for n in items[:-1] if self._fits(shown[n], item, (*path, n)))
                 index = next(fitting, items[-1])
-                self.match(shown[index], item, (*path, index), owner)
+                self.match(shown[index], item, (*path, index))
         elif self._policy.is_unordered(path):
-            self._in_any_order(shown, _items(shown), live, path, owner)
+            self._in_any_order(shown, _items(shown), live, path)
         else:
-            self._in_order(shown, live, path, owner)
+            self._in_order(shown, live, path)
 
-    def _in_order(self, shown: list[Any], live: list[Any], path: Path, owner: Any) -> None:
-        if ... in shown or "..." in shown or "…" in shown:
-            self._around_gaps(shown, live, path, owner)
+    def _in_order(self, shown: list[Any], live: list[Any], path: Path) -> None:
+        if any(map(shown.__contains__, _LEFT_OUT)):
+            self._around_gaps(shown, live, path)
         elif len(shown) == len(live):
             for index, item in enumerate(shown):
-                self.match(item, live[index], (*path, index), owner)
+                self.match(item, live[index], (*path, index))
         else:
-            self._run(shown, range(len(shown)), live, range(len(live)), path, owner)
+            self._run(shown, range(len(shown)), live, range(len(live)), path)
             self._extra(live[len(shown) :], len(shown), path)
 
-    def _around_gaps(self, shown: list[Any], live: list[Any], path: Path, owner: Any) -> None:
+    def _around_gaps(self, shown: list[Any], live: list[Any], path: Path) -> None:
         gaps = [index for index, item in enumerate(shown) if item in _LEFT_OUT]
         position = min(gaps[0], len(live))
         tail = range(gaps[-1] + 1, len(shown))
         end = max(len(live) - len(tail), position)
-        self._run(shown, range(gaps[0]), live, range(position), path, owner)
+        self._run(shown, range(gaps[0]), live, range(position), path)
         for before, after in pairwise(gaps):
             run = range(before + 1, after)
             starts = range(position, end - len(run) + 1)
-            fitting = (n for n in starts if self._run_fits(shown, run, live, n, path, owner))
+            fitting = (n for n in starts if self._run_fits(shown, run, live, n, path))
             position = next(fitting, position)
-            self._run(shown, run, live, range(position, end), path, owner)
+            self._run(shown, run, live, range(position, end), path)
             position = min(position + len(run), end)
-        self._run(shown, tail, live, range(end, len(live)), path, owner)
+        self._run(shown, tail, live, range(end, len(live)), path)
 
-    def _run(
-        self, shown: list[Any], run: range, live: list[Any], room: range, path: Path, owner: Any
-    ) -> None:
+    def _run(self, shown: list[Any], run: range, live: list[Any], room: range, path: Path) -> None:
         for index, position in zip(run, room, strict=False):
-            self.match(shown[index], live[position], (*path, index), owner)
+            self.match(shown[index], live[position], (*path, index))
         for index in run[len(room) :]:
             self.differences.append(Difference((*path, index), shown[index], ABSENT))
 
     def _run_fits(
-        self, shown: list[Any], run: range, live: list[Any], start: int, path: Path, owner: Any
+        self, shown: list[Any], run: range, live: list[Any], start: int, path: Path
     ) -> bool:
         pairs = enumerate(run, start)
-        return all(self._fits(shown[n], live[at], (*path, n), owner) for at, n in pairs)
+        return all(self._fits(shown[n], live[at], (*path, n)) for at, n in pairs)
 
     def _in_any_order(
-        self, shown: list[Any], items: list[int], live: list[Any], path: Path, owner: Any
+        self, shown: list[Any], items: list[int], live: list[Any], path: Path
     ) -> None:
         partners = assign(
-            items, len(live), lambda n, at: self._fits(shown[n], live[at], (*path, n), owner)
+            items, len(live), lambda n, at: self._fits(shown[n], live[at], (*path, n))
         )
         spare = sorted(set(range(len(live))) - set(partners.values()), reverse=True)
         for index in items:
             if index in partners or spare:
                 position = partners[index] if index in partners else spare.pop()
-                self.match(shown[index], live[position], (*path, index), owner)
+                self.match(shown[index], live[position], (*path, index))
             else:
                 self.differences.append(Difference((*path, index), shown[index], ABSENT))
         if len(items) == len(shown):
@@ -168,20 +166,20 @@ class Matcher:
         for index, item in enumerate(items, start):
             self.differences.append(Difference((*path, index), ABSENT, item))
 
-    def _fits(self, shown: Any, live: Any, path: Path, owner: Any) -> bool:
+    def _fits(self, shown: Any, live: Any, path: Path) -> bool:
         """A trial, which leaves no trace. Repeating one would double the work at each depth."""
         if (path, id(live)) not in self._trials:
             if len(self._trials) >= MAX_TRIALS:
                 raise Unsupported(
                     f"pairing the arrays' items takes over the limit of {MAX_TRIALS:,} tries"
                 )
-            self._trials[path, id(live)] = self._trial(shown, live, path, owner)
+            self._trials[path, id(live)] = self._trial(shown, live, path)
         return self._trials[path, id(live)]
 
-    def _trial(self, shown: Any, live: Any, path: Path, owner: Any) -> bool:
+    def _trial(self, shown: Any, live: Any, path: Path) -> bool:
         differences, literals = len(self.differences), len(self.literals)
         bound = len(self._ids.bound)
-        self.match(shown, live, path, owner)
+        self.match(shown, live, path)
         fits = len(self.differences) == differences
         del self.differences[differences:], self.literals[literals:]
         self._ids.forget_since(bound)

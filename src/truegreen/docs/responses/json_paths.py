@@ -4,11 +4,17 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-# It starts with the position of the value among those that the response holds.
+# Keys and list positions. A response may hold several JSON values, so the first item says which.
 Path = tuple[str | int, ...]
 
 
+def key_at(path: Path) -> str:
+    """The key that a value stands under, also as an item of a list. "" at the top."""
+    return next((step for step in reversed(path) if isinstance(step, str)), "")
+
+
 def described(path: Path, is_one_of_several: bool) -> str:
+    """A path as a message shows it: `$.items[0].name`."""
     steps = [
         f".{step}" if isinstance(step, str) and step.isidentifier() else f"[{step!r}]"
         for step in path[0 if is_one_of_several else 1 :]
@@ -18,7 +24,10 @@ def described(path: Path, is_one_of_several: bool) -> str:
 
 @lru_cache(maxsize=256)
 def selector(patterns: tuple[str, ...]) -> Callable[[Path], bool]:
-    """A bare key is found at any depth. `a.b` and `$.a[*].b` start at the top."""
+    """A test for the paths that an option such as `ignore` names.
+
+    A bare key matches at any depth. `a.b` and `$.a[*].b` start at the top.
+    """
     keys = {pattern.strip() for pattern in patterns}
     routes = [
         re.findall(r"[^.\[\]'\"]+", key.removeprefix("$").replace("[]", "[*]"))
@@ -29,7 +38,7 @@ def selector(patterns: tuple[str, ...]) -> Callable[[Path], bool]:
 
 
 def _follows(path: Path, route: list[str]) -> bool:
-    """A route may leave out the positions in arrays."""
+    """Whether `path` is the one that `route` spells, which may leave out positions in lists."""
     taken = 0
     for step in path:
         if taken < len(route) and route[taken] in ("*", str(step)):

@@ -1,16 +1,31 @@
 """The matching policy: which shown values may stand for which live ones."""
 
 from collections.abc import Callable
+from string import digits
 from typing import Any
 
 from truegreen.docs.model import RecipeOptions
-from truegreen.docs.responses.find_ids import Identity, collection_of, is_small, singular
-from truegreen.docs.responses.id_bindings import IdBindings
-from truegreen.docs.responses.json_paths import Path, selector
-from truegreen.docs.responses.volatile import SHORTEST, has_dots, pairs_in, shape_of, volatile_in
-
-# Keys that wrap a resource without saying what it is.
-_WRAPPERS = frozenset(map(singular, ("data", "item", "result", "value", "record", "node", "edge")))
+from truegreen.docs.responses.find_ids import (
+    Identity,
+    collection_at,
+    collection_of,
+    id_owner,
+    is_small,
+    is_wrapper,
+    reads_as_word,
+    segments_of,
+)
+from truegreen.docs.responses.id_bindings import Binding, IdBindings
+from truegreen.docs.responses.json_paths import Path, key_at, selector
+from truegreen.docs.responses.volatile import (
+    SHORTEST,
+    epoch_unit,
+    has_dots,
+    names_a_digest,
+    pairs_in,
+    shape_of,
+    volatile_in,
+)
 
 
 class Policy:
@@ -33,7 +48,7 @@ class Policy:
         self._options = options
         self._target = target
         self._is_alias = is_alias
-        self._is_carried = selector(options.carry) if options.carry else None
+        self._carry = selector(options.carry) if options.carry else None
 
     def is_ignored(self, path: Path) -> bool:
         return bool(self._options.ignore) and selector(self._options.ignore)(path)
@@ -46,80 +61,102 @@ class Policy:
         return unordered if isinstance(unordered, bool) else selector(unordered)(path)
 
     def is_id(self, path: Path) -> bool:
+        """Whether the key at `path` holds an id, by its name or because `carry` says so."""
         key = path[-1]
-        if isinstance(key, str) and (key[-3:].lower() in ("id", "_id")):
-            return True
-        is_carried = self._is_carried
-        return bool(
-            is_carried
-            and (is_carried(path) or (type(key) is int and len(path) > 1 and is_carried(path[:-1])))
-        )
+        return (isinstance(key, str) and id_owner(key) is not None) or self._is_carried(path)
 
     def is_literal(self, shown: Any, path: Path) -> bool:
-        """Whether it says more than a type."""
-        is_volatile = isinstance(shown, str) and shape_of(shown)
-        return not (shown is None or is_volatile or self.is_id(path))
+        """Whether a shown value has to come back as it is, so that a match is real evidence."""
+        is_volatile = (isinstance(shown, str) and shape_of(shown)) or epoch_unit(shown, path[-1])
+        return not (shown is None or is_volatile or self._is_generated_id(shown, path))
 
-    def agree(self, shown: Any, live: Any, path: Path, owner: Any) -> bool:
-        """The two are of one JSON type. `owner` is the shown id of the object that they are in."""
-        is_text = type(shown) is str
-        if (is_text or type(shown) is int) and self.is_id(path):
+    def agree(self, shown: Any, live: Any, path: Path) -> bool:
+        """Whether a shown scalar may stand for a live one of the same JSON type. Binds ids."""
+        if self._is_generated_id(shown, path) or self._is_new_counter(shown, live, path):
             return self._ids_agree(str(shown), str(live), path)
-        if not is_text or (shown == live and len(shown) < SHORTEST):
+        if shown != live and (unit := epoch_unit(shown, path[-1])):
+            return unit == epoch_unit(live, path[-1]) and self._may_vary(("", str(shown)))
+        if type(shown) is not str or (shown == live and len(shown) < SHORTEST):
             return bool(shown == live)
-        if self._texts_agree(shown, live, path, owner):
+        if self._texts_agree(shown, live, path):
             return True
-        # Such as `/notes/1`. A volatile value has just been held to its binding.
+        # The text may hold a bound id that has no volatile shape, as `/notes/1` does.
         carried = self.ids.carried(shown, volatile_in(shown))
-        return carried != shown and self._texts_agree(carried, live, path, owner)
+        return carried != shown and self._texts_agree(carried, live, path)
+
+    def _is_carried(self, path: Path) -> bool:
+        """`carry=refs` covers the items of a list under `refs` too."""
+        is_item = type(path[-1]) is int and len(path) > 1
+        return bool(self._carry and (self._carry(path) or (is_item and self._carry(path[:-1]))))
+
+    def _is_generated_id(self, shown: Any, path: Path) -> bool:
+        """Whether it is an id that the server makes up, as opposed to a name such as `free`."""
+        if type(shown) not in (str, int) or not self.is_id(path):
+            return False
+        if type(shown) is int or has_dots(shown) or self._is_carried(path):
+            return True
+        return not reads_as_word(shown, collection_at(path, self._target))
+
+    def _is_new_counter(self, shown: Any, live: Any, path: Path) -> bool:
+        """`gpt-4` is a name, but `ticket-4` is a counter if this run has just made `ticket-9`."""
+        if shown == live or type(shown) is not str or not self.is_id(path):
+            return False
+        is_numbered_alike = shown.rstrip(digits) == live.rstrip(digits) not in (shown, live)
+        collection = collection_at(path, self._target)
+        return is_numbered_alike and self.ids.created.has(live, collection, collection, "")
 
     def _ids_agree(self, shown: str, live: str, path: Path) -> bool:
         if has_dots(shown):
             return bool(live)
-        if not (shown and live) or (
-            shown != live and shape_of(shown) not in (None, shape_of(live))
-        ):
+        is_other_shape = shown != live and shape_of(shown) not in (None, shape_of(live))
+        if is_other_shape or not (shown and live):
             return shown == live
         if not is_small(shown):
-            return self._holds(("", shown), live)
-        scope = self._collection(path)
-        if not self._holds((scope, shown), live):
+            return self._bind(("", shown), live, path)
+        if not self._bind((collection_at(path, self._target), shown), live, path):
             return False
         if len(path) == 3 and path[-1] == "id":
-            # `{"created": {"id": 7}}` may well be what the request's collection holds.
-            self.ids.bind((collection_of(self._target), shown), live)
+            # In `{"created": {"id": 7}}` the outer key may only wrap the request's own record.
+            collection = collection_of(self._target)
+            self.ids.bind((collection, shown), Binding(live, collection, "id"))
         return True
 
-    def _collection(self, path: Path) -> str:
-        *outer, key = [step for step in path if isinstance(step, str)] or ["id"]
-        if len(key) > 3 and key[-3:].lower() == "_id":
-            return singular(key[:-3])
-        names = [name for name in map(singular, outer) if name not in _WRAPPERS]
-        return names[-1] if names else collection_of(self._target)
-
-    def _texts_agree(self, shown: str, live: str, path: Path, owner: Any) -> bool:
+    def _texts_agree(self, shown: str, live: str, path: Path) -> bool:
         shape = shape_of(shown)
-        pairs = (
-            [(shape, shown, live)] if shape and shape == shape_of(live) else pairs_in(shown, live)
-        )
-        return pairs is not None and all(self._pair_holds(*each, path, owner) for each in pairs)
+        is_one_value = shape and shape == shape_of(live)
+        pairs = [(shape, shown, live)] if shape and is_one_value else pairs_in(shown, live)
+        return pairs is not None and all(self._pair_agrees(*each, path, shown) for each in pairs)
 
-    def _pair_holds(self, shape: str, shown: str, live: str, path: Path, owner: Any) -> bool:
+    def _pair_agrees(self, shape: str, shown: str, live: str, path: Path, text: str) -> bool:
+        """Compare two volatile values of one shape. `text` is the shown string around them."""
         if shape == "origin":
             return shown == live or self._is_alias(shown, live)
-        if not shape.endswith("time"):
-            return self._holds(("", shown), live)
-        # Pages show one time for many things, so it is held to its own field of its own object.
-        if not self._holds((f"{owner}.{path[-1]}", shown), live, sent_as=("", shown)):
-            return False
-        self.ids.bind(("", shown), live)
-        return True
+        if shape.endswith("time"):
+            # Authors paste one sample time all over a page, so a time is never bound.
+            return shown == live or self._may_vary(("", shown))
+        is_constant = shape == "hex" and self._is_constant_hex(shown, live, path, text)
+        if is_constant and ("", shown) not in self.ids.bound:
+            return shown.lower() == live.lower()
+        return self._bind(("", shown), live, path)
 
-    def _holds(self, identity: Identity, live: str, sent_as: Identity | None = None) -> bool:
-        ids = self.ids
-        if identity in ids.bound:
-            return ids.bound[identity] == live
-        if identity[1] != live and (self.is_exact or (sent_as or identity) in ids.sent):
+    def _is_constant_hex(self, shown: str, live: str, path: Path, text: str) -> bool:
+        """Whether hex digits are a long number or a digest, which are results and not tokens."""
+        if shown.isdecimal() and live.isdecimal():
+            # In a link, a long number is an id.
+            return f"/{shown}" not in text
+        key, label = key_at(path), text[: text.find(shown)][-16:]
+        # As in `sha256:2cf2...`, and in the bare answer to `GET /sha256/hello`.
+        names = [key, label] if key and not is_wrapper(key) else [label, *segments_of(self._target)]
+        return any(map(names_a_digest, names))
+
+    def _may_vary(self, identity: Identity) -> bool:
+        return not (self.is_exact or identity in self.ids.sent)
+
+    def _bind(self, identity: Identity, live: str, path: Path) -> bool:
+        """Bind a shown value to `live`. False if it is bound to another, or must not vary."""
+        if binding := self.ids.bound.get(identity):
+            return binding.live == live
+        if identity[1] != live and not self._may_vary(identity):
             return False
-        ids.bind(identity, live)
+        self.ids.bind(identity, Binding(live, collection_at(path, self._target), key_at(path)))
         return True

@@ -1,80 +1,144 @@
-"""Shown JSON with its differences put right, and every other character as it was."""
+"""Shown JSON with its differences put right. Its layout stays, and comments keep their members."""
 
 import json
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import takewhile
 from typing import Any
 
+from truegreen.docs.responses.find_ids import id_owner
 from truegreen.docs.responses.json_diff import ABSENT, Difference
+from truegreen.docs.responses.json_layout import Layout, Slot
 from truegreen.docs.responses.json_paths import Path
-from truegreen.docs.responses.loose_json import Member, Node, read_values
+from truegreen.docs.responses.loose_json import Node, read_values
+from truegreen.docs.responses.volatile import shape_of
 
-# Makes a live value fit for a page. It is given the key that the value stands under.
-Present = Callable[[Any, str], Any]
+# Turns a live scalar into what may be written. It is also given the scalar's path, and the shown
+# value that it replaces, which is `ABSENT` if there is none.
+Present = Callable[[Any, Path, Any], Any]
+# More values than any page or report takes. The rest of a huge answer is not looked at.
+_MOST_VALUES = 2**16
 
 
 def rewritten(text: str, differences: list[Difference], present: Present) -> str:
-    return _Rewriter(text, differences, present).node(read_values(text)[0], ())
+    return _Rewriter(text, differences, present).text_of(read_values(text)[0], ())
 
 
 class _Rewriter:
     def __init__(self, text: str, differences: list[Difference], present: Present) -> None:
         self._text = text
         self._present = present
-        self._changed = {each.path: each.live for each in differences}
+        self._changed = {each.path: each for each in differences}
         self._added: dict[Path, list[Difference]] = defaultdict(list)
-        for each in differences:
+        for each in self._changed.values():
             if each.shown is ABSENT:
                 self._added[each.path[:-1]].append(each)
         self._touched = {each.path[:n] for each in differences for n in range(len(each.path))}
         indent = re.search(r"[{\[]\n([ \t]+)", text)
         self._indent = indent[1] if indent else None
+        self._values_left = _MOST_VALUES
 
-    def node(self, node: Node, path: Path) -> str:
-        text = self._text
-        if path in self._changed:
-            return self._dumped(self._changed[path], path, self._margin(node.start))
+    def text_of(self, node: Node, path: Path) -> str:
+        if change := self._changed.get(path):
+            return self._dumped(self._presented(change), self._margin(node.start))
         if path not in self._touched:
-            return text[node.start : node.end]
+            return self._text[node.start : node.end]
         if not node.members:
-            added = {each.path[-1]: each.live for each in self._added[path]}
+            added = {each.path[-1]: self._presented(each) for each in self._added[path]}
             value = added if isinstance(node.value, dict) else list(added.values())
-            return self._dumped(value, path, self._margin(node.start))
-        opening = text[node.start : node.members[0].start]
-        closing = text[node.members[-1].node.end : node.end]
-        pieces = self._members(node, path, opening)
-        if not pieces:
-            return opening[:1] + closing[-1:]
-        return opening + "".join(pieces[:-1]) + closing
+            return self._dumped(value, self._margin(node.start))
+        layout = Layout(self._text, node, has_brackets=bool(path))
+        margin = self._margin(node.members[0].start)
+        slots = self._in_place(node, path, layout, margin)
+        if isinstance(node.value, list) and layout.has_comments:
+            slots = self._following_items(node, path, layout, slots, margin) or slots
+        return layout.joined(slots, margin)
 
-    def _members(self, node: Node, path: Path, opening: str) -> list[str]:
-        """The text of each member that is left, and after it what separates it from a next."""
-        text, members = self._text, node.members
-        margin = self._margin(members[0].start)
-        separator = "\n" if not path else f",\n{margin}" if "\n" in opening else ", "
-        pieces = []
-        for member, following in zip(members, [*members[1:], None], strict=True):
-            if self._changed.get((*path, member.key)) is not ABSENT:
-                gap = text[member.node.end : following.start] if following else separator
-                pieces += [self._member(member, path), gap]
-        for each in self._added[path]:
-            key = each.path[-1]
-            name = f"{json.dumps(key, ensure_ascii=False)}: " if isinstance(key, str) else ""
-            value = self._dumped(each.live, each.path, margin, is_inline="\n" not in separator)
-            pieces += [name + value, separator]
-        return pieces
+    def _in_place(self, node: Node, path: Path, layout: Layout, margin: str) -> list[Slot]:
+        """Each member that is left, where it was, and then the new ones."""
+        slots, added = [], list(self._added[path])
+        for member, slot in zip(node.members, layout.slots, strict=True):
+            its_path = (*path, member.key)
+            change = self._changed.get(its_path)
+            if not (change and change.live is ABSENT):
+                name = self._text[member.start : member.node.start]
+                slots.append(slot.holding(name + self.text_of(member.node, its_path)))
+            elif slot.has_comment and (renamed := _new_name(change, added)):
+                added.remove(renamed)
+                slots.append(slot.holding(self._new_member(renamed, margin, layout)))
+        return slots + [Slot(self._new_member(each, margin, layout)) for each in added]
 
-    def _member(self, member: Member, path: Path) -> str:
-        name = self._text[member.start : member.node.start]
-        return name + self.node(member.node, (*path, member.key))
+    def _following_items(
+        self, node: Node, path: Path, layout: Layout, in_place: list[Slot], margin: str
+    ) -> list[Slot]:
+        """A list's new items, each with the comments that it had. Empty if no item has moved.
 
-    def _dumped(self, live: Any, path: Path, margin: str, is_inline: bool = False) -> str:
-        key = next((step for step in reversed(path) if isinstance(step, str)), "")
+        Lists are compared by position, so one item more or less changes every item after it.
+        """
+        values = [(read_values(slot.text)[0].value or [...])[0] for slot in in_place]
+        positions = defaultdict(list)
+        for index, member in reversed(list(enumerate(node.members))):
+            # In a list of numbers, such as a point, a comment describes the position.
+            if type(member.node.value) not in (int, float):
+                positions[_likeness(member.node.value)].append(index)
+        sources = [each.pop() if (each := positions[_likeness(x)]) else None for x in values]
+        if all(source in (None, index) for index, source in enumerate(sources)):
+            return []
+        return [
+            Slot(self._dumped(value, margin, layout.is_inline))
+            if source is None
+            else layout.slots[source]
+            for source, value in zip(sources, values, strict=True)
+        ]
+
+    def _new_member(self, added: Difference, margin: str, layout: Layout) -> str:
+        key = added.path[-1]
+        name = f"{json.dumps(key, ensure_ascii=False)}: " if isinstance(key, str) else ""
+        return name + self._dumped(self._presented(added), margin, layout.is_inline)
+
+    def _presented(self, change: Difference) -> Any:
+        def walk(live: Any, path: Path, shown: Any = ABSENT) -> Any:
+            self._values_left -= 1
+            if not isinstance(live, dict | list):
+                return self._present(live, path, shown)
+            members = live.items() if isinstance(live, dict) else enumerate(live)
+            within_limit = takewhile(lambda _: self._values_left > 0, members)
+            values = {key: walk(each, (*path, key)) for key, each in within_limit}
+            return values if isinstance(live, dict) else list(values.values())
+
+        return walk(change.live, change.path, change.shown)
+
+    def _dumped(self, value: Any, margin: str, is_inline: bool = False) -> str:
         indent = None if is_inline else self._indent
-        text = json.dumps(self._present(live, key), indent=indent, ensure_ascii=False)
+        text = json.dumps(_with_dots(value), indent=indent, ensure_ascii=False)
         return text.replace("\n", "\n" + margin)
 
     def _margin(self, offset: int) -> str:
         line = self._text[self._text.rfind("\n", 0, offset) + 1 : offset]
         return line[: len(line) - len(line.lstrip())]
+
+
+def _new_name(removed: Difference, added: list[Difference]) -> Difference | None:
+    """The new key that a removed one has become: the one with its value, or alone of its type."""
+    alike = [each for each in added if type(each.live) is type(removed.shown)]
+    equal = [each for each in alike if each.live == removed.shown]
+    return (equal or alike)[0] if len(equal or alike) == 1 else None
+
+
+def _likeness(value: Any) -> str:
+    """Equal for two items that differ only in ids and volatile values, which are not rewritten."""
+    if isinstance(value, dict):
+        return repr([(key, _likeness(x)) for key, x in value.items() if id_owner(str(key)) is None])
+    if isinstance(value, list):
+        return repr(list(map(_likeness, value)))
+    return (isinstance(value, str) and shape_of(value)) or repr(value)
+
+
+def _with_dots(value: Any) -> Any:
+    """A value that `json` can write: with the string `"..."` for Python's `...`."""
+    if isinstance(value, dict):
+        return {_with_dots(key): _with_dots(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_with_dots, value))
+    return "..." if value is ... else value

@@ -5,7 +5,11 @@ from collections.abc import Callable
 
 
 def assign(items: list[int], positions: int, fits: Callable[[int, int], bool]) -> dict[int, int]:
-    """A position for as many items as can have one. A loose item makes way for a strict one."""
+    """Give as many items as possible a position of their own that they fit.
+
+    This is a maximum bipartite matching. Taking the first fit would not do: `{}` fits anything,
+    and could take the only position that `{"a": 1}` fits.
+    """
     partners: dict[int, int] = {}
     holders: dict[int, int] = {}
     free = dict.fromkeys(range(positions))

@@ -1,10 +1,13 @@
-"""Values that differ from run to run, and text that has them in it."""
+"""Volatile values, such as UUIDs and times, and matching text that holds them or `...`."""
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
+from typing import Any
 
-# The shortest that any of these shapes can be.
+from truegreen.core.word_shapes import name_words
+
+# No volatile value is shorter than this.
 SHORTEST = 13
 
 _SHAPES = {
@@ -17,8 +20,17 @@ _SHAPES = {
     "origin": r"https?://(?:[\w.-]++|\[[0-9a-f:]+\])(?::\d+)?|(?:localhost|127\.0\.0\.1):\d+"
     r"|\$BASE|\$\{BASE\}",
 }
-_DOTS = r"\.{3,}|…"
-# Stands for a volatile value in a text's skeleton; the next character tells which shape.
+# Two dots count too, except in a path (`../a`) or a range (`1..5`).
+_DOTS = r"\.{3,}|…|(?<![/\\])\.\.(?![/\\])(?!(?<=\d\.\.)[\d=])"
+_TIME_WORDS = (
+    r"at|ts|(?:date|[acm])?time|timestamp|date|epoch|now|since|until|deadline|exp|iat|nbf|reset"
+    r"|created|updated|modified|deleted|started|finished|completed|issued|seen"
+    r"|expires|expiry|expiration"
+)
+_TIME_UNITS = r"on|in|ms|millis|milliseconds|s|secs?|seconds|unix|utc"
+_DIGEST_WORDS = r"digest|checksum|hash|fingerprint|sha|shasum|md|crc|blake"
+# A skeleton is a text with this non-character, and one more for the shape, in place of each
+# volatile value.
 _MARK = "\ufdd0"
 
 # A shape, a shown value of it, and the live value in its place.
@@ -32,6 +44,7 @@ def _pattern() -> re.Pattern[str]:
 
 
 def shape_of(text: str) -> str | None:
+    """The kind of volatile value that the whole of `text` is, such as `uuid`, or `None`."""
     found = _pattern().fullmatch(text) if len(text) >= SHORTEST else None
     return found.lastgroup if found and found.lastgroup != "origin" else None
 
@@ -41,11 +54,36 @@ def volatile_in(text: str) -> set[str]:
 
 
 def has_dots(text: str) -> bool:
-    return "..." in text or "…" in text
+    """Whether a shown string leaves something out."""
+    return "…" in text or (".." in text and re.search(_DOTS, text) is not None)
+
+
+def epoch_unit(value: Any, key: object) -> str | None:
+    """`s` or `ms` for a Unix time from 2001 on, under a key that names a time. Otherwise `None`."""
+    if type(value) is str and len(value) in (10, 13) and value.isdecimal():
+        value = int(value)
+    if type(value) not in (int, float) or value < 1e9 or not _names_a_time(str(key)):
+        return None
+    return "s" if value < 1e10 else "ms" if 1e12 <= value < 1e13 else None
+
+
+@lru_cache(maxsize=1024)
+def _names_a_time(key: str) -> bool:
+    pattern = rf"\b(?:{_TIME_WORDS})(?: (?:{_TIME_UNITS}))*$(?<! in)"
+    return re.search(pattern, " ".join(name_words(key))) is not None
+
+
+def names_a_digest(name: str) -> bool:
+    """Whether a name such as `sha256` or `content_hash` says that its value is computed.
+
+    The hash of a password is salted, so it differs on every run.
+    """
+    words = " ".join(name_words(name))
+    return bool(re.search(rf"\b(?:{_DIGEST_WORDS})\b", words)) and "pass" not in words
 
 
 def pairs_in(shown: str, live: str) -> list[Pair] | None:
-    """The volatile values that correspond, if all else in the two texts agrees."""
+    """The volatile values in `shown`, each with its live one. `None` if the rest differs."""
     shown_skeleton, shown_values = _skeleton(shown)
     live_skeleton, live_values = _skeleton(live)
     pieces = _pieces(shown_skeleton)
@@ -60,7 +98,7 @@ def pairs_in(shown: str, live: str) -> list[Pair] | None:
 
 
 def _fits_as_written(shown: str, live: str) -> bool:
-    """Dots may cut a volatile value short, so that it is no longer recognised."""
+    """Compare without skeletons, for dots that cut a volatile value short: `2026-01-01T...`."""
     is_cut_hex = re.fullmatch(rf"(?=.*\d)[0-9a-f-]{{4,}}(?:{_DOTS})[0-9a-f-]*", shown, re.I)
     if is_cut_hex and shape_of(live) in ("uuid", "hex"):
         return True
@@ -78,7 +116,7 @@ def _skeleton(text: str) -> tuple[str, list[tuple[str, str]]]:
 
 
 def _pieces(shown: str) -> list[str]:
-    """The text between dots. Blanks around dots belong to what is left out."""
+    """The pieces of text between dots, without the blanks next to the dots."""
     pieces = re.split(_DOTS, shown) if has_dots(shown) else [shown]
     if len(pieces) == 1:
         return pieces
@@ -86,7 +124,7 @@ def _pieces(shown: str) -> list[str]:
 
 
 def _placed(pieces: list[str], live: str) -> list[int] | None:
-    """Where each piece stands in `live`: the first at its start, the last at its end."""
+    """The offset of each piece in `live`, which the first must start and the last must end."""
     if len(pieces) == 1:
         return [0] if pieces[0] == live else None
     end = len(live) - len(pieces[-1])
@@ -103,6 +141,7 @@ def _placed(pieces: list[str], live: str) -> list[int] | None:
 
 
 def _mark_positions(pieces: list[str], offsets: list[int], live: str) -> Iterator[int]:
+    """For each mark in the pieces, the index of the mark in `live` that it was placed on."""
     before = counted = 0
     for piece, offset in zip(pieces, offsets, strict=True):
         before += live.count(_MARK, counted, offset)

@@ -12,11 +12,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from truegreen.core.messages import to_text
-from truegreen.core.secrets import MASK, is_secret_name
 from truegreen.docs.model import Discrepancy
 from truegreen.docs.responses.compare import Mismatch, depends_on_set_up
-from truegreen.docs.responses.json_diff import ABSENT, TYPE_NAMES, Difference
-from truegreen.docs.responses.json_paths import described
+from truegreen.docs.responses.json_diff import ABSENT, Difference
+from truegreen.docs.responses.json_paths import Path, described
 from truegreen.docs.responses.parse import Shown
 from truegreen.docs.responses.request_values import RequestValues
 from truegreen.docs.responses.severity import Severities, Severity, are_words, sort_of
@@ -165,8 +164,7 @@ class Discrepancies:
         elif shown is ABSENT:
             message = f"{place} is in the response, but not shown"
         else:
-            name = next((step for step in reversed(path) if isinstance(step, str)), "")
-            message = self._against(place, shown, live, name)
+            message = self._against(place, shown, live, path)
         key = path[-1] if isinstance(path[-1], str) else ""
         general = self._masking.mask(_place(difference))
         return Discrepancy(
@@ -186,7 +184,7 @@ class Discrepancies:
             if live is None:
                 sort, message = "missing", f"{shown.name} is shown, but not in the response"
             else:
-                sort, message = "value", self._against(shown.name, shown.value, live, shown.name)
+                sort, message = "value", self._against(shown.name, shown.value, live, (0, name))
             found = Discrepancy(
                 name, sort, True, message, "header-mismatch", name, shown.value, live or ""
             )
@@ -200,15 +198,9 @@ class Discrepancies:
             return replace(discrepancy, awaits_write=True)
         return replace(discrepancy, is_red=False, code=_UNMEASURED[severity])
 
-    def _against(self, place: str, shown: Any, live: Any, key: str) -> str:
-        shown, live = (self._value(each, key) for each in (shown, live))
+    def _against(self, place: str, shown: Any, live: Any, at: Path) -> str:
+        shown, live = self._masking.contrast(shown, live, at)
         return f"{place} is shown as {shown}, observed {live}"
-
-    def _value(self, value: Any, key: str) -> str:
-        if isinstance(value, dict | list):
-            return TYPE_NAMES[type(value)]
-        text = json.dumps(value, ensure_ascii=False)
-        return MASK if is_secret_name(key) else self._masking.shown(text, 80)
 
 
 def _place(difference: Difference) -> str:

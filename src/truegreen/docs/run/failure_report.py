@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from truegreen.core.findings import Detail, Finding
 from truegreen.core.messages import to_text
-from truegreen.core.secrets import MASK, is_secret_name
 from truegreen.docs.model import Discrepancy, StepResult
 from truegreen.docs.responses.compare import Mismatch
 from truegreen.docs.responses.parse import Shown
@@ -98,9 +97,7 @@ def _common_cause(discrepancy: Discrepancy) -> str:
 def _diff(shown: Shown, mismatch: Mismatch, masking: Masking) -> list[Detail]:
     if mismatch.differences:
         drawn = mismatch.differences[:_DRAWN_DIFFERENCES]
-        live = rewritten(
-            shown.body, drawn, lambda value, key: MASK if is_secret_name(key) else value
-        )
+        live = rewritten(shown.body, drawn, masking.for_diff)
     elif shown.values is None:
         live = to_text(mismatch.printed)
     else:

@@ -18,6 +18,7 @@ from truegreen.docs.run.context import RunContext
 from truegreen.docs.run.discrepancies import Discrepancies
 from truegreen.docs.run.failure_report import explain
 from truegreen.docs.run.judge import Judge, Judgement
+from truegreen.docs.run.lost_ids import lose_ids, lose_ids_after
 from truegreen.docs.run.prepare import PreparedStep
 from truegreen.docs.run.sender import Sender, StepOutput
 from truegreen.docs.run.settle import Settler, tries
@@ -73,6 +74,7 @@ class LiveSteps:
 
     def abandon(self, step: Step, shell: PageShell) -> None:
         withhold_outputs(step, shell, f"the command on line {step.line} got no answer")
+        lose_ids(step, shell.ids, f"the command on line {step.line} got no answer")
 
     def sleep(self, action: Sleep, shell: PageShell) -> None:
         with suppress(StepError, ValueError):
@@ -93,6 +95,7 @@ class LiveSteps:
                 if is_last or isinstance(error, Unavailable):
                     raise
                 continue
+            shell.ids.created.add(output.client.exchanges, recipe.options.carry)
             judgement = self._judge.judge(step, output, recipe, shell.ids)
             is_empty = step.capture and output.piped.strip() in _NOTHING
             if not (judgement.code or is_empty) or _is_hopeless(judgement):
@@ -148,6 +151,7 @@ class LiveSteps:
             judgement, step.expected.shown, self._masking, shell.writes, is_auto=result.is_auto
         )
         result.discrepancies = found.find()
+        lose_ids_after(judgement, step, shell.ids)
         # A status that the config claims is not on the page, so the page cannot be put right.
         is_on_page = (
             step.expected.status_line

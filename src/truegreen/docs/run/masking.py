@@ -1,32 +1,52 @@
-"""Requests and responses as text for a report, with their secrets masked."""
+"""Requests, responses and values as text for a report, with their secrets masked."""
 
+import json
+import re
 from collections.abc import Iterable
+from typing import Any
 
 from msgspec.structs import replace
 
-from truegreen.core.content import decoded_body
+from truegreen.core.content import readable_body
 from truegreen.core.findings import Detail, Finding
 from truegreen.core.messages import Request, Response, to_text
-from truegreen.core.secrets import Masker, is_secret_name
-from truegreen.core.wording import clipped
+from truegreen.core.secret_signs import is_secret, names_secrets
+from truegreen.core.secrets import MASK, Masker
+from truegreen.core.word_shapes import looks_random
+from truegreen.core.wording import clipped, counted
+from truegreen.docs.responses.json_diff import TYPE_NAMES
+from truegreen.docs.responses.json_paths import Path
 
-# Far more than is ever shown, so that a secret which this cuts in two is not.
+# Text is cut here before it is masked. That is far beyond what is shown, so half a secret is not.
 _SEARCHED = 2**16
 _MOST_UNREAD = 2**23
 _SHOWN = 1200
+_SHOWN_OF_VALUE = 80
+_SOURCE_LINES = 12
+_HARMLESS_HEADER = (
+    r"(?i)accept(?:-\w+)?|content-(?:type|language|encoding)|user-agent|host|origin|referer|prefer"
+    r"|cache-control|pragma|connection|x-requested-with|x-forwarded-\w+|[\w-]*-version"
+)
+# The response headers that are shown by default. The others differ from server to server.
+_TELLING_HEADERS = ("content-type", "location", "allow", "www-authenticate")
 
 
 class Masking:
-    """A green run shows nothing, so the search for secrets waits until something is shown."""
+    """Learns a run's secrets from its config and its traffic, and masks them in what is shown.
+
+    A green run shows nothing, so messages are searched only once something has to be masked.
+    """
 
     def __init__(self, secrets: Iterable[str]) -> None:
-        self._named: list[tuple[str, str]] = []
         # Each address that the main target has had.
         self.base_urls: set[str] = set()
+        self._masker = Masker(secrets)
+        self._secret_headers: set[tuple[str, str]] = set()
+        self._unread_variables: list[tuple[str, str]] = []
         self._unread: list[Request | Response] = []
         self._unread_bytes = 0
         self._headers_read: set[tuple[str, str]] = set()
-        self._masker = Masker(secrets)
+        self._last_target = ""
 
     def remember(self, message: Request | Response) -> None:
         self._unread.append(message)
@@ -35,11 +55,19 @@ class Masking:
             self._catch_up()
 
     def remember_variable(self, name: str, value: str) -> None:
-        self._named.append((name, value[:_SEARCHED]))
+        self._unread_variables.append((name, value[:_SEARCHED]))
+
+    def remember_configured_headers(self, lines: Iterable[str]) -> None:
+        """Config is where credentials go, so its headers are secret unless plainly harmless."""
+        for line in lines:
+            name, _, value = map(str.strip, line.partition(":"))
+            if value and not re.fullmatch(_HARMLESS_HEADER, name):
+                self._secret_headers.add((name.lower(), value))
+                self._masker.suspect(value.split()[-1])
 
     def mask(self, text: str) -> str:
-        # The port differs from run to run, and means nothing to the reader.
         text = text[:_SEARCHED]
+        # The port differs from run to run, and means nothing to the reader.
         for url in self.base_urls:
             text = text.replace(url, "$BASE")
         return self._catch_up().mask(text)
@@ -51,44 +79,95 @@ class Masking:
         return self._catch_up().mask_finding(finding)
 
     def finding(self, finding: Finding, source: str, details: Iterable[Detail] = ()) -> Finding:
+        """`finding` with the start of its step's `source`, and with `details` before its own."""
         lines = self.shown(source).split("\n")
-        kept = "\n".join(lines[:12] + ["…"] * (len(lines) > 12))
+        kept = "\n".join(lines[:_SOURCE_LINES] + ["…"] * (len(lines) > _SOURCE_LINES))
         return replace(finding, source=kept, details=(*details, *finding.details))
 
     def request(self, request: Request) -> str:
-        return self.shown(_text_of(request))
+        headers = [(name, self._header_value(name, value)) for name, value in request.headers]
+        return self.shown(_text_of(replace(request, headers=headers)))
 
     def response(self, response: Response, with_headers: bool = False) -> str:
-        """Without those headers that differ from server to server, unless they are asked for."""
-        telling = ("content-type", "location", "allow", "www-authenticate")
-        headers = [each for each in response.headers if with_headers or each[0].lower() in telling]
-        return self.shown(_text_of(replace(response, headers=[(k.lower(), v) for k, v in headers])))
+        headers = [(name.lower(), value) for name, value in response.headers]
+        kept = [each for each in headers if with_headers or each[0] in _TELLING_HEADERS]
+        return self.shown(_text_of(replace(response, headers=kept)))
+
+    def contrast(self, shown: Any, live: Any, path: Path) -> tuple[str, str]:
+        """A shown and a live value for a message. Even when both are masked, they read differently.
+
+        The shown one is on the page for all to see, so its key alone does not make it a secret.
+        """
+        is_real = isinstance(shown, str) and looks_random(shown)
+        one, other = self._value(shown, path if is_real else ()), self._value(live, path)
+        return one, f"{other[:-1]}, not the same)" if one == other and MASK in one else other
+
+    def for_diff(self, live: Any, path: Path, shown: Any) -> Any:
+        """A live scalar, or its description if it is a secret, so that its line still differs."""
+        return _described(live) if is_secret_at(path, live) else live
+
+    def _value(self, value: Any, path: Path) -> str:
+        if isinstance(value, dict | list):
+            return TYPE_NAMES[type(value)]
+        text = self.shown(json.dumps(value, ensure_ascii=False), _SHOWN_OF_VALUE)
+        is_hidden = text.strip('"') == MASK or (len(path) > 1 and is_secret_at(path, value))
+        return _described(value) if is_hidden and value != MASK else text
+
+    def _header_value(self, name: str, value: str) -> str:
+        """A configured header keeps only its scheme, as in `Bearer ***`."""
+        if (name.lower(), value) not in self._secret_headers:
+            return value
+        scheme = re.match(r"(?i)(?:bearer|basic|token|digest|apikey) ", value)
+        return (scheme[0] if scheme else "") + MASK
 
     def _catch_up(self) -> Masker:
-        masker = self._masker
-        for name, value in self._named:
-            if is_secret_name(name):
-                masker.add(value)
+        for name, value in self._unread_variables:
+            if is_secret(name, value):
+                self._masker.add(value)
+            elif "@" in value:
+                self._masker.learn(value)
         for message in self._unread:
-            # Most headers are the same in every message.
-            for header in set(message.headers) - self._headers_read:
-                masker.learn(": ".join(header))
-                self._headers_read.add(header)
-            # A form with an image in it is not shown as text, but may still hold a password.
-            first, body = _parts_of(message)
-            masker.learn(f"{first}\n\n{to_text(body[:_SEARCHED])}")
-        self._named, self._unread, self._unread_bytes = [], [], 0
-        return masker
+            self._learn_from(message)
+        self._unread_variables, self._unread, self._unread_bytes = [], [], 0
+        return self._masker
+
+    def _learn_from(self, message: Request | Response) -> None:
+        # Most headers are the same in every message.
+        for header in set(message.headers) - self._headers_read:
+            self._masker.learn(": ".join(header))
+            self._headers_read.add(header)
+        # A form with an image in it is not shown as text, but may still hold a password.
+        first, body = _parts_of(message)
+        text = to_text(body[:_SEARCHED])
+        self._masker.learn(f"{first}\n\n{text}")
+        if isinstance(message, Request):
+            self._last_target = message.target.partition("?")[0]
+        # A body that is only a token has no key, so the request's path names it: `POST /token`.
+        elif looks_random(token := text.strip().strip('"')) and is_secret(self._last_target, token):
+            self._masker.add(token)
+
+
+def is_secret_at(path: Path, scalar: Any) -> bool:
+    """Whether a JSON scalar is a secret, going by the keys above it and by its shape."""
+    *outer, key = [step for step in path if isinstance(step, str)] or [""]
+    return is_secret(key, _as_text(scalar), is_inside_secret=any(map(names_secrets, outer)))
+
+
+def _as_text(scalar: Any) -> str:
+    return scalar if isinstance(scalar, str) else json.dumps(scalar)
+
+
+def _described(secret: Any) -> str:
+    """What can be said of a secret: enough to see that it is empty, cut short or a number."""
+    is_text = isinstance(secret, str)
+    return f"{MASK} ({counted(len(secret), 'character') if is_text else TYPE_NAMES[type(secret)]})"
 
 
 def _parts_of(message: Request | Response) -> tuple[str, bytes]:
     """The first line, and the body."""
     if isinstance(message, Request):
         return f"{message.method} {message.target}", message.body or b""
-    try:
-        return str(message.status), decoded_body(message)
-    except ValueError:
-        return str(message.status), message.body
+    return str(message.status), readable_body(message)
 
 
 def _text_of(message: Request | Response) -> str:

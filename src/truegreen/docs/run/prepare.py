@@ -14,6 +14,7 @@ from truegreen.docs.clients import CLIENTS
 from truegreen.docs.clients.base import Call, Surroundings
 from truegreen.docs.model import Step
 from truegreen.docs.run.hosts import Hosts, Routing
+from truegreen.docs.run.pasted_ids import PastedIds
 from truegreen.docs.run.unsent import Denied, Foreign
 from truegreen.docs.session.filters.sandbox import Filter
 from truegreen.docs.session.shell import PageShell, Streams
@@ -72,12 +73,15 @@ class Preparer:
         arguments = expander.arguments(step.command.words)
         streams = shell.streams(step.command, expander, piped)
         captured, stdin = shell.variables.take_live(), streams.stdin
-        if shell.ids.moves:
-            arguments = [shell.ids.carried(each, captured) for each in arguments]
-            stdin = stdin and to_bytes(shell.ids.carried(to_text(stdin), captured))
+        pasted = PastedIds(shell.ids, captured)
+        if shell.ids.moves or shell.ids.lost:
+            arguments = list(map(pasted.carry, arguments))
+            stdin = stdin and to_bytes(pasted.carry(to_text(stdin)))
         is_terminal = not (step.filters or step.capture or streams.stdout)
         around = Surroundings(stdin, shell.files, self._headers, is_terminal)
         call = CLIENTS[step.form].plan(arguments, around)
+        for _, request in call.requests:
+            pasted.check(request)
         return PreparedStep(call, {}, streams, filters, captured)
 
     def _refuse_foreign(self, step: Step, shell: PageShell, problem: StepError) -> None:

@@ -30,6 +30,7 @@ class Sender:
 
     def __init__(self, context: RunContext) -> None:
         self.context = context
+        context.masking.remember_configured_headers(context.settings.header_lines)
         self.requests = 0
         self.exercised: set[tuple[str, str]] = set()
         self.used: dict[str, Target] = {}

@@ -1,1 +1,1 @@
-"""`--update`: making a page say what the app now does."""
+"""`--update`: rewriting claimed statuses, headers and bodies from the live answers."""

@@ -1,80 +1,116 @@
-"""The edits that would make one step's claims true."""
+"""The edits that would make one step's claims true, if there are any that lose nothing.
+
+An answer may differ because the app changed, which `--update` is for. It may also differ because
+the server is broken or empty, and then the page is the better of the two.
+"""
 
 import re
+from collections import Counter
 from typing import Any
 
 from truegreen.core.messages import to_text
-from truegreen.core.secrets import MASK, is_secret_name
 from truegreen.docs.model import Edit, Expected, Step
 from truegreen.docs.responses.compare import Mismatch
 from truegreen.docs.responses.id_bindings import IdBindings
-from truegreen.docs.responses.json_diff import ABSENT
-from truegreen.docs.responses.parse import Shown, read_shown
+from truegreen.docs.responses.json_diff import ABSENT, Difference
+from truegreen.docs.responses.json_layout import Layout
+from truegreen.docs.responses.json_paths import Path
+from truegreen.docs.responses.loose_json import read_values
+from truegreen.docs.responses.parse import Shown, looks_like_json, read_shown
 from truegreen.docs.responses.rewrite_json import rewritten
+from truegreen.docs.responses.volatile import has_dots
 from truegreen.docs.run.judge import Judgement
 from truegreen.docs.run.masking import Masking
+from truegreen.docs.update.page_values import LeftAlone, PageValues
 
 _LONGEST_BODY = 2**16
+_MOST_DIFFERENCES = 2**13
 _ERRORS = ("error", "errors")
-
-
-class _LeftAlone(Exception):
-    """No edit would be honest."""
+_FENCE_OR_PROMPT = r"(?m)^\s*(?:```|~~~|\$ )"
 
 
 def edits_for(judgement: Judgement, step: Step, masking: Masking, ids: IdBindings) -> list[Edit]:
-    """None at all unless they settle the whole step."""
+    """The edits that settle every difference in `judgement`, or none. It changes nothing."""
+    shown, mismatch = step.expected.shown, judgement.mismatch
     is_drift = judgement.code in ("status-mismatch", "body-mismatch", "header-mismatch")
     has_failed_filter = judgement.code == "body-mismatch" and judgement.message
-    if not is_drift or has_failed_filter or (step.expected.shown and step.expected.shown.problem):
+    if not is_drift or has_failed_filter or (shown and shown.problem):
         return []
-    presenter = _Presenter(masking, ids)
+    values = PageValues(masking, ids, step.source)
     try:
         edits = _status_edits(step.expected, judgement.response.status)
-        if (shown := step.expected.shown) and judgement.mismatch:
-            if _looks_broken(shown, judgement.mismatch, bool(step.filters)):
-                raise _LeftAlone
-            edits.append(Edit(shown.line, shown.body, _body(shown, judgement.mismatch, presenter)))
+        if shown and mismatch:
+            body = _body(shown, mismatch, values, is_filtered=bool(step.filters))
+            edits.append(Edit(shown.line, shown.body, body))
         for header, live in judgement.wrong_headers:
             if live is None:
-                raise _LeftAlone
-            edits.append(
-                Edit(header.line, header.value, presenter.value(live, header.name), is_inside=True)
-            )
-    except (_LeftAlone, RecursionError):
+                raise LeftAlone
+            value = values.scalar(live, (0, header.name), header.value)
+            edits.append(Edit(header.line, header.value, value, is_inside=True))
+    except (LeftAlone, RecursionError):
         return []
     return edits
 
 
 def _status_edits(expected: Expected, status: int) -> list[Edit]:
+    """One success may become another, or one redirect another. Another error is another story."""
     heads = expected.shown.heads if expected.shown else []
     claims = [(expected.status, expected.status_line)] if expected.status is not None else []
     claims += [(head.status, head.line) for head in heads[-1:]]
-    if any(claimed // 100 != status // 100 for claimed, _ in claims) or len(heads) > 1:
-        raise _LeftAlone
-    return [
-        Edit(line, str(claimed), str(status), is_status=True)
-        for claimed, line in claims
-        if claimed != status
-    ]
+    wrong = [(claimed, line) for claimed, line in claims if claimed != status]
+    if len(heads) > 1 or any(status >= 400 or old // 100 != status // 100 for old, _ in wrong):
+        raise LeftAlone
+    return [Edit(line, str(claimed), str(status), is_status=True) for claimed, line in wrong]
 
 
-def _looks_broken(shown: Shown, mismatch: Mismatch, is_filtered: bool) -> bool:
-    """As opposed to drifted: an error, or an answer with nothing in common with the page's."""
+def _body(shown: Shown, mismatch: Mismatch, values: PageValues, *, is_filtered: bool) -> str:
     differences = mismatch.differences
     # jq prints null for a key that is gone.
-    if is_filtered and (
-        mismatch.printed.strip() == b"null" or any(each.live is None for each in differences)
-    ):
-        return True
-    if not differences or not shown.values or len(shown.values) > 1:
+    has_null = any(each.live is None for each in differences) or mismatch.printed.strip() == b"null"
+    if (is_filtered and has_null) or len(differences) > _MOST_DIFFERENCES:
+        raise LeftAlone
+    text = _json(shown, mismatch, values) if differences else _text(shown, mismatch, values)
+    if len(text) > _LONGEST_BODY or not re.sub("[\n\t]", "", text).isprintable():
+        raise LeftAlone
+    return text
+
+
+def _json(shown: Shown, mismatch: Mismatch, values: PageValues) -> str:
+    if _is_another_answer(shown.values or [], mismatch) or _loses_data(shown, mismatch.differences):
+        raise LeftAlone
+    for each in mismatch.differences:
+        values.check_keys(each.path[-1], each.live)
+    text = rewritten(shown.body, mismatch.differences, values.scalar)
+    reread = read_shown(text.split("\n"), 0, is_json=True)[0]
+    if reread.problem or reread.values in ([{}], [[]], [[...]], [{...: ...}]):
+        raise LeftAlone
+    return text
+
+
+def _text(shown: Shown, mismatch: Mismatch, values: PageValues) -> str:
+    """Text is replaced only by text of the same kind, and with at least as many lines."""
+    if shown.values is not None or has_dots(shown.body) or len(mismatch.printed) > _LONGEST_BODY:
+        raise LeftAlone
+    live = to_text(mismatch.printed).replace("\r\n", "\n").strip("\n")
+    was_markup, is_markup = (each.lstrip().startswith("<") for each in (shown.body, live))
+    old_lines, new_lines = (len(re.findall(r"\S.*", each)) for each in (shown.body, live))
+    is_other_kind = looks_like_json(live) or was_markup != is_markup
+    if is_other_kind or new_lines < old_lines or re.search(_FENCE_OR_PROMPT, live):
+        raise LeftAlone
+    return str(values.scalar(live, (0, mismatch.key), shown.body))
+
+
+def _is_another_answer(shown: list[Any], mismatch: Mismatch) -> bool:
+    """Whether the answer is an error, or has nothing in common with the page's."""
+    differences = mismatch.differences
+    if len(shown) != 1:
         return False
     if any(len(each.path) == 1 for each in differences):
         return True
-    root, live = shown.values[0], mismatch.live[0]
+    root, live = shown[0], mismatch.live[0]
     if not (isinstance(root, dict) and isinstance(live, dict)):
         return False
-    # An error that the page does not show is no difference, so the answer itself is looked at.
+    # A key that the page does not show is no difference, so the answer itself is looked at.
     has_new_error = any(live.get(key) and not root.get(key) for key in _ERRORS) or any(
         each.path[1] in _ERRORS and each.shown is ABSENT and each.live for each in differences
     )
@@ -82,47 +118,51 @@ def _looks_broken(shown: Shown, mismatch: Mismatch, is_filtered: bool) -> bool:
     return has_new_error or (len(keys) > 1 and keys.isdisjoint(live))
 
 
-def _body(shown: Shown, mismatch: Mismatch, presenter: "_Presenter") -> str:
-    if len(mismatch.differences) > _LONGEST_BODY // 8:
-        raise _LeftAlone
-    if mismatch.differences:
-        text = rewritten(shown.body, mismatch.differences, presenter.value)
-        values = read_shown(text.split("\n"), 0, is_json=True)[0]
-        if values.problem or values.values in ([{}], [[]], [[...]], [{...: ...}]):
-            raise _LeftAlone
-    elif (
-        shown.values is None and mismatch.printed.strip() and not re.search(r"\.\.\.|…", shown.body)
-    ):
-        text = presenter.value(to_text(mismatch.printed).replace("\r\n", "\n").strip("\n"), "")
-    else:
-        raise _LeftAlone
-    if len(text) > _LONGEST_BODY or not re.sub("[\n\t]", "", text).isprintable():
-        raise _LeftAlone
-    return text
+def _loses_data(shown: Shown, differences: list[Difference]) -> bool:
+    """Whether a list would get shorter, or an object be emptied, as on a server with no data."""
+    removed = Counter(each.path[:-1] for each in differences if each.live is ABSENT)
+    added: dict[Path, list[Any]] = {}
+    for each in differences:
+        if each.shown is ABSENT:
+            added.setdefault(each.path[:-1], []).append(each.live)
+    for path, count in removed.items():
+        owner = _value_at(shown.values, path)
+        if isinstance(owner, list) and not _is_trimmed_enumeration(shown.body, path, count):
+            return True
+        if isinstance(owner, dict) and path not in added and count >= len(owner.keys() - {...}):
+            return True
+    # A collection that is gone may have been renamed, and its content be under a new key.
+    return any(
+        _size(each.shown) > max(map(_size, [each.live, *added.get(each.path[:-1], ())]))
+        for each in differences
+        if isinstance(each.shown, dict | list)
+    )
 
 
-class _Presenter:
-    def __init__(self, masking: Masking, ids: IdBindings) -> None:
-        self._masking = masking
-        self._ids = ids
+def _is_trimmed_enumeration(body: str, path: Path, removed: int) -> bool:
+    """Whether a list names a fixed set of words, such as roles, and most of them are left.
 
-    def value(self, live: Any, key: str) -> Any:
-        """With `...` for a secret, and the page's own id for a live one."""
-        if is_secret_name(key) and live is not None and not isinstance(live, bool):
-            return "..."
-        if isinstance(live, dict):
-            if any(self._masking.mask(name) != name for name in live):
-                raise _LeftAlone
-            return {name: self.value(each, name) for name, each in live.items()}
-        if isinstance(live, list):
-            return [
-                self.value(each, key.removesuffix("s") if isinstance(each, str) else key)
-                for each in live
-            ]
-        text = self._ids.shown_for(live) if isinstance(live, str) else str(live)
-        if len(text) > _LONGEST_BODY:
-            raise _LeftAlone
-        masked = self._masking.mask(text)
-        if masked == text:
-            return text if isinstance(live, str) else live
-        return masked.replace(MASK, "...")
+    Such a list is told from sample data by the comments that explain its items.
+    """
+    node = read_values(body)[0]
+    for step in path:
+        node = next(member.node for member in reversed(node.members) if member.key == step)
+    are_words = all(isinstance(each, str) for each in node.value)
+    is_explained = Layout(body, node, has_brackets=bool(path)).has_comments
+    return are_words and is_explained and 2 * removed < len(node.value)
+
+
+def _value_at(value: Any, path: Path) -> Any:
+    for step in path:
+        value = value[step]
+    return value
+
+
+def _size(value: Any) -> int:
+    """How many records a value holds: the items of its lists, or 1 for an object with no list."""
+    if isinstance(value, list):
+        return sum(item is not ... for item in value)
+    if isinstance(value, dict) and value.keys() - {...}:
+        lists = [_size(each) for each in value.values() if isinstance(each, dict | list)]
+        return 1 + sum(lists)
+    return 0

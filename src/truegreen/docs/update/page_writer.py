@@ -1,187 +1,207 @@
-"""Applying edits to a page, keeping every other byte."""
+"""Writing the steps' edits to the files that hold their text: pages, and what they include."""
 
+import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from difflib import SequenceMatcher
-from http import HTTPStatus
-from itertools import groupby
+from functools import cache
 from pathlib import Path
 
 from truegreen.core.files import read_bytes, write_atomic
 from truegreen.core.findings import Refusal
-from truegreen.docs.model import Edit, StepResult
+from truegreen.docs.model import Edit, Expected, Recipe, StepResult
 from truegreen.docs.pages import Page
 from truegreen.docs.read.page_recipes import read_recipes, rules_for
 from truegreen.docs.settings import DocsSettings
+from truegreen.docs.update.line_edits import EditedFile, Misplaced
 
-_BOM = "\ufeff"
+# The claims in a command's own comments, which an update may change.
+_CLAIM_COMMENT = r"#[^'\"\n]*->.*|# *[{\[].*"
 
-
-class _Misplaced(Exception):
-    """The page's lines are not the block's, as in an HTML `<pre>` with entities."""
+# A file, and the line in it where a claim starts.
+Place = tuple[str, int]
 
 
 def update_pages(
-    root: Path, settings: DocsSettings, pages: Mapping[str, Page], results: list[StepResult]
+    root: Path,
+    settings: DocsSettings,
+    pages: Mapping[str, Page],
+    results: list[StepResult],
+    *,
+    dry_run: bool = False,
 ) -> tuple[list[StepResult], list[str]]:
-    """The steps that were put right, and the lines of the diff."""
-    updated: list[StepResult] = []
-    diff: list[str] = []
-    for path, its_results in groupby(results, lambda result: result.path):
-        page = pages[path]
-        rows, settled = _edited(page, settings, list(its_results))
-        if settled:
-            _write(root, page, "".join(rows))
-            updated += settled
-            diff += [f"--- a/{path}", f"+++ b/{path}", *_hunks(_lines_of(page), rows)]
-    return updated, diff
+    """Apply the edits of the red steps. Returns the steps that were put right, and the diff.
 
-
-def _lines_of(page: Page) -> list[str]:
-    text = page.text
-    return re.findall(r".*\n|.+" if "\n" in text else r"[^\r]*\r|[^\r]+", text)
-
-
-def _hunks(lines: list[str], rows: list[str]) -> Iterator[str]:
-    """The changed lines are known, and difflib is slow on a page of many like ones."""
-    shift = 0
-    for is_changed, group in groupby(range(len(lines)), lambda index: lines[index] != rows[index]):
-        if is_changed:
-            indexes = list(group)
-            old = [lines[index].rstrip("\r\n") for index in indexes]
-            new = "".join(rows[index] for index in indexes).splitlines()
-            yield f"@@ -{indexes[0] + 1},{len(old)} +{indexes[0] + shift + bool(new)},{len(new)} @@"
-            yield from [f"-{line}" for line in old] + [f"+{line}" for line in new]
-            shift += len(new) - len(old)
-
-
-def _edited(
-    page: Page, settings: DocsSettings, results: list[StepResult]
-) -> tuple[list[str], list[StepResult]]:
-    rows, settled = _applied(page, results)
-    if _outline(Page(page.path, "".join(rows).encode()), settings) == _outline(page, settings):
-        return rows, settled
-    if len(results) == 1:
-        return [], []
-    # Some response would read as a fence, a command or a marker. Find out which.
-    middle = len(results) // 2
-    halves = (_edited(page, settings, half)[1] for half in (results[:middle], results[middle:]))
-    return _applied(page, [result for half in halves for result in half])
-
-
-def _applied(page: Page, results: list[StepResult]) -> tuple[list[str], list[StepResult]]:
-    """Gives what stands in the place of each line: it may now be several, or none."""
-    lines = _lines_of(page)
-    # A last line with no line end has one for as long as lines may be added after it.
-    lent = "" if _around(lines[-1], "")[1] else _around(lines[0], "")[1]
-    lines[-1] += lent
-    settled = []
-    for result in results:
-        changes: dict[int, str] = {}
-        try:
-            for edit in sorted(result.edits, key=lambda each: each.is_status):
-                changes |= _changes(edit, lines, changes)
-        except _Misplaced:
-            continue
-        for index, line in changes.items():
-            lines[index] = line
-        settled.append(result)
-    last = max(index for index, line in enumerate(lines) if line)
-    lines[last] = lines[last].removesuffix(lent)
-    return lines, settled
-
-
-def _changes(edit: Edit, lines: list[str], pending: dict[int, str]) -> dict[int, str]:
-    index = edit.line - 1
-    old, new = edit.old.split("\n"), edit.new.split("\n")
-    if index + len(old) > len(lines):
-        raise _Misplaced
-    if edit.is_status or edit.is_inside:
-        line = pending.get(index, lines[index])
-        return {index: _with_status(line, edit) if edit.is_status else _with_value(line, edit)}
-    places = [
-        _around(line, text) for line, text in zip(lines[index : index + len(old)], old, strict=True)
+    `results` are all of the run's, since a step that holds may share its text with one that does
+    not. With `dry_run` nothing is written.
+    """
+    by_page = defaultdict(list)
+    for result in filter(_is_to_be_edited, results):
+        by_page[result.page].append(result)
+    sound = [
+        result
+        for path, its_results in by_page.items()
+        for result in _Trial(pages[path], settings).sound(its_results)
     ]
-    margin = next(
-        (
-            prefix
-            for (prefix, _), text in zip(places[::-1], old[::-1], strict=False)
-            if text.strip()
-        ),
-        "",
+    contents = {name: content for path in by_page for name, content in pages[path].files.items()}
+    files = _Files(contents, root)
+    updated = [result for result in _undisputed(sound, results, files) if files.edit(result)]
+    if not dry_run:
+        _write(root, files.edited)
+    return updated, [line for file in files.edited for line in file.diff()]
+
+
+def _is_to_be_edited(result: StepResult) -> bool:
+    """A step's edits are planned at once, but the ledger or the rest of the run may excuse it."""
+    is_red = result.finding is not None and result.finding.outcome == "fail"
+    is_in_doubt = any(each.awaits_write and not each.is_red for each in result.discrepancies)
+    return bool(result.edits) and is_red and not is_in_doubt
+
+
+def _file_of(edit: Edit, result: StepResult) -> str:
+    """A status claim stands by its command. All else is in the shown response."""
+    expected = result.expected
+    is_claim = edit.is_status and (edit.line, edit.old) == (
+        expected.status_line,
+        f"{expected.status}",
     )
-    if len(new) > len(old) == 1 and margin.strip(" \t>#"):
-        raise _Misplaced
-    ending = places[0][1]
-    rows = [""] * len(old)
-    for kind, start, end, new_start, new_end in SequenceMatcher(
-        None, old, new, autojunk=False
-    ).get_opcodes():
-        if kind == "equal":
-            rows[start:end] = [
-                row + line
-                for row, line in zip(
-                    rows[start:end], lines[index + start : index + end], strict=True
-                )
+    return expected.shown.path or result.path if expected.shown and not is_claim else result.path
+
+
+class _Files:
+    """Files with the edits so far. One that has several names, through links, is one file."""
+
+    def __init__(self, contents: dict[str, bytes], root: Path | None = None) -> None:
+        self._contents = contents
+        self.real = cache(lambda path: os.path.realpath(root / path) if root else path)
+        self._files: dict[str, EditedFile] = {}
+        self._edited: dict[str, EditedFile] = {}
+
+    @property
+    def edited(self) -> list[EditedFile]:
+        return list(self._edited.values())
+
+    def edit(self, result: StepResult) -> bool:
+        """Make all of a step's edits, or none of them if the text is not where it should be."""
+        by_file = defaultdict(list)
+        for edit in result.edits:
+            by_file[_file_of(edit, result)].append(edit)
+        if not by_file.keys() <= self._contents.keys():
+            return False
+        try:
+            changes = {path: self._file(path).changes(edits) for path, edits in by_file.items()}
+        except Misplaced:
+            return False
+        for path, its_changes in changes.items():
+            self._edited.setdefault(self.real(path), self._file(path)).apply(its_changes)
+        return True
+
+    def _file(self, path: str) -> EditedFile:
+        if self.real(path) not in self._files:
+            self._files[self.real(path)] = EditedFile(path, self._contents[path])
+        return self._files[self.real(path)]
+
+
+class _Trial:
+    """Reads a page again with edits made, to see that it then says what they were to make it say.
+
+    A response may read as a fence or a marker, or need escapes in YAML or HTML.
+    """
+
+    def __init__(self, page: Page, settings: DocsSettings) -> None:
+        self._page = page
+        self._rules = rules_for(page, settings)
+        self._before = self._read({})
+        self._outline = _outline(self._before)
+
+    def sound(self, results: list[StepResult]) -> list[StepResult]:
+        """The steps whose edits change their own claims as meant, and nothing else."""
+        files = _Files(self._page.files)
+        results = [result for result in results if files.edit(result)]
+        try:
+            after = self._read({each.path: each.content for each in files.edited})
+        except Refusal:
+            after = None
+        if after is not None and _outline(after) == self._outline:
+            claims = {
+                (recipe.path, old.line): new.expected
+                for recipe, edited in zip(self._before, after, strict=True)
+                for old, new in zip(recipe.steps, edited.steps, strict=True)
+            }
+            return [
+                each for each in results if _reads_back(each, claims.get((each.path, each.line)))
             ]
-            continue
-        prefixes = [places[0][0] if number == 0 else margin for number in range(new_start, new_end)]
-        added = "".join(
-            f"{prefix}{text}{ending}"
-            for prefix, text in zip(prefixes, new[new_start:new_end], strict=True)
-        )
-        rows[min(start, len(old) - 1)] += added
-    return dict(enumerate(rows, index))
+        if len(results) < 2:
+            return []
+        middle = len(results) // 2
+        return self.sound(results[:middle]) + self.sound(results[middle:])
+
+    def _read(self, changed: dict[str, bytes]) -> list[Recipe]:
+        return read_recipes(self._page.with_files(changed), self._rules)
 
 
-def _around(line: str, text: str) -> tuple[str, str]:
-    """What stands before `text` on its line, and the line's end."""
-    bare = line.rstrip("\r\n")
-    if not bare.endswith(text):
-        raise _Misplaced
-    return bare[: len(bare) - len(text)], line[len(bare) :]
-
-
-def _with_status(line: str, edit: Edit) -> str:
-    phrases = {str(status.value): status.phrase for status in HTTPStatus}
-    phrase = re.escape(phrases.get(edit.old, "\0"))
-    *_, found = (
-        None,
-        *re.finditer(
-            rf"(?:->[ \t]*|(?:HTTP(?:/[\d.]+)?|Status:) +)({edit.old})( (?i:{phrase})\b)?", line
-        ),
-    )
-    if found is None:
-        raise _Misplaced
-    words = f" {phrases[edit.new]}" if found[2] and edit.new in phrases else ""
-    return line[: found.start(1)] + edit.new + words + line[found.end() :]
-
-
-def _with_value(line: str, edit: Edit) -> str:
-    before, found, after = line.rpartition(edit.old) if edit.old else ("", "", "")
-    if not found:
-        raise _Misplaced
-    return before + edit.new + after
-
-
-def _outline(page: Page, settings: DocsSettings) -> list[object]:
-    """All that an update must not change: the commands, and what is wrong around them."""
+def _outline(recipes: list[Recipe]) -> list[object]:
+    """All that an update must not change: the commands, and the findings around them."""
     return [
         (
             [
-                (re.sub(r"#[^'\"\n]*->.*|# *[{\[].*", "", step.source), step.expected.shown is None)
-                for step in recipe.steps
+                (re.sub(_CLAIM_COMMENT, "", x.source), x.expected.shown is None)
+                for x in recipe.steps
             ],
             len(recipe.actions),
             [finding.code for finding in recipe.findings],
         )
-        for recipe in read_recipes(page, rules_for(page, settings))
+        for recipe in recipes
     ]
 
 
-def _write(root: Path, page: Page, text: str) -> None:
-    if read_bytes(root / page.path, page.path) != page.content:
-        message = "the page changed during the run, so it was not rewritten"
-        raise Refusal("unwritable-file", message, path=page.path, fix="run the update again")
-    bom = _BOM if page.content.startswith(_BOM.encode()) else ""
-    write_atomic(root / page.path, (bom + text).encode())
+def _reads_back(result: StepResult, claims: Expected | None) -> bool:
+    """Whether `claims`, as read from the edited page, hold the new text of each of its edits."""
+    if claims is None:
+        return False
+    heads = claims.shown.heads if claims.shown else []
+    statuses = {str(claims.status), *(str(head.status) for head in heads)}
+    headers = {each.value for head in heads for each in head.headers}
+    body = claims.shown.body.split() if claims.shown else None
+    return all(
+        edit.new in (statuses if edit.is_status else headers)
+        if edit.is_status or edit.is_inside
+        else edit.new.split() == body
+        for edit in result.edits
+    )
+
+
+def _undisputed(
+    sound: list[StepResult], results: list[StepResult], files: _Files
+) -> list[StepResult]:
+    """Leave out the edits to text that several steps share, unless all of them want the same."""
+    wishes: dict[Place, set[tuple[Edit, ...]]] = defaultdict(set)
+    accepted = set(map(id, sound))
+
+    def claims_of(result: StepResult) -> Iterator[tuple[Place, tuple[Edit, ...]]]:
+        expected = result.expected
+        edits = result.edits if id(result) in accepted else []
+        if expected.status_line:
+            own = tuple(x for x in edits if x.is_status and x.line == expected.status_line)
+            yield (files.real(result.path), -expected.status_line), own
+        if shown := expected.shown:
+            own = tuple(x for x in edits if not (x.is_status and x.line == expected.status_line))
+            yield (files.real(shown.path or result.path), shown.line), own
+
+    for result in results:
+        for place, edits in claims_of(result) if result.observed_status else ():
+            wishes[place].add(edits)
+    return [
+        result
+        for result in sound
+        if all(len(wishes[place]) == 1 for place, edits in claims_of(result) if edits)
+    ]
+
+
+def _write(root: Path, files: list[EditedFile]) -> None:
+    for file in files:
+        if read_bytes(root / file.path, file.path) != file.original:
+            message = "the file changed during the run, so nothing was rewritten"
+            raise Refusal("unwritable-file", message, path=file.path, fix="run the update again")
+    for file in files:
+        write_atomic(root / file.path, file.content)
