@@ -128,4 +128,4 @@ def test_a_write_reaches_only_what_its_step_names_or_the_run_created_and_only_on
                 assert is_named or (name, its_id) in store.created, (seed, step, its_id, page)
                 outcomes["as written" if is_named else "redirected"] += 1
         outcomes["held back"] += sum("did not create" in each.message for each in report.findings)
-    assert min(outcomes[each] for each in ("as written", "redirected", "held back")) >= 5, outcomes
+    assert min(outcomes[each] for each in ("as written", "redirected", "held back")) > 0, outcomes

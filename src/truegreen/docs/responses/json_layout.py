@@ -29,14 +29,19 @@ class Slot(Struct, frozen=True):
 
 
 class Layout:
-    """Takes a node with members apart. The values at the top of a response have no brackets."""
+    """Takes apart a node that has members.
 
-    def __init__(self, text: str, node: Node, *, has_brackets: bool) -> None:
+    The node that `is_root` holds a response's values, with neither brackets nor commas. A shown
+    fragment such as `"hits": []` has commas but no brackets.
+    """
+
+    def __init__(self, text: str, node: Node, *, is_root: bool) -> None:
+        has_brackets = not is_root and text[node.start] in "{["
         edge, members = int(has_brackets), node.members
         starts = [node.start + edge, *(member.node.end for member in members)]
         ends = [*(member.start for member in members), node.end - edge]
         gaps = [_split(text[start:end]) for start, end in zip(starts, ends, strict=True)]
-        self._has_brackets = has_brackets
+        self._has_brackets, self._is_root = has_brackets, is_root
         self._opening = text[node.start : node.start + edge] + gaps[0][0]
         self._closing = gaps[-1][1] + text[node.end - edge : node.end]
         self._has_last_comma = gaps[-1][2]
@@ -46,7 +51,7 @@ class Layout:
                 members, gaps[:-1], gaps[1:], strict=True
             )
         ]
-        self.slots[-1] = replace(self.slots[-1], has_comma=has_brackets or self._has_last_comma)
+        self.slots[-1] = replace(self.slots[-1], has_comma=not is_root or self._has_last_comma)
         self.is_inline = has_brackets and "\n" not in gaps[0][1]
         self._first_blank = re.split(_COMMENT, gaps[0][1])[-1] if self.is_inline else ""
 
@@ -65,7 +70,7 @@ class Layout:
         for index, slot in enumerate(slots):
             text += self._before(slot, index, margin, _ends_in_line_comment(after)) + slot.text
             is_last = index == len(slots) - 1
-            has_comma = slot.has_comma and (self._has_brackets or slot.before is not None)
+            has_comma = slot.has_comma and not (self._is_root and slot.before is None)
             after = slot.after
             text += "," * (self._has_last_comma if is_last else has_comma) + after
         is_swallowed = _ends_in_line_comment(after) and self._closing[:1] not in ("\n", "")

@@ -48,7 +48,7 @@ class _Rewriter:
             added = {each.path[-1]: self._presented(each) for each in self._added[path]}
             value = added if isinstance(node.value, dict) else list(added.values())
             return self._dumped(value, self._margin(node.start))
-        layout = Layout(self._text, node, has_brackets=bool(path))
+        layout = Layout(self._text, node, is_root=not path)
         margin = self._margin(node.members[0].start)
         slots = self._in_place(node, path, layout, margin)
         if isinstance(node.value, list) and layout.has_comments:

@@ -148,7 +148,7 @@ def _is_trimmed_enumeration(body: str, path: Path, removed: int) -> bool:
     for step in path:
         node = next(member.node for member in reversed(node.members) if member.key == step)
     are_words = all(isinstance(each, str) for each in node.value)
-    is_explained = Layout(body, node, has_brackets=bool(path)).has_comments
+    is_explained = Layout(body, node, is_root=not path).has_comments
     return are_words and is_explained and 2 * removed < len(node.value)
 
 

@@ -59,13 +59,14 @@ def _is_to_be_edited(result: StepResult) -> bool:
 
 
 def _file_of(edit: Edit, result: StepResult) -> str:
-    """A status claim stands by its command. All else is in the shown response."""
+    """A status may be claimed in a comment or a sentence. All else is in the shown response."""
     expected = result.expected
     is_claim = edit.is_status and (edit.line, edit.old) == (
         expected.status_line,
         f"{expected.status}",
     )
-    return expected.shown.path or result.path if expected.shown and not is_claim else result.path
+    path = expected.shown.path if expected.shown and not is_claim else expected.status_path
+    return path or result.path
 
 
 class _Files:
@@ -183,7 +184,7 @@ def _undisputed(
         edits = result.edits if id(result) in accepted else []
         if expected.status_line:
             own = tuple(x for x in edits if x.is_status and x.line == expected.status_line)
-            yield (files.real(result.path), -expected.status_line), own
+            yield (files.real(expected.status_path or result.path), -expected.status_line), own
         if shown := expected.shown:
             own = tuple(x for x in edits if not (x.is_status and x.line == expected.status_line))
             yield (files.real(shown.path or result.path), shown.line), own
