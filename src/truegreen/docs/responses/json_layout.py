@@ -5,7 +5,8 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
-from truegreen.docs.responses.loose_json import Node
+from truegreen.docs.responses.json_paths import Path
+from truegreen.docs.responses.loose_json import Node, read_values
 
 _COMMENT = r"(?://|#)[^\n]*|/\*(?s:.*?)\*/"
 
@@ -84,6 +85,20 @@ class Layout:
             is_on_own_line = not self.is_inline and (self._has_brackets or index)
             before = f"\n{margin}" if is_on_own_line else " " if index else self._first_blank
         return f"\n{margin}{before.lstrip()}" if needs_new_line and before[:1] != "\n" else before
+
+
+def is_enumeration(body: str, path: Path) -> bool:
+    """Whether the shown list at `path` names a fixed set of words, such as roles.
+
+    Such a list is told from sample data by the comments that explain its items.
+    """
+    if not re.search(_COMMENT, body):
+        return False
+    node = read_values(body)[0]
+    for step in path:
+        node = next(member.node for member in reversed(node.members) if member.key == step)
+    are_words = isinstance(node.value, list) and {type(each) for each in node.value} == {str}
+    return are_words and Layout(body, node, is_root=not path).has_comments
 
 
 def _split(gap: str) -> tuple[str, str, bool]:

@@ -72,6 +72,10 @@ class Masking:
             text = text.replace(url, "$BASE")
         return self._catch_up().mask(text)
 
+    def mask_lines(self, lines: list[str]) -> list[str]:
+        """Mask a listing of any length, such as a diff, in one pass."""
+        return self._catch_up().mask("\n".join(lines)).split("\n") if lines else []
+
     def shown(self, text: str, limit: int = _SHOWN) -> str:
         return clipped(self.mask(text), limit)
 

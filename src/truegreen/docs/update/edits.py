@@ -13,9 +13,8 @@ from truegreen.docs.model import Edit, Expected, Step
 from truegreen.docs.responses.compare import Mismatch
 from truegreen.docs.responses.id_bindings import IdBindings
 from truegreen.docs.responses.json_diff import ABSENT, Difference
-from truegreen.docs.responses.json_layout import Layout
+from truegreen.docs.responses.json_layout import is_enumeration
 from truegreen.docs.responses.json_paths import Path
-from truegreen.docs.responses.loose_json import read_values
 from truegreen.docs.responses.parse import Shown, looks_like_json, read_shown
 from truegreen.docs.responses.rewrite_json import rewritten
 from truegreen.docs.responses.volatile import has_dots
@@ -127,7 +126,10 @@ def _loses_data(shown: Shown, differences: list[Difference]) -> bool:
             added.setdefault(each.path[:-1], []).append(each.live)
     for path, count in removed.items():
         owner = _value_at(shown.values, path)
-        if isinstance(owner, list) and not _is_trimmed_enumeration(shown.body, path, count):
+        # A fixed set of words may lose a few.
+        if isinstance(owner, list) and not (
+            2 * count < len(owner) and is_enumeration(shown.body, path)
+        ):
             return True
         if isinstance(owner, dict) and path not in added and count >= len(owner.keys() - {...}):
             return True
@@ -137,19 +139,6 @@ def _loses_data(shown: Shown, differences: list[Difference]) -> bool:
         for each in differences
         if isinstance(each.shown, dict | list)
     )
-
-
-def _is_trimmed_enumeration(body: str, path: Path, removed: int) -> bool:
-    """Whether a list names a fixed set of words, such as roles, and most of them are left.
-
-    Such a list is told from sample data by the comments that explain its items.
-    """
-    node = read_values(body)[0]
-    for step in path:
-        node = next(member.node for member in reversed(node.members) if member.key == step)
-    are_words = all(isinstance(each, str) for each in node.value)
-    is_explained = Layout(body, node, is_root=not path).has_comments
-    return are_words and is_explained and 2 * removed < len(node.value)
 
 
 def _value_at(value: Any, path: Path) -> Any:
