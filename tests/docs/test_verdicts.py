@@ -120,6 +120,13 @@ def test_a_fragment_or_the_start_of_a_stream(site, shown, live, expected):
     assert site.check(block("curl $BASE/things", json.dumps(shown))).verdict == "red"
 
 
+@pytest.mark.parametrize(("shown", "expected"), [("15", []), ("16", [SAMPLE]), ('"a"', [RED])])
+def test_a_page_may_show_only_the_value_that_its_query_asks_for(site, shown, expected):
+    live = {"rows": [1], "count": 15}
+    assert verdict_on(site, shown, live, "curl localhost/things?extra=count") == expected
+    assert verdict_on(site, shown, live) == [RED]
+
+
 @pytest.mark.parametrize(
     ("status", "body", "expected"),
     [

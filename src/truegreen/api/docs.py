@@ -46,7 +46,7 @@ def check_docs(
     with open_docs(
         config, settings, update=update, baseline=baseline, transcript=transcript
     ) as gate:
-        selection = select_pages(config.root, settings)
+        selection = gate.select_pages()
         is_prose = _is_shard_of_prose(config, settings, selection.pages)
         report = gate.check(selection.pages, selection.covers, progress, needs_recipes=not is_prose)
     if is_prose and [x.code for x in report.findings if x.blocks_green] == ["nothing-checked"]:

@@ -15,7 +15,7 @@ from truegreen.docs.claims.routes.sources import KnownRoutes, known_routes
 from truegreen.docs.ledger.baseline import Rerun
 from truegreen.docs.ledger.ledger import Ledger, Scope
 from truegreen.docs.model import Results
-from truegreen.docs.pages import Page, read_setup
+from truegreen.docs.pages import Page, Selection, read_setup, select_pages
 from truegreen.docs.run.context import RunContext
 from truegreen.docs.run.jobs import replay_in_parallel
 from truegreen.docs.run.replay import Replay
@@ -70,9 +70,15 @@ class DocsGate:
         self._kinds = settings.only or KINDS
         setup = read_setup(config.root, settings) if "recipes" in self._kinds else []
         self._setup = {page.path: page for page in setup}
+        self._selected: list[Page] | None = None
         self._replay = self._new_replay(targets)
         self._masking = self._replay.context.masking
         self._ledger = self._open_ledger()
+
+    def select_pages(self) -> Selection:
+        selection = select_pages(self._config.root, self._settings)
+        self._selected = selection.pages
+        return selection
 
     def check(
         self,
@@ -131,9 +137,11 @@ class DocsGate:
         return Ledger(self._config, named or _DEFAULT_LEDGER, baseline, self._masking.mask)
 
     def _new_replay(self, targets: Targets) -> Replay:
-        config, settings = self._config, self._settings
-        context = RunContext(config, settings, targets.by_service)
-        return Replay(context, list(self._setup.values()), lambda: site_pages(config, settings))
+        context = RunContext(self._config, self._settings, targets.by_service)
+        return Replay(context, list(self._setup.values()), self._site_pages)
+
+    def _site_pages(self) -> Sequence[Page]:
+        return site_pages(self._config, self._settings, self._selected)
 
     def _scope(self, covers: Callable[[str], bool]) -> Scope:
         """Whether this run checks a kind of claim on a page, and so judges its ledger rows."""
@@ -179,7 +187,7 @@ class DocsGate:
         rules = self._settings.steps
         if len(results.rules_used) < len(rules) and results.steps and not self._options.until_line:
             paths = {page.path for page in pages}
-            if all(page.path in paths for page in site_pages(self._config, self._settings)):
+            if all(page.path in paths for page in self._site_pages()):
                 results.entries += idle_rules(rules, results.rules_used)
 
     def _replayed_none(self, pages: Sequence[Page], results: Results) -> bool:

@@ -33,7 +33,9 @@ def list_steps(
     progress: Progress,
 ) -> Report:
     context = RunContext(config, settings, {})
-    with closing(Replay(context, setup, lambda: site_pages(config, settings))) as replay:
+    with closing(
+        Replay(context, setup, lambda: site_pages(config, settings, [*setup, *pages]))
+    ) as replay:
         return _report(replay.dry_run(pages, progress), context.masking)
 
 

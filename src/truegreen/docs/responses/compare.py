@@ -8,7 +8,7 @@ from msgspec import Struct
 from truegreen.core.messages import Request, Response, to_text
 from truegreen.docs.responses.find_ids import is_small
 from truegreen.docs.responses.fragments import candidates, could_be_in_empty_list, may_be_fragment
-from truegreen.docs.responses.json_diff import Difference, Matcher
+from truegreen.docs.responses.json_diff import ABSENT, Difference, Matcher
 from truegreen.docs.responses.live_json import live_values
 from truegreen.docs.responses.parse import Head, Shown, ShownHeader
 from truegreen.docs.responses.policy import Policy
@@ -42,7 +42,7 @@ class Mismatch(Struct, gc=False):
 
 
 class Comparison:
-    """With `allows_parts`, a page may show a fragment, the start of a stream, or a proxy's header."""
+    """With `allows_parts`, a page may show a fragment, a stream's start, or a proxy's header."""
 
     def __init__(self, policy: Policy, request: Request, *, allows_parts: bool) -> None:
         self._policy = policy
@@ -66,8 +66,7 @@ class Comparison:
             live = live[: len(values)]
         bound = len(self._policy.ids.bound)
         mismatch = self._json(values, live, printed)
-        is_one = len(values) == len(live) == 1
-        if mismatch and self._allows_parts and is_one and may_be_fragment(values[0], live[0]):
+        if mismatch and self._allows_parts and len(values) == len(live) == 1:
             return self._fragment(values, mismatch, bound)
         return mismatch
 
@@ -79,16 +78,26 @@ class Comparison:
 
     def _fragment(self, shown: list[Any], whole: Mismatch, bound: int) -> Mismatch | None:
         """Compare with the part of the response that fits best. Only it may bind ids."""
-        misfits = []
-        for part in candidates(shown[0], whole.live[0]):
+        live = whole.live[0]
+        # As for `?fields=count`, after which a page shows only the count.
+        asked = (
+            [live[key] for key in live if self._sent.asks_for(key)]
+            if isinstance(live, dict)
+            else []
+        )
+        is_part = may_be_fragment(shown[0], live)
+        if not (is_part or asked):
+            return whole
+        misfits = [] if is_part else [whole]
+        for part in [*asked, *(candidates(shown[0], live) if is_part else ())]:
             self._policy.ids.forget_since(bound)
             mismatch = self._json(shown, [part], whole.printed)
             if mismatch is None:
                 return None
-            misfits.append(mismatch)
+            misfits += [mismatch] if type(part) is type(shown[0]) else []
         self._policy.ids.forget_since(bound)
-        whole.lacks_items = could_be_in_empty_list(shown[0], whole.live[0])
-        return min(misfits, key=lambda each: len(each.differences), default=whole)
+        whole.lacks_items = is_part and could_be_in_empty_list(shown[0], live)
+        return min(misfits, key=_misfit, default=whole)
 
     def headers(self, head: Head, response: Response) -> list[tuple[ShownHeader, str | None]]:
         """The shown headers that do not hold, each with its live value if it has one."""
@@ -134,6 +143,12 @@ class Comparison:
             shown, live = shown.strip('"'), live.strip('"')
         self._literals = [(shown, path)] if shown.strip(".… \n") else []
         return self._policy.agree(shown, live, path)
+
+
+def _misfit(mismatch: Mismatch) -> tuple[int, int]:
+    """Orders the parts that a fragment may show: by the keys that they lack, then by the rest."""
+    lacking = sum(x.live is ABSENT and isinstance(x.path[-1], str) for x in mismatch.differences)
+    return lacking, len(mismatch.differences)
 
 
 def _tidy(text: str) -> str:

@@ -38,6 +38,11 @@ class RequestValues:
         sent = self._fields.get(_folded(key), ())
         return any(each == text or (each == value and type(each) is type(value)) for each in sent)
 
+    def asks_for(self, key: str) -> bool:
+        """Whether a value in the query names this key, as `?include=tags,author` does."""
+        query = parse_qsl(self._request.target.partition("?")[2])
+        return any(key in value.split(",") for _, value in query)
+
     def _names(self, key: str, value: Any) -> bool:
         if isinstance(value, str) and len(value) >= _DISTINCTIVE:
             return value in self._texts or value in self._segments

@@ -57,6 +57,10 @@ def explain(judgement: Judgement, result: StepResult, masking: Masking, output: 
     evidence = masking.finding(
         Finding("", "fail", "", result.path, result.line), result.source, details
     )
+    if shown and shown.path not in ("", result.path) and result.discrepancies[0].place != "status":
+        # The command is included from another file, and what is wrong is the page's own text.
+        command = Detail(f"command at {evidence.place}", evidence.source or "")
+        evidence = Finding("", "fail", "", shown.path, shown.line, details=(command, *details))
     return _worded(evidence, result, result.discrepancies)
 
 

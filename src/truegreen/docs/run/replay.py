@@ -56,11 +56,12 @@ class Replay:
         """With `until_line`, each page ends after the step on that line."""
         context, steps = self.context, LiveSteps(self.context, transcript=transcript)
         answered, results = self._answered(), Results()
+        read = recipes_of(context.config.root, pages, self._settings)
         if not self.has_run_setup:
+            targets.expect_pages(sum(any(x.actions for x in recipes) for _, recipes in read))
             results.count(recipes for _, recipes in self._setup)
             results.entries += unread_pages(context.config.root, self._settings)
             self._set_up(targets, steps, results)
-        read = recipes_of(context.config.root, pages, self._settings)
         results.count(recipes for _, recipes in read)
         for page, recipes in read:
             if until_line:

@@ -20,11 +20,14 @@ from truegreen.docs.run.targets import MAIN
 from truegreen.docs.settings import DocsSettings
 from truegreen.http.addresses import is_loopback
 
-# After a local host or what may stand for one; and HTTPie's `:3000`. A port may be a variable.
-_LOCAL_PORT = (
-    rb"""(?:(?:localhost|127\.[\d.]++|0\.0\.0\.0|::1\]|\$\w++|[}>])["']?:["']?"""
-    rb"|(?:[A-Z]{3}| ):(?=\d))(\d+|[$<{A-Z])"
+# A port may be a variable. Pages are searched for this first, as it has a fixed start to scan for.
+_PORT = rb""":["']?(\d+|[$<{A-Z])"""
+# Up to the port's first character: a local host or what may stand for one; or HTTPie's `:3000`.
+_LOCAL_HOST = (
+    rb"""(?:(?:localhost|127\.[\d.]++|0\.0\.0\.0|::1\]|\$\w++|[}>])["']?:["']?."""
+    rb"|(?:[A-Z]{3}| ):\d)\Z"
 )
+_LONGEST_HOST = 80
 
 
 class UsualPorts:
@@ -51,15 +54,23 @@ class UsualPorts:
             routing.page_port = self._usual([page])
         if False in kinds and self._ports_in([page]):
             if not self._of_site:
-                others = [x for x in self._site() if self._context.service_of(x.path) == MAIN]
-                self._of_site = [self._usual(others if page in others else [*others, page])]
+                site = {each.path: each for each in [*self._site(), page]}.values()
+                mains = (each for each in site if self._context.service_of(each.path) == MAIN)
+                self._of_site = [self._usual([each for each in mains if self._ports_in([each])])]
             routing.site_port = self._of_site[0]
         return routing
 
     def _ports_in(self, pages: Sequence[Page]) -> set[bytes]:
         """What may be a port. One may also reach a page from the config or from a setup page."""
-        texts = [self._given, *(page.content for page in [*self._setup, *pages])]
-        return {port for text in texts for port in re.findall(_LOCAL_PORT, text)}
+        texts = [self._given, *(x for page in [*self._setup, *pages] for x in page.files.values())]
+        ports = set()
+        for text in texts:
+            for found in re.finditer(_PORT, text):
+                start = found.start(1)
+                before = text[max(start - _LONGEST_HOST, 0) : start + 1]
+                if found[1] not in ports and re.search(_LOCAL_HOST, before):
+                    ports.add(found[1])
+        return ports
 
     def _usual(self, pages: Sequence[Page]) -> int | None:
         """A port that `hosts` lists, or else the commonest. `None` if there is only one."""
@@ -91,16 +102,21 @@ class UsualPorts:
         return steps
 
 
-def site_pages(config: Config, settings: DocsSettings) -> list[Page]:
+def site_pages(
+    config: Config, settings: DocsSettings, selected: Sequence[Page] | None = None
+) -> Sequence[Page]:
     """All the pages of the docs that a run belongs to, also if it checks only some of them.
 
     They are those that the config selects, if it names a target, and else those that were given.
+    `selected` are the pages of `settings`, if they are loaded already.
     """
     configured = config.section("docs", DocsSettings)
+    site = replace(configured if configured.kinds else settings, shard=None)
+    is_same = (site.paths, site.exclude, None) == (settings.paths, settings.exclude, settings.shard)
+    if selected is not None and is_same:
+        return selected
     try:
-        return select_pages(
-            config.root, replace(configured if configured.kinds else settings, shard=None)
-        ).pages
+        return select_pages(config.root, site).pages
     except Refusal:
         # A page that cannot be read stops only a run that checks it.
-        return select_pages(config.root, settings).pages
+        return selected or []
