@@ -102,3 +102,29 @@ def test_a_block_that_is_included_without_its_marker_leaves_no_stray_marker(site
     site.project.write("a.md", "<!-- doccheck -->\n" + fence("curl $BASE/ok # -> 200"))
     report = site.check(fence('--8<-- "a.md:3:3"'), all=True)
     assert (report.verdict, site.api.targets()) == ("green", ["GET /ok"])
+
+
+def test_an_include_that_cannot_be_followed_is_not_green(site):
+    site.project.write("a.md", '--8<-- "page.md"\n')
+    report = site.check(fence("curl $BASE/ok") + '--8<-- "a.md"\n\n--8<-- "gone.md"\n', all=True)
+    unread = {x.place: x.message for x in report.findings if x.code == "unread-example"}
+    assert report.verdict == "unmeasured"
+    assert "in a circle" in unread["page.md:4"]
+    assert "no such file" in unread["page.md:6"]
+
+
+def test_a_skipped_page_is_not_sent_from_a_page_that_includes_it(site):
+    site.project.write("a.md", fence("curl $BASE/danger"))
+    skip = [{"glob": "a.md", "skip": "it deletes"}]
+    site.check(fence("curl $BASE/ok") + '--8<-- "a.md"\n', all=True, pages=skip)
+    assert site.api.targets() == ["GET /ok"]
+
+
+def test_an_update_goes_to_the_file_that_holds_the_response(site):
+    site.project.write("samples.yaml", "a: |-\n  curl $BASE/ok\n")
+    site.project.write("ok.json", '{"ok": false}\n')
+    page = '<!-- doccheck -->\n<Sample id="a" />\n\n```json\n--8<-- "ok.json"\n```\n'
+    assert site.check(page, includes=SAMPLES, update=True).verdict == "done"
+    root = site.project.root
+    assert (root / "ok.json").read_text() == '{"ok": true}\n'
+    assert (root / "page.md").read_text() == page

@@ -126,7 +126,7 @@ def _without_repeats(root: Path, pages: list[Page]) -> list[Page]:
     """Take out of each page the blocks that run where another page includes them.
 
     A page that no other includes goes first. Among the rest, one that includes more does, so that
-    a circle of includes still runs, and is reported, once.
+    the examples in a circle of includes still run once.
     """
     real = {path: _real(root, path) for page in pages for path in page.included}
     included = set(real.values())
