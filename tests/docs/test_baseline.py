@@ -120,13 +120,16 @@ def test_a_row_holds_no_live_value(site):
     assert ledger_of(site.project)["claims"][0]["request"] == "GET /reset/*"
 
 
-def test_a_step_that_is_included_has_a_row_on_each_page_that_runs_it(site):
-    site.project.write("part.txt", example("curl $BASE/gone"))
-    for page in "a.md", "b.md":
-        site.project.write(page, f'{GOOD}--8<-- "part.txt"\n')
-    site.check(all=True, baseline="GAP-1")
-    assert [row["doc"] for row in ledger_of(site.project)["claims"]] == ["a.md", "b.md"]
-    assert site.check(all=True, shard="2/2").verdict == "green"
+def test_what_is_included_is_excused_in_any_shard_and_judged_in_a_whole_run(site):
+    gone, selected = example("curl $BASE/gone"), {"all": True, "paths": ["a.md", "b.md"]}
+    site.project.write("part.md", gone + block("curl $BASE/ok", options="bad"))
+    for page in selected["paths"]:
+        site.project.write(page, f'{GOOD}Words.\n\n--8<-- "part.md"\n')
+    site.check(baseline="GAP-1", **selected)
+    assert [row["doc"] for row in ledger_of(site.project)["claims"]] == ["a.md", "b.md", "part.md"]
+    assert site.check(shard="2/2", **selected).verdict == site.check(**selected).verdict == "green"
+    site.project.write("part.md", gone)
+    assert codes(site.check(**selected)) == ["ledger-stale"]
 
 
 # `took` matches the page in every other start, and on /lucky only until `late` exists.
@@ -192,7 +195,9 @@ def test_any_text_in_a_row_reads_back(tmp_path, text):
 def released(project):
     shutil.copytree(RELEASED, project.root, dirs_exist_ok=True)
     # The rows keep the date on which they were written, and must not expire.
-    project.write("truegreen.toml", project.read("truegreen.toml") + "[debts]\nmax_age_days = 99999\n")
+    project.write(
+        "truegreen.toml", project.read("truegreen.toml") + "[debts]\nmax_age_days = 99999\n"
+    )
     return lambda **options: check_docs(load_config(project.root), **options)
 
 
@@ -229,7 +234,9 @@ def test_an_update_rewrites_them_and_keeps_ids_dates_and_comments(project, relea
 
 def test_an_update_drops_an_old_row_whose_step_holds_now(project, released):
     rows = len(ledger_of(project)["claims"])
-    project.write("answers.json", project.read("answers.json").replace('"books": 0', '"books": 120'))
+    project.write(
+        "answers.json", project.read("answers.json").replace('"books": 0', '"books": 120')
+    )
     assert codes(released()) == ["ledger-stale"]
     assert released(update=True).verdict == "done"
     assert (len(ledger_of(project)["claims"]), ledger_of(project)["ceiling"]) == (rows - 1,) * 2

@@ -9,7 +9,7 @@ from truegreen.core.config import Config, parse_toml
 from truegreen.core.files import write_atomic
 from truegreen.core.findings import Finding, Progress, Report, no_progress
 from truegreen.core.git import project_files
-from truegreen.core.wording import counted
+from truegreen.core.wording import counted, some_of
 from truegreen.docs.init.find_app import find_apps, guess_serve_command
 from truegreen.docs.init.find_description import find_descriptions
 from truegreen.docs.init.first_config import Survey, docs_table
@@ -18,6 +18,7 @@ from truegreen.report.causes import causes_of
 
 _FILE = "truegreen.toml"
 _FINDINGS_SHOWN = 5
+_HOSTS_SHOWN = 5
 
 
 @reports_refusals("init")
@@ -69,18 +70,21 @@ def _overview(survey: Survey, listed: Report, toolchains: list[str]) -> list[str
     if not survey.app and (lacking := [each for each in survey.apps if not each.is_installed]):
         app = f"none chosen: {lacking[0].reference} needs {lacking[0].framework} to be installed"
     pages = counted(len({step["path"] for step in survey.steps}), "file")
+    hosts = list(dict.fromkeys(survey.local_hosts + survey.foreign_hosts))
     return [
         f"app: {app}",
         f"docs: {examples_line(listed.counts)} in {pages}" if survey.steps else "docs: no examples",
-        f"hosts: {', '.join(survey.local_hosts + survey.foreign_hosts) or 'none'}",
+        f"hosts: {some_of(hosts, _HOSTS_SHOWN) or 'none'}",
         *(f"openapi: {name}" for name in survey.descriptions[:1]),
         f"toolchains: {', '.join(toolchains) or 'none found'}",
     ]
 
 
 def _next_command(survey: Survey, has_toolchain: bool) -> str:
-    if not survey.steps:
+    if not (survey.steps or survey.descriptions):
         return "truegreen verify" if has_toolchain else "truegreen docs --only anchors"
+    if not survey.steps:
+        return f"set `openapi` and a target in {_FILE}, then run truegreen docs"
     if survey.app:
         return "truegreen docs"
     return f"choose a target in {_FILE}, then run truegreen docs"

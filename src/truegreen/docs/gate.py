@@ -89,7 +89,7 @@ class DocsGate:
         needs_recipes: bool = True,
     ) -> Report:
         """`covers` tells whether a page would be among `pages` if it existed."""
-        in_scope = self._scope(covers)
+        in_scope = self._scope(pages, covers)
         results = self.replay(pages, progress)
         self._note_idle_rules(pages, results)
         is_idle = needs_recipes and self._replayed_none(pages, results)
@@ -143,14 +143,19 @@ class DocsGate:
     def _site_pages(self) -> Sequence[Page]:
         return site_pages(self._config, self._settings, self._selected)
 
-    def _scope(self, covers: Callable[[str], bool]) -> Scope:
+    def _scope(self, pages: Sequence[Page], covers: Callable[[str], bool]) -> Scope:
         """Whether this run checks a kind of claim on a page, and so judges its ledger rows."""
         runs_setup = not self._replay.has_run_setup
+        included = {path for page in pages for path in page.included}
+        is_whole = cache(lambda: self._is_whole_site(pages))
 
         def in_scope(path: str, kind: str) -> bool:
             # The setup pages' recipes run in the first check, whichever pages it is for.
             is_setup = kind == "recipes" and path in self._setup
-            return kind in self._kinds and (runs_setup if is_setup else covers(path))
+            if kind not in self._kinds:
+                return False
+            # Any page may include another part of a file.
+            return runs_setup if is_setup else covers(path) or (path in included and is_whole())
 
         return in_scope
 
@@ -185,10 +190,12 @@ class DocsGate:
     def _note_idle_rules(self, pages: Sequence[Page], results: Results) -> None:
         """Only a run of all pages can tell that an entry of `[[docs.steps]]` covers nothing."""
         rules = self._settings.steps
-        if len(results.rules_used) < len(rules) and results.steps and not self._options.until_line:
-            paths = {page.path for page in pages}
-            if all(page.path in paths for page in self._site_pages()):
-                results.entries += idle_rules(rules, results.rules_used)
+        if len(results.rules_used) < len(rules) and results.steps and self._is_whole_site(pages):
+            results.entries += idle_rules(rules, results.rules_used)
+
+    def _is_whole_site(self, pages: Sequence[Page]) -> bool:
+        paths, site = {page.path for page in pages}, self._site_pages()
+        return not self._options.until_line and all(page.path in paths for page in site)
 
     def _replayed_none(self, pages: Sequence[Page], results: Results) -> bool:
         """Whether no step was answered. Those of a setup page count only if it is among `pages`."""
@@ -213,7 +220,7 @@ class DocsGate:
         is_complete = is_trusted and "routes-unknown" not in results.blocking_codes
         written = self._ledger.write_baseline(results, rerun) if is_complete else []
         if self._options.update and is_trusted:
-            written += self._ledger.rewrite_old_rows(results, rerun, in_scope)
+            written += self._ledger.rewrite_old_rows(results, rerun)
         self._ledger.apply(results, in_scope)
         return written
 

@@ -52,13 +52,12 @@ class Survey(Struct):
 
 
 def docs_table(survey: Survey) -> Iterator[str]:
-    if not (survey.steps or survey.markers):
+    if not (survey.steps or survey.markers or survey.descriptions):
         # With no table, `verify` leaves out a gate that would have nothing to replay.
         yield "# No page has an example request yet. To have links and other claims checked:"
         yield "# [docs]"
         yield '# only = ["anchors", "routes", "schemas", "defaults", "counts"]'
         yield from (f"# app = {_toml(app.reference)}" for app in survey.apps[:1])
-        yield from (f"# openapi = {_toml(name)}" for name in survey.descriptions[:1])
         return
     yield "[docs]"
     yield from _target(survey)

@@ -7,7 +7,7 @@ from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
-from tomlkit.items import Array, InlineTable, Item
+from tomlkit.items import Array, InlineTable, Item, Table
 
 from truegreen.core.config import Config, parse_toml
 from truegreen.core.files import read_bytes, write_atomic
@@ -35,12 +35,7 @@ class ConfigFile:
         old = read_bytes(self._file, self.name).decode() if self._file.exists() else ""
         is_crlf = old.count("\r\n") == old.count("\n") > 0
         text = old.removeprefix(_BOM).replace("\r\n", "\n" if is_crlf else "\r\n")
-        comments = " ".join(re.findall(r"(?m)^ *# (.*?)(?:  #.*)?$", text)) + " "
-        lessons = [
-            each
-            for each in lessons
-            if each.is_decided or " ".join(self._settings(each)) + " " not in comments
-        ]
+        lessons = [each for each in lessons if each.is_decided or not self._offers(each, text)]
         if not lessons:
             return [], []
         new = self._edited(text, lessons)
@@ -48,6 +43,11 @@ class ConfigFile:
         write_atomic(self._file, data.encode(errors="replace"))
         diff = unified_diff(text.splitlines(), new.splitlines(), self.name, self.name, lineterm="")
         return lessons, list(diff)
+
+    def _offers(self, lesson: Lesson, text: str) -> bool:
+        """Whether an earlier run has left the lesson as a comment, whatever its reason was."""
+        comment = "\n".join(f"# {line}" for line in self._settings(lesson))
+        return f"{comment}  #" in text or f"{comment}\n" in text
 
     def _edited(self, text: str, lessons: Sequence[Lesson]) -> str:
         """Raises `Refusal` unless the new text reads back as the old settings plus the lessons."""
@@ -103,14 +103,18 @@ class ConfigFile:
     def _settings(self, lesson: Lesson) -> list[str]:
         """A lesson as lines of TOML, without its reason."""
         if lesson.is_entry:
-            lines = tomlkit.dumps(lesson.value[0]).splitlines()
+            lines = _dumped(lesson.value[0])
             return [f"[[{self._heading(lesson.key)}]]", *lines]
         pairs = lesson.value if lesson.key == "vars" else {lesson.key: _inline(lesson.value)}
-        return tomlkit.dumps(pairs).splitlines()
+        return _dumped(pairs)
 
     def _lines(self, lesson: Lesson) -> list[str]:
         *others, last = self._settings(lesson)
         return [*others, f"{last}  # {one_line(lesson.reason)}"]
+
+
+def _dumped(pairs: dict[str, Any]) -> list[str]:
+    return tomlkit.dumps(pairs).rstrip("\n").split("\n")
 
 
 def _add(docs: Any, lesson: Lesson) -> None:
@@ -127,15 +131,26 @@ def _add(docs: Any, lesson: Lesson) -> None:
 
 
 def _subtable(table: Any, name: str) -> Any:
-    """An inline table has no room for comments, so it becomes an ordinary one."""
-    if name not in table or isinstance(table[name], InlineTable):
-        old, new = table.get(name), tomlkit.table()
-        if old is not None:
-            new.update(old)
-            new.trivia.comment_ws, new.trivia.comment = old.trivia.comment_ws, old.trivia.comment
-            del table[name]
-        table[name] = new
+    """One that is inline or in dotted keys has no room for comments, so it gets a heading."""
+    old, dotted = table.get(name), _dotted_parts(table, name)
+    if old is not None and not (dotted or isinstance(old, InlineTable)):
+        return old
+    new = tomlkit.table()
+    if old is not None:
+        new.update(old)
+        del table[name]
+    if isinstance(old, InlineTable):
+        new.trivia.comment_ws, new.trivia.comment = old.trivia.comment_ws, old.trivia.comment
+    # A boolean is copied as a plain value, without its comment.
+    new.update({x: part.item(x) for part in dotted for x in part if isinstance(part[x], bool)})
+    table[name] = new
     return table[name]
+
+
+def _dotted_parts(table: Any, name: str) -> list[Table]:
+    """tomlkit has a table of its own for each line such as `docs.all = true`."""
+    body = getattr(table.value if isinstance(table, Table) else table, "body", ())
+    return [part for key, part in body if key and key.key == name and key.is_dotted()]
 
 
 def _extended(array: Array, item: Item, reason: str) -> Array:

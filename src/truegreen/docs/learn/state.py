@@ -27,7 +27,9 @@ def state_lessons(trials: Trials, known: Sequence[Lesson]) -> Iterator[Lesson]:
         return
     plans = [_with_setup_pages(trials, known, [])]
     fresh = Lesson("fresh", True, "")
-    may_help = not settings.fresh and _differs_after_another_page(before[0])
+    may_help = not (settings.fresh or trials.sets("fresh")) and _differs_after_another_page(
+        before[0]
+    )
     if may_help and (gained := _Change(trials, known, [fresh]).gained):
         reason = f"what holds alone fails after other pages {where(gained)}"
         fresh = replace(fresh, reason=reason)

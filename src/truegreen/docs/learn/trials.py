@@ -45,6 +45,10 @@ class Trials:
     def settings(self, lessons: Sequence[Lesson]) -> DocsSettings:
         return self._settings_of(self._config_with(lessons))
 
+    def sets(self, key: str) -> bool:
+        """Whether the user's config has this key already."""
+        return key in self._config.table.get("docs", {})
+
     def dry_run(self, lessons: Sequence[Lesson]) -> Run:
         return self._replay(lessons, self.settings(lessons), dry=True)
 

@@ -103,7 +103,7 @@ def write_baseline(
 ) -> None:
     """Comments that the file has already are kept, at its top."""
     rows = [(step.line, row) for step, row in observed.rows()]
-    findings = (each for each in results.entries if isinstance(each, Finding))
+    findings = dict.fromkeys(each for each in results.entries if isinstance(each, Finding))
     rows += [(each.line or 0, _row_for(each, mask)) for each in findings if is_excusable(each)]
     lines = [f"version: {VERSION}", f"ceiling: {len(rows)}"]
     lines += [*list_lines("varies", observed.varying_keys), "claims:" if rows else "claims: []"]

@@ -30,13 +30,19 @@ def kind_of(row: Row) -> str:
     return "recipes" if row.step else _KINDS.get(row.code, "recipes")
 
 
-def apply_rows(ledger: LedgerFile, rows: list[Row], results: Results, mask: Mask) -> None:
-    """Turn the findings that `rows` excuse into xfails, and add a finding for each wrong row."""
-    excuses = _Excuses(ledger, results, mask)
+def apply_rows(ledger: LedgerFile, in_scope: list[Row], results: Results, mask: Mask) -> list[Row]:
+    """Turn the findings that rows excuse into xfails, and add a finding for each wrong row.
+
+    Returns the rows that were judged: those `in_scope`, and any other whose finding this run has,
+    as one in a file that a page includes.
+    """
+    excuses, judged = _Excuses(ledger, results, mask), set(in_scope)
+    rows = [row for row in ledger.rows if row in judged or excuses.has_finding_for(row)]
     objections = [objection for row in rows if (objection := excuses.apply(row))]
     for step in results.steps:
         excuses.excuse_varying_values(step)
     results.entries += objections
+    return rows
 
 
 class _Excuses:
@@ -51,12 +57,19 @@ class _Excuses:
         self._by_path: dict[str, list[StepResult]] = defaultdict(list)
         for step in steps:
             self._by_path[step.path].append(step)
-        self._positions: dict[tuple[str | None, str], list[int]] = defaultdict(list)
+        # Where each finding of no step is in the entries. An included one is there for each page.
+        self._positions: dict[tuple[str | None, str], dict[Finding, list[int]]] = defaultdict(dict)
         for index, entry in enumerate(results.entries):
             if isinstance(entry, Finding) and is_excusable(entry):
-                self._positions[entry.path, finding_fingerprint(entry)].append(index)
+                self._positions[entry.path, finding_fingerprint(entry)].setdefault(
+                    entry, []
+                ).append(index)
         self._unreplayed = {each.path for each in findings if each.code in _UNREPLAYED}
         self._lacks_routes = any(each.code == "routes-unknown" for each in findings)
+
+    def has_finding_for(self, row: Row) -> bool:
+        has_step = any(step.state != "pass" for step in self._old_rows.named_by(row))
+        return has_step or bool(self._positions[row.doc, row.command])
 
     def apply(self, row: Row) -> Finding | None:
         """Returns what is wrong with the row, if anything is."""
@@ -118,8 +131,8 @@ class _Excuses:
 
     def _apply_by_fingerprint(self, row: Row) -> Finding | None:
         if positions := self._positions[row.doc, row.command]:
-            index = positions.pop(0)
-            if isinstance(finding := self._entries[index], Finding):
+            finding = next(iter(positions))
+            for index in positions.pop(finding):
                 self._entries[index] = _as_xfail(finding, row.id)
             return None
         steps, named = self._old_rows.take(row), self._old_rows.named_by(row)

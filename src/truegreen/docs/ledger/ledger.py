@@ -45,9 +45,9 @@ class Ledger:
         self._file = read_ledger(self._config, self._path)
         return [f"wrote {counted(len(self._file.rows), 'row')} to {self._path}"]
 
-    def rewrite_old_rows(self, results: Results, rerun: Rerun, in_scope: Scope) -> list[str]:
+    def rewrite_old_rows(self, results: Results, rerun: Rerun) -> list[str]:
         steps, old = results.steps, OldRows(results.steps)
-        rows = [row for row in self._rows(in_scope) if row.command and old.named_by(row)]
+        rows = [row for row in self._file.rows if row.command and old.named_by(row)]
         if not rows:
             return []
         observed = Observations(results, rerun, self._mask)
@@ -56,8 +56,7 @@ class Ledger:
         return [f"rewrote {counted(changed, 'row')} of {self._path}"] if changed else []
 
     def apply(self, results: Results, in_scope: Scope) -> None:
-        rows = self._rows(in_scope)
-        apply_rows(self._file, rows, results, self._mask)
+        rows = apply_rows(self._file, self._rows(in_scope), results, self._mask)
         results.add_claims(judge_rows(self._config, self._file, rows))
 
     def lower_ceiling(self) -> list[str]:
