@@ -29,6 +29,7 @@ def check_docs(
     config: Config | None = None,
     *,
     update: bool = False,
+    dry_run: bool = False,
     baseline: str | None = None,
     transcript: bool = False,
     progress: Progress = no_progress,
@@ -37,6 +38,8 @@ def check_docs(
     """Replay the recipes and check the other claims. `overrides` are keys of `[docs]`."""
     if update and baseline is not None:
         raise Refusal("bad-usage", "a run either updates the pages or writes a baseline")
+    if dry_run and not update:
+        raise Refusal("bad-usage", "--dry-run goes with --update")
     config = config or load_config()
     settings = docs_settings(config, overrides)
     if place := _step_named(config, settings):
@@ -44,7 +47,7 @@ def check_docs(
             raise Refusal("bad-usage", "PAGE:LINE shows one step, and writes nothing")
         return _check_step(config, settings, *place, progress)
     with open_docs(
-        config, settings, update=update, baseline=baseline, transcript=transcript
+        config, settings, update=update, dry_run=dry_run, baseline=baseline, transcript=transcript
     ) as gate:
         selection = gate.select_pages()
         is_prose = _is_shard_of_prose(config, settings, selection.pages)

@@ -63,6 +63,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     mode.add_argument("--learn", action="store_true", help="try the docs, and write their config")
     mode.add_argument("--baseline", metavar="ID", help="write today's failures to the ledger")
     mode.add_argument("--watch", action="store_true", help="check again whenever a file is saved")
+    parser.add_argument("--dry-run", action="store_true", help="with --update: only print the diff")
     add_report_options(parser)
 
 
@@ -83,6 +84,8 @@ def _add_target_options(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     config, overrides = load_config(), _overrides(arguments)
+    if arguments.dry_run and not arguments.update:
+        raise Refusal("bad-usage", "--dry-run goes with --update")
     if arguments.list:
         return run_gate(
             lambda progress: list_docs(config, progress=progress, **overrides), arguments
@@ -104,7 +107,7 @@ def run(arguments: argparse.Namespace) -> int:
 
         watch_docs(config, on_report=show, **overrides)
         return 0
-    overrides |= {"update": arguments.update, "baseline": arguments.baseline}
+    overrides |= {name: getattr(arguments, name) for name in ("update", "dry_run", "baseline")}
     return run_gate(lambda progress: check_docs(config, progress=progress, **overrides), arguments)
 
 

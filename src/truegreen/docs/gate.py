@@ -48,6 +48,8 @@ class RunOptions(Struct, frozen=True):
 
     transcript: bool = False
     update: bool = False
+    # With `update`: only show what it would write.
+    dry_run: bool = False
     baseline: str | None = None
     # Stop after the step on this line.
     until_line: int | None = None
@@ -219,23 +221,23 @@ class DocsGate:
         # A project gets only one baseline, so it is not spent on a run that lacks the routes.
         is_complete = is_trusted and "routes-unknown" not in results.blocking_codes
         written = self._ledger.write_baseline(results, rerun) if is_complete else []
-        if self._options.update and is_trusted:
+        if self._options.update and not self._options.dry_run and is_trusted:
             written += self._ledger.rewrite_old_rows(results, rerun)
         self._ledger.apply(results, in_scope)
         return written
 
     def _update(self, pages: Sequence[Page], results: Results) -> list[str]:
         by_path = self._setup | {page.path: page for page in pages}
-        drifted = [step for step in results.steps if step.edits]
-        updated, diff = update_pages(self._config.root, self._settings, by_path, drifted)
-        for step in updated:
+        root, dry_run = self._config.root, self._options.dry_run
+        updated, diff = update_pages(root, self._settings, by_path, results.steps, dry_run=dry_run)
+        for step in () if dry_run else updated:
             if old := step.finding:
                 step.finding = Finding(
                     "updated", "note", f"rewritten: {old.message}", old.path, old.line
                 )
-        lines = [self._masking.mask(line) for line in diff]
+        lines = self._masking.mask_lines(diff)
         results.extra["diff"] = "\n".join(lines)
-        return lines + (self._ledger.lower_ceiling() if self._ledger else [])
+        return lines + (self._ledger.lower_ceiling() if self._ledger and not dry_run else [])
 
     def _report(self, results: Results, pages: int, written: list[str]) -> Report:
         # A file that several pages include has its findings once.
