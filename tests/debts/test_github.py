@@ -34,7 +34,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def github(monkeypatch):
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.seen, server.answers = [], {}
+        server.seen, server.answers = [], {"/api/v3/repos/o/r": [(200, {}, {"id": 1})]}
         server.url = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setenv("GITHUB_API_URL", f"{server.url}/api/v3/")
         monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
@@ -61,6 +61,15 @@ def ask(github, tmp_path):
         return [(each.code, each.outcome) for each in findings]
 
     return ask
+
+
+@pytest.mark.parametrize(("status", "said"), [(404, "GITHUB_TOKEN"), (410, "retired")])
+def test_a_status_that_the_whole_repository_has_says_nothing_of_the_issue(
+    github, ask, tmp_path, status, said
+):
+    github.answers["/api/v3/repos/o/r"] = [(status, {}, {})]
+    assert ask((status, {}, {})) == UNREACHABLE
+    assert said in findings_for(tmp_path, "7")[0].message
 
 
 def test_an_open_issue_is_asked_for_once_with_the_token(github, ask):

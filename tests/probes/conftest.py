@@ -15,10 +15,10 @@ def project(project, monkeypatch):
     monkeypatch.syspath_prepend(project.root)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     monkeypatch.setattr(SourceFileLoader, "get_code", SourceFileLoader.get_code)
-    for hook in ("__truegreen_calling__", "__truegreen_raising__"):
+    for hook in ("__truegreen_calling__", "__truegreen_raising__", "__truegreen_entered__"):
         monkeypatch.setattr(builtins, hook, None, raising=False)
     for module, state in [
-        (instrument, {"marks": {}, "loaded": set(), "unmarked": set()}),
+        (instrument, {"marks": {}, "loaded": set(), "unmarked": set(), "blocks": set()}),
         (error_attribution, {"_recent": deque(), "_earlier": {}, "_fragments": {}}),
         (triggers, {"_functions": {}}),
     ]:

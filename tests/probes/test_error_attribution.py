@@ -31,9 +31,9 @@ def watch(project, source, cache=None):
 
 def sites(project, *body, before=""):
     watch(project, before + "\ndef run():\n" + "".join(f"    {line}\n" for line in body))
-    verdict, _, _, keys, unmarked = triggers.call("calc:run", [], ["Bad", "KeyError"])
-    assert (verdict, unmarked) == ("rejects", ())
-    return "".join(keys)
+    answer = triggers.call("calc:run", [], ["Bad", "KeyError"])
+    assert (answer["verdict"], answer["unwatched"]) == ("rejects", ())
+    return "".join(sorted(answer["sites"]))
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,8 @@ def test_a_site_is_found_among_the_other_calls_of_its_line(project, line):
 
 def test_a_site_that_cannot_be_told_from_its_neighbours_is_named(project):
     watch(project, "def run():\n    same(fail(1)) #a Other\n")
-    assert triggers.call("calc:run", [], ["Bad"])[3:] == ((), ("a",))
+    answer = triggers.call("calc:run", [], ["Bad"])
+    assert (answer["sites"], answer["unwatched"]) == ((), ("a",))
 
 
 @pytest.mark.parametrize(
@@ -79,9 +80,9 @@ def answered(project, text, *body):
     watch(project, "def run():\n" + "".join(f"    {line}\n" for line in body))
     for _ in range(2):
         triggers.call("calc:run", [], [])
-    verdict, shown, _, keys, _ = triggers.attribute(text)
-    assert (verdict, shown) == ("rejects", text)
-    return "".join(keys)
+    answer = triggers.attribute(text)
+    assert (answer["verdict"], answer["text"]) == ("rejects", text)
+    return "".join(sorted(answer["sites"]))
 
 
 @pytest.mark.parametrize(
@@ -100,7 +101,7 @@ def second(): refuse('no title') #b refuse
 """
     watch(project, source)
     triggers.call("calc:first", [], []), triggers.call("calc:second", [], [])
-    assert triggers.attribute("no title")[3] == ("b",)
+    assert triggers.attribute("no title")["sites"] == ("b",)
 
 
 def test_a_text_vouches_for_one_of_the_sites_that_share_it(project):
@@ -110,8 +111,9 @@ def test_a_text_vouches_for_one_of_the_sites_that_share_it(project):
 
 def test_a_rejection_names_its_exception_and_no_sites_if_no_source_was_loaded(project):
     triggers.watch({}, None)
-    verdict, text, _, keys, _ = triggers.call("builtins:int", ["x"], ["ValueError"])
-    assert (verdict, text.partition(":")[0], keys) == ("rejects", "ValueError", None)
+    answer = triggers.call("builtins:int", ["x"], ["ValueError"])
+    assert (answer["verdict"], answer["text"].partition(":")[0]) == ("rejects", "ValueError")
+    assert "sites" not in answer
 
 
 @pytest.mark.parametrize(
@@ -125,7 +127,7 @@ def test_a_rejection_names_its_exception_and_no_sites_if_no_source_was_loaded(pr
     ],
 )
 def test_an_exception_goes_by_any_of_its_names(project, function, rejects):
-    assert triggers.call(function, ["x"], rejects)[0] == "rejects"
+    assert triggers.call(function, ["x"], rejects)["verdict"] == "rejects"
 
 
 @pytest.mark.parametrize("rejects", [[], ["KeyError"], ["Error"], ["other.JSONDecodeError"]])
@@ -135,8 +137,10 @@ def test_an_exception_that_is_not_listed_is_a_crash(project, rejects):
 
 
 def test_false_rejects_only_from_a_predicate(project):
-    assert triggers.call("json:loads", ["false"], [])[0] == "accepts"
-    verdicts = [triggers.call_predicate("json:loads", [each], [])[0] for each in ("false", "0")]
+    assert triggers.call("json:loads", ["false"], [])["verdict"] == "accepts"
+    verdicts = [
+        triggers.call_predicate("json:loads", [each], [])["verdict"] for each in ("false", "0")
+    ]
     assert verdicts == ["rejects", "accepts"]
 
 

@@ -48,19 +48,22 @@ def test_moving_lines_changes_nothing(gate):
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        (lambda data: data.replace(b"\n", b"\r\n"), "CRLF"),
-        (lambda data: b"\xef\xbb\xbf" + data, "byte order mark"),
-        (lambda data: data.rstrip(), "by hand"),
-    ],
+    "change", [lambda data: data.replace(b"\n", b"\r\n"), lambda data: b"\xef\xbb\xbf" + data]
 )
-def test_a_shard_saved_another_way_is_stale_until_update_restores_it(gate, change, cause):
+def test_crlf_or_a_bom_leaves_the_catalogue_green_and_untouched(gate, project, change):
+    for name, data in gate.files().items():
+        project.write(f"rejections/{name}", change(data))
+    before = gate.files()
+    assert gate.check().verdict == "green"
+    assert (gate.update().counts["written"], gate.files()) == (0, before)
+
+
+def test_a_shard_laid_out_by_hand_is_stale_until_update_restores_it(gate):
     before = gate.files()
     (shard,) = gate.shards()
-    shard.write_bytes(change(shard.read_bytes()))
+    shard.write_bytes(shard.read_bytes().rstrip())
     (finding,) = gate.check().findings
-    assert (finding.code, cause in finding.message) == ("catalogue-stale", True)
+    assert (finding.code, "by hand" in finding.message) == ("catalogue-stale", True)
     gate.update()
     assert gate.files() == before
 

@@ -19,7 +19,7 @@ def test_the_worked_example_prints_what_its_page_shows(project):
     shutil.copytree(EXAMPLE, project.root, dirs_exist_ok=True)
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
     steps = re.findall(r"^\$ (.*)\n((?:[^$`].*\n)*)", project.read("README.md"), re.MULTILINE)
-    assert len(steps) == 15
+    assert len(steps) == 12
     for command, shown in steps:
         options = {"cwd": project.root, "env": os.environ | {"PATH": path}, "text": True}
         done = subprocess.run(command, shell=True, capture_output=True, **options)
@@ -123,7 +123,7 @@ def test_harvest_keeps_the_shortest_input_that_reaches_a_site_by_itself(project,
     gate.edit("plus", "rejection", "+mine")
     result = project.run("rejections", "harvest", "--json", "--", *arguments)
     assert (result.exit_code, result.report["counts"]["harvested"]) == (0, 1)
-    assert result.codes("note") == ["harvested", "not-harvested"]
+    assert result.codes("note") == ["disagreement-kept", "harvested", "not-harvested"]
     triggers = {each["message"]: each.get("trigger_query") for each in gate.entries()}
     assert {k: v for k, v in triggers.items() if v} == {
         "not a number: {}": "x",

@@ -13,7 +13,7 @@ from tests.support.catalogue import CALC, HEAD, Gate, adopted, classified, codes
 from tests.support.project import COMMAND
 from truegreen import api
 from truegreen.core import files
-from truegreen.rejections.catalogue import json_files, writing
+from truegreen.rejections.catalogue import json_files, writer
 from truegreen.rejections.catalogue.shards import shard_name
 
 SOURCE = "calc/__init__.py"
@@ -246,7 +246,7 @@ def test_an_update_that_stops_at_any_write_can_be_finished(project, monkeypatch)
             files.write_atomic(path, data)
 
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(writing, "write_atomic", write_or_stop)
+            patch.setattr(writer, "write_atomic", write_or_stop)
             gate.update()
         assert gate.check().verdict == "red"
         gate.update()

@@ -74,6 +74,7 @@ RETRYABLE = {
     "a proxy's page": (Answer("<h1>Bad gateway</h1>", 502), ServiceError),
     "402 with Retry-After": (failure(402, 402, {"Retry-After": "0"}), ServiceError),
     "unreadable Retry-After": (failure(429, 429, {"Retry-After": "soon"}), ServiceError),
+    "out of resources": (completion("{}", "insufficient_system_resource"), ServiceError),
     **{str(status): (failure(status), ServiceError) for status in (408, 409, 429, 500, 503, 529)},
 }
 HARD = {
@@ -83,6 +84,9 @@ HARD = {
     "200 with a lasting type": (failure(200, metadata={"error_type": "refusal"}), ServiceError),
     "200 with 403 in the choice": (in_choice(403), ServiceError),
     "length": (completion('{"a": 1}', "length"), Truncated),
+    "model_length": (completion('{"a": 1}', "model_length"), Truncated),
+    "MAX_TOKENS": (completion('{"a": 1}', "MAX_TOKENS"), Truncated),
+    "SAFETY": (completion("{}", "SAFETY"), Refused),
     "length spent on reasoning": (completion("", "length"), Truncated),
     "refusal": (completion(None, refusal="I cannot"), Refused),
     "refusal part": (completion([{"type": "refusal", "refusal": "I cannot"}]), Refused),
@@ -255,6 +259,19 @@ def test_bad_settings_fail_at_once(monkeypatch, options, message):
     with pytest.raises(ValueError, match=message) as raised:
         OpenRouter("vendor/model", **options)
     assert KEY not in str(raised.value)
+
+
+@pytest.mark.parametrize("scheme", ["socks5", "socks4"])
+def test_a_proxy_that_cannot_be_used_is_named_without_its_password(monkeypatch, scheme):
+    monkeypatch.setitem(sys.modules, "socksio", None)
+    monkeypatch.setattr("truegreen.replies.completions.is_loopback", lambda host: False)
+    with model_server(completion("{}")) as server:
+        for name in ("ALL_PROXY", "all_proxy"):
+            monkeypatch.setenv(name, server.url.replace("http://", f"{scheme}://me:planted@"))
+        with pytest.raises(AdapterError, match="proxy") as caught:
+            adapter(server).complete("hello")
+    assert "planted" not in "".join(traceback.format_exception(caught.value, limit=0))
+    assert server.calls == []
 
 
 def test_the_executor_runs_replies_in_order():

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from truegreen.api.rejections import classify_rejection as classify_rejection
     from truegreen.api.rejections import draft_rejections as draft_rejections
     from truegreen.api.rejections import harvest_rejections as harvest_rejections
+    from truegreen.api.rejections import hunt_rejections as hunt_rejections
     from truegreen.api.rejections import scan_rejections as scan_rejections
     from truegreen.api.rejections import update_rejections as update_rejections
     from truegreen.api.verify import find_toolchains as find_toolchains
@@ -38,6 +39,7 @@ _HOMES = {
     "classify_rejection": "api.rejections",
     "draft_rejections": "api.rejections",
     "harvest_rejections": "api.rejections",
+    "hunt_rejections": "api.rejections",
     "scan_rejections": "api.rejections",
     "update_rejections": "api.rejections",
     "find_toolchains": "api.verify",

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from truegreen.api.refusals import reports_refusals
 from truegreen.core.config import Config
-from truegreen.core.findings import Progress, Report, no_progress
+from truegreen.core.findings import Progress, Refusal, Report, no_progress
 
 if TYPE_CHECKING:
     from truegreen.replies import Adapter
@@ -32,14 +33,62 @@ def scan_rejections(
 
 
 @reports_refusals("rejections")
-def update_rejections(
-    config: Config, *, adopt: bool = False, progress: Progress = no_progress
+def hunt_rejections(
+    config: Config,
+    *,
+    time: str = "60s",
+    seed: int = 0,
+    inputs: int | None = None,
+    corpus: Sequence[str | os.PathLike[str]] = (),
+    write: bool = False,
+    timeout: str | None = None,
+    allow_remote: bool = False,
+    progress: Progress = no_progress,
 ) -> Report:
-    """Regenerate the catalogue. `adopt` also writes the baseline."""
+    """Send generated input to both sides for `time`, or until `inputs` were tried.
+
+    Paths in `corpus` are relative to the root. With `write`, the catalogue gets what was found.
+    """
+    from truegreen.core.durations import Duration
+    from truegreen.rejections.hunt.command import HuntOptions, hunt
+    from truegreen.rejections.settings import load_settings
+
+    try:
+        seconds = Duration.parse(time)
+    except ValueError as error:
+        raise Refusal("bad-usage", str(error)) from None
+    if inputs is not None and inputs < 1:
+        raise Refusal("bad-usage", "the number of inputs must be at least 1")
+    settings = load_settings(config, timeout=timeout, allow_remote=allow_remote)
+    has_timeout = timeout is not None or "timeout" in config.table["rejections"]
+    paths = [corpus] if isinstance(corpus, str | os.PathLike) else corpus
+    options = HuntOptions(seconds, seed, inputs, paths, write, has_timeout)
+    return hunt(config, settings, options, progress)
+
+
+@reports_refusals("rejections")
+def update_rejections(
+    config: Config,
+    *,
+    adopt: bool = False,
+    issue: int | str | None = None,
+    timeout: str | None = None,
+    allow_remote: bool = False,
+    progress: Progress = no_progress,
+) -> Report:
+    """Regenerate the catalogue.
+
+    `adopt` also writes the baseline, and with `issue` files today's wrong rejections under it.
+    """
+    from truegreen.rejections.adopt import adopt as adopt_all
     from truegreen.rejections.settings import load_settings
     from truegreen.rejections.update import update
 
-    return update(config, load_settings(config), adopt, progress)
+    if issue is not None and not (adopt and str(issue).strip()):
+        raise Refusal("bad-usage", "`--issue` needs a tracking item, and `--adopt`")
+    settings = load_settings(config, timeout=timeout, allow_remote=allow_remote)
+    edit = partial(adopt_all, config, issue, progress) if adopt else None
+    return update(config, settings, edit, progress)
 
 
 @reports_refusals("rejections")
@@ -56,7 +105,7 @@ def check_rejections(
     from truegreen.rejections.settings import load_settings
 
     settings = load_settings(config, timeout=timeout, allow_remote=allow_remote)
-    return check(config, Inventory(config.root, settings, progress), progress)
+    return check(config, Inventory(config, settings, progress), progress)
 
 
 @reports_refusals("rejections")
@@ -73,7 +122,7 @@ def check_parity(
     from truegreen.rejections.settings import load_settings
 
     settings = load_settings(config, timeout=timeout, allow_remote=allow_remote)
-    return parity(config, Inventory(config.root, settings, progress), progress)
+    return parity(config, Inventory(config, settings, progress), progress)
 
 
 @reports_refusals("rejections")

@@ -18,6 +18,7 @@ Action = Callable[[Config, argparse.Namespace, Progress], Report]
 
 _EXAMPLES = """\
 examples:
+  truegreen rejections hunt
   truegreen rejections scan src/
   truegreen rejections update --adopt
   truegreen rejections harvest -- tests/
@@ -42,12 +43,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         add_report_options(command)
         return command
 
+    summary = "find input that the subject rejects and the reference accepts"
+    _hunt_options(add("hunt", _hunt, summary, "hunt\nhunt --time 5m --corpus queries.txt --write"))
     summary = "list the places that build an error; needs no config"
     _scan_options(add("scan", _scan, summary, "scan\nscan internal/ --prefix 'query: ' --json"))
-    update = add("update", _update, "regenerate the catalogue", "update\nupdate --adopt")
-    update.add_argument(
-        "--adopt", action="store_true", help="excuse today's unclassified sites, once"
-    )
+    examples = "update\nupdate --adopt\nupdate --adopt --issue GAP-7"
+    _update_options(add("update", _update, "regenerate the catalogue", examples))
     summary = "check that every site is classified, and that each class still stands"
     _backend_options(add("check", _check, summary, "check"))
     summary = "put every trigger to the subject and to the reference"
@@ -66,6 +67,25 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     config = load_config()
     return run_gate(lambda progress: arguments.action(config, arguments, progress), arguments)
+
+
+def _hunt_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--time", default="60s", metavar="DURATION", help="how long to search; default: 60s")
+    add("--inputs", type=int, metavar="N", help="stop sooner, after this many inputs")
+    add("--seed", type=int, default=0, metavar="N", help="another seed tries other inputs")
+    corpus = "inputs to start from: a file of lines, or a folder of files"
+    add("--corpus", nargs="+", action="extend", default=[], metavar="PATH", help=corpus)
+    add("--write", action="store_true", help="store triggers and disagreements in the catalogue")
+    _backend_options(parser, "5s")
+
+
+def _update_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--adopt", action="store_true", help="excuse today's unclassified sites, once")
+    issue = "with --adopt: track today's wrong rejections under this item, once"
+    add("--issue", type=_issue, metavar="ID", help=issue)
+    _backend_options(parser)
 
 
 def _scan_options(parser: argparse.ArgumentParser) -> None:
@@ -98,9 +118,9 @@ def _draft_options(parser: argparse.ArgumentParser) -> None:
     _backend_options(parser)
 
 
-def _backend_options(parser: argparse.ArgumentParser) -> None:
+def _backend_options(parser: argparse.ArgumentParser, timeout: str = "30s") -> None:
     add = parser.add_argument
-    add("--timeout", metavar="DURATION", help="for each answer; default: 30s")
+    add("--timeout", metavar="DURATION", help=f"for each answer; default: {timeout}")
     add("--allow-remote", action="store_true", help="allow a url that is not on this machine")
 
 
@@ -127,6 +147,13 @@ def _from_the_root(config: Config, site: str) -> str:
     return f"{relative(Path(path), config.root)}:{rest}" if is_from_here else site
 
 
+def _hunt(config: Config, arguments: argparse.Namespace, progress: Progress) -> Report:
+    names = ("time", "seed", "inputs", "write")
+    options = {name: getattr(arguments, name) for name in names} | _backends(arguments)
+    corpus = [os.path.abspath(path) for path in arguments.corpus]
+    return api.hunt_rejections(config, corpus=corpus, progress=progress, **options)
+
+
 def _scan(config: Config, arguments: argparse.Namespace, progress: Progress) -> Report:
     given = arguments.paths or ([] if config.table.get("rejections") else ["."])
     paths = [os.path.abspath(path) for path in given]
@@ -141,7 +168,8 @@ def _scan(config: Config, arguments: argparse.Namespace, progress: Progress) -> 
 
 
 def _update(config: Config, arguments: argparse.Namespace, progress: Progress) -> Report:
-    return api.update_rejections(config, adopt=arguments.adopt, progress=progress)
+    options = {"adopt": arguments.adopt, "issue": arguments.issue} | _backends(arguments)
+    return api.update_rejections(config, progress=progress, **options)
 
 
 def _check(config: Config, arguments: argparse.Namespace, progress: Progress) -> Report:

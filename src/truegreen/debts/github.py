@@ -30,6 +30,7 @@ class GitHub:
         self._token = os.environ.get("GITHUB_TOKEN", "").strip()
         self._client: httpx.Client | None = None
         self._outage: Unreachable | None = None
+        self._is_visible = False
 
     def objection(self, item: str) -> str | None:
         number = normalised(item)
@@ -39,7 +40,7 @@ class GitHub:
         if self._outage:
             raise self._outage
         try:
-            return self._read(self._fetch(number))
+            return self._read(self._fetch(f"/issues/{int(number)}"))
         except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError, ImportError) as error:
             reason = Masker([self._token]).mask(str(error) or type(error).__name__)
             self._outage = Unreachable(f"GitHub gave no usable answer: {reason}")
@@ -49,8 +50,8 @@ class GitHub:
         if self._client:
             self._client.close()
 
-    def _fetch(self, number: str) -> httpx.Response:
-        url = httpx.URL(f"{self._api.rstrip('/')}/repos/{self._repository}/issues/{int(number)}")
+    def _fetch(self, path: str) -> httpx.Response:
+        url = httpx.URL(f"{self._api.rstrip('/')}/repos/{self._repository}{path}")
         origin = (url.scheme, url.netloc)
         # A transferred issue and a renamed repository answer 301.
         for _ in range(_MAX_REDIRECTS + 1):
@@ -81,10 +82,24 @@ class GitHub:
         )
         return retrying(self._client.get, url)
 
+    def _require_repository(self) -> None:
+        """A 404 or 410 is about the issue only if the repository itself can be read.
+
+        GitHub answers 404 to everything in a private repository that the token cannot see, and
+        410 to everything once a version of its API is retired.
+        """
+        if not self._is_visible:
+            response = self._fetch("")
+            if response.status_code != 200:
+                raise ValueError(_describe_refusal(response))
+            self._is_visible = True
+
     def _read(self, response: httpx.Response) -> str | None:
         where = f"in {self._repository}"
+        if response.status_code in (404, 410):
+            self._require_repository()
         if response.status_code == 404:
-            return f"does not exist {where}, or GITHUB_TOKEN does not let it be seen"
+            return f"does not exist {where}"
         if response.status_code == 410:
             return f"was deleted {where}, or issues are switched off there"
         if response.status_code != 200:
@@ -121,4 +136,8 @@ def _describe_refusal(response: httpx.Response) -> str:
     spent = response.headers.get("x-ratelimit-remaining") == "0"
     if status == 429 or (status == 403 and (spent or "retry-after" in response.headers)):
         return f"status {status}, the rate limit is used up"
+    if status == 404:
+        return "status 404 for the repository; check its name, and GITHUB_TOKEN if it is private"
+    if status == 410:
+        return "status 410, this version of its API is retired; upgrade truegreen"
     return f"status {status}, check GITHUB_TOKEN" if status in (401, 403) else f"status {status}"

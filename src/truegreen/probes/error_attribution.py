@@ -1,4 +1,4 @@
-"""Which of the errors built during a call are behind its rejection, and which were swallowed."""
+"""Tells which of the errors built during a call are behind its rejection."""
 
 from __future__ import annotations
 
@@ -27,18 +27,33 @@ def begin() -> None:
     _recent.clear()
 
 
-def behind(error: BaseException | None, text: str) -> set[str]:
-    """The keys of the sites that built `error`, or whatever it wraps or quotes."""
+def forget_recent() -> None:
+    """Keep `begin` from holding on to these errors, and with them to every frame that they left."""
+    _recent.clear()
+
+
+def behind(error: BaseException | None, text: str) -> dict[str, tuple[str, ...]]:
+    """The `sites`, `wrappers` and `doubtful` sites of a rejection. An app's has no `error`."""
     recent = list(_recent)
-    linked = _wrapped(error)
     # An app's rejection is no exception, and a helper that returns nothing has not built it.
     is_from_a_site = error is not None and (
         id(error) in _earlier or any(built is error for _, built, _ in recent)
     )
-    keys = _trace(recent, linked, "" if is_from_a_site else text)
-    if not keys and recent and _could_stand_for(error, text, recent[-1][1]):
-        keys = _trace(recent, _wrapped(recent[-1][1]), "")
-    return keys
+    found = _trace(recent, _wrapped(error), "" if is_from_a_site else text)
+    if not found and recent:
+        # Nothing links the rejection to a site, so it may stand for the last error built.
+        last = recent[-1][1]
+        effect = _effect_of(last, error, text)
+        found = {} if effect == "dropped" else _trace(recent, _wrapped(last), "")
+        if effect == "unknown":
+            return {"sites": (), "doubtful": tuple(found)}
+    errors = [each for each in found.values() if isinstance(each, BaseException)]
+    wrappers = [
+        key
+        for key, each in found.items()
+        if isinstance(each, BaseException) and each is not errors[0]
+    ]
+    return {"sites": tuple(found), "wrappers": tuple(wrappers)}
 
 
 def text_of(value: object) -> str:
@@ -50,20 +65,25 @@ def text_of(value: object) -> str:
 
 def _trace(
     recent: list[tuple[str, object, tuple[object, ...]]], linked: set[int], quoted: str
-) -> set[str]:
-    """From the last error back: each is linked as an object, or else its text is passed on."""
-    keys = set()
+) -> dict[str, object]:
+    """The sites whose errors are `linked` as objects or `quoted` as text, with those errors.
+
+    The search goes from the last error back, and the result is in the order of building.
+    """
+    found = []
     for key, error, arguments in reversed(recent):
         texts = [text_of(error), *(each for each in arguments if isinstance(each, str))]
         quote = next((each for each in texts if len(each) >= _TELLING and each in quoted), None)
         if quote is None and id(error) not in linked:
             continue
-        keys.add(key)
+        found.append((key, error))
         linked |= _wrapped(error)
         # A text vouches for one error only, or sites that share a message would all be reached.
         quoted = quoted.replace(quote, "\0") if quote else quoted
         quoted += "".join(f"\0{_less_own_words(key, each)}" for each in texts)
-    return keys.union(*(_earlier[each][1] for each in linked if each in _earlier))
+    for error, keys in (_earlier[each] for each in linked if each in _earlier):
+        found += [(key, error) for key in sorted(keys)]
+    return dict(reversed(found))
 
 
 def _less_own_words(key: str, text: str) -> str:
@@ -74,14 +94,23 @@ def _less_own_words(key: str, text: str) -> str:
     return text
 
 
-def _could_stand_for(error: BaseException | None, text: str, last: object) -> bool:
-    """Unless the sources let another error out, a rejection is taken for the last one built."""
-    if text and text in text_of(last):
-        return True
+def _effect_of(last: object, error: BaseException | None, text: str) -> str:
+    """Whether the last error built led to the rejection: "answered", "dropped" or "unknown"."""
+    if len(text) >= _TELLING and text in text_of(last):
+        return "answered"
     step = error.__traceback__ if error else None
     while step and step.tb_frame.f_code.co_filename not in instrument.loaded:
         step = step.tb_next
-    return step is None
+    if step:
+        # The rejection is another error, which came out of the sources themselves.
+        return "dropped"
+    catch = getattr(last, "__traceback__", None)
+    if error and not (catch and catch.tb_frame.f_code.co_filename in instrument.loaded):
+        # An adapter outside the sources has put the error into its own words.
+        return "answered"
+    from .except_clauses import effect_of_catch
+
+    return effect_of_catch(last)
 
 
 def _wrapped(error: object) -> set[int]:

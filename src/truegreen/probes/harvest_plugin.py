@@ -19,7 +19,8 @@ from . import instrument
 from .project_code import explain, resolve
 
 # For each site, this many calls that stand alone, and as many with the calls before them.
-_CANDIDATES = 4
+# Any of them may be the one that the reference accepts.
+_CANDIDATES = 500
 _LONGEST_HISTORY = 50
 _LONGEST_TRIGGER = 10_000
 
@@ -87,8 +88,8 @@ class _Watcher:
 def _keep(shortest: list[list[str]], calls: list[str]) -> None:
     if calls not in shortest:
         shortest.append(calls)
-        shortest.sort(key=lambda each: (sum(map(len, each)), each))
-        del shortest[_CANDIDATES:]
+    if len(shortest) > _CANDIDATES:
+        shortest.remove(max(shortest, key=lambda each: (sum(map(len, each)), each)))
 
 
 def _first_text(*arguments: object, **named: object) -> object:

@@ -1,4 +1,4 @@
-"""Importing the project's modules with each error site made to report itself.
+"""Imports the project's modules with each error site rewritten to report what it builds.
 
 Unlike a tracer, this costs nothing until an error is built, sees every thread, and leaves room for
 a debugger or a coverage tool.
@@ -12,6 +12,7 @@ import os
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
 from importlib.util import MAGIC_NUMBER, source_hash
+from zlib import crc32
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,9 +24,21 @@ marks: dict[str, list[Any]] = {}
 loaded: set[str] = set()
 # Sites in loaded files that could not be told from their neighbours.
 unmarked: set[str] = set()
+# With coverage, the id of each block of code that has run since this was last cleared.
+blocks: set[int] = set()
 
 
-def install(given: dict[str, list[Any]], cache: str | None, record: Callable[..., None]) -> None:
+def block_id(path: str, line: int) -> int:
+    """Names the block that starts at a line of a file. Nearby lines have nearby ids."""
+    return crc32(os.fsencode(path)) % 2000 * 1_000_000 + line
+
+
+def install(
+    given: dict[str, list[Any]],
+    cache: str | None,
+    record: Callable[..., None],
+    with_coverage: bool = False,
+) -> None:
     """`record(key, error, arguments)` hears of each error that a site builds from now on."""
     marks.update(given)
     original = SourceFileLoader.get_code
@@ -34,7 +47,9 @@ def install(given: dict[str, list[Any]], cache: str | None, record: Callable[...
         path = os.path.realpath(loader.path)
         if path not in marks:
             return original(loader, name)
-        code, left_out = _compiled(loader.get_data(loader.path), loader.path, marks[path], cache)
+        first_block = block_id(marks[path][0][0].rpartition(":")[0], 0) if with_coverage else None
+        source = loader.get_data(loader.path)
+        code, left_out = _compiled(source, loader.path, marks[path], first_block, cache)
         loaded.add(loader.path)
         unmarked.update(left_out)
         return code
@@ -54,23 +69,28 @@ def install(given: dict[str, list[Any]], cache: str | None, record: Callable[...
     def raising(key: str, error: object) -> object:
         return calling(key, error if isinstance(error, type) else lambda: error)()
 
-    vars(builtins).update(__truegreen_calling__=calling, __truegreen_raising__=raising)
+    vars(builtins).update(
+        __truegreen_calling__=calling,
+        __truegreen_raising__=raising,
+        __truegreen_entered__=blocks.add,
+    )
     SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
 
 
 def _compiled(
-    source: bytes, path: str, sites: list[Any], cache: str | None
+    source: bytes, path: str, sites: list[Any], first_block: int | None, cache: str | None
 ) -> tuple[CodeType, list[str]]:
     rewriter = os.stat(os.path.join(os.path.dirname(__file__), "instrument_ast.py"))
     seal = source_hash(source + ascii((sites, rewriter.st_mtime, __debug__)).encode())
-    stored = os.path.join(cache or "", source_hash(MAGIC_NUMBER + os.fsencode(path)).hex())
+    name = source_hash(MAGIC_NUMBER + os.fsencode(f"{path} {first_block}")).hex()
+    stored = os.path.join(cache or "", name)
     with suppress(OSError), open(stored if cache else os.devnull, "rb") as file:
         data = file.read()
         if data[:8] == source_hash(seal + data[8:]):
             return marshal.loads(data[8:])  # type: ignore[no-any-return]
     from .instrument_ast import compile_marked
 
-    result = compile_marked(source, path, sites)
+    result = compile_marked(source, path, sites, first_block)
     if cache:
         # A torn file fails the seal, so it needs no atomic write.
         with suppress(OSError):

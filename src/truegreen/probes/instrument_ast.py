@@ -1,4 +1,4 @@
-"""Finding each site's expression in a module, and wrapping it in a call that reports it."""
+"""Rewrites a module's syntax tree so that its sites, and optionally its blocks, report running."""
 
 from __future__ import annotations
 
@@ -8,8 +8,13 @@ from types import CodeType
 from typing import Any, Iterator
 
 
-def compile_marked(source: bytes, path: str, marks: list[Any]) -> tuple[CodeType, list[str]]:
-    """The module's code, and the keys of the sites that were not found in it."""
+def compile_marked(
+    source: bytes, path: str, marks: list[Any], first_block: int | None = None
+) -> tuple[CodeType, list[str]]:
+    """The module's code, and the keys of the sites that were not found in it.
+
+    Given `first_block`, each block in a function also reports that number plus its line.
+    """
     tree = ast.parse(source, path)
     spans: dict[tuple[int, int | None], list[Any]] = {}
     for node in _around(tree, sorted(mark[1] for mark in marks)):
@@ -28,7 +33,29 @@ def compile_marked(source: bytes, path: str, marks: list[Any]) -> tuple[CodeType
             node.func = _wrapped("__truegreen_calling__", key, node.func)
         else:
             node.exc = _wrapped("__truegreen_raising__", key, node.exc)
+    if first_block is not None:
+        _add_coverage(tree, first_block, is_in_function=False)
     return compile(tree, path, "exec", dont_inherit=True), left_out
+
+
+def _add_coverage(node: ast.AST, first_block: int, is_in_function: bool) -> None:
+    """A block starts each body, and starts again after each `if`, which may have left the body."""
+    is_function = isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef))
+    is_in_function = is_function or (is_in_function and not isinstance(node, ast.ClassDef))
+    for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+        children = getattr(node, field, [])
+        for child in children:
+            _add_coverage(child, first_block, is_in_function)
+        if not (is_in_function and children and isinstance(children[0], ast.stmt)):
+            continue
+        # A docstring has to stay the first statement.
+        start = int(is_function and ast.get_docstring(node, clean=False) is not None)  # type: ignore[arg-type]
+        for at in reversed(range(start, len(children))):
+            if at == start or isinstance(children[at - 1], ast.If):
+                number = ast.Constant(first_block + children[at].lineno)
+                call = ast.Call(ast.Name("__truegreen_entered__", ast.Load()), [number], [])
+                statement = ast.copy_location(ast.Expr(call), children[at])
+                children.insert(at, ast.fix_missing_locations(statement))
 
 
 def _around(tree: ast.AST, lines: list[int]) -> Iterator[ast.AST]:

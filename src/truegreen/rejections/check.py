@@ -67,7 +67,10 @@ def _check_head(config: Config, inventory: Inventory, head: str, progress: Progr
     gaps = inventory.gaps_by_head[head]
     # A file that cannot be read may hold the constants and callers that the others depend on.
     rows = [row for row in inventory.rows if row.head == head and (row.stored or not gaps)]
-    findings = [*gaps, *idle_helpers(inventory.settings.heads[head].helpers, inventory.scans[head])]
+    findings = list(gaps)
+    for name in idle_helpers(inventory.settings.heads[head], inventory.scans[head]):
+        message = f"no call of the helper `{name}` was found"
+        findings.append(Finding("idle-helper", "note", message, fix="check `helpers`"))
     if not rows and not gaps:
         message, fix = f"no error site was found in {head}", "check `sources` and `helpers`"
         findings.append(Finding("no-sites", "unmeasured", message, fix=fix))

@@ -13,7 +13,11 @@ from truegreen.rejections.catalogue.entries import (
     CLAIM_FIELDS,
     Claim,
     Entry,
+    edit_kept_claims,
+    is_divergence,
+    is_same_input,
     is_unclassified,
+    kept_claims,
     parts,
     problems,
 )
@@ -25,9 +29,24 @@ from truegreen.rejections.triggers.attribution import Subject
 _MOST_LISTED = 10
 
 
-def add_trigger(row: SiteRow, trigger: str, endpoint: str | None = None) -> None:
-    """Claim that both sides reject `trigger`, at a site that has no class yet."""
-    _state(row.entry, Claim("rejection", trigger, endpoint))
+def set_trigger(row: SiteRow, claim: Claim) -> None:
+    """Claim that both sides reject a trigger, at a site that has no class yet."""
+    _state(row.entry, claim)
+
+
+def keep_trigger(row: SiteRow, claim: Claim) -> bool:
+    """Put a wrongly rejected input under `more_triggers`, unless the entry covers it already."""
+    own = [Claim("", x.get("trigger_query"), x.get("endpoint")) for x in parts(row.entry)]
+    if is_divergence(row.entry) or any(is_same_input(each, claim) for each in own):
+        return False
+    return edit_kept_claims(row.entry, add=claim)
+
+
+def file_divergence(row: SiteRow, claim: Claim, issue: int | str) -> None:
+    """Track a trigger of the entry as a divergence, without running it."""
+    part = _part_for(row.entry, claim, also=True)
+    _state(part, _completed(replace(claim, kind="divergence", tracking_issue=issue), part))
+    edit_kept_claims(row.entry, remove=claim)
 
 
 def is_open(row: SiteRow) -> bool:
@@ -39,11 +58,21 @@ def classify(
     config: Config, inventory: Inventory, row: SiteRow, claim: Claim, *, also: bool
 ) -> list[Finding]:
     """Refuses a claim that is malformed, or that is false on the subject."""
+    kept = kept_claims(row.entry, inventory.settings.heads[row.head])
+    if (
+        claim.kind == "divergence"
+        and claim.trigger is None
+        and kept
+        and not is_divergence(row.entry)
+    ):
+        # The input to track is the one that disagrees, not the entry's own.
+        claim, also = replace(claim, trigger=kept[0].trigger, endpoint=kept[0].endpoint), True
     part = _part_for(row.entry, claim, also)
     before = {name: part[name] for name in CLAIM_FIELDS if part.get(name)}
     claim = _completed(claim, part)
     _state(part, claim)
     row.entry.pop("previous_rationale", None)
+    edit_kept_claims(row.entry, remove=claim)
     inventory.cite(row, tuple(row.entry["evidence"].get("cited", ())))
     for problem in problems(row.entry, inventory.settings.heads[row.head]):
         fix = "see `truegreen rejections classify --help`"

@@ -1,8 +1,8 @@
 """A model proposes triggers; the subject and the reference decide which are kept."""
 
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
-from typing import Any, Self
+from contextlib import ExitStack
+from typing import Any
 
 from msgspec import Struct
 
@@ -10,21 +10,19 @@ from truegreen.core.config import Config
 from truegreen.core.findings import Detail, Finding, Outcome, Progress, Refusal, Report
 from truegreen.core.wording import clipped, counted
 from truegreen.rejections import draft_prompt
-from truegreen.rejections.backends import BackendAnswer
-from truegreen.rejections.backends.side import Side
 from truegreen.rejections.catalogue.entries import Claim
 from truegreen.rejections.catalogue.regenerate import Inventory, SiteRow
-from truegreen.rejections.classify import add_trigger, find_row, is_open
-from truegreen.rejections.parity import control_failure, wrong_rejection
+from truegreen.rejections.classify import find_row, is_open, set_trigger
+from truegreen.rejections.parity import wrong_rejection
 from truegreen.rejections.report_text import census, shown, with_source_lines
 from truegreen.rejections.settings import RejectionSettings
 from truegreen.rejections.sites import Site
-from truegreen.rejections.triggers.attribution import Subject
+from truegreen.rejections.triggers.attribution import Reach
+from truegreen.rejections.triggers.trial import LONGEST_TRIGGER, BackendDown, Trial
 from truegreen.rejections.update import edit_catalogue, nothing_written
 from truegreen.replies import ExtractError, Refused, ReplyError
 from truegreen.replies.errors import OutOfReplies
 
-_LONGEST_TRIGGER = 10_000
 _LONGEST_FEEDBACK = 300
 
 
@@ -43,13 +41,6 @@ class Drafter(Struct, frozen=True):
     announce: Callable[[str], None]
 
 
-class _Halt(Exception):
-    """The model or a backend is down, so the other sites would fare no better."""
-
-    def __init__(self, finding: Finding) -> None:
-        self.finding = finding
-
-
 def draft(
     config: Config,
     settings: RejectionSettings,
@@ -59,7 +50,7 @@ def draft(
 ) -> Report:
     if drafter.rounds < 1:
         raise Refusal("bad-usage", "the number of rounds must be at least 1")
-    inventory = Inventory(config.root, settings, progress)
+    inventory = Inventory(config, settings, progress)
     if inventory.gaps:
         return nothing_written(inventory.gaps)
     report = Report("rejections", "done", counts={"asked": 0, "drafted": 0})
@@ -68,22 +59,20 @@ def draft(
         try:
             # All are started first, so that a refusal comes before anything is sent.
             heads = dict.fromkeys(row.head for row in rows)
-            benches = {name: stack.enter_context(_Bench(config, inventory, name)) for name in heads}
-            for bench in benches.values():
-                bench.check_control(None)
+            trials = {name: stack.enter_context(Trial(config, inventory, name)) for name in heads}
+            for trial in trials.values():
+                trial.check_reference(None)
             if rows and drafter.destination:
                 files = counted(len({row.site.path for row in rows}), "file")
                 drafter.announce(f"sending source code from {files} to {drafter.destination}")
             for number, row in enumerate(rows, 1):
                 progress(f"drafting {number} of {len(rows)}: {row.site.key}")
                 report.counts["asked"] = number
-                attempt = _Attempt(benches[row.head], row.site, report.findings)
-                if claim := attempt.run(
-                    drafter, draft_prompt.describe(config.root, inventory, row)
-                ):
+                rounds = _SiteRounds(trials[row.head], row.site, report.findings)
+                if claim := rounds.run(drafter, draft_prompt.describe(config.root, inventory, row)):
                     _keep(config, settings, row, claim, report)
-        except _Halt as halt:
-            report.findings.append(halt.finding)
+        except BackendDown as down:
+            report.findings.append(down.finding)
     return _concluded(config, inventory, report, len(rows))
 
 
@@ -102,42 +91,11 @@ def _select(inventory: Inventory, names: Sequence[str], findings: list[Finding])
     return rows
 
 
-class _Bench:
-    """A head's two backends."""
-
-    def __init__(self, config: Config, inventory: Inventory, name: str) -> None:
-        self._head = head = inventory.settings.heads[name]
-        others = [each for each in head.endpoint_names if each != head.default_endpoint]
-        self.endpoints = [None, *others]
-        with ExitStack() as stack:
-            self.subject = stack.enter_context(Subject(config, inventory, name))
-            reference = Side(config, inventory.settings, name, "reference")
-            self.reference = stack.enter_context(closing(reference))
-            self._opened = stack.pop_all()
-
-    def check_control(self, endpoint: str | None) -> None:
-        control = self._head.control_for(endpoint or self._head.default_endpoint)
-        if control is None:
-            return
-        claim = Claim("rejection", control, endpoint)
-        if failure := control_failure(claim, [self.reference], "and so can confirm no trigger"):
-            raise _Halt(failure)
-
-    def details(self, answer: BackendAnswer) -> tuple[Detail, ...]:
-        return answer.details("reference", self.reference.masker)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self._opened.close()
-
-
-class _Attempt:
+class _SiteRounds:
     """The rounds spent on one site."""
 
-    def __init__(self, bench: _Bench, site: Site, findings: list[Finding]) -> None:
-        self._bench = bench
+    def __init__(self, trial: Trial, site: Site, findings: list[Finding]) -> None:
+        self._trial = trial
         self._site = site
         self._findings = findings
         self._tried: set[str] = set()
@@ -161,9 +119,11 @@ class _Attempt:
                 if self._is_settled or not triggers:
                     break
         except OutOfReplies as error:
-            raise _Halt(self._finding("not-drafted", "note", f"has no trigger: {error}")) from None
+            raise BackendDown(
+                self._finding("not-drafted", "note", f"has no trigger: {error}")
+            ) from None
         except ReplyError as error:
-            raise _Halt(self._unanswered(error)) from None
+            raise BackendDown(self._unanswered(error)) from None
         if len(failures) == drafter.rounds:
             self._findings.append(self._unanswered(failures[-1]))
         elif not self._is_settled:
@@ -180,43 +140,30 @@ class _Attempt:
             if trigger in self._tried:
                 continue
             self._tried.add(trigger)
-            if len(trigger) > _LONGEST_TRIGGER:
-                self._misses.append(f"an input may have at most {_LONGEST_TRIGGER:,} characters")
-            elif claim := self._reaching(trigger):
-                self._ask_reference(claim)
+            if len(trigger) > LONGEST_TRIGGER:
+                self._misses.append(f"an input may have at most {LONGEST_TRIGGER:,} characters")
+            elif self._trial.allows(trigger):
+                self._try(trigger)
+            else:
+                self._misses.append(f"{shown(Claim('', trigger))} is not allowed")
 
-    def _reaching(self, trigger: str) -> Claim | None:
-        subject, misses = self._bench.subject, []
-        for endpoint in self._bench.endpoints:
-            claim = Claim("rejection", trigger, endpoint)
-            reach = subject.reach(self._site, claim)
-            if reach.result == "reached":
-                return claim
-            finding = subject.finding(self._site, claim, reach)
-            if reach.answer.is_lasting:
-                raise _Halt(finding)
-            # The finding's text has had its secrets masked.
-            said = "".join(f": {each.text}" for each in finding.details[:1])
-            misses.append(f"{shown(claim)} {reach.reason}{clipped(said, _LONGEST_FEEDBACK)}")
-        self._misses.append(misses[0])
-        return None
-
-    def _ask_reference(self, claim: Claim) -> None:
-        answer = self._bench.reference.ask(claim)
-        if answer.verdict == "rejects":
-            self._bench.check_control(claim.endpoint)
-            self._confirmed.append(claim)
-        elif answer.verdict == "accepts":
-            self._findings.append(wrong_rejection(self._site, claim, self._bench.details(answer)))
-        elif answer.is_lasting:
-            message = "cannot be drafted: the reference gives no answer"
-            details = self._bench.details(answer)
-            raise _Halt(_at(self._site, "hard-error", "unmeasured", message, details))
-        else:
-            # In an outage, each further question to the model would be paid for in vain.
-            self._bench.check_control(claim.endpoint)
+    def _try(self, trigger: str) -> None:
+        trial = self._trial
+        claim = trial.aim_at(self._site, trigger)
+        if isinstance(claim, Reach):
+            details = claim.answer.details("subject", trial.subject.side.masker)
+            said = clipped("".join(f": {each.text}" for each in details[:1]), _LONGEST_FEEDBACK)
+            self._misses.append(f"{shown(Claim('', trigger))} {claim.reason}{said}")
+            return
+        answer = trial.ask_reference(claim)
+        if answer.verdict == "none":
             self._misses.append(f"{shown(claim)} reaches the error, but could not be confirmed")
             return
+        if answer.verdict == "rejects":
+            self._confirmed.append(claim)
+        else:
+            details = answer.details("reference", trial.reference.masker)
+            self._findings.append(wrong_rejection(self._site, claim, details))
         self._is_settled = True
 
     def _unanswered(self, error: ReplyError) -> Finding:
@@ -237,7 +184,7 @@ def _keep(
         # The catalogue may have been edited while the model thought.
         for each in fresh.rows:
             if (each.head, each.site.key) == (row.head, row.site.key) and is_open(each):
-                add_trigger(each, claim.trigger or "", claim.endpoint)
+                set_trigger(each, claim)
                 row.entry = each.entry
                 report.counts["drafted"] += 1
                 return [_at(each.site, "drafted", "note", f"is reached by {shown(claim)}")]

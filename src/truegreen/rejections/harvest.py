@@ -1,7 +1,8 @@
-"""Filling in triggers from the input that the project's own tests use."""
+"""`rejections harvest`: takes triggers from the input that the project's own tests use."""
 
 from collections.abc import Iterator, Sequence
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from truegreen.core.config import Config
@@ -9,29 +10,33 @@ from truegreen.core.findings import Detail, Finding, Progress, Report
 from truegreen.core.process import describe_exit
 from truegreen.core.secrets import Masker
 from truegreen.core.wording import counted
-from truegreen.rejections.catalogue.entries import Claim
-from truegreen.rejections.catalogue.regenerate import Inventory
-from truegreen.rejections.classify import add_trigger, is_open
+from truegreen.rejections.catalogue.entries import Claim, class_of
+from truegreen.rejections.catalogue.regenerate import Inventory, SiteRow
+from truegreen.rejections.classify import is_open, keep_trigger, set_trigger
 from truegreen.rejections.report_text import shown
 from truegreen.rejections.settings import HarvestSettings, RejectionSettings
 from truegreen.rejections.sites import Site
-from truegreen.rejections.triggers.attribution import Subject
 from truegreen.rejections.triggers.instrumented_tests import WatchedRun, watch_tests
+from truegreen.rejections.triggers.trial import BackendDown, Trial
 from truegreen.rejections.update import edit_catalogue, nothing_written
 
 # pytest's exit code when it ran to the end and a test failed.
 _TESTS_FAILED = 1
+# For each site.
+_MOST_WRONG = 5
 
 
-class _Unanswered(Exception):
-    """The subject is down, so no other candidate can be tried either."""
+class _Harvested(Struct):
+    # The reference rejects this too, or could not be asked.
+    agreed: Claim | None = None
+    wrong: list[Claim] = []
 
 
 def harvest(
     config: Config, settings: RejectionSettings, pytest_arguments: Sequence[str], progress: Progress
 ) -> Report:
     watches = _watches(config, settings)
-    inventory = Inventory(config.root, settings, progress)
+    inventory = Inventory(config, settings, progress)
     if inventory.gaps:
         return nothing_written(inventory.gaps)
     progress("running the tests")
@@ -40,19 +45,14 @@ def harvest(
     findings = list(_run_findings(run))
     if not run.calls:
         return nothing_written(findings)
-    claims: dict[tuple[str, str], Claim] = {}
+    results: dict[tuple[str, str], _Harvested] = {}
     for head in watches:
-        findings += _replay(config, inventory, head, run, claims, progress)
+        findings += _replay(config, inventory, head, run, results, progress)
 
     # The catalogue is read again, since it may have been edited while the tests ran.
     def fill_in(fresh: Inventory) -> list[Finding]:
-        notes = []
-        for row in fresh.rows:
-            if (claim := claims.get((row.head, row.site.key))) and is_open(row):
-                add_trigger(row, claim.trigger or "", claim.endpoint)
-                message = f"{row.site.key} is reached by {shown(claim)}"
-                notes.append(Finding("harvested", "note", message, row.site.path, row.site.line))
-        return notes
+        pairs = [(row, results.get((row.head, row.site.key))) for row in fresh.rows]
+        return [note for row, result in pairs if result for note in _store(row, result)]
 
     report = edit_catalogue(config, settings, fill_in, progress)
     count = sum(finding.code == "harvested" for finding in report.findings)
@@ -102,60 +102,93 @@ def _run_findings(run: WatchedRun) -> Iterator[Finding]:
         yield Finding("tests-failed", "note", "some of the project's tests failed", details=output)
 
 
+def _store(row: SiteRow, result: _Harvested) -> Iterator[Finding]:
+    site = row.site
+    # If the reference accepts all that reaches a site, one such input is the site's trigger.
+    if (claim := result.agreed or next(iter(result.wrong), None)) and is_open(row):
+        set_trigger(row, claim)
+        message = f"{site.key} is reached by {shown(claim)}"
+        yield Finding("harvested", "note", message, site.path, site.line)
+    for claim in result.wrong:
+        if keep_trigger(row, claim):
+            message = f"the reference accepts {shown(claim)}, so `parity` will be red ({site.key})"
+            yield Finding("disagreement-kept", "note", message, site.path, site.line)
+
+
 def _replay(
     config: Config,
     inventory: Inventory,
     head: str,
     run: WatchedRun,
-    claims: dict[tuple[str, str], Claim],
+    results: dict[tuple[str, str], _Harvested],
     progress: Progress,
 ) -> Iterator[Finding]:
-    """Adds to `claims` what reaches its site without the test's fixtures and patches."""
-    rows = [row for row in inventory.rows if row.head == head and is_open(row)]
-    sites = [row.site for row in rows if (head, row.site.key) in run.candidates]
-    if not sites:
+    """Run each candidate without its test's fixtures and patches, and add those that hold."""
+    rows = [
+        row
+        for row in inventory.rows
+        if row.head == head and (head, row.site.key) in run.candidates
+        if is_open(row) or class_of(row.entry) == "rejection"
+    ]
+    if not rows:
         return
-    settings = inventory.settings.heads[head]
-    others = [name for name in settings.endpoint_names if name != settings.default_endpoint]
-    with Subject(config, inventory, head) as subject:
-        trial = _Trial(subject, settings.harvest.separator or "", [None, *others])
-        for number, site in enumerate(sites, 1):
-            progress(f"{head}: replaying {number} of {len(sites)}")
+    with Trial(config, inventory, head, needs_reference=False) as trial:
+        replay = _Replay(trial)
+        for number, row in enumerate(rows, 1):
+            progress(f"{head}: replaying {number} of {len(rows)}")
+            site = row.site
             try:
-                claim = trial.best(site, run.candidates[head, site.key])
-            except _Unanswered as outage:
-                yield outage.args[0]
+                result = results[head, site.key] = replay.at(site, run.candidates[head, site.key])
+            except BackendDown as down:
+                yield down.finding
                 return
-            if claim:
-                claims[head, site.key] = claim
-            else:
+            if is_open(row) and not (result.agreed or result.wrong):
                 message = f"a test reaches {site.key}, but its input alone does not"
                 yield Finding("not-harvested", "note", message, site.path, site.line)
+    if replay.outage:
+        message = f"the reference was not asked, so wrong rejections may be missed: {replay.outage}"
+        yield Finding("reference-not-asked", "note", message)
 
 
-class _Trial:
-    def __init__(self, subject: Subject, separator: str, endpoints: list[str | None]) -> None:
-        self._subject = subject
-        self._separator = separator
-        self._endpoints = endpoints
+class _Replay:
+    def __init__(self, trial: Trial) -> None:
+        self._trial = trial
+        self._separator = trial.head.harvest.separator or ""
+        self._asks_reference = trial.head.reference is not None
+        # Why the reference could not be asked. Harvesting goes on with the subject alone.
+        self.outage: str | None = None
 
-    def best(self, site: Site, candidates: list[list[str]]) -> Claim | None:
-        """The shortest candidate that reaches the site, less the calls it can do without."""
+    def at(self, site: Site, candidates: list[list[str]]) -> _Harvested:
+        """The shortest candidate that reaches the site, and a few that are wrongly rejected."""
+        result = _Harvested()
         for calls in sorted(candidates, key=lambda each: (len(each), len("".join(each)), each)):
-            if claim := self._reaching(site, calls):
-                for at in reversed(range(len(calls) - 1)):
-                    fewer = calls[:at] + calls[at + 1 :]
-                    if shorter := self._reaching(site, fewer):
-                        calls, claim = fewer, shorter
-                return claim
-        return None
+            if result.agreed and (len(result.wrong) == _MOST_WRONG or not self._asks_reference):
+                break
+            if (claim := self._reaching(site, calls)) is None:
+                continue
+            if not self._is_wrong(claim):
+                result.agreed = result.agreed or self._shortened(site, calls, claim, False)
+            elif len(result.wrong) < _MOST_WRONG:
+                claim = self._shortened(site, calls, claim, True)
+                result.wrong += [claim] if claim not in result.wrong else []
+        return result
+
+    def _shortened(self, site: Site, calls: list[str], claim: Claim, is_wrong: bool) -> Claim:
+        """Drop the earlier calls that the trigger can do without."""
+        for at in reversed(range(len(calls) - 1)):
+            fewer = calls[:at] + calls[at + 1 :]
+            if (shorter := self._reaching(site, fewer)) and self._is_wrong(shorter) == is_wrong:
+                calls, claim = fewer, shorter
+        return claim
 
     def _reaching(self, site: Site, calls: list[str]) -> Claim | None:
-        for endpoint in self._endpoints:
-            claim = Claim("rejection", self._separator.join(calls), endpoint)
-            reach = self._subject.reach(site, claim)
-            if reach.result == "reached":
-                return claim
-            if reach.answer.is_lasting:
-                raise _Unanswered(self._subject.finding(site, claim, reach))
-        return None
+        trigger = self._separator.join(calls)
+        found = self._trial.aim_at(site, trigger) if self._trial.allows(trigger) else None
+        return found if isinstance(found, Claim) else None
+
+    def _is_wrong(self, claim: Claim) -> bool:
+        try:
+            return self._asks_reference and self._trial.ask_reference(claim).verdict == "accepts"
+        except BackendDown as down:
+            self._asks_reference, self.outage = False, down.finding.message
+            return False

@@ -1,4 +1,4 @@
-"""Putting every trigger to the subject and to the reference."""
+"""`rejections parity`: sends every trigger to the subject and to the reference."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,14 @@ from truegreen.core.findings import Detail, Finding, Outcome, Progress, Report, 
 from truegreen.core.wording import counted
 from truegreen.rejections.backends import BackendAnswer
 from truegreen.rejections.backends.side import Side
-from truegreen.rejections.catalogue.entries import Claim, problems, triggered_claims
+from truegreen.rejections.catalogue.entries import (
+    KEPT,
+    Claim,
+    is_divergence,
+    kept_claims,
+    problems,
+    triggered_claims,
+)
 from truegreen.rejections.catalogue.regenerate import Inventory
 from truegreen.rejections.catalogue.shards import Stored
 from truegreen.rejections.divergences import judge_divergences
@@ -34,6 +41,7 @@ _MEANINGS: dict[str, tuple[Outcome, str, str | None]] = {
         "is no longer rejected by the subject",
         "find input that still reaches the site, or run `update` if the site is gone",
     ),
+    "wrong_acceptance": ("fail", "is accepted, but the reference rejects it", "reject it too"),
     "divergence_confirmed": (
         "xfail",
         "is rejected, and the reference accepts it, as tracked",
@@ -67,14 +75,26 @@ class ParityCase(Struct):
 
     @property
     def verdict(self) -> str:
-        is_divergence = self.claim.kind == "divergence"
+        if self.claim.kind == KEPT:
+            return self._verdict_of_kept()
+        is_tracked = self.claim.kind == "divergence"
         if self.subject.verdict == "accepts":
-            return "divergence_resolved" if is_divergence else "stale_catalogue"
+            return "divergence_resolved" if is_tracked else "stale_catalogue"
         if "none" in (self.subject.verdict, self.reference.verdict):
             return "hard_error"
         if self.reference.verdict == "accepts":
-            return "divergence_confirmed" if is_divergence else "wrong_rejection"
-        return "divergence_closed" if is_divergence else "parity"
+            return "divergence_confirmed" if is_tracked else "wrong_rejection"
+        return "divergence_closed" if is_tracked else "parity"
+
+    def _verdict_of_kept(self) -> str:
+        """An item of `more_triggers` holds whenever the sides agree, so it outlives the fix."""
+        if "none" in (self.subject.verdict, self.reference.verdict):
+            return "hard_error"
+        if self.subject.verdict == self.reference.verdict:
+            return "parity"
+        if self.subject.verdict == "accepts":
+            return "wrong_acceptance"
+        return "divergence_confirmed" if is_divergence(self.stored.entry) else "wrong_rejection"
 
 
 def parity(config: Config, inventory: Inventory, progress: Progress) -> Report:
@@ -132,13 +152,18 @@ def _cases(
     for stored, site in entries:
         for problem in problems(stored.entry, head):
             findings.append(stored.finding("bad-entry", "fail", f"{stored.key}: {problem}"))
-        for claim in triggered_claims(stored.entry, head):
+        for claim in triggered_claims(stored.entry, head) + kept_claims(stored.entry, head):
             cases.append(ParityCase(stored, site, claim, claim.endpoint or head.default_endpoint))
     return cases
 
 
 def _no_cases(message: str) -> Finding:
-    return Finding("no-cases", "unmeasured", message, fix="add one with `classify` or `harvest`")
+    return Finding(
+        "no-cases",
+        "unmeasured",
+        message,
+        fix="add one with `hunt --write`, `harvest` or `classify`",
+    )
 
 
 def _run(
@@ -197,7 +222,7 @@ def _without_the_reference(cases: Sequence[ParityCase], sides: Sequence[Side]) -
     """A trigger that the subject accepts is red whatever the reference would have said."""
     for case in cases:
         _ask_subject(case, sides[0])
-        if case.subject.verdict == "accepts":
+        if case.subject.verdict == "accepts" and case.claim.kind != KEPT:
             yield _finding(case, sides)
 
 
@@ -211,7 +236,7 @@ def _without_rejections(cases: Sequence[ParityCase]) -> list[ParityCase]:
     """Withdraw the agreements, and give the cases that still have something to report."""
     kept = [case for case in cases if case.verdict not in ("parity", "divergence_closed")]
     for case in cases:
-        if case.reference.verdict == "rejects":
+        if case.reference.verdict == "rejects" or case.verdict == "parity":
             case.reference = _NOT_ASKED
     return kept
 
@@ -243,6 +268,22 @@ def _finding(case: ParityCase, sides: Sequence[Side]) -> Finding:
     message = f"{shown(case.claim)} {meaning.format(silent=silent)} ({case.key})"
     code = case.verdict.replace("_", "-")
     return Finding(code, outcome, message, *case.place, fix, details=details)
+
+
+def wrong_rejections(
+    config: Config, inventory: Inventory, progress: Progress
+) -> tuple[list[ParityCase], list[Finding]]:
+    """The cases that `parity` would report as wrongly rejected, and what it could not measure."""
+    cases: list[ParityCase] = []
+    findings: list[Finding] = []
+    for name, entries in _entries_by_head(inventory).items():
+        if head := inventory.settings.heads.get(name):
+            own = _cases(entries, head, [])
+            findings += (
+                _run(config, inventory, name, own, progress) if own and head.reference else ()
+            )
+            cases += [case for case in own if case.verdict == "wrong_rejection"]
+    return cases, [each for each in findings if each.outcome == "unmeasured"]
 
 
 def _listed(head: str, case: ParityCase) -> dict[str, Any]:

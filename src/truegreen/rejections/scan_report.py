@@ -1,6 +1,7 @@
 """What `scan` looks at, and its report."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -16,6 +17,7 @@ from truegreen.rejections.sites import Scan, ScanSettings, Site, scan
 from truegreen.source.model import last_name
 
 _MOST_CALLERS = 3
+_FEWEST_HELPER_CALLS = 3
 
 
 def select(
@@ -64,13 +66,29 @@ def scan_gaps(head: str | None, found: Scan) -> Iterator[Finding]:
         )
 
 
-def idle_helpers(helpers: Sequence[str], found: Scan) -> Iterator[Finding]:
-    """A slip in a helper's name would leave out all its sites without a word."""
+def idle_helpers(settings: ScanSettings, found: Scan) -> list[str]:
+    """The listed helpers that nothing in the sources calls."""
     used = {last_name(site.error) for site in found.sites if site.kind == "helper"}
-    for name in helpers:
-        if last_name(name.strip()) not in used:
-            message, fix = f"no call of the helper `{name}` was found", "check `helpers`"
-            yield Finding("idle-helper", "note", message, fix=fix)
+    return [name for name in settings.helpers if last_name(name.strip()) not in used]
+
+
+def suggested_helpers(found: Scan) -> Iterator[Finding]:
+    """Functions that seem to raise whatever message they are given, and so hide many sites."""
+    listed = {last_name(site.error) for site in found.sites if site.kind == "helper"}
+    sites_in = Counter((site.path, site.function) for site in found.sites)
+    for site in found.sites:
+        name, calls = last_name(site.function), len(site.evidence.callers)
+        if name in listed or calls < _FEWEST_HELPER_CALLS or sites_in[site.path, site.function] > 2:
+            continue
+        takes_text = not site.fragments or "".join(site.fragments) != site.message
+        with_message = found.functions.calls_with_a_message(site.path, site.function)
+        if takes_text and with_message >= max(_FEWEST_HELPER_CALLS, calls / 2):
+            listed.add(name)
+            message = (
+                f"`{name}` is given its message by {counted(with_message, 'call')}, which count as"
+                f' one site; to tell them apart, set helpers = ["{name}"] or pass --helper {name}'
+            )
+            yield Finding("suggested-helper", "note", message, site.path, site.line)
 
 
 def list_sites(scans: Mapping[str | None, Scan], with_data: bool) -> Report:
@@ -81,6 +99,7 @@ def list_sites(scans: Mapping[str | None, Scan], with_data: bool) -> Report:
     counts = {"sites": len(sites), "files": len(files), "left_out": len(left_out)}
     summary = f"{counted(len(sites), 'site')} in {counted(len(files), 'file')}"
     notes = [Finding("no-site", "note", each.reason, each.path, each.line) for each in left_out]
+    notes += [each for found in scans.values() for each in suggested_helpers(found)]
     return Report(
         "rejections",
         "unmeasured" if gaps else "done",

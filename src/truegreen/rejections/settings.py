@@ -1,7 +1,9 @@
 """The `[rejections]` table."""
 
 import re
-from typing import Any
+from typing import Annotated, Any
+
+from msgspec import Meta
 
 from truegreen.core.config import Config, Section
 from truegreen.core.durations import Duration
@@ -42,20 +44,48 @@ class BackendSettings(TargetSettings, frozen=True):
         given = [kind for kind in ("call", "command") if getattr(self, kind)] + self.kinds
         if len(given) != 1:
             raise ValueError("a backend needs exactly one of call, command, app, serve and url")
-        if self.call:
-            wanted, fits = "exception types", all(isinstance(x, str) for x in self.rejects)
-        elif self.command:
-            wanted = "the exit codes, other than 0, that mean a rejection"
-            fits = bool(self.rejects) and all(x in range(1, 256) for x in self.rejects)
-        else:
-            wanted, fits = "statuses from 300 up", all(x in range(300, 600) for x in self.rejects)
-        if not fits:
-            raise ValueError(f"`rejects` must list {wanted}")
+        _check_rejects(self.rejects, given[0])
 
 
-class FunctionSettings(Section, frozen=True):
-    call: str
-    rejects: tuple[str, ...] = ()
+class CheckSettings(Section, frozen=True):
+    """A head's `guard` or `parses`: a Python function or a command."""
+
+    call: str | None = None
+    command: Command | None = None
+    rejects: tuple[str | int, ...] = ()
+
+    def __post_init__(self) -> None:
+        if (self.call is None) == (self.command is None):
+            raise ValueError("give exactly one of `call` and `command`")
+        _check_rejects(self.rejects, "call" if self.command is None else "command")
+
+
+def _check_rejects(rejects: tuple[str | int, ...], kind: str) -> None:
+    if kind == "call":
+        wanted, fits = "exception types", all(isinstance(x, str) for x in rejects)
+    elif kind == "command":
+        wanted = "the exit codes, other than 0, that mean a rejection"
+        fits = bool(rejects) and all(x in range(1, 256) for x in rejects)
+    else:
+        wanted, fits = "statuses from 300 up", all(x in range(300, 600) for x in rejects)
+    if not fits:
+        raise ValueError(f"`rejects` must list {wanted}")
+
+
+class HuntSettings(Section, frozen=True):
+    # Regular expressions. Input in which one is found is sent to neither side.
+    skip: tuple[str, ...] = ()
+    # For each process that a hunt starts; 0 for no limit.
+    max_memory_mb: Annotated[int, Meta(ge=0, le=2**30)] = 2048
+
+    def __post_init__(self) -> None:
+        for pattern in self.skip:
+            try:
+                re.compile(pattern)
+            except (re.error, OverflowError, RecursionError) as error:
+                raise ValueError(
+                    f"`skip` has a bad regular expression, {pattern!r}: {error}"
+                ) from None
 
 
 class HarvestSettings(Section, frozen=True):
@@ -71,8 +101,8 @@ class HeadSettings(ScanSettings, frozen=True):
     subject: BackendSettings | None = None
     reference: BackendSettings | None = None
     control: str | None = None
-    guard: str | FunctionSettings | None = None
-    parses: str | FunctionSettings | None = None
+    guard: str | CheckSettings | None = None
+    parses: str | CheckSettings | None = None
     # These three serve both backends, unless one has its own.
     reset: Command | None = None
     endpoints: dict[str, EndpointSettings] = {}
@@ -80,6 +110,7 @@ class HeadSettings(ScanSettings, frozen=True):
     # The endpoint of an entry that names none.
     endpoint: str | None = None
     harvest: HarvestSettings = HarvestSettings()
+    hunt: HuntSettings = HuntSettings()
 
     def __post_init__(self) -> None:
         if not self.sources:
@@ -88,7 +119,7 @@ class HeadSettings(ScanSettings, frozen=True):
             raise ValueError("say what a rejection is, with `errors` or the subject's `rejects`")
         if self.reference and self.reference.call and not self.reference.rejects:
             raise ValueError("the reference needs `rejects`, the exception types that it raises")
-        if self.guard and not self.guard_function.rejects:
+        if self.guard and not self.guard_check.rejects:
             raise ValueError("say how the guard rejects, with `errors` or its own `rejects`")
         self._check_endpoints()
         self._check_resets()
@@ -131,18 +162,18 @@ class HeadSettings(ScanSettings, frozen=True):
         return tuple(map(str, listed)) or self.errors
 
     @property
-    def guard_function(self) -> FunctionSettings:
-        return _function(self.guard, self.subject_errors)
+    def guard_check(self) -> CheckSettings:
+        return _check(self.guard, self.subject_errors)
 
     @property
-    def parses_function(self) -> FunctionSettings:
-        return _function(self.parses, ("Exception",))
+    def parses_check(self) -> CheckSettings:
+        return _check(self.parses, ("Exception",))
 
     def calls(self, function: str) -> bool:
         named = (
             self.subject and self.subject.call,
-            self.guard_function.call,
-            self.parses_function.call,
+            self.guard_check.call,
+            self.parses_check.call,
         )
         return any(f".{each}".replace(":", ".").endswith(f".{function}") for each in named if each)
 
@@ -178,7 +209,13 @@ def as_request(reset: Command | None) -> tuple[str, str] | None:
     return (found[1], found[2]) if found else None
 
 
-def _function(given: str | FunctionSettings | None, rejects: tuple[str, ...]) -> FunctionSettings:
-    if isinstance(given, FunctionSettings):
-        return FunctionSettings(given.call, given.rejects or rejects)
-    return FunctionSettings(given or "", rejects)
+def as_function(reset: Command | None) -> str | None:
+    """The name in a reset such as `module:function`."""
+    found = re.fullmatch(r"\s*([\w.]+:[\w.]+)\s*", reset) if isinstance(reset, str) else None
+    return found[1] if found else None
+
+
+def _check(given: str | CheckSettings | None, rejects: tuple[str, ...]) -> CheckSettings:
+    if isinstance(given, CheckSettings):
+        return CheckSettings(given.call, given.command, given.rejects or rejects)
+    return CheckSettings(given or "", rejects=rejects)

@@ -1,6 +1,5 @@
 """Where the catalogue on disk is not what `update` would write, and why."""
 
-import codecs
 import json
 from collections import defaultdict
 from collections.abc import Iterator
@@ -21,7 +20,7 @@ def stale_files(inventory: Inventory) -> Iterator[Finding]:
     for name in names:
         lines = changes.get(name, [])
         details = (Detail("diff", "\n".join(lines)),) if lines else ()
-        cause = "the source has changed" if lines else _cause(name, catalogue.files[name])
+        cause = "the source has changed" if lines else _cause(name)
         message = f"this is not what `update` would write: {cause}"
         fix = _FIX
         if not catalogue.files:
@@ -52,9 +51,5 @@ def _as_json(value: object) -> object:
     return json.loads(json.dumps(value))
 
 
-def _cause(name: str, data: bytes) -> str:
-    if b"\r\n" in data:
-        return "it has CRLF line endings (`eol=lf` in .gitattributes keeps git from adding them)"
-    if data.startswith(codecs.BOM_UTF8):
-        return "it starts with a byte order mark"
+def _cause(name: str) -> str:
     return "the baseline can shrink" if name == BASELINE else "it was laid out or edited by hand"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from truegreen.core.config import Config
 from truegreen.core.files import write_atomic
-from truegreen.core.findings import Detail, Finding, Progress, Refusal, Report, no_progress
+from truegreen.core.findings import Detail, Finding, Progress, Report, no_progress
 from truegreen.core.wording import counted
 from truegreen.rejections.catalogue import shards
 from truegreen.rejections.catalogue.entries import written_fields
@@ -27,9 +27,10 @@ def edit_catalogue(
     return _rewrite(config, settings, edit, progress, lowers_ceiling=False)
 
 
-def update(config: Config, settings: RejectionSettings, adopt: bool, progress: Progress) -> Report:
-    edit: Edit = _adopt if adopt else lambda inventory: []
-    return _rewrite(config, settings, edit, progress, lowers_ceiling=True)
+def update(
+    config: Config, settings: RejectionSettings, edit: Edit | None, progress: Progress
+) -> Report:
+    return _rewrite(config, settings, edit or (lambda _: []), progress, lowers_ceiling=True)
 
 
 def nothing_written(gaps: list[Finding]) -> Report:
@@ -45,13 +46,13 @@ def _rewrite(
     lowers_ceiling: bool,
 ) -> Report:
     with exclusively(config.root):
-        inventory = Inventory(config.root, settings, progress)
+        inventory = Inventory(config, settings, progress)
         if inventory.gaps:
             return nothing_written(inventory.gaps)
         notes = edit(inventory)
         if unmeasured := [each for each in notes if each.outcome == "unmeasured"]:
             return nothing_written(unmeasured)
-        written = write(inventory) + (lowers_ceiling and _lower_ceiling(inventory))
+        written = write(inventory) + (lowers_ceiling and _write_ceiling(inventory))
     tally = census(inventory.rows)
     added = sum(row.stored is None for row in inventory.rows)
     tally.counts.update(added=added, dropped=len(inventory.dropped), written=written)
@@ -69,23 +70,14 @@ def _rewrite(
     )
 
 
-def _adopt(inventory: Inventory) -> list[Finding]:
-    if inventory.has_baseline:
-        path = inventory.catalogue.path_of(shards.BASELINE)
-        message, fix = "there is a baseline already, and it only shrinks", "classify the new sites"
-        raise Refusal("already-adopted", message, path=path, fix=fix)
-    inventory.has_baseline = True
-    for row in inventory.rows:
-        row.in_baseline = True
-    return []
-
-
-def _lower_ceiling(inventory: Inventory) -> bool:
-    ceiling = ceiling_of(inventory.catalogue)
-    lowered = ceiling.lowered(count_divergences(inventory))
-    if lowered < ceiling.limit:
-        write_atomic(inventory.catalogue.folder / shards.CEILING, shards.render_ceiling(lowered))
-    return lowered < ceiling.limit
+def _write_ceiling(inventory: Inventory) -> bool:
+    """Lower the ceiling to the count, or write the first one if adoption asks for it."""
+    ceiling, count = ceiling_of(inventory.catalogue), count_divergences(inventory)
+    limit = count if inventory.needs_first_ceiling else ceiling.lowered(count)
+    is_new = inventory.needs_first_ceiling or limit < ceiling.limit
+    if is_new:
+        write_atomic(inventory.catalogue.folder / shards.CEILING, shards.render_ceiling(limit))
+    return is_new
 
 
 def _as_text(stored: shards.Stored) -> str:

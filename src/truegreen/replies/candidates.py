@@ -11,6 +11,7 @@ from typing import Any
 from msgspec import Struct
 
 from truegreen.replies import extents
+from truegreen.replies.block_quotes import BlockQuotes, unquoted
 from truegreen.replies.errors import Malformed
 from truegreen.replies.extents import CLOSING_TAG, FENCE, OPENING_TAG
 from truegreen.replies.value_reader import Flaw, ValueReader
@@ -75,18 +76,25 @@ class CandidateSearch:
         self.passed_over: set[str] = set()
         self._text = reply
         self._strict = strict
+        self._reply = reply
+        self._quotes = BlockQuotes(reply)
         self._reader = ValueReader(reply)
+        self._readers = self._reader, ValueReader(self._quotes.blanked)
         # Reads that may come to nothing are not tried again before here, so time stays linear.
         self._tried_to = 0
         # Apart, so that a quote left open in the reasoning does not hide a fence after it.
         self._fences_tried_to = 0
         self._last_line = reply.rstrip().rfind("\n") + 1
         position = self._lone_scalar(0)
-        while event := _EVENT.search(reply, position):
+        while event := _EVENT.search(self._quotes.blanked, position):
             position = self._handle(event)
 
     def _handle(self, event: re.Match[str]) -> int:
         """Each handler gives the position at which the scan goes on."""
+        # Only what starts in a block quote loses its markers: elsewhere they may be in a string.
+        is_quoted = self._quotes.hold(event.start())
+        self._text = self._quotes.blanked if is_quoted else self._reply
+        self._reader = self._readers[is_quoted]
         match event.lastgroup:
             case "value":
                 return self._prose_value(event.start())
@@ -230,7 +238,11 @@ class CandidateSearch:
     def _whole(self, enclosure: Enclosure, start: int, value: Any) -> int:
         if self._strict and self._reader.slip:
             return self._add_flawed(enclosure, start, self._reader.position, self._reader.slip)
-        return self._add(Candidate(enclosure, start, self._reader.position, value))
+        end = self._reader.position
+        if self._text is not self._reply and self._reader.slip:
+            # A string that runs over several lines has been read with blanks for the markers.
+            value = ValueReader(unquoted(self._reply[start:end]) + "\n").read(0)
+        return self._add(Candidate(enclosure, start, end, value))
 
     def _broken(self, enclosure: Enclosure, start: int, flaw: Flaw, marker: str = "") -> int:
         if flaw.position == len(self._text):

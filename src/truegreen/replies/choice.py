@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, Literal
 
 from truegreen.replies.candidates import Candidate, CandidateSearch, Enclosure
+from truegreen.replies.echoes import without_echoes
 from truegreen.replies.errors import (
     Ambiguous,
     ExtractError,
@@ -20,8 +21,12 @@ from truegreen.replies.keys import has_key
 Pick = Literal["first", "last", "only"]
 
 
-def choose(reply: str, keys: Collection[str], pick: Pick, strict: bool) -> Candidate:
+def choose(
+    reply: str, keys: Collection[str], pick: Pick, strict: bool, prompt: str = ""
+) -> Candidate:
     scan = CandidateSearch(reply, strict)
+    if prompt:
+        scan.candidates = without_echoes(reply, scan.candidates, keys, prompt)
     fenced = [each for each in scan.candidates if each.enclosure is Enclosure.JSON_FENCE]
     eligible = fenced or sorted(scan.candidates, key=lambda each: each.enclosure)
     whole = [each for each in eligible if not each.problem]

@@ -1,6 +1,7 @@
 """One chat completion: the request, and what each kind of answer means."""
 
 import json
+import re
 import time
 from contextlib import suppress
 from datetime import UTC
@@ -23,6 +24,11 @@ from truegreen.replies.errors import (
 )
 
 _CONNECT_TIMEOUT = 10
+# Services have their own words for a reply that did not end by itself, such as Mistral's
+# `model_length` and DeepSeek's `insufficient_system_resource`.
+_OUT_OF_TOKENS = re.compile("length|max_?(?:output_)?tokens|context|token_limit")
+_FILTERED = re.compile("filter|safety|sensitive|recitation|blocklist|prohibited|refusal|guardrail")
+_BROKEN_OFF = re.compile("error|insufficient|abort|cancel|timeout|incomplete|malformed")
 
 
 def ask(url: str, key: str, request: dict[str, Any], timeout: float) -> str:
@@ -44,15 +50,10 @@ def _post(
     if key:
         headers["Authorization"] = f"Bearer {key}"
     deadline = time.monotonic() + timeout
-    with httpx.stream(
-        "POST",
-        url,
-        content=json.dumps(request),
-        headers=headers,
-        timeout=httpx.Timeout(timeout, connect=min(timeout, _CONNECT_TIMEOUT)),
-        # A prompt for a model on this machine must not leave it through a proxy.
-        trust_env=not is_loopback(httpx.URL(url).host),
-    ) as response:
+    with (
+        _client(url, timeout) as client,
+        client.stream("POST", url, content=json.dumps(request), headers=headers) as response,
+    ):
         body = bytearray()
         for chunk in response.iter_bytes():
             body += chunk
@@ -62,6 +63,19 @@ def _post(
             if len(body) > MAX_FILE_BYTES:
                 raise AdapterError(f"the answer is past the limit of {MAX_FILE_BYTES >> 20} MiB")
     return response, bytes(body)
+
+
+def _client(url: str, timeout: float) -> httpx.Client:
+    limits = httpx.Timeout(timeout, connect=min(timeout, _CONNECT_TIMEOUT))
+    try:
+        # A prompt for a model on this machine must not leave it through a proxy.
+        return httpx.Client(timeout=limits, trust_env=not is_loopback(httpx.URL(url).host))
+    except ImportError:
+        problem = "a proxy variable names a SOCKS proxy; install `httpx[socks]`, or unset it"
+    except (ValueError, OSError, httpx.InvalidURL):
+        problem = "a proxy or certificate variable, such as ALL_PROXY or SSL_CERT_FILE, is unusable"
+    # The client's own error would quote the proxy's password.
+    raise AdapterError(problem)
 
 
 class _Completion:
@@ -85,17 +99,21 @@ class _Completion:
         content = _field(message, "content")
         if refusal := _field(message, "refusal") or _joined(content, "refusal"):
             raise Refused(f"the model refused: {self._quoted(refusal)}")
-        if finish_reason == "content_filter":
-            raise Refused("a content filter stopped the reply")
-        if finish_reason == "error":
-            raise self._error("the reply broke off with an error")
         # Before the test for emptiness: reasoning can use up all tokens, and would do so again.
-        if finish_reason == "length":
-            raise Truncated("the reply is cut off at the token limit; raise max_tokens")
+        self._require_whole(str(finish_reason or "").lower())
         text = content if isinstance(content, str) else _joined(content, "text")
         if not text.strip():
             raise EmptyResponse(f"the service answered {self._response.status_code} with no reply")
         return text
+
+    def _require_whole(self, finish_reason: str) -> None:
+        named = f"({self._quoted(finish_reason)})"
+        if _FILTERED.search(finish_reason):
+            raise Refused(f"a content filter stopped the reply {named}")
+        if _OUT_OF_TOKENS.search(finish_reason):
+            raise Truncated(f"the reply is cut off at the token limit {named}; raise max_tokens")
+        if _BROKEN_OFF.search(finish_reason):
+            raise self._error(f"the reply broke off with an error {named}")
 
     def _error(self, error: Any) -> ServiceError:
         code, metadata = _field(error, "code"), _field(error, "metadata")

@@ -31,7 +31,8 @@ class Executor:
         self._options: dict[str, Any] = {"pick": pick, "strict": strict, "into": into}
 
     def run(self, prompt: str) -> Any:
-        plan = extract_json(reply_to(prompt, self.adapter), self._keys, **self._options)
+        reply = reply_to(prompt, self.adapter)
+        plan = extract_json(reply, self._keys, prompt=prompt, **self._options)
         if self._options["into"] is None:
             require_key(plan, self._keys)
             if plan in (None, {}, []):

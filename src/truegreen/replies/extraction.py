@@ -20,7 +20,13 @@ _FENCE = "```json\n"
 
 @overload
 def extract_json(
-    reply: str, keys: Collection[str] = (), *, pick: "Pick" = ..., strict: bool = ..., into: type[T]
+    reply: str,
+    keys: Collection[str] = (),
+    *,
+    pick: "Pick" = ...,
+    strict: bool = ...,
+    into: type[T],
+    prompt: str = ...,
 ) -> T: ...
 
 
@@ -32,6 +38,7 @@ def extract_json(
     pick: "Pick" = ...,
     strict: bool = ...,
     into: None = None,
+    prompt: str = ...,
 ) -> Any: ...
 
 
@@ -42,16 +49,18 @@ def extract_json(
     pick: "Pick" = "first",
     strict: bool = False,
     into: Any = None,
+    prompt: str = "",
 ) -> Any:
     """The JSON value that is a model's answer. Raises an `ExtractError` where none can be trusted.
 
     The answer is the first candidate with one of `keys` at its top level, or, if there is none,
     the first candidate. `strict` allows nothing but JSON. `into` validates and converts the value.
+    Given the `prompt`, JSON that the reply only quotes from it is passed over.
     """
     if pick not in _PICKS:
         raise ValueError(f"pick is {pick!r}, and must be one of {_PICKS}")
     keys = key_list(keys)
-    if into is None and (values := _plain_values(reply)):
+    if into is None and not prompt and (values := _plain_values(reply)):
         if len(values) == 1:
             return values[0]
         if pick == "first":
@@ -60,10 +69,10 @@ def extract_json(
 
     reply = reply.removeprefix("\ufeff")
     if into is None:
-        return choice.choose(reply, keys, pick, strict).value
+        return choice.choose(reply, keys, pick, strict, prompt).value
     from truegreen.replies import typed
 
-    return typed.convert(reply, keys, pick, strict, into)
+    return typed.convert(reply, keys, pick, strict, into, prompt)
 
 
 def _plain_values(reply: str) -> list[Any]:

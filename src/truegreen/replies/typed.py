@@ -1,7 +1,10 @@
 """`into=`: the answer as a dataclass, a msgspec struct, a pydantic model or the like."""
 
+import sys
 from collections.abc import Collection
-from typing import Any
+from contextlib import suppress
+from importlib import import_module
+from typing import Any, get_args, get_type_hints
 
 import msgspec
 from msgspec.inspect import type_info
@@ -14,9 +17,11 @@ from truegreen.replies.keys import require_key
 _FIELDS_SET = "model_fields_set"
 
 
-def convert(reply: str, keys: Collection[str], pick: Pick, strict: bool, into: Any) -> Any:
+def convert(
+    reply: str, keys: Collection[str], pick: Pick, strict: bool, into: Any, prompt: str
+) -> Any:
     telling = keys or _telling_fields(into)
-    chosen = choose(reply, telling, pick, strict)
+    chosen = choose(reply, telling, pick, strict, prompt)
     require_key(chosen.value, keys)
     result = _converted(reply, chosen, into)
     # Defaults would turn any other object into a plausible result. pydantic knows its own aliases.
@@ -29,10 +34,31 @@ def _converted(reply: str, chosen: Candidate, into: Any) -> Any:
     try:
         if hasattr(into, "__pydantic_validator__"):
             return _by_pydantic(into, chosen.value)
+        if _needs_pydantic(into, []):
+            return import_module("pydantic").TypeAdapter(into).validate_python(chosen.value)
         return msgspec.convert(chosen.value, into, str_keys=True, dec_hook=_by_pydantic)
     except (ValueError, RecursionError) as error:
         name = into.__name__ if isinstance(into, type) else into
         raise Invalid.at(reply, chosen.start, f"not a valid {name}: {error}") from error
+
+
+def _needs_pydantic(kind: Any, seen: list[object]) -> bool:
+    """Whether a type holds constraints that msgspec would pass over without a word.
+
+    msgspec hands pydantic's models to `_by_pydantic`, but builds its dataclasses itself, and
+    ignores its annotations.
+    """
+    if any(kind is each for each in seen) or hasattr(kind, "model_validate"):
+        return False
+    seen.append(kind)
+    library = type(kind).__module__.partition(".")[0]
+    if hasattr(kind, "__pydantic_validator__") or library in ("pydantic", "annotated_types"):
+        return "pydantic" in sys.modules
+    inner = list(get_args(kind))
+    if isinstance(kind, type):
+        with suppress(NameError):
+            inner += get_type_hints(kind, include_extras=True).values()
+    return any(_needs_pydantic(each, seen) for each in inner)
 
 
 def _telling_fields(into: Any) -> list[str]:

@@ -49,6 +49,9 @@ class Language(Protocol):
     def read(self, content: bytes, helpers: Sequence[str]) -> SourceModule:
         """Raises `Unparsable` or `TooComplex`."""
 
+    def literals(self, content: bytes) -> list[str]:
+        """The strings that a file spells out, as inputs to try. Raises `Unparsable`."""
+
     def link(self, modules: Mapping[str, SourceModule], project: SourceTree) -> Linker: ...
 
 

@@ -86,6 +86,8 @@ class SourceModule(Struct, array_like=True, gc=False):
     calls: dict[str, list[int]] = {}
     mentions: dict[str, list[int]] = {}
     builds: list[Build] = []
+    # Each reference, with the number of its calls that pass what looks like a message.
+    worded_calls: dict[str, int] = {}
 
     def every_import(self) -> list[tuple[str, tuple[str, str]]]:
         further = [(name, each) for name, others in self.reimports.items() for each in others]
@@ -94,6 +96,11 @@ class SourceModule(Struct, array_like=True, gc=False):
 
 def last_name(reference: str) -> str:
     return reference.rpartition(".")[2].rpartition(":")[2].rpartition("^")[2]
+
+
+def is_own_class(reference: str) -> bool:
+    """Whether this is the reference that `cls` stands for in a class method."""
+    return reference.endswith(":__init__")
 
 
 def with_aliases(names: Iterable[str], aliases: Mapping[str, list[str]]) -> set[str]:

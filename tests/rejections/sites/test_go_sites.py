@@ -44,11 +44,11 @@ def test_the_standard_library_has_the_sites_that_go_ast_finds(tmp_path):
         ('errors.New(("a" + x) + "b")', "a{}b", ("a", "b")),
         ('fmt.Errorf(prefix + "%d", x)', "calc: %d", ("calc: ",)),
         ("errors.New(texts.Bad)", "bad", ("bad",)),
-        ("errors.New(other.Bad)", "errors.New", ()),
+        ("errors.New(other.Bad)", "(text not known)", ()),
         ("errors.New(local)", "near", ("near",)),
         ('errors.New(fmt.Sprintf("at %d", x))', "at %d", ("at ",)),
         ("errors.New(describe(x))", "not {}", ("not ",)),
-        ('fmt.Errorf(x, "a value")', "fmt.Errorf", ()),
+        ('fmt.Errorf(x, "a value")', "(text not known)", ()),
     ],
 )
 def test_messages(scanned, call, message, fragments):

@@ -197,7 +197,7 @@ def test_every_raise_is_a_site_or_has_a_reason(scanned):
         (16, "Stop", "right"),
         (17, "make", "told"),
         (19, "Stop", "held"),
-        (22, "failure", "failure"),
+        (22, "failure", "(text not known)"),
     ]
     assert [each.line for each in found.left_out] == [8, 9, 10, 11, 16, 20]
     assert "`make` builds" in found.left_out[3].reason
@@ -238,7 +238,7 @@ def test_a_raise_is_a_site_unless_all_that_it_may_call_builds_a_known_error(scan
             raise x.failure()
         """
     )
-    assert messages(found) == ["known", "failure"]
+    assert messages(found) == ["known", "(text not known)"]
 
 
 def test_a_value_that_every_branch_replaces_is_no_message(scanned):

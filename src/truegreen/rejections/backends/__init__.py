@@ -1,4 +1,4 @@
-"""Ways to put a trigger to a subject or a reference."""
+"""Ways to send a trigger to a subject or a reference."""
 
 from typing import Literal, Protocol
 
@@ -19,10 +19,19 @@ class BackendAnswer(Struct, frozen=True):
     text: str = ""
     # A traceback, or the end of a log.
     output: str = ""
-    # The keys of the sites that built the error. `None` where only the text can tell.
+    # The keys of the sites behind the error, in the order in which they ran. `None` if the backend
+    # is not instrumented, so that only the text can tell.
     sites: tuple[str, ...] | None = None
-    # Sites that could not be watched, for which the text has to do even so.
+    # Those of `sites` that wrapped an earlier site's error in one of their own.
+    wrappers: tuple[str, ...] = ()
+    # Sites whose error was caught, where nothing shows whether it led to the rejection.
+    doubtful: tuple[str, ...] = ()
+    # Sites that could not be instrumented, and so have to be recognised by the text.
     unwatched: tuple[str, ...] = ()
+    # The blocks of code that ran, if coverage was asked for. See `block_id`.
+    blocks: tuple[int, ...] = ()
+    # Set if the input itself broke the backend: it raised or exited wrongly, died, or hung.
+    failure: Literal["error", "death", "timeout"] | None = None
     # No later trigger will be answered either.
     is_lasting: bool = False
 
@@ -34,6 +43,19 @@ class BackendAnswer(Struct, frozen=True):
             for title, text in titled
             if text.strip()
         )
+
+
+class Limits(Struct):
+    """What one answer may cost. Backends read it for each trigger, so it may change in a run."""
+
+    seconds: float
+    # For each process that we start; 0 for no limit.
+    memory_mb: int = 0
+
+    def shell_prefix(self) -> str:
+        """Applies the memory limit to the rest of a shell line."""
+        # Unlike a limit on address space, this lets Go and the JVM reserve what they never use.
+        return f"ulimit -d {self.memory_mb * 1024} 2>/dev/null; " if self.memory_mb else ""
 
 
 class Backend(Protocol):

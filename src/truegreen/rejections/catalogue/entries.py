@@ -12,6 +12,8 @@ from truegreen.rejections.settings import HeadSettings
 Entry = dict[str, Any]
 
 CLASSES = ("rejection", "divergence", "internal")
+# The kind of claim that an item of `more_triggers` makes.
+KEPT = "agreement"
 CLAIM_FIELDS = (
     "class",
     "trigger_query",
@@ -21,7 +23,16 @@ CLAIM_FIELDS = (
     "tracking_issue",
     "since",
 )
-_FIELDS = ("head", "site", "message", *CLAIM_FIELDS, "previous_rationale", "also", "evidence")
+_FIELDS = (
+    "head",
+    "site",
+    "message",
+    *CLAIM_FIELDS,
+    "previous_rationale",
+    "also",
+    "more_triggers",
+    "evidence",
+)
 _DERIVED = ("head", "site", "message", "evidence")
 
 _NEEDS = {
@@ -52,6 +63,13 @@ class Claim(msgspec.Struct, frozen=True, omit_defaults=True):
         return fields
 
 
+class _KeptTrigger(msgspec.Struct, forbid_unknown_fields=True):
+    """An item of `more_triggers` that names its endpoint. Any other item is just a string."""
+
+    trigger_query: str
+    endpoint: str | None = None
+
+
 def is_unclassified(entry: Entry) -> bool:
     return entry.get("class") in (None, "", "unclassified")
 
@@ -59,6 +77,10 @@ def is_unclassified(entry: Entry) -> bool:
 def class_of(entry: Entry) -> str:
     kind: str = entry["class"] if entry.get("class") in CLASSES else "unclassified"
     return kind
+
+
+def is_divergence(entry: Entry) -> bool:
+    return any(part.get("class") == "divergence" for part in parts(entry))
 
 
 def written_fields(entry: Entry) -> Entry:
@@ -92,7 +114,53 @@ def triggered_claims(entry: Entry, head: HeadSettings) -> list[Claim]:
     ]
 
 
+def kept_claims(entry: Entry, head: HeadSettings) -> list[Claim]:
+    """The entry's `more_triggers`, less those that `problems` objects to.
+
+    Each claims only that the two sides agree, so it still holds once both accept it.
+    """
+    known = (None, *head.endpoint_names)
+    return [each for each in _kept(entry) or () if each.endpoint in known]
+
+
+def edit_kept_claims(entry: Entry, add: Claim | None = None, remove: Claim | None = None) -> bool:
+    """Change `more_triggers`, unless it is malformed. Returns whether anything changed."""
+    if (before := _kept(entry)) is None:
+        return False
+    after = [each for each in before if not (remove and is_same_input(each, remove))]
+    if add and not any(is_same_input(each, add) for each in after):
+        after.append(add)
+    if after == before:
+        return False
+    entry["more_triggers"] = [
+        {"trigger_query": x.trigger, "endpoint": x.endpoint} if x.endpoint else x.trigger
+        for x in after
+    ]
+    if not after:
+        del entry["more_triggers"]
+    return True
+
+
+def is_same_input(first: Claim, second: Claim) -> bool:
+    return (first.trigger, first.endpoint) == (second.trigger, second.endpoint)
+
+
+def _kept(entry: Entry) -> list[Claim] | None:
+    try:
+        items = msgspec.convert(entry.get("more_triggers", []), list[str | _KeptTrigger])
+    except msgspec.ValidationError:
+        return None
+    return [
+        Claim(KEPT, x) if isinstance(x, str) else Claim(KEPT, x.trigger_query, x.endpoint)
+        for x in items
+    ]
+
+
 def problems(entry: Entry, head: HeadSettings) -> Iterator[str]:
+    if (kept := _kept(entry)) is None:
+        yield "`more_triggers` must list strings, or objects with `trigger_query` and `endpoint`"
+    elif kept != kept_claims(entry, head):
+        yield "an item of `more_triggers` names an endpoint that the head does not have"
     yield from _unknown_fields(entry, _FIELDS)
     if not is_unclassified(entry):
         yield from _faults(entry, head)

@@ -6,14 +6,32 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from truegreen.core.config import Config
 from truegreen.core.findings import Finding, Progress, no_progress
 from truegreen.rejections.catalogue import shards
-from truegreen.rejections.catalogue.entries import Entry, in_order, is_unclassified
+from truegreen.rejections.catalogue.entries import (
+    Entry,
+    edit_kept_claims,
+    in_order,
+    is_divergence,
+    is_unclassified,
+    kept_claims,
+)
 from truegreen.rejections.catalogue.match_moved import follow, stored_evidence
 from truegreen.rejections.catalogue.shards import Catalogue, Stored
+from truegreen.rejections.catalogue.takeover import is_foreign
+from truegreen.rejections.misspelt_names import refuse_misspelt_names
 from truegreen.rejections.scan_report import scan_gaps
 from truegreen.rejections.settings import RejectionSettings
-from truegreen.rejections.sites import Scan, ScanSettings, Site, citations, scan, widened
+from truegreen.rejections.sites import (
+    UNKNOWN_MESSAGE,
+    Scan,
+    ScanSettings,
+    Site,
+    citations,
+    scan,
+    widened,
+)
 
 
 class SiteRow(msgspec.Struct, eq=False):
@@ -34,9 +52,12 @@ class SiteRow(msgspec.Struct, eq=False):
 
 
 class Inventory:
+    """Today's sites, each with the entry that it takes over from the catalogue on disk."""
+
     def __init__(
-        self, root: Path, settings: RejectionSettings, progress: Progress = no_progress
+        self, config: Config, settings: RejectionSettings, progress: Progress = no_progress
     ) -> None:
+        root = config.root
         self.settings = settings
         self.catalogue = Catalogue(root, settings.catalogue)
         self.scans: dict[str, Scan] = {}
@@ -48,11 +69,18 @@ class Inventory:
         self.rows = [self._row(*each, entries.get(at)) for at, each in enumerate(sites)]
         kept = set(entries.values())
         self.dropped = [each for each in self.catalogue.entries if each not in kept]
+        for each in self.dropped:
+            self._hand_on_kept_triggers(each)
         self.has_baseline = self.catalogue.baseline is not None
+        self.needs_first_ceiling = False
         self.gaps_by_head = {
             name: list(scan_gaps(name, found)) or list(self._filter_gaps(root, name))
             for name, found in self.scans.items()
         }
+        for name, head in settings.heads.items():
+            if not self.gaps_by_head[name]:
+                loses_entries = any(each.head == name for each in self.dropped)
+                refuse_misspelt_names(config, name, head, self.scans[name], loses_entries)
 
     @property
     def gaps(self) -> list[Finding]:
@@ -78,6 +106,20 @@ class Inventory:
         cited = citations(self.scans[row.head], prose, remembered) if isinstance(prose, str) else ()
         row.entry["evidence"] = msgspec.to_builtins(replace(row.site.evidence, cited=cited))
 
+    def _hand_on_kept_triggers(self, gone: Stored) -> None:
+        """Fixing a wrong rejection often removes its site. Its inputs move to the nearest entry."""
+        head = self.settings.heads.get(gone.head)
+        if not (kept := kept_claims(gone.entry, head) if head else []):
+            return
+        # A divergence would excuse them, should the bug come back.
+        heirs = [x for x in self.rows if x.head == gone.head and not is_divergence(x.entry)]
+        if heirs:
+            starts = [(f"{x.site.path}:{x.site.function}#", f"{x.site.path}:") for x in heirs]
+            nearness = [sum(map(gone.key.startswith, each)) for each in starts]
+            heir = heirs[nearness.index(max(nearness))]
+            for claim in kept:
+                edit_kept_claims(heir.entry, add=claim)
+
     def _filter_gaps(self, root: Path, name: str) -> Iterator[Finding]:
         """A slip in `errors` or `prefix` must not pass for the removal of every site."""
         head, found = self.settings.heads[name], self.scans[name]
@@ -95,10 +137,14 @@ class Inventory:
 
     def _row(self, head: str, site: Site, stored: Stored | None) -> SiteRow:
         entry = dict(stored.entry if stored else {})
-        entry.update(head=head, site=site.key, message=site.message)
+        # Where the text is not known, a stored entry may name the callee, which stays true.
+        is_kept = site.message == UNKNOWN_MESSAGE and entry.get("message") == site.error
+        entry.update(head=head, site=site.key, message=site.error if is_kept else site.message)
         row = SiteRow(head, site, entry, stored)
         row.in_baseline = stored is not None and stored.key in (self.catalogue.baseline or ())
         before = stored_evidence(stored) if stored else None
+        if stored and is_foreign(stored):
+            before = site.evidence
         if entry.get("class") == "internal":
             missing = ["the entry has no evidence that can be read"]
             row.widening = widened(before, site.evidence, self.scans[head]) if before else missing

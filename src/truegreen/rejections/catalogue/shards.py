@@ -1,5 +1,6 @@
 """Reading the catalogue's folder, and laying entries out as its files."""
 
+import codecs
 import json
 import os
 import re
@@ -83,7 +84,7 @@ class Catalogue:
         self._root = root
         names = sorted(os.listdir(self.folder)) if self.folder.exists() else []
         self.files = {
-            name: read_bytes(self.folder / name, self.path_of(name))
+            name: _normalised(read_bytes(self.folder / name, self.path_of(name)))
             for name in names
             # macOS leaves `._NAME` beside a file that it copies to a foreign disk.
             if name.endswith(".json") and not name.startswith("._")
@@ -118,6 +119,11 @@ class Catalogue:
             if not isinstance(entry.get("site"), str):
                 raise json_files.refusal(f"entry {number} has no `site`", shard.path)
         return [Stored(entry, shard) for entry in content.entries]
+
+
+def _normalised(data: bytes) -> bytes:
+    """Git and editors may add CRLF and a BOM, and neither makes a file out of date."""
+    return data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
 
 
 def _without_copies(entries: Iterable[Stored]) -> list[Stored]:

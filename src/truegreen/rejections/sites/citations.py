@@ -27,4 +27,4 @@ def broken_citation(found: Scan, name: str) -> str | None:
     uses = found.functions.uses(name)
     if not uses:
         return f"`{name}` no longer exists"
-    return None if any(uses) else f"nothing calls `{name}`"
+    return None if any(uses) or found.functions.is_used_outside(name) else f"nothing calls `{name}`"

@@ -8,10 +8,10 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from truegreen.rejections.sites.model import NoSite, Site, SiteEvidence
+from truegreen.rejections.sites.model import UNKNOWN_MESSAGE, NoSite, Site, SiteEvidence
 from truegreen.rejections.sites.program import Program
 from truegreen.rejections.sites.settings import ScanSettings
-from truegreen.source.model import Build, Symbol, last_name
+from truegreen.source.model import Build, Symbol, is_own_class, last_name
 from truegreen.source.templates import Template, Templates, fragments, is_known, shown
 
 _KINDS = {"call": "built", "built": "built", "helper": "helper"}
@@ -35,7 +35,7 @@ class SiteFinder:
             lineage, templates = self._type_of(path, build), _messages(path, build, texts)
             makers = () if lineage or templates else self._makers(path, build)
             if reason := self._why_not(build, lineage, templates, makers):
-                left_out.append(NoSite(path, build.line, reason))
+                left_out.append(NoSite(path, build.line, reason, self._unlisted(lineage)))
                 continue
             site = self._site(path, build, lineage, templates)
             repeats[site.key] += 1
@@ -48,11 +48,13 @@ class SiteFinder:
     ) -> Site:
         error = lineage[0] if lineage else _error_name(build)
         message = " | ".join(sorted(map(shown, filter(is_known, templates))))
-        message = message if templates else error
+        digest = sha256((message if templates else error).encode()).hexdigest()[:8]
+        if not templates:
+            message = error if lineage else UNKNOWN_MESSAGE
         function = self._program.modules[path].places[build.place].function
         guard, names = self._program.guard(path, build.place)
         return Site(
-            f"{path}:{function}#{sha256(message.encode()).hexdigest()[:8]}",
+            f"{path}:{function}#{digest}",
             path,
             function,
             build.line,
@@ -74,10 +76,14 @@ class SiteFinder:
         return sorted(found, key=attrgetter("line", "column"))
 
     def _find_factories(self, path: str) -> set[str]:
-        """The functions of a file that build an error without raising it."""
+        """The functions of a file that build an error without raising it.
+
+        `return cls(...)` does not make one: `raise Error.new("text")` is a site with its own text.
+        """
         if (module := self._program.modules.get(path)) is None:
             return set()
-        return {module.places[x.place].function for x in self._builds(path) if x.form in _KINDS}
+        built = [x for x in self._builds(path) if x.form in _KINDS and not is_own_class(x.callee)]
+        return {module.places[x.place].function for x in built}
 
     def _is_error(self, lineage: Sequence[str]) -> bool:
         if not self._errors.isdisjoint(lineage):
@@ -96,6 +102,10 @@ class SiteFinder:
         is_call = build.callee and build.form not in ("built", "helper")
         return self._program.linker.targets(path, build.callee) if is_call else ()
 
+    def _unlisted(self, lineage: Sequence[str]) -> str:
+        """The name of a type that `errors` filters out, or else nothing."""
+        return lineage[0] if self._errors and lineage and self._errors.isdisjoint(lineage) else ""
+
     def _why_not(
         self,
         build: Build,
@@ -111,8 +121,8 @@ class SiteFinder:
             return _BUILT_ELSEWHERE
         if makers and all(each.name in self._factories(each.path) for each in makers):
             return f"it raises an error that `{makers[0].name}` builds"
-        if self._errors and lineage and self._errors.isdisjoint(lineage):
-            return f"`{lineage[0]}` is not one of the listed error types"
+        if unlisted := self._unlisted(lineage):
+            return f"`{unlisted}` is not one of the listed error types"
         if self._prefix and not any(shown(each).startswith(self._prefix) for each in templates):
             return f"its message is not known to start with `{self._prefix}`"
         return None

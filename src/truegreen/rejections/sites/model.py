@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from truegreen.core.findings import Finding
 
+UNKNOWN_MESSAGE = "(text not known)"
+
 
 class SiteCaller(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """One call of a site's function, or one use of it as a value."""
@@ -46,7 +48,7 @@ class Site(Struct, frozen=True):
     kind: str
     # The error's type, or the function that builds it: `ValueError`, `fmt.Errorf`.
     error: str
-    # What the key hashes: the template or format string, or `error` where there is none.
+    # The template or format string. With none, the error's type, or else `UNKNOWN_MESSAGE`.
     message: str
     # The literal pieces that the error's text holds, in order. Empty if none is known.
     fragments: tuple[str, ...]
@@ -59,6 +61,8 @@ class NoSite(Struct, frozen=True):
     path: str
     line: int
     reason: str
+    # The error's type, if `errors` is what filters it out.
+    error: str = ""
 
 
 class FunctionIndex(Protocol):
@@ -69,6 +73,12 @@ class FunctionIndex(Protocol):
 
     def uses(self, name: str) -> list[bool]:
         """For each function called `name` or `Type.name`, whether another one uses it."""
+
+    def is_used_outside(self, name: str) -> bool:
+        """Whether a file of the project that was not scanned uses such a function."""
+
+    def calls_with_a_message(self, path: str, function: str) -> int:
+        """How many calls of the function pass a sentence, or a constant that may be one."""
 
 
 class Scan(Struct, frozen=True):

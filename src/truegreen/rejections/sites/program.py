@@ -1,12 +1,13 @@
 """The scanned files of one language, linked: who uses each function, and under which guards."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from operator import attrgetter
 
 from truegreen.rejections.sites.model import SiteCaller
-from truegreen.source.language import SourceTree, language
+from truegreen.rejections.sites.source_files import SourceFiles, files_naming
+from truegreen.source.language import SourceTree, language, language_name
 from truegreen.source.model import CALLED, SourceModule, Symbol, last_name
 
 # A file, a reference in it, whether that takes a function as a value, and the places that do.
@@ -42,6 +43,14 @@ class Program:
         ]
         found.sort(key=attrgetter("function", "as_value", "guard"))
         return tuple(found)
+
+    def calls_with_a_message(self, function: Symbol) -> int:
+        return sum(
+            self.modules[path].worded_calls.get(reference, 0)
+            for name in self.linker.aliases(function)
+            for path, reference, as_value, _ in self._uses_by_target(name).get(function, ())
+            if not as_value
+        )
 
     def _resolve(self, name: str) -> dict[Symbol, list[_Use]]:
         found = defaultdict(list)
@@ -83,8 +92,22 @@ class Program:
 
 
 class ProgramFunctions:
-    def __init__(self, programs: Sequence[Program]) -> None:
+    def __init__(self, programs: Sequence[Program], files: SourceFiles) -> None:
         self._programs = programs
+        self._files = files
+
+    def is_used_outside(self, name: str) -> bool:
+        others = list(files_naming(self._files.root, last_name(name)))
+        wider = [
+            Program(x.language, [*x.modules, *_written_in(x.language, others)], self._files)
+            for x in self._programs
+        ]
+        scanned = {path for program in self._programs for path in program.modules}
+        return any(ProgramFunctions(wider, self._files).uses(name, scanned))
+
+    def calls_with_a_message(self, path: str, function: str) -> int:
+        holding = (program for program in self._programs if path in program.modules)
+        return sum(each.calls_with_a_message(Symbol(path, function)) for each in holding)
 
     def exists(self, function: str) -> bool:
         path, _, name = function.rpartition(":")
@@ -95,7 +118,7 @@ class ProgramFunctions:
             for each in modules
         )
 
-    def uses(self, name: str) -> list[bool]:
+    def uses(self, name: str, defined_in: Container[str] | None = None) -> list[bool]:
         return [
             any(
                 each.function != f"{function.path}:{function.name}"
@@ -103,8 +126,12 @@ class ProgramFunctions:
             )
             for program in self._programs
             for function in program.functions.get(last_name(name), ())
-            if _is_named(function, name)
+            if _is_named(function, name) and (defined_in is None or function.path in defined_in)
         ]
+
+
+def _written_in(name: str, paths: Iterable[str]) -> list[str]:
+    return [path for path in paths if language_name(path) == name]
 
 
 def _is_named(function: Symbol, name: str) -> bool:

@@ -45,4 +45,4 @@ def _scan(root: Path, settings: ScanSettings) -> Scan:
         sites += found
         left_out += others
     findings = sorted(files.findings + (missing if paths else []), key=lambda each: each.place)
-    return Scan(sites, left_out, paths, findings, ProgramFunctions(list(programs.values())))
+    return Scan(sites, left_out, paths, findings, ProgramFunctions(list(programs.values()), files))

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct
@@ -48,6 +49,19 @@ def select_files(root: Path, sources: Sequence[str]) -> tuple[list[str], list[Fi
     return sorted(found), missing
 
 
+def files_naming(root: Path, word: str, first: Sequence[str] = ()) -> Iterator[str]:
+    """The project's source files, other than tests, that hold a word. `first` are tried first."""
+    whole_word = re.compile(rb"(?<!\w)%b(?!\w)" % re.escape(word.encode(errors="replace")))
+    for path in chain(first, _all_sources(root)):
+        with suppress(Refusal):
+            if whole_word.search(read_bytes(root / path, path)):
+                yield path
+
+
+def _all_sources(root: Path) -> Iterator[str]:
+    yield from select_files(root, ["."])[0]
+
+
 def _without_tests(paths: Iterable[str], asked_for: str) -> Iterator[str]:
     named = set(asked_for.split("/"))
     for path in paths:
@@ -62,7 +76,7 @@ class SourceFiles:
     """The scanned files, and any other file of the project that they turn out to rely on."""
 
     def __init__(self, root: Path, paths: Sequence[str], helpers: Sequence[str]) -> None:
-        self._root = root
+        self.root = root
         self.name = root.name
         self._helpers = helpers
         self.modules: dict[str, SourceModule] = {}
@@ -86,12 +100,12 @@ class SourceFiles:
 
     def _list_folder(self, folder: str) -> frozenset[str]:
         with suppress(OSError, ValueError):
-            return frozenset(filter(_may_be_named, os.listdir(f"{self._root}/{folder}")))
+            return frozenset(filter(_may_be_named, os.listdir(f"{self.root}/{folder}")))
         return frozenset()
 
     def content(self, path: str) -> bytes:
         try:
-            return read_bytes(f"{self._root}/{path}", path)
+            return read_bytes(f"{self.root}/{path}", path)
         except Refusal as refusal:
             cause = refusal.finding
             self.findings.append(Finding(cause.code, "unmeasured", cause.message, path))

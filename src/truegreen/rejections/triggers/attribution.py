@@ -1,4 +1,4 @@
-"""Whether a trigger reaches its own site."""
+"""Tells at which site the subject rejected a trigger."""
 
 from collections.abc import Sequence
 from typing import Literal, Self
@@ -7,13 +7,15 @@ from msgspec import Struct
 
 from truegreen.core.config import Config
 from truegreen.core.findings import Finding, Outcome
-from truegreen.rejections.backends import BackendAnswer
+from truegreen.core.wording import some_of
+from truegreen.rejections.backends import BackendAnswer, Limits
 from truegreen.rejections.backends.side import Side
 from truegreen.rejections.catalogue.entries import Claim
 from truegreen.rejections.catalogue.regenerate import Inventory
 from truegreen.rejections.report_text import shown
 from truegreen.rejections.sites import Site
 from truegreen.rejections.triggers import message_match
+from truegreen.source.model import last_name
 
 Result = Literal[
     "reached", "trigger-missed", "trigger-malformed", "trigger-ambiguous", "hard-error"
@@ -25,7 +27,11 @@ _FIXES: dict[Result, str] = {
     "trigger-ambiguous": "give the site a message of its own; one that only wraps is `internal`",
 }
 _ECHO = "holds the site's own message, so the answer may only be quoting it"
-_MOST_NAMED = 3
+_CAUGHT = "is rejected, but the site's error was caught, and nothing shows that it was the cause"
+_FIXES_BY_REASON = {
+    _ECHO: "use input without those words",
+    _CAUGHT: "put the error's message in the response, or set the status in the `except` clause",
+}
 
 
 class Reach(Struct, frozen=True):
@@ -36,23 +42,57 @@ class Reach(Struct, frozen=True):
 
 
 class Subject:
-    """A head's subject, started with its sites under watch."""
+    """A head's subject, started with its sites instrumented."""
 
-    def __init__(self, config: Config, inventory: Inventory, head: str) -> None:
-        self._sites = inventory.scans[head].sites
-        self._checks_parsing = bool(inventory.settings.heads[head].parses)
-        self._side = Side(config, inventory.settings, head, "subject", self._sites)
+    def __init__(
+        self,
+        config: Config,
+        inventory: Inventory,
+        head: str,
+        limits: Limits | None = None,
+        with_coverage: bool = False,
+    ) -> None:
+        settings = inventory.settings
+        self._sites = sites = inventory.scans[head].sites
+        self._by_key = {site.key: site for site in sites}
+        self._helpers = {last_name(each.strip()) for each in settings.heads[head].helpers}
+        self._checks_parsing = bool(settings.heads[head].parses)
+        self.side = Side(config, settings, head, "subject", sites, limits, with_coverage)
+
+    def is_well_formed(self, claim: Claim) -> bool:
+        return not self._checks_parsing or self.side.ask_parser(claim).verdict == "accepts"
+
+    def locate(self, trigger: str, answer: BackendAnswer) -> list[Site]:
+        """The sites behind a rejection. The first is the one that decided to reject."""
+        if answer.sites:
+            # A helper's own `raise` serves all its callers, and a wrapper only passes an error on.
+            sites = [self._by_key[key] for key in answer.sites]
+            return sorted(
+                sites,
+                key=lambda site: (
+                    last_name(site.function) in self._helpers,
+                    site.key in answer.wrappers,
+                    not site.fragments,
+                    0 if site.fragments else -sites.index(site),
+                ),
+            )
+        claim = Claim("rejection", trigger)
+        text = message_match.as_spelled(self._sites, answer.text)
+        fitting = message_match.fitting(self._sites, text)
+        sites = [x for x in fitting if self._attribute(x, claim, answer)[0] == "reached"]
+        # A wrapper puts its words before those of the error that it wraps.
+        return sorted(sites, key=lambda x: ("%w" in x.message, -text.find(x.fragments[0].strip())))
 
     def reach(self, site: Site, claim: Claim) -> Reach:
-        if self._checks_parsing and (parsed := self._side.ask_parser(claim)).verdict != "accepts":
+        if self._checks_parsing and (parsed := self.side.ask_parser(claim)).verdict != "accepts":
             if parsed.verdict == "none":
                 return Reach("hard-error", "got no answer from `parses`", parsed)
             return Reach("trigger-malformed", "is not well-formed, says `parses`", parsed)
-        answer = self._side.ask(claim)
+        answer = self.side.ask(claim)
         if claim.guard_values is not None and answer.verdict == "rejects":
             return Reach("trigger-missed", "is rejected before its guard_values are tried", answer)
         if claim.guard_values is not None and answer.verdict == "accepts":
-            answer = self._side.ask_guard(claim)
+            answer = self.side.ask_guard(claim)
         if answer.verdict == "none":
             return Reach("hard-error", "got no answer from the subject", answer)
         if answer.verdict == "accepts":
@@ -64,16 +104,18 @@ class Subject:
         is_false = reach.result in ("trigger-missed", "trigger-malformed")
         outcome: Outcome = "fail" if is_false else "unmeasured"
         message = f"the trigger {shown(claim)} of {site.key} {reach.reason}"
-        fix = "use input without those words" if reach.reason == _ECHO else _FIXES.get(reach.result)
+        fix = _FIXES_BY_REASON.get(reach.reason) or _FIXES.get(reach.result)
         if claim.kind == "divergence" and reach.answer.verdict == "accepts":
             fix = "the divergence is resolved: delete it from the catalogue"
-        details = reach.answer.details("subject", self._side.masker)
+        details = reach.answer.details("subject", self.side.masker)
         return Finding(reach.result, outcome, message, site.path, site.line, fix, details=details)
 
     def _attribute(self, site: Site, claim: Claim, answer: BackendAnswer) -> tuple[Result, str]:
         if answer.sites is not None and site.language == "python":
             if site.key in answer.sites:
                 return "reached", ""
+            if site.key in answer.doubtful:
+                return "trigger-ambiguous", _CAUGHT
             if site.key not in answer.unwatched:
                 return "trigger-missed", _elsewhere(answer.sites)
         return self._by_message(site, claim.trigger or "", answer.text)
@@ -92,7 +134,7 @@ class Subject:
         if others and message_match.fits(site, trigger):
             return "trigger-ambiguous", _ECHO
         if rivals := message_match.rivals(site, self._sites, text):
-            named = _some([each.key for each in rivals])
+            named = some_of([each.key for each in rivals])
             return "trigger-ambiguous", f"is rejected in words that also fit {named}"
         return "reached", ""
 
@@ -100,13 +142,10 @@ class Subject:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._side.close()
+        self.side.close()
 
 
 def _elsewhere(keys: Sequence[str]) -> str:
-    return f"is rejected at {_some(keys)} instead" if keys else "is rejected, but at no known site"
-
-
-def _some(keys: Sequence[str]) -> str:
-    more = f" and {len(keys) - _MOST_NAMED:,} more" if len(keys) > _MOST_NAMED else ""
-    return ", ".join(keys[:_MOST_NAMED]) + more
+    return (
+        f"is rejected at {some_of(keys)} instead" if keys else "is rejected, but at no known site"
+    )

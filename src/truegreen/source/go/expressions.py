@@ -102,6 +102,8 @@ class GoExpressions:
             self._build("helper", callee or self._syntax.text(function), node, arguments, True)
         elif builder in _BUILDERS:
             self._build("built", builder, node, arguments[:1], _BUILDERS[builder])
+        if any(each.type in STRINGS and " " in self._syntax.text(each) for each in arguments):
+            self.module.worded_calls[callee] = self.module.worded_calls.get(callee, 0) + 1
         return [*self._use(self.module.calls, unwrapped(function), callee), *arguments]
 
     def _build(self, form: Form, callee: str, call: Node, given: list[Node], formats: bool) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from truegreen.source.model import SourceModule
 from truegreen.source.python.linker import PythonLinker as link
 
-__all__ = ["SKIPPED_FOLDERS", "is_test", "link", "read"]
+__all__ = ["SKIPPED_FOLDERS", "is_test", "link", "literals", "read"]
 
 SKIPPED_FOLDERS = frozenset({"tests", "site-packages"})
 
@@ -20,3 +20,9 @@ def read(content: bytes, helpers: Sequence[str]) -> SourceModule:
     from truegreen.source.python.statements import read_module
 
     return read_module(content, helpers)
+
+
+def literals(content: bytes) -> list[str]:
+    from truegreen.source.python.string_literals import string_literals
+
+    return string_literals(content)

@@ -7,7 +7,7 @@ from typing import Any, TypeGuard
 
 from truegreen.source.flow import Flow, Test
 from truegreen.source.helpers import Helpers
-from truegreen.source.model import Build, Form, SourceModule, last_name
+from truegreen.source.model import Build, Form, SourceModule, is_own_class, last_name
 from truegreen.source.python.conditions import condition
 from truegreen.source.python.strings import Strings
 from truegreen.source.scope import LocalVariable
@@ -18,6 +18,7 @@ TOP_LEVEL = "<module>"
 DEFINED = "a definition"
 
 _MAY_BE_A_CLASS = re.compile(r"_*[A-Z]|\w*(?:error|exception)$").match
+_NAMES_A_MESSAGE = re.compile("MSG|MESSAGE|ERR").search
 _MESSAGE_KEYWORDS = frozenset(
     {"message", "msg", "detail", "description", "reason", "text", "error", "errors", "title"}
 )
@@ -71,6 +72,10 @@ class PythonExpressions:
             self.build("helper", callee, raised or node, node)
         elif raised or (name and _MAY_BE_A_CLASS(name)) or callee in self.module.types:
             self.build("raise" if raised else "call", callee, raised or node, node)
+        elif type(node.func) is ast.Name and is_own_class(callee):
+            self.build("call", callee, node, node)
+        if any(map(_is_worded, node.args)):
+            self.module.worded_calls[callee] = self.module.worded_calls.get(callee, 0) + 1
         rest = [self._use(self.module.calls, node.func, callee), *node.args]
         if callee in ("isinstance", "issubclass"):
             return [*rest[:2], *calls_among(node.args[1:])]
@@ -216,6 +221,19 @@ def _is_generic(node: ast.expr) -> TypeGuard[ast.Subscript]:
         return False
     name = last_name(dotted(node.value)).lstrip("_")
     return name[:1].isupper() and not name.isupper()
+
+
+def _is_worded(argument: Any) -> bool:
+    """Whether an argument looks like a message: several words, a template, or a constant."""
+    kind = type(argument)
+    if kind is ast.Constant:
+        return type(argument.value) is str and " " in argument.value
+    if kind is ast.BinOp:
+        return _is_worded(argument.left)
+    if kind is ast.Call:
+        return type(argument.func) is ast.Attribute and argument.func.attr == "format"
+    name = argument.id if kind is ast.Name else argument.attr if kind is ast.Attribute else ""
+    return kind is ast.JoinedStr or (name.isupper() and _NAMES_A_MESSAGE(name) is not None)
 
 
 def _message_keywords(call: ast.Call) -> list[ast.expr]:

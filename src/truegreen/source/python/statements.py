@@ -20,11 +20,17 @@ _NEVER_RETURNING = Helpers(["sys.exit", "os._exit", "assert_never"])
 
 
 def read_module(content: bytes, helpers: Sequence[str]) -> SourceModule:
+    statements = _Statements(helpers)
+    statements.block(parse(content).body)
+    return statements.expressions.module
+
+
+def parse(content: bytes) -> ast.Module:
     if (at := content.find(b"\0")) >= 0:
         raise Unparsable("it holds a NUL byte, as UTF-16 does", content.count(b"\n", 0, at) + 1)
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(content)
+            return ast.parse(content)
     except SyntaxError as error:
         raise Unparsable(error.msg, max(error.lineno or 1, 1)) from None
     except UnicodeError as error:
@@ -32,9 +38,6 @@ def read_module(content: bytes, helpers: Sequence[str]) -> SourceModule:
     except MemoryError:
         # This is how the parser reports that its stack overflowed.
         raise RecursionError from None
-    statements = _Statements(helpers)
-    statements.block(tree.body)
-    return statements.expressions.module
 
 
 class _Statements:

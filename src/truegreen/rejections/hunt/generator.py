@@ -1,0 +1,213 @@
+"""Decides which inputs to try next, from what the two sides made of the earlier ones."""
+
+from bisect import bisect_right, insort
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from itertools import pairwise
+from random import Random
+
+from truegreen.probes.instrument import block_id
+from truegreen.rejections.hunt.leads import Lead, own_words
+from truegreen.rejections.hunt.mutator import Mutator
+from truegreen.rejections.hunt.tokens import TokenKinds, tokens_of
+from truegreen.rejections.sites import Site
+from truegreen.rejections.triggers.trial import AnswerPair
+
+# These keep a long hunt's memory flat.
+_MOST_FEATURES = 100_000
+_MOST_REMEMBERED = 1_000_000
+_LONGEST_MUTANT = 2500
+_LITERAL_CHARACTERS = 20
+_NEARBY_LINES = 60
+_RECENT_AT_A_SITE = 20
+
+
+class _Shortest:
+    """For each feature, such as a block of code that ran, the shortest input that had it."""
+
+    def __init__(self) -> None:
+        self.by_feature: dict[Hashable, str] = {}
+        self.features: list[Hashable] = []
+        # The features that are blocks of code, in order.
+        self.blocks: list[int] = []
+        self._sizes: dict[Hashable, int] = {}
+
+    def offer(self, text: str, features: Iterable[Hashable]) -> list[Hashable]:
+        """Returns the features that are new."""
+        size, best = len(text), self._sizes.get
+        won = dict.fromkeys([each for each in features if size < best(each, size + 1)], text)
+        new = [each for each in won if each not in self._sizes]
+        if new and len(self.features) > _MOST_FEATURES:
+            return []
+        self.features += new
+        for each in new:
+            if isinstance(each, int):
+                insort(self.blocks, each)
+        self.by_feature.update(won)
+        self._sizes.update(dict.fromkeys(won, size))
+        return new
+
+
+class InputGenerator:
+    """A seeded stream of inputs. It depends on the answers that it is given, and never on time."""
+
+    def __init__(
+        self,
+        chance: Random,
+        mutator: Mutator,
+        kinds: TokenKinds,
+        sites: Sequence[Site],
+        site_words: Mapping[str, list[str]],
+        allows: Callable[[str], bool],
+    ) -> None:
+        self.skipped = 0
+        self._chance = chance
+        self._mutator = mutator
+        self._kinds = kinds
+        self._sites = sites
+        # What each mutant that is being tried was made from.
+        self._parents: dict[str, str] = {}
+        self._good: set[int] = set()
+        self._site_words = site_words
+        self._allows = allows
+        self._given: deque[str] = deque()
+        self._literals: deque[str] = deque()
+        self._unmutated: set[str] = set()
+        self._tried: set[int] = set()
+        # By the subject's behaviour, for inputs that the reference accepts and for all others.
+        self._valid, self._invalid = _Shortest(), _Shortest()
+        # By token, for inputs that the reference accepts. This stands in for its coverage.
+        self._by_token = _Shortest()
+        self._at_site: dict[str, deque[str]] = {}
+        self._settled: set[str | None] = set()
+        self._harmless: set[Hashable] = set()
+        self._costly: set[Hashable] = set()
+
+    def start_from(self, given: Sequence[str], literals: Sequence[str]) -> None:
+        """All `given` inputs are tried first. The literals then take half of each batch."""
+        self._given += given
+        self._literals += literals
+        self._unmutated.update(given, literals)
+
+    def batch(self, size: int) -> list[str]:
+        """Up to `size` inputs that were not tried before."""
+        found: list[str] = []
+        while self._given and len(found) < size:
+            self._admit(self._given.popleft(), found)
+        can_mutate = bool(self._valid.features or self._invalid.features)
+        # Long literals are slow to run and seldom new, so they get a smaller share.
+        budget = size * _LITERAL_CHARACTERS
+        while self._literals and len(found) < (size // 2 if can_mutate else size) and budget > 0:
+            budget -= len(self._literals[0])
+            self._admit(self._literals.popleft(), found)
+        for _ in range(4 * size if can_mutate or not found else 0):
+            if len(found) == size:
+                break
+            parent, text = self._mutant()
+            is_costly = self._costly and not self._costly.isdisjoint(_grams(tokens_of(text)))
+            is_taken = len(text) <= _LONGEST_MUTANT and not is_costly and self._admit(text, found)
+            if is_taken and hash(parent) in self._good:
+                self._parents[text] = parent
+        return found
+
+    def learn(self, pair: AnswerPair, leads: Sequence[Lead]) -> None:
+        text, subject, tokens = pair.trigger, pair.subject, tokens_of(pair.trigger)
+        grams, parent = _grams(tokens), self._parents.pop(text, None)
+        if {subject.failure, pair.reference.failure} & {"death", "timeout"}:
+            # Each hang costs as much as thousands of inputs, so avoid what was new in this one.
+            self._costly |= set(grams) - self._harmless
+            return
+        if len(self._harmless) < _MOST_REMEMBERED:
+            self._harmless.update(grams)
+        self._costly.difference_update(grams)
+        if subject.verdict == "none":
+            return
+        is_valid = pair.reference.verdict == "accepts"
+        features: Sequence[Hashable] = subject.blocks or _outcome(pair, leads)
+        new = (self._valid if is_valid and subject.verdict == "accepts" else self._invalid).offer(
+            text, features
+        )
+        if is_valid:
+            new += self._by_token.offer(text, pairwise(["", *self._kinds.of(tokens)]))
+            if subject.verdict == "accepts":
+                self._good.add(hash(text))
+            elif parent:
+                self._mutator.learn_provocation(tokens_of(parent), tokens)
+        is_seed = text in self._unmutated
+        if (is_seed and (is_valid or subject.verdict == "accepts")) or (is_valid and new):
+            self._mutator.learn(tokens)
+        for lead in leads:
+            if lead.site:
+                self._at_site.setdefault(lead.site, deque(maxlen=_RECENT_AT_A_SITE))
+                recent = self._at_site[lead.site]
+                if len(recent) < 3 or len(text) <= len(self._chance.choice(recent)) + 4:
+                    recent.append(text)
+            if lead.kind == "wrong-rejection":
+                self._settled.add(lead.site)
+
+    def _admit(self, text: str, found: list[str]) -> bool:
+        if hash(text) in self._tried:
+            return False
+        if len(self._tried) > _MOST_REMEMBERED:
+            self._tried.clear()
+        self._tried.add(hash(text))
+        if not self._allows(text):
+            self.skipped += 1
+            return False
+        found.append(text)
+        return True
+
+    def _mutant(self) -> tuple[str, str]:
+        """A parent and its mutant, mostly aimed at a site that has more to give."""
+        chance, parent = self._chance, None
+        site = chance.choice(self._sites) if self._sites else None
+        if site and site.key in self._settled and chance.random() < 0.8:
+            return self._mutant()
+        if site and chance.random() < 0.75:
+            parent = self._near(site)
+        parent = self._any() if parent is None else parent
+        if (
+            hash(parent) in self._good
+            and chance.random() < 0.45
+            and (text := self._mutator.provoke(parent))
+        ):
+            return parent, text
+        words = self._site_words[site.key] if site else ()
+        return parent, self._mutator.mutate(parent, words, self._any)
+
+    def _near(self, site: Site) -> str | None:
+        """An input that ran the code around the site, or that was rejected there."""
+        chance, rejected = self._chance, self._at_site.get(site.key)
+        if rejected and chance.random() < (0.1 if self._valid.blocks else 0.5):
+            return chance.choice(rejected)
+        # To reach a site any input will do, but a wrong rejection needs a valid one.
+        table = self._valid if rejected or chance.random() < 0.4 else self._invalid
+        own = block_id(site.path, site.line)
+        at = bisect_right(table.blocks, own) + chance.choice(
+            (-1, -1, -1, 0, 0, 0, -2, -2, 1, -3, -4)
+        )
+        if 0 <= at < len(table.blocks) and abs(table.blocks[at] - own) <= _NEARBY_LINES:
+            return table.by_feature[table.blocks[at]]
+        return None
+
+    def _any(self) -> str:
+        """Mostly an input that the reference accepts, since its mutants tend to be accepted too."""
+        draw = self._chance.random()
+        table = self._valid if draw < 0.4 else self._by_token if draw < 0.85 else self._invalid
+        for each in (table, self._valid, self._invalid):
+            if each.features:
+                return each.by_feature[self._chance.choice(each.features)]
+        return ""
+
+
+def _grams(tokens: Sequence[str]) -> list[Hashable]:
+    """The tokens, followed by each pair of neighbours."""
+    words = [token.strip() for token in tokens]
+    return [*words, *pairwise(words)]
+
+
+def _outcome(pair: AnswerPair, leads: Sequence[Lead]) -> list[Hashable]:
+    """What tells inputs apart where there is no coverage: the sites, and both sides' errors."""
+    answers = (pair.subject, pair.reference)
+    errors = [own_words(x.text, pair.trigger) if x.verdict == "rejects" else "" for x in answers]
+    return [*leads, tuple(errors)]
