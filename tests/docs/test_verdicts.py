@@ -57,6 +57,8 @@ def verdict_on(site, shown, live, command="curl localhost/things"):
         ({"a": 1}, {"data": {"a": 1}, "status": "ok"}, [RED]),
         ([], {"results": [], "total": 0}, [RED]),
         ([{"a": 1}], {"results": [{"a": 1}]}, [RED]),
+        ({"model_id": "large-v3"}, {"model_id": "tiny-v1"}, [RED]),
+        ('{"roles": ["admin", // may delete\n"viewer"]}', {"roles": ["viewer"]}, [RED]),
         ({"done": True}, {"done": False}, [RED]),
         ({"status": "enqueued"}, {"status": "queued"}, [RED]),
         ({"n": 1}, b"<p>Hello</p>", [RED]),

@@ -88,7 +88,7 @@ class Comparison:
         is_part = may_be_fragment(shown[0], live)
         if not (is_part or asked):
             return whole
-        misfits = [] if is_part else [whole]
+        misfits = []
         for part in [*asked, *(candidates(shown[0], live) if is_part else ())]:
             self._policy.ids.forget_since(bound)
             mismatch = self._json(shown, [part], whole.printed)
@@ -97,7 +97,7 @@ class Comparison:
             misfits += [mismatch] if type(part) is type(shown[0]) else []
         self._policy.ids.forget_since(bound)
         whole.lacks_items = is_part and could_be_in_empty_list(shown[0], live)
-        return min(misfits, key=_misfit, default=whole)
+        return min(misfits if is_part else [*misfits, whole], key=_misfit, default=whole)
 
     def headers(self, head: Head, response: Response) -> list[tuple[ShownHeader, str | None]]:
         """The shown headers that do not hold, each with its live value if it has one."""

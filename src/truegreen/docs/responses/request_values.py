@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote
 
 from truegreen.core.messages import Request, to_text
+from truegreen.docs.responses.find_ids import id_owner
 from truegreen.docs.responses.live_json import live_values
 
 _LONGEST_BODY = 2**20
@@ -46,7 +47,7 @@ class RequestValues:
     def _names(self, key: str, value: Any) -> bool:
         if isinstance(value, str) and len(value) >= _DISTINCTIVE:
             return value in self._texts or value in self._segments
-        is_id = key.lower().endswith("id") and type(value) in (int, str)
+        is_id = id_owner(key) is not None and type(value) in (int, str)
         return is_id and str(value) in self._segments
 
     @cached_property

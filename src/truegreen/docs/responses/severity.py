@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache, partial
 from itertools import combinations, islice
 from typing import Any, Literal
 
+from truegreen.docs.responses.find_ids import id_owner, reads_as_word
 from truegreen.docs.responses.json_diff import ABSENT, TYPE_NAMES, Difference
+from truegreen.docs.responses.json_layout import is_enumeration
 from truegreen.docs.responses.json_paths import Path
+from truegreen.docs.responses.parse import Shown
 from truegreen.docs.responses.request_values import RequestValues, is_placeholder, members
 
 # `wrong`: the page is wrong whatever data the server holds.
@@ -42,6 +46,8 @@ def sort_of(difference: Difference) -> Sort:
 
 def are_words(key: str, shown: str, live: str) -> bool:
     """Whether two texts read as choices from a fixed set, such as `enqueued` and `failed`."""
+    if (owner := id_owner(key)) is not None:
+        return reads_as_word(shown, owner) and reads_as_word(live, owner)
     if re.search(_CHOICE_KEY, key.lower()):
         word = r"[A-Za-z][A-Za-z_.-]{0,39}(?: [A-Za-z]+)?"
     elif re.search(_NAME_KEY, key.lower()):
@@ -52,19 +58,20 @@ def are_words(key: str, shown: str, live: str) -> bool:
 
 
 class Severities:
-    """Rates the differences between two lists of JSON values.
+    """Rates the differences between a shown response and the live JSON values.
 
     `sent` is the step's own request, and `earlier` are the writes that its page sent before it.
     """
 
     def __init__(
         self,
-        shown: list[Any],
+        shown: Shown,
         live: list[Any],
         sent: RequestValues,
         earlier: Sequence[RequestValues],
     ) -> None:
-        self._shown = shown
+        self._shown = shown.values or []
+        self._is_enumeration = cache(partial(is_enumeration, shown.body))
         self._sent = sent
         self._earlier = earlier
         self._is_stream = len(live) > 1
@@ -72,7 +79,7 @@ class Severities:
 
     def of(self, difference: Difference) -> Severity:
         path, sort = difference.path, sort_of(difference)
-        if self._is_in_sent_list(path):
+        if self._is_in_sent_list(path) or self._is_in_enumeration(path):
             return "wrong"
         if sort == "items":
             return "sample" if any(self._live(path[:-1])) else "data"
@@ -145,6 +152,11 @@ class Severities:
             return False
         lists = [self._shown_at(path[:end]), *self._live(path[:end])[:1]]
         return any(each and self._sent.sent_as(str(path[end - 1]), each) for each in lists)
+
+    def _is_in_enumeration(self, path: Path) -> bool:
+        """Whether `path` is an item of a list that names a fixed set of words, such as roles."""
+        is_item = len(path) > 1 and isinstance(path[-1], int) and any(self._live(path[:-1]))
+        return is_item and self._is_enumeration(path[:-1])
 
     def _is_in_other_kind(self, path: Path) -> bool:
         for end in range(1, len(path)):

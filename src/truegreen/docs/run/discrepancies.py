@@ -114,7 +114,7 @@ class Discrepancies:
         if not self._is_auto or mismatch.lacks_items:
             return ["data" if self._is_auto else "wrong"] * len(differences)
         sent = RequestValues(self._judgement.request)
-        rate = Severities(shown.values or [], mismatch.live, sent, self._earlier).of
+        rate = Severities(shown, mismatch.live, sent, self._earlier).of
         severities = list(map(rate, differences))
         # A key that is not shown is mentioned only as the likely new name of one that is missing.
         renamed = {

@@ -22,6 +22,7 @@ from truegreen.docs.model import (
 )
 from truegreen.docs.run.context import RunContext
 from truegreen.docs.run.hosts import Routing
+from truegreen.docs.run.lost_ids import lose_ids
 from truegreen.docs.run.prepare import PreparedStep, origins_of, request_as_written
 from truegreen.docs.run.static_checks import check_request, most_telling, unreadable_response
 from truegreen.docs.run.step_rules import covers_page, covers_step, with_rule
@@ -150,6 +151,7 @@ class PageLoop:
         if not isinstance(action, Step):
             return None
         withhold_outputs(action, self._shell, reason)
+        lose_ids(action, self._shell.ids, f"the command on line {action.line} is skipped")
         problem, steps = Skipped(recipe.options.skip or ""), recipe.steps
         result = self._new_result(action, recipe)
         result.state, result.problem = "skipped", problem
