@@ -36,8 +36,9 @@ def learn_docs(
     counts = {"runs": trials.count, "learned": decided, "suggested": len(added) - decided}
     summary = f"{counted(trials.count, 'run')} of {counted(len(steps), 'step')}; "
     if added:
-        suggested = counted(counts["suggested"], "commented suggestion")
-        summary += f"added {counted(decided, 'setting')} and {suggested} to {file.name}"
+        kinds = {"setting": decided, "commented suggestion": counts["suggested"]}
+        what = " and ".join(counted(count, kind) for kind, count in kinds.items() if count)
+        summary += f"added {what} to {file.name}"
     else:
         summary += f"nothing to add to {file.name}"
     extra = {"written": file.name if added else None, "diff": "\n".join(diff)}
