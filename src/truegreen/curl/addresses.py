@@ -1,9 +1,13 @@
 """From a command's URL words to the URLs that are requested."""
 
+import re
+from urllib.parse import quote
+
 from msgspec.structs import replace
 
 from truegreen.core.messages import to_bytes
 from truegreen.core.step_errors import Broken, Unsupported, quoted
+from truegreen.curl.globs import expand
 from truegreen.curl.options import Options
 from truegreen.curl.urls import Url, normalised, origin_of, parse_url, refuse_blanks, scheme_of
 
@@ -33,8 +37,6 @@ def expanded(word: str, options: Options) -> list[tuple[str, tuple[str, ...]]]:
     has_glob = "{" in word or "[" in word or "}" in word or "]" in word
     if not has_glob or "globoff" in options.flags:
         return [(word, ())]
-    from truegreen.curl.globs import expand
-
     return expand(word)
 
 
@@ -46,8 +48,6 @@ def requested_url(text: str, options: Options, query: str | None, upload: str) -
         path_as_is="path-as-is" in options.flags and query is None,
     )
     if upload and upload not in ("-", ".") and not url.query and url.path.endswith("/"):
-        from urllib.parse import quote
-
         url = parse_url(text, default_scheme=url.origin.scheme)
         name = upload.replace("\\", "/").rpartition("/")[2]
         url = replace(url, path=url.path + quote(to_bytes(name)), query=None)
@@ -55,8 +55,6 @@ def requested_url(text: str, options: Options, query: str | None, upload: str) -
 
 
 def _with_query(url: Url, query: str) -> Url:
-    import re
-
     refuse_blanks(query)
     query = re.sub("%[0-9a-fA-F]{2}", lambda found: normalised(found[0]), query)
     if url.query:

@@ -1,6 +1,7 @@
-"""What `-d` and its kin send."""
+"""The bodies that `-d`, `--json` and the other data options send."""
 
 from typing import Literal
+from urllib.parse import quote_plus
 
 from msgspec import Struct
 
@@ -46,8 +47,6 @@ def _piece(option: str, value: str, inputs: Inputs) -> bytes:
 
 def _encoded(value: str, inputs: Inputs) -> bytes:
     """`content`, `name=content` or `name@file`. The name is never encoded."""
-    from urllib.parse import quote_plus
-
     if "=" in value:
         name, _, text = value.partition("=")
         content = to_bytes(text)

@@ -10,10 +10,13 @@ from truegreen.core.step_files import NOWHERE, STDIN_NAMES, Files, Inputs
 from truegreen.curl.addresses import expanded, requested_url, url_words
 from truegreen.curl.arguments import split
 from truegreen.curl.bodies import Body, joined_data, joined_query
+from truegreen.curl.forms import form_body
+from truegreen.curl.globs import filled
 from truegreen.curl.headers import Line, default_lines, header_lines
 from truegreen.curl.options import Options, read_options, seconds
 from truegreen.curl.requests import Hop, build_request
 from truegreen.curl.urls import MAX_URLS, parse_url, too_many_urls
+from truegreen.curl.write_out import check_format
 
 STDOUT_NAMES = ("-", "/dev/stdout")
 STDERR_NAMES = ("%", "/dev/stderr")
@@ -121,8 +124,6 @@ def _addresses(options: Options, planned: int) -> list[tuple[int, str, tuple[str
 def _job(options: Options, inputs: Inputs) -> Job:
     job = Job(options, header_lines(options, inputs))
     if text := options.values.get("write-out"):
-        from truegreen.curl.write_out import check_format
-
         job.write_out = to_text(inputs.read_joined(text[1:])) if text[0] == "@" else text
         check_format(job.write_out)
     if "cookie" in options.lists or "cookie-jar" in options.values:
@@ -145,8 +146,6 @@ def _body_and_query(job: Job, inputs: Inputs) -> tuple[Body | None, str | None]:
     lists, flags = options.lists, options.flags
     query = joined_query(options.all("url-query"), inputs) if "url-query" in lists else None
     if "form" in lists:
-        from truegreen.curl.forms import form_body
-
         _refuse_beside("-F", options, ("data", "head"))
         types = (sent[1] if sent else "" for name, sent in job.lines if name == "content-type")
         stated = next(types, "multipart/form-data")
@@ -188,8 +187,6 @@ def _output(options: Options, index: int, url: str, chosen: tuple[str, ...]) -> 
         path = parse_url(url).path
         name = path.replace("\\", "/").rstrip("/").rpartition("/")[2] or "curl_response"
     elif chosen:
-        from truegreen.curl.globs import filled
-
         name = filled(name, chosen)
     folder = options.values.get("output-dir")
     return f"{folder}/{name}" if folder and name != "-" else name

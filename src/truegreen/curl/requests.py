@@ -1,6 +1,7 @@
 """One request of a transfer, with its headers in curl's order (lib/http.c)."""
 
 from binascii import b2a_base64
+from urllib.parse import unquote_to_bytes
 
 from msgspec import Struct
 
@@ -87,8 +88,6 @@ def _authorization(options: Options, url: Url, is_trusted: bool) -> str | None:
         )
     login = to_bytes(values.get("user", ":") if is_trusted else ":")
     if login[:1] == b":" and url.login is not None:
-        from urllib.parse import unquote_to_bytes
-
         name, colon, password = map(unquote_to_bytes, to_bytes(url.login).partition(b":"))
         login = name + b":" + (password if colon else login[1:])
     return None if login == b":" else "Basic " + b2a_base64(login, newline=False).decode()

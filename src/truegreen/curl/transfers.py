@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from time import perf_counter
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -11,12 +10,12 @@ from truegreen.core.message_text import request_head, response_head
 from truegreen.core.messages import Exchange, Origin, Request, Response, header
 from truegreen.core.step_errors import StepError, Unsupported
 from truegreen.core.step_files import NOWHERE, Files
+from truegreen.curl.cookies import Jar
 from truegreen.curl.invocation import STDERR_NAMES, STDOUT_NAMES, Invocation, Job, Transfer
 from truegreen.curl.outcomes import Outcome
+from truegreen.curl.redirects import allowed_redirects, next_hop, resolved
 from truegreen.curl.requests import Hop, build_request
-
-if TYPE_CHECKING:
-    from truegreen.curl.cookies import Jar
+from truegreen.curl.write_out import written_out
 
 # The last argument tells whether the request follows a redirect.
 Send = Callable[[Origin, Request, Transfer, bool], Response]
@@ -92,14 +91,12 @@ class _Session:
         return outcome
 
     def _loaded_jar(self, job: Job) -> "Jar":
-        from truegreen.curl.cookies import Jar
-
         jar = self._jar = self._jar or Jar()
         for content in job.cookie_files or ():
             jar.load(content, without_session="junk-session-cookies" in job.options.flags)
         return jar
 
-    def _exchange(self, transfer: Transfer, hop: Hop, jar: "Jar | None", outcome: Outcome) -> None:
+    def _exchange(self, transfer: Transfer, hop: Hop, jar: Jar | None, outcome: Outcome) -> None:
         job, url = transfer.job, hop.url
         is_redirect = bool(outcome.exchanges)
         host = _cookie_host(transfer, hop) if jar else ""
@@ -121,8 +118,6 @@ class _Session:
         options = transfer.job.options
         if options.flags.isdisjoint(("location", "follow")):
             return None
-        from truegreen.curl.redirects import allowed_redirects, next_hop, resolved
-
         if len(outcome.exchanges) > (allowed := allowed_redirects(options)):
             outcome.fail(TOO_MANY_REDIRECTS, f"Maximum ({allowed}) redirects followed")
             return None
@@ -152,8 +147,6 @@ class _Session:
                 f"curl: ({outcome.exit_code}) {outcome.error}\n".encode(errors="replace")
             )
         if job.write_out:
-            from truegreen.curl.write_out import written_out
-
             stdout, stderr = written_out(job.write_out, outcome)
             self.stdout.append(stdout)
             self.stderr.append(stderr)

@@ -1,6 +1,8 @@
 """URLs as libcurl reads them (lib/urlapi.c), which is not as `urllib.parse` does."""
 
+import re
 from functools import lru_cache
+from ipaddress import IPv6Address
 
 from msgspec import Struct
 
@@ -84,7 +86,6 @@ def scheme_of(text: str) -> str:
 
 def normalised(text: str) -> str:
     """With bytes outside printable ASCII percent-encoded, and every escape in capitals."""
-    import re
 
     def escaped(found: re.Match[str]) -> str:
         each = found[0]
@@ -138,8 +139,6 @@ def _port(text: str) -> int:
 
 
 def is_ipv6(text: str) -> bool:
-    from ipaddress import IPv6Address
-
     try:
         IPv6Address(text)
     except ValueError:

@@ -10,7 +10,7 @@ _NUMBERS = rb"x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|U[0-9a-fA-F]{1,8}"
 
 
 def ansi_c(text: str) -> str:
-    """bash keeps C strings, so a null ends the text."""
+    """The text of `$'..'`. bash keeps C strings, so a null ends it."""
     return to_text(_unescaped(text, rb"""[0-7]{1,3}|['"?c]""").partition(b"\0")[0])
 
 

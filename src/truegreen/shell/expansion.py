@@ -25,7 +25,7 @@ class Expander:
         self._room = MAX_EXPANDED
 
     def arguments(self, words: Iterable[Word]) -> list[str]:
-        """As for a command: what an unquoted variable holds is split at blanks."""
+        """Expand a command's words. The value of an unquoted variable is split at blanks."""
         arguments = []
         for word in words:
             if not isinstance(word, str):
@@ -37,7 +37,7 @@ class Expander:
         return arguments
 
     def text(self, word: Word) -> str:
-        """As for an assignment or a here-document: one string."""
+        """Expand a word into one string, as for an assignment or a here-document."""
         if isinstance(word, str):
             return self._literal(word)
         return "".join(self._parts(word))
@@ -65,7 +65,7 @@ class Expander:
         return ["".join(field) for field in fields if field]
 
     def _with_fallbacks(self, word: list[Part]) -> list[Part]:
-        """Each part of a fallback is split, or not, by its own quotes."""
+        """Replace `${A:-x}` with the parts of `x` where it applies, as their own quotes count."""
         parts: list[Part] = []
         for part in word:
             if (

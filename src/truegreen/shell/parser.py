@@ -1,4 +1,4 @@
-"""One statement of bash: its pipelines, redirects, here-documents and comments."""
+"""Parsing one statement of bash: its pipelines, redirects, here-documents and comments."""
 
 import re
 
@@ -48,7 +48,7 @@ class Parser(WordReader):
         self._documents: list[tuple[Redirect, str, bool, bool]] = []
 
     def statement(self) -> list[Pipeline]:
-        """Reads up to the start of the line after the statement."""
+        """Parse one statement, and stop at the start of the line after it."""
         return self._pipelines(closer="\n")
 
     def nested_pipelines(self) -> list[Pipeline]:
@@ -160,7 +160,7 @@ class Parser(WordReader):
                 self._keyword("{")
             elif not words and type(word) is str and word in _KEYWORDS:
                 self._keyword(word)
-                # These go on with names and patterns, not with a command.
+                # Names and patterns follow these, and must not be taken for a command.
                 words += [word] if word in ("for", "select", "case") else []
             elif word != []:
                 words.append(word)
@@ -172,7 +172,7 @@ class Parser(WordReader):
         return command
 
     def _plain_arguments(self, words: list[Word]) -> None:
-        """A short cut for most of a command: whole words of plain text, or such as `$BASE/path`."""
+        """A fast path for the commonest words: plain text, quoted text and `$BASE/path`."""
         text, position = self.text, self.position
         while found := _PLAIN_ARGUMENT.match(text, position):
             last = found[found.lastindex or 0]
@@ -248,7 +248,7 @@ class Parser(WordReader):
         return True
 
     def _end_line(self) -> None:
-        """Passes the line's end, and the here-documents that begin there."""
+        """Move past the line's end, and past the here-documents that begin there."""
         self.position = min(self.position + 1, len(self.text))
         documents, self._documents = self._documents, []
         for redirect, delimiter, expands, drops_tabs in documents:

@@ -10,7 +10,7 @@ from truegreen.core.step_errors import StepError
 class Variable(Struct, gc=False):
     name: str
     is_quoted: bool
-    # For `${name:-fallback}` and its kin.
+    # The `:-` of `${name:-fallback}`, or `:+` or `:?`, each also without the colon.
     operator: str = ""
     fallback: list[Part] = []
 
@@ -23,7 +23,7 @@ class Substitution(Struct, gc=False):
 
 
 class Quoted(Struct, gc=False):
-    """Text that makes a word even when it is empty."""
+    """Text in quotes, which makes an argument even when it is empty."""
 
     text: str
 
@@ -34,9 +34,9 @@ class Unquoted(Struct, gc=False):
     text: str
 
 
-# A part that cannot be expanded is the problem to raise.
+# A part that cannot be expanded is stored as the error that expanding it raises.
 Part = str | Quoted | Unquoted | Variable | Substitution | StepError
-# A word with nothing to expand is its text.
+# A word with nothing to expand is a plain string.
 Word = str | list[Part]
 
 
@@ -69,9 +69,9 @@ class Pipeline(Struct, gc=False):
     # `&&` or `||`, if one leads to it.
     condition: str = ""
     commands: list[Command] = []
-    # What it is part of, if it may run other than once and in turn, such as "a loop".
+    # The construct around it, such as "a loop", if that may not run it exactly once.
     within: str = ""
-    # Why it would not do what it seems to.
+    # Why it would fail, or do something other than it seems to.
     problem: StepError | None = None
 
 

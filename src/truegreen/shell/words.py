@@ -1,8 +1,9 @@
-"""One word of bash: its quotes, escapes and expansions."""
+"""Parsing one word of bash: its quotes, escapes and expansions."""
 
 import re
 
 from truegreen.core.step_errors import Broken, StepError, Unsupported, quoted
+from truegreen.shell.escapes import ansi_c
 from truegreen.shell.placeholders import TEMPLATE, UNQUOTED_PLACEHOLDER, placeholders_in
 from truegreen.shell.syntax import Part, Pipeline, Quoted, Substitution, Unquoted, Variable, Word
 
@@ -23,7 +24,7 @@ _HOME = rf"(?:{_NAME}=~(?:/|$)|~[+-]?$)"
 
 
 class WordReader:
-    """Raises `StepError` where the text has no end; lesser faults are left in `flaw`."""
+    """Raises `StepError` if a quote is never closed. Any other error is kept in `flaw`."""
 
     def __init__(self, text: str, position: int) -> None:
         self.text = text
@@ -34,11 +35,11 @@ class WordReader:
         self.lost_quotes: list[str] = []
 
     def nested_pipelines(self) -> list[Pipeline]:
-        """What stands up to the `)` that closes a substitution, which is passed."""
+        """Parse the commands of a substitution, and move past its `)`."""
         raise NotImplementedError
 
     def word(self, is_value: bool = False) -> Word:
-        """In the value of an assignment, bash leaves braces and wildcards alone."""
+        """Parse one word. `is_value` is for an assignment, where bash expands no `{}` or `*`."""
         text, start = self.text, self.position
         parts: list[Part] = []
         is_suspect = False
@@ -91,7 +92,7 @@ class WordReader:
         return self.text[self.position + ahead : self.position + ahead + 1]
 
     def _special(self, parts: list[Part]) -> bool:
-        """Reads what `_PIECE` does not. False where the word ends."""
+        """Parse a part that `_PIECE` does not match. Returns false at the end of the word."""
         char = self._peek()
         if char == "'":
             raise _unclosed("a single quote")
@@ -148,8 +149,6 @@ class WordReader:
         return "$"
 
     def _ansi_c(self) -> Part:
-        from truegreen.shell.escapes import ansi_c
-
         found = re.compile(r"\$'((?:[^'\\]|\\.)*+)'", re.DOTALL).match(self.text, self.position)
         if found is None:
             raise _unclosed("a `$'` quote")
@@ -172,7 +171,7 @@ class WordReader:
         return Variable(head[1], is_quoted, head[2], fallback)
 
     def _fallback(self, is_quoted: bool) -> list[Part]:
-        """What stands up to the `}` that closes an expansion, which is passed."""
+        """Parse the `x` of `${A:-x}`, and move past the `}`."""
         parts: list[Part] = []
         while (char := self._peek()) != "}":
             if not char:
@@ -204,7 +203,7 @@ class WordReader:
         return Quoted(self.text[start : self.position - 1])
 
     def expanding(self, body: str) -> Word:
-        """Text in which only `$`, backticks and backslashes are special."""
+        """Parse a here-document, in which only `$`, backticks and backslashes are special."""
         reader = type(self)(body, 0)
         reader._nesting = self._deeper()
         return _merged(reader.quoted_parts(""))
@@ -282,7 +281,7 @@ def _merged(parts: list[Part]) -> Word:
 
 
 def _joined(parts: list[Part]) -> list[Part]:
-    """With each run of text as one part."""
+    """`parts`, with neighbouring pieces of text joined."""
     joined: list[Part] = []
     run: list[str] = []
     for part in parts:

@@ -7,6 +7,7 @@ from truegreen.docs.model import Step
 from truegreen.docs.read.prose_hints import is_about_answer
 from truegreen.docs.responses.parse import (
     Shown,
+    is_connection_log,
     is_json_scalar,
     looks_like_json,
     read_shown,
@@ -42,7 +43,8 @@ def output_after(lines: list[str], line: int, allows_text: bool) -> list[Shown] 
         # After a comment that does not announce output, the text is the next command.
         above = lines[start - 1].strip() if start else ""
         is_command = above.startswith("#") and not is_about_answer(above)
-        return output_in_comments(lines[:start], line) or (None if is_command else line + start)
+        is_other = is_command or is_connection_log("\n".join(output))
+        return output_in_comments(lines[:start], line) or (None if is_other else line + start)
     # Prometheus metrics start with comments of their own.
     start = 0 if re.match(r"# (?:HELP|TYPE) ", lines[0]) else start
     return read_shown(lines[start : plain[-1] + 1], line + start)

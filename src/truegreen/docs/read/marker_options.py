@@ -1,4 +1,4 @@
-"""How a block is replayed and compared: from the config, then from its marker."""
+"""A block's options: those of the config, overridden by those in its marker."""
 
 import re
 from typing import Any, get_args

@@ -11,6 +11,7 @@ from truegreen.docs.read.shell_block import BlockReader, client_steps
 from truegreen.docs.responses.loose_json import read_values
 from truegreen.docs.responses.parse import (
     Shown,
+    is_connection_log,
     is_json_scalar,
     looks_like_json,
     read_shown,
@@ -123,9 +124,11 @@ class _Search:
         self._reader.give(responses)
         if self._step.expected.printed_status is None:
             places = [(block.title, block.line - 1, block.path)]
-            places += [(hints.last_sentence(x.text), x.line, x.path) for x in self._prose[::-1]]
+            places += [(x.text, x.line, x.path) for x in self._prose[::-1]]
             for text, line, path in places:
-                if status := hints.status_in(text):
+                # A paragraph that names two statuses describes two cases.
+                status = hints.status_in(hints.last_sentence(text))
+                if status and status == hints.status_in(text):
                     self._step.expected.claim_status(status, path, line)
                     break
         return _join_body(self._step.expected.shown, following)
@@ -135,6 +138,8 @@ class _Search:
         is_text = self._is_next and block.language in _TEXT_FORMATS
         is_called = self._is_called_response(block)
         if not (block.text.strip() and len(self._paragraphs) < 2) or self._what_else(block):
+            return
+        if is_connection_log(block.text):
             return
         is_code = block.language in PROGRAMMING and not block.text.lstrip().startswith(("{", "["))
         if is_code or not (is_text or is_called) or _starts_with_command(block, is_text):

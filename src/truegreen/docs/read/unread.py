@@ -24,6 +24,8 @@ _OTHER_FORMATS = (
 )
 _REQUEST_LINE = r"(?m)^\W{0,8}(?:GET|POST|PUT|PATCH|DELETE) (?:https?://|/\S* HTTP/)"
 _ADDRESS = r"://|localhost|\$\{?\w+\}?/|[\w>}](?::\d+|\.[a-z]{2,})?/\w| :\d"
+# Such as `PS C:\>`, which bash would read as a command with a redirect.
+_LIKE_A_PROMPT = r"(?:\w+ )?[^\s'\"]+>"
 _SKIP = 'to leave it out, put `<!-- doccheck skip="reason" -->` above it'
 
 
@@ -53,7 +55,7 @@ def account_for_calls(recipe: Recipe, block: CodeBlock, statements: Sequence[Sta
         before = block.text[block.text.rfind("\n", 0, offset) + 1 : offset].strip()
         if not (recipe.is_marked or block.language in MAY_BE_SHELL):
             _note(recipe, block.line + index, f"it is part of {block.language} code")
-        elif index in commands:
+        elif index in commands and not re.fullmatch(_LIKE_A_PROMPT, before):
             _note(recipe, block.line + index, "it is text or a comment in another command")
         elif before.startswith("#") and (has_plain_command or before.strip("#$ ")):
             _note(recipe, block.line + index, "it is in a comment")

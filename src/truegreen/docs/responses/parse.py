@@ -72,6 +72,12 @@ def starts_with_head(lines: list[str]) -> bool:
     return False
 
 
+def is_connection_log(text: str) -> bool:
+    """Whether text is what `curl -v` says about its connection and request, with no response."""
+    is_log = re.search(r"(?m)^(?:\* +(?:Connected|Trying|Added|About to) ?|> [A-Z]+ /)", text)
+    return bool(is_log and re.match(rf"\s*(?:{_VERBOSE})", text))
+
+
 def is_json_scalar(text: str) -> bool:
     return re.fullmatch(r'\s*(?:"[^\n]*"|-?[\d.]+|true|false|null)\s*', text) is not None
 

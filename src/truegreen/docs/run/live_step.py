@@ -112,9 +112,13 @@ class LiveSteps:
             return
         status, line = judgement.response.status, step.line
         if status >= 300 and judgement.code in ("status-mismatch", "unexpected-status"):
-            shell.lose(step.capture, f"the request on line {line} was answered with {status}")
+            shell.block_variable(
+                step.capture, f"the request on line {line} was answered with {status}"
+            )
         elif output.error or judgement.code == "error-in-body":
-            shell.lose(step.capture, f"on line {line} {output.error or 'the answer is an error'}")
+            shell.block_variable(
+                step.capture, f"on line {line} {output.error or 'the answer is an error'}"
+            )
         else:
             shell.capture(step.capture, output.piped, line)
 

@@ -72,7 +72,7 @@ class Preparer:
         piped = shell.feed(step.feeders, expander)
         arguments = expander.arguments(step.command.words)
         streams = shell.streams(step.command, expander, piped)
-        captured, stdin = shell.variables.take_live(), streams.stdin
+        captured, stdin = shell.variables.take_captured(), streams.stdin
         pasted = PastedIds(shell.ids, captured)
         if shell.ids.moves or shell.ids.lost:
             arguments = list(map(pasted.carry, arguments))

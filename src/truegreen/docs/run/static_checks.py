@@ -150,6 +150,8 @@ def _reason(error: json.JSONDecodeError) -> str:
     before, found = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 2]
     if before.endswith(",") and found[:1] in ("}", "]"):
         return "a comma has nothing after it"
+    if found[:1] in ("}", "]") and before.endswith(("}", "]")):
+        return f"this `{found[0]}` does not match the brackets before it"
     if found in ("//", "/*") or found[:1] == "#":
         return "JSON has no comments"
     if not found[:1].isascii():

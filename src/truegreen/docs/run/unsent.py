@@ -73,7 +73,7 @@ def finding_for(problem: StepError, is_marked: bool, path: str, line: int) -> Fi
 def withhold_outputs(step: Step, shell: PageShell, reason: str) -> None:
     """Block later use of the variable and the files that an unsent step would have set."""
     if step.capture:
-        shell.lose(step.capture, reason)
+        shell.block_variable(step.capture, reason)
     if step.command is None:
         return
     names = CLIENTS[step.form].output_files(list(map(shell.lenient, step.command.words)))

@@ -49,6 +49,7 @@ class PageShell:
         self.writes: deque[RequestValues] = deque(maxlen=20)
 
     def inherit(self, setup: "PageShell") -> None:
+        """Start from the variables, files and ids that the setup pages left."""
         self.variables.inherit(setup.variables)
         self.files.written.update(setup.files.written)
         self.ids = setup.ids.copy()
@@ -70,18 +71,20 @@ class PageShell:
 
     def expander(self, stand_in: str | None = None) -> Expander:
         """An expander for one command. With a `stand_in`, no value is ever missing."""
-        self.variables.take_live()
+        self.variables.take_captured()
         return Expander(self.variables.lookup, self.placeholders, stand_in)
 
     def run(self, action: Assign | UnknownWrite | LocalPipeline | ChangeDir) -> None:
-        """What goes wrong here matters only to the steps that use the result."""
+        """Run an action that sends nothing. An error is kept for the steps that use its result."""
         expander = self.expander()
         if isinstance(action, Assign):
             try:
                 value = expander.text(action.value)
-                self.variables.set(action.name, value, self.variables.take_live())
+                self.variables.set(action.name, value, self.variables.take_captured())
             except StepError as problem:
-                self.variables.set(action.name, _inherited(problem, action.name, action.line))
+                self.variables.set(
+                    action.name, _assignment_error(problem, action.name, action.line)
+                )
         elif isinstance(action, LocalPipeline):
             self._run_local(action, expander)
         else:
@@ -89,14 +92,14 @@ class PageShell:
                 if isinstance(action, ChangeDir):
                     self.files.enter(expander.text(action.folder))
                 else:
-                    self._forget(action, expander.text(action.name))
+                    self._make_unknown(action, expander.text(action.name))
 
     def withhold(self, action: Assign | LocalPipeline, reason: str) -> None:
-        """Leaves nothing of an action that does not run for later steps to use."""
+        """Block later use of the variable or file that an action would set, had it run."""
         if name := action.name if isinstance(action, Assign) else action.capture:
-            self.lose(name, reason)
+            self.block_variable(name, reason)
         elif isinstance(action, LocalPipeline):
-            self._spoil(
+            self._fail_outputs(
                 action, Blocked(f"not sent: its file is not written, as {reason}"), self.expander()
             )
 
@@ -110,7 +113,7 @@ class PageShell:
                 texts[-1] = expander.text([part])
         return "".join(texts)
 
-    def _forget(self, action: UnknownWrite, name: str) -> None:
+    def _make_unknown(self, action: UnknownWrite, name: str) -> None:
         reason = f"has no value: line {action.line} sets it with a command that is not replayed"
         if action.is_file:
             self.files.write(name, Unsupported(f"`{name}` {reason}"))
@@ -118,13 +121,17 @@ class PageShell:
             self.variables.set(name, Undefined(name, reason))
 
     def capture(self, name: str, printed: bytes, line: int) -> None:
+        """`NAME=$(...)`. Nothing and `null` are no value, so `/notes/$ID` is never `/notes/`."""
         value = to_text(printed.replace(b"\0", b"")).rstrip("\n")
         if value.strip() in ("", "null"):
-            self.lose(name, f"the capture on line {line} gave {value.strip() or 'nothing'}")
+            self.block_variable(
+                name, f"the capture on line {line} gave {value.strip() or 'nothing'}"
+            )
         else:
             self.variables.set(name, value, frozenset([value]))
 
-    def lose(self, name: str, reason: str) -> None:
+    def block_variable(self, name: str, reason: str) -> None:
+        """Leave a variable with no value, so that a step which uses it is not sent."""
         self.variables.set(name, Blocked(f"not sent: `${name}` has no value, as {reason}"))
 
     def streams(self, command: Command, expander: Expander, piped: bytes | None = None) -> Streams:
@@ -146,7 +153,7 @@ class PageShell:
         return streams
 
     def deliver(self, streams: Streams, stdout: bytes, stderr: bytes = b"") -> bytes:
-        """What is left for the pipe."""
+        """Write a command's output where it is redirected. Returns what goes down the pipe."""
         if streams.stdout not in (_PIPE, NOWHERE):
             write = self.files.append if streams.appends else self.files.write
             write(streams.stdout, stderr + stdout if streams.stderr == streams.stdout else stdout)
@@ -154,7 +161,7 @@ class PageShell:
         return stderr + piped if streams.stderr == _PIPE else piped
 
     def feed(self, commands: list[Command], expander: Expander) -> bytes | None:
-        """What `echo`, `printf` or `cat` would pipe into curl."""
+        """What `echo`, `printf` or `cat` would pipe into a request."""
         piped = None
         for command in commands:
             piped, streams = self._produce(command, expander, piped)
@@ -176,7 +183,7 @@ class PageShell:
         ]
 
     def filtered(self, filters: list[tuple[Filter, Streams]], piped: bytes) -> tuple[bytes, bytes]:
-        """What the last filter prints, and what is left of that for the pipe."""
+        """Run the filters. Returns what the last one prints, and the part not redirected."""
         printed = piped
         for run, streams in filters:
             printed = run(piped if streams.stdin is None else streams.stdin)
@@ -208,20 +215,22 @@ class PageShell:
             _, piped = self.filtered(self.filters(commands, expander), piped)
         except (StepError, FilterFailed) as error:
             failed = Blocked(f"not sent: the command on line {action.line} failed: {error}")
-            self._spoil(action, error if isinstance(error, StepError) else failed, expander)
+            self._fail_outputs(action, error if isinstance(error, StepError) else failed, expander)
         else:
             if action.capture:
                 self.capture(action.capture, piped, action.line)
 
-    def _spoil(self, action: LocalPipeline, problem: StepError, expander: Expander) -> None:
+    def _fail_outputs(self, action: LocalPipeline, problem: StepError, expander: Expander) -> None:
         if action.capture:
-            self.variables.set(action.capture, _inherited(problem, action.capture, action.line))
+            self.variables.set(
+                action.capture, _assignment_error(problem, action.capture, action.line)
+            )
         for word in action.commands[-1].outputs:
             with suppress(StepError):
                 self.files.write(expander.text(word), problem)
 
 
-def _inherited(problem: StepError, name: str, line: int) -> StepError:
+def _assignment_error(problem: StepError, name: str, line: int) -> StepError:
     """If `A=$B` fails because B is undefined, report B.
 
     Otherwise report A, so that the fix offered is to set A.

@@ -1,4 +1,4 @@
-"""Values that a page keeps by name, within a limit on all of them together."""
+"""Storage for a page's variables or files, with a limit on their total size."""
 
 from typing import Generic, TypeVar
 
@@ -10,7 +10,7 @@ T = TypeVar("T", str, bytes)
 
 
 class NamedValues(Generic[T]):
-    """A name that could not be given a value holds the reason why."""
+    """A name may hold an error in place of a value. `get` then raises it."""
 
     def __init__(self) -> None:
         self._values: dict[str, T | StepError] = {}

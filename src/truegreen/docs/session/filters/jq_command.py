@@ -53,7 +53,7 @@ def jq_filter(arguments: list[str], files: Files, sandbox: Sandbox) -> Filter:
 
 
 def check_program(program: str, sandbox: Sandbox) -> None:
-    # Strings are left in where they may hold code.
+    # Strings are not searched, except those with `\(...)`, which holds code.
     if found := re.search(_OUTSIDE, re.sub(r'"(?:[^"\\]|\\[^(])*+"', '""', program)):
         raise Unsupported(f"jq's `{found[0]}` reads from outside the page, so it is not replayed")
     try:
@@ -71,7 +71,7 @@ def evaluate(program: str, text: str, sandbox: Sandbox, slurp: bool = False) -> 
 
 
 def _read(arguments: list[str]) -> tuple[str, str, list[str]]:
-    """The flags as letters, the program with its named arguments bound, and the files."""
+    """Parse jq's arguments into its flags as letters, its program with `--arg` bound, and files."""
     flags, bindings, operands = "", "", []
     pending = arguments[::-1]
     while pending:
@@ -91,7 +91,7 @@ def _read(arguments: list[str]) -> tuple[str, str, list[str]]:
 
 
 def _follow(path: str, values: list[Any]) -> list[Any] | None:
-    """The commonest programs need no process. `None` leaves every other case to jq itself."""
+    """Evaluate a path such as `.items[0].id` without a process. `None` if jq has to decide."""
     steps = [int(n) if n else key for key, n in re.findall(r"\.(\w+)|\[(\d+)\]", path)]
     for step in steps:
         if not all(isinstance(value, dict if isinstance(step, str) else list) for value in values):

@@ -1,4 +1,4 @@
-"""What filters share: their result, and a process for the programs that a page supplies."""
+"""The type of a filter, and the process in which a page's jq programs and patterns run."""
 
 import sys
 from collections.abc import Callable
@@ -16,7 +16,7 @@ Filter = Callable[[bytes], bytes]
 
 
 class Unmatched(bytes):
-    """What a command prints as it exits with 1 and no complaint, which only `&&` notices."""
+    """The output of a grep that found nothing. It exits with 1, but that is no error."""
 
 
 class FilterFailed(Exception):
@@ -24,7 +24,7 @@ class FilterFailed(Exception):
 
 
 class Sandbox:
-    """Starts when first needed. It has no environment, and limits on time and memory."""
+    """A process with no environment and limited time and memory. It starts when first needed."""
 
     def __init__(self) -> None:
         self._worker: Worker | None = None
