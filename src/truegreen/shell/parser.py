@@ -8,6 +8,7 @@ from truegreen.shell.syntax import Command, Comment, Pipeline, Redirect, Variabl
 from truegreen.shell.words import WordReader
 
 _BLANKS = re.compile(r"[ \t]*(?:\\\n[ \t]*)*")
+_BLANK_LINES = re.compile(r"\s*\Z")
 _PLAIN = r"[!%+-:=?-Z_a-z]"
 _PLAIN_ARGUMENT = re.compile(
     r"[ \t]+(?:\\\n[ \t]*)?"
@@ -44,6 +45,7 @@ class Parser(WordReader):
         self.comments: list[Comment] = []
         # The latest keyword of each construct that is still open, the innermost last.
         self._open: list[str] = []
+        self._keyword_end = position
         self._declared: set[str] = set()
         self._documents: list[tuple[Redirect, str, bool, bool]] = []
 
@@ -185,8 +187,11 @@ class Parser(WordReader):
             last = self._open.pop() if self._open else ""
             if last not in _FOLLOWS[word]:
                 raise Broken(f"the shell refuses `{word}` with no `{_FOLLOWS[word][0]}` before it")
+            if _BLANK_LINES.match(self.text, self._keyword_end, self.position - len(word)):
+                raise Broken(f"the shell refuses `{last}` with no command before `{word}`")
         if word in _CONSTRUCTS:
             self._open.append(word)
+            self._keyword_end = self.position
 
     def _parenthesis(self, command: Command, char: str) -> None:
         if char == "(" and not (command.words or command.assignments):

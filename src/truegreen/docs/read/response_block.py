@@ -236,6 +236,7 @@ def _take_claims_from_sentence(step: Step, prose: Prose, following: Sequence[Blo
     is_before_request = any(isinstance(x, CodeBlock) and _holds_requests(x) for x in following)
     if is_before_request and sentence == hints.last_sentence(prose.text) and sentence[-1:] != ".":
         return
-    if expected.printed_status is None and (status := hints.status_stated_by(sentence)):
+    status = hints.status_stated_by(sentence)
+    if status and expected.printed_status is None and status == hints.status_in(prose.text):
         expected.claim_status(status, prose.path, prose.line)
     expected.is_json |= hints.says_json(sentence)

@@ -13,6 +13,7 @@ from truegreen.docs.run.prepare import UNKNOWN, plan_as_written
 from truegreen.docs.run.unsent import Denied, Foreign, KnownForeign
 from truegreen.docs.session.shell import PageShell
 from truegreen.shell.placeholders import IN_A_URL, Undefined, is_templated_url
+from truegreen.shell.syntax import Variable
 
 # Dots for the rest of a command, or an expression of GitHub Actions.
 _SKETCH = r"(?m)(?<!\S)\[?(?:\.\.\.|…)\]?(?:[ \t]*\\$|\s*\Z|[ \t]+-)|\$\{\{"
@@ -58,8 +59,8 @@ def most_telling(problem: StepError, step: Step, shell: PageShell, is_marked: bo
         return Unsupported(message) if isinstance(problem, Broken) else problem
     if step.problem or step.command is None:
         return step.problem if isinstance(step.problem, Broken) else problem
-    if isinstance(problem, Undefined) and _is_json_key(problem.name, step):
-        message = f"the shell replaces the key `${problem.name}` with nothing"
+    if key := _lost_key(step, shell):
+        message = f"the shell replaces the key `${key}` with nothing"
         return Broken(message, "put the JSON in single quotes, or write `\\$`")
     if name := _placeholder_in_url(step, shell, problem, is_marked):
         problem = Undefined(name, is_variable=False)
@@ -88,10 +89,15 @@ def unreadable_response(step: StepResult) -> list[Finding]:
     return [Finding("unreadable-response", "fail", message, shown.path or step.path, line, fix)]
 
 
-def _is_json_key(variable: str, step: Step) -> bool:
-    """Whether `$name` is a well-known key that starts with `$`, as MongoDB's operators do."""
-    is_key = re.search(rf'"\${re.escape(variable)}\\?"\s*:', step.source)
-    return bool(is_key and re.fullmatch(_DOLLAR_KEYS, variable))
+def _lost_key(step: Step, shell: PageShell) -> str | None:
+    """A well-known JSON key such as MongoDB's `$gt`, which the shell takes for a variable."""
+    words = step.command.words if step.command else []
+    for part in (part for word in words if not isinstance(word, str) for part in word):
+        if isinstance(part, Variable) and re.fullmatch(_DOLLAR_KEYS, part.name):
+            is_key = re.search(rf'"\${part.name}\\?"\s*:', step.source)
+            if is_key and shell.lenient([part]) == "$":
+                return part.name
+    return None
 
 
 def _placeholder_in_url(
