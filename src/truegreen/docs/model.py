@@ -44,6 +44,8 @@ class Expected(Struct, gc=False):
     status_path: str = ""
     # The text says that the request returns JSON.
     is_json: bool = False
+    # A bare `GET /path`. With no response shown, it claims only that the route exists.
+    is_signature: bool = False
 
     def claim_status(self, status: int, path: str, line: int) -> None:
         self.status, self.status_path, self.status_line = status, path, line

@@ -36,7 +36,9 @@ def parse_value(text: str, written: str) -> Any:
         raise Unsupported(f"{quoted(written)} is nested too deeply") from None
     except ValueError as error:
         fix = "put the JSON in single quotes, or write `=` for text"
-        raise Broken(f"the value of {quoted(written)} is not JSON: {error}", fix) from None
+        raise Broken(
+            f"{quoted(written)} needs JSON, and is given {quoted(text)}: {error}", fix
+        ) from None
 
 
 def build(fields: Iterable[tuple[str, Any]], is_xh: bool) -> Any:

@@ -87,7 +87,7 @@ def open_session(options: Options, host: str, files: Files) -> Session | None:
         # The reader does not have a file from outside the project either.
         return Session(name, is_writable=True)
     except (ValueError, RecursionError) as error:
-        raise Broken(f"{quoted(name)} is not a session file: {error}") from None
+        raise Unsupported(f"{quoted(name)} is not a session file: {error}") from None
     headers, cookies = saved.headers, saved.cookies
     if isinstance(headers, dict):
         headers = [_Header(*each) for each in headers.items()]

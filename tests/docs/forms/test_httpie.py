@@ -91,3 +91,15 @@ def test_a_command_that_cannot_be_replayed_is_named_and_not_sent(site, command, 
 def test_other_text_that_starts_with_http_is_no_example(site, text):
     report = site.check(f"```sh\nhttp :8000/ok\n```\n\n## More\n\n```\n{text}\n```\n", all=True)
     assert (report.verdict, report.counts["steps"]) == ("green", 1)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "http :8000/$NOTE tags:=@tags.json",
+        "http --session=me :8000/$NOTE",
+        "http :8000/ok count:=$COUNT",
+    ],
+)
+def test_plain_text_or_a_value_that_is_not_known_does_not_make_a_command_broken(site, command):
+    assert "broken-command" not in codes(site.list(f"```sh\n{command}\n```\n", all=True))

@@ -130,6 +130,26 @@ def test_a_request_that_cannot_be_read_is_named_and_not_sent(site, text, code):
     assert (found, site.api.targets()) == ([(code, "page.md", 8)], ["GET /ok"])
 
 
+@pytest.mark.parametrize(
+    "page",
+    [
+        fence("GET /<db>/rows?size=2"),
+        fence("GET /<db>/rows") + "One.\n\nTwo. The response:\n\n" + fence('{"a": 1}', "json"),
+    ],
+)
+def test_a_get_with_sample_values_or_output_asks_for_its_parameter(site, page):
+    assert "undefined-variable" in codes(run(site, page))
+    run(site, page, vars={"db": "main"})
+    assert [each.partition("?")[0] for each in site.api.targets()] == ["GET /main/rows"]
+
+
+def test_a_bare_get_claims_only_its_route(site):
+    site.api.answers["GET /find"] = reply(400, {"error": "q is required"})
+    assert run(site, fence("GET /find")).verdict == "green"
+    for text in ("GET /find?query=a", "GET /find  # -> 200", "GET /gone"):
+        assert run(site, fence(text)).verdict == "red"
+
+
 def test_a_path_parameter_takes_the_variable_of_its_name(site):
     run(site, fence("DELETE /a/{note-id}/:part\nAccept: */*"), vars={"note_id": 7, "part": "b"})
     assert site.api.targets() == ["DELETE /a/7/b"]

@@ -87,9 +87,13 @@ class HttpClient(Client):
             message = f"{quoted(request.remark)} follows the request's target"
             step.problem = Unsupported(message, "write a space in a URL as `%20`")
         # A signature. Sphinx's `.. http:get::` is a heading, and has its example below it.
-        is_whole = request.method == "GET" and not has_parameter(request.target)
+        # Sample values in the query make it an example, whatever is left to fill in the path.
+        _, mark, query = request.target.rpartition("?")
+        is_sample = "=" in query and not has_parameter(f"?{query}") if mark else False
+        is_whole = request.method == "GET" and (is_sample or not has_parameter(request.target))
         is_heading = block.title.startswith("http:") and block.title != "http:example"
         step.needs_response = request.is_bare and bool(not is_whole or request.remark or is_heading)
+        step.expected.is_signature = request.is_bare and "?" not in request.target
         return step
 
 

@@ -158,7 +158,8 @@ def _step(
     expected = Expected()
     if answer:
         headers.append(f"Accept: {answer.media_type}")
-        expected = Expected(int(answer.status), answer.node.line, _shown(answer))
+        expected.claim_status(int(answer.status), answer.node.path, answer.node.line)
+        expected.shown = _shown(answer)
     sent = [] if request.body is None else ["", request.body]
     command = Command([RAW, operation.method, request.target, *headers, *sent])
     source = " ".join([operation.method, request.target, *(request.body or "").split()])

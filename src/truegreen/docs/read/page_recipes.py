@@ -18,7 +18,12 @@ from truegreen.docs.read.languages import MAY_BE_SHELL
 from truegreen.docs.read.marker_options import marker_options, page_options
 from truegreen.docs.read.openapi_recipes import description_recipes
 from truegreen.docs.read.prose_hints import says_json
-from truegreen.docs.read.request_blocks import take_body, take_repeats, unread_raw_requests
+from truegreen.docs.read.request_blocks import (
+    is_get_to_fill,
+    take_body,
+    take_repeats,
+    unread_raw_requests,
+)
 from truegreen.docs.read.response_block import LOOK_AHEAD, read_following
 from truegreen.docs.read.shell_block import STATUS_CLAIM, BlockReader, client_steps
 from truegreen.docs.read.shown_files import ShownFiles
@@ -228,8 +233,11 @@ class _PageReader:
             self._next += read_following(
                 reader, self._following(), recipe.options.response == "text"
             )
-        if steps[-1].needs_response and not steps[-1].expected.claims:
-            recipe.findings = []
+        if _lacks_response(steps[-1]):
+            # Output that was seen and not compared still shows that a GET is meant as an example.
+            has_output = any(each.outcome == "unmeasured" for each in recipe.findings)
+            steps[-1].needs_response = not (has_output and is_get_to_fill(block))
+            recipe.findings = [] if steps[-1].needs_response else recipe.findings
         recipe.actions = [each for each in recipe.actions if not _lacks_response(each)]
         return reader.statements
 

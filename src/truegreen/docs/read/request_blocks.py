@@ -13,6 +13,7 @@ from truegreen.docs.clients import CLIENTS
 from truegreen.docs.clients.base import Surroundings
 from truegreen.docs.clients.http import RAW, body_words
 from truegreen.docs.clients.http_text import METHODS, TAKE_A_BODY
+from truegreen.docs.clients.http_wire import has_parameter
 from truegreen.docs.model import Step
 from truegreen.docs.read.languages import JSON, MAY_BE_SHELL
 from truegreen.docs.read.prose_hints import is_about_answer, leads_to_request
@@ -48,6 +49,13 @@ def unread_raw_requests(block: CodeBlock) -> list[Step]:
         for line, text in enumerate(block.text.split("\n"), block.line)
         if re.fullmatch(_FULL_REQUEST_LINE, text)
     ]
+
+
+def is_get_to_fill(block: CodeBlock | Prose) -> bool:
+    """Whether a code block is only a signature such as `GET /notes/{id}`."""
+    found = re.fullmatch(r"GET (\S+)(?: HTTP/[\d.]+)?", block.text.strip())
+    is_plain_code = isinstance(block, CodeBlock) and not block.title.startswith("http:")
+    return bool(found and is_plain_code and has_parameter(found[1]))
 
 
 def take_body(step: Step, blocks: list[Block], start: int) -> None:
@@ -161,9 +169,8 @@ def _repeats(other: Step, step: Step) -> bool:
 def _as_repeat(other: Step, step: Step) -> Step:
     if other.expected.shown:
         step.expected.shown = other.expected.shown
-    if step.expected.status is None and other.expected.status is not None:
-        step.expected.status = other.expected.status
-        step.expected.status_line = other.expected.status_line
+    if step.expected.status is None and (status := other.expected.status) is not None:
+        step.expected.claim_status(status, other.expected.status_path, other.expected.status_line)
     problem = Skipped(f"not sent again: it shows the request of line {step.line}")
     return Step(other.line, other.source, other.form, command=other.command, problem=problem)
 

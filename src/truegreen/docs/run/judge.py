@@ -68,7 +68,8 @@ class Judge:
             ):
                 return _unexpected(Judgement(*exchange))
         judgement, shown = Judgement(request, response), step.expected.shown
-        is_excused = False
+        # The parameters that a signature lacks are described in the text below it.
+        is_excused = step.expected.is_signature and response.status in (400, 422)
         if shown and not shown.problem:
             policy = Policy(recipe.options, ids, request.target, self._is_alias)
             allows_parts = not recipe.is_marked and recipe.options.match in ("auto", "shape")

@@ -3,14 +3,18 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import yaml
+from msgspec.structs import replace
 
 from truegreen.core.data_files import Keys, load_data_file
+from truegreen.core.files import decode
 from truegreen.core.findings import Refusal
-from truegreen.docs.model import Edit
+from truegreen.docs.model import Edit, StepResult
 from truegreen.docs.openapi.description import Description
+from truegreen.docs.pages import Page
 from truegreen.docs.read.openapi_examples import Example, response_examples
 
 # Where a node starts and ends in the text, and what is written there instead.
@@ -21,31 +25,46 @@ class _LeftAlone(Exception):
     """The example cannot be rewritten without changing or losing something else."""
 
 
-def edits_in_description(description: Description, text: str, edits: list[Edit]) -> list[Edit]:
-    """Turn a step's edits of an example's JSON into edits of the file's own lines.
+def rewrite_examples(
+    page: Page, description: Description, results: list[StepResult]
+) -> tuple[list[StepResult], list[StepResult]]:
+    """Turn each edit of an example's JSON into an edit of the file's own lines.
 
-    None are left if one of them cannot be made. A status, being a key, is never changed.
+    Returns the steps for which that was done, and those whose response is text in the file, such as
+    Markdown, which is edited like any page. A step whose edit cannot be made is in neither list.
     """
-    examples = [
-        each for operation in description.operations for each in response_examples(operation)
-    ]
-    in_file = []
-    for edit in edits:
-        found = {
-            each.node.identity: each
-            for each in examples
-            if not each.is_text and each.text == edit.old and each.node.line == edit.line
-        }
-        if len(found) != 1:
-            # Text after YAML's `|`, such as Markdown, has lines of its own.
-            in_file.append(edit)
+    examples = {
+        (each.node.path, each.node.line, each.text): each
+        for operation in description.operations
+        for each in response_examples(operation)
+        if not each.is_text
+    }
+    text = page.text.replace("\r\n", "\n")
+    rewritten, others = [], []
+    by_line: dict[int, Edit] = {}
+    for result in results:
+        shown = result.expected.shown
+        example = examples.get((shown.path, shown.line, shown.body)) if shown else None
+        if example is None:
+            others.append(result)
             continue
-        [example] = found.values()
-        try:
-            in_file.append(_edit(example, json.loads(edit.new), text.replace("\r\n", "\n")))
-        except (_LeftAlone, ValueError, LookupError, yaml.YAMLError, Refusal):
-            return []
-    return in_file
+        # A status is a key of `responses`, and is never changed.
+        if example.node.path != page.path or any(each.is_status for each in result.edits):
+            continue
+        with suppress(_LeftAlone, ValueError, LookupError, yaml.YAMLError, Refusal):
+            edit = _edit(example, json.loads(result.edits[0].new), text)
+            lines = range(edit.line, edit.line + edit.old.count("\n") + 1)
+            if all(by_line.setdefault(line, edit) == edit for line in lines):
+                result.edits = [edit]
+                rewritten.append(result)
+    return rewritten, others
+
+
+def with_content(page: Page, description: Description, content: bytes) -> Page:
+    """The description as it would be read with other content. Raises `Refusal`."""
+    file = load_data_file(decode(content, page.path), page.path)
+    root = replace(description.root, value=file.value, file=file)
+    return replace(page, content=content, description=Description(root))
 
 
 def _edit(example: Example, new: Any, text: str) -> Edit:

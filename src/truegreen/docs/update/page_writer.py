@@ -13,6 +13,7 @@ from truegreen.docs.model import Edit, Expected, Recipe, StepResult
 from truegreen.docs.pages import Page
 from truegreen.docs.read.page_recipes import read_recipes, rules_for
 from truegreen.docs.settings import DocsSettings
+from truegreen.docs.update.description_edits import rewrite_examples, with_content
 from truegreen.docs.update.line_edits import EditedFile, Misplaced
 
 # The claims in a command's own comments, which an update may change.
@@ -41,7 +42,7 @@ def update_pages(
     sound = [
         result
         for path, its_results in by_page.items()
-        for result in _Trial(pages[path], settings).sound(its_results)
+        for result in _sound(pages[path], settings, its_results)
     ]
     contents = {name: content for path in by_page for name, content in pages[path].files.items()}
     files = _Files(contents, root)
@@ -49,6 +50,13 @@ def update_pages(
     if not dry_run:
         _write(root, files.edited)
     return updated, [line for file in files.edited for line in file.diff()]
+
+
+def _sound(page: Page, settings: DocsSettings, results: list[StepResult]) -> list[StepResult]:
+    rewritten: list[StepResult] = []
+    if page.description:
+        rewritten, results = rewrite_examples(page, page.description, results)
+    return rewritten + (_Trial(page, settings).sound(results) if results else [])
 
 
 def _is_to_be_edited(result: StepResult) -> bool:
@@ -138,7 +146,10 @@ class _Trial:
         return self.sound(results[:middle]) + self.sound(results[middle:])
 
     def _read(self, changed: dict[str, bytes]) -> list[Recipe]:
-        return read_recipes(self._page.with_files(changed), self._rules)
+        page = self._page
+        if page.description:
+            page = with_content(page, page.description, changed.get(page.path, page.content))
+        return read_recipes(page if page.description else page.with_files(changed), self._rules)
 
 
 def _outline(recipes: list[Recipe]) -> list[object]:
