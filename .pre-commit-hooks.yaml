@@ -17,7 +17,7 @@
 
 - id: truegreen-verify
   name: truegreen verify
-  description: Build, vet, test and format the worktree, unless a fresh green is on record.
+  description: Verify the worktree, or at pre-push the pushed commit, unless a fresh green is on record.
   entry: truegreen verify --if-stale --allow-dirty
   language: python
   pass_filenames: false

@@ -1,5 +1,6 @@
 """`truegreen verify` against the bare commands, and `--status` against a no-op pre-commit."""
 
+import itertools
 import json
 import os
 import sys
@@ -15,6 +16,7 @@ repos:
       - {id: nothing, name: nothing, entry: "true", language: system, pass_filenames: false}
 """
 _TESTS = 200
+_GIT = ["git", "-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"]
 
 
 def cases(scratch: Path) -> Iterator[Comparison]:
@@ -28,6 +30,7 @@ def cases(scratch: Path) -> Iterator[Comparison]:
         goal=0.5,
         rounds=15,
     )
+    yield from _reuse_and_modules(scratch)
     yield _against_bare("Python, 3,500 files", large, _bare_python)
     yield _against_bare("Go", _go_project(scratch / "go"), _bare_go)
     yield _against_bare("Rust", _rust_project(scratch / "rust"), _bare_rust)
@@ -42,6 +45,53 @@ def cases(scratch: Path) -> Iterator[Comparison]:
             goal=12,
             rounds=3,
         )
+
+
+def _reuse_and_modules(scratch: Path) -> Iterator[Comparison]:
+    pytest = [sys.executable, "-m", "pytest"]
+    one = _repository(scratch / "amended", _slow_module(".", _TESTS))
+    messages = (f"Message {number}" for number in itertools.count())
+    yield Comparison(
+        "verify --if-stale after amending a message",
+        "the test command, of 2 s",
+        lambda: _verify(one, "--if-stale"),
+        lambda: _expect(f"{_TESTS} passed", run(pytest, one)),
+        goal=0.1,
+        prepare=lambda: run([*_GIT, "commit", "-q", "--amend", "-m", next(messages)], one),
+    )
+    files = {
+        path: text for name in "abcd" for path, text in _slow_module(name, _TESTS // 4).items()
+    }
+    four = _repository(scratch / "four", files)
+
+    def one_after_another() -> None:
+        for name in "abcd":
+            run([sys.executable, "-m", "compileall", "-q", "."], four / name)
+            _expect(f"{_TESTS // 4} passed", run(pytest, four / name))
+
+    yield Comparison(
+        "verify, four modules",
+        "their commands one after another",
+        lambda: _verify(four),
+        one_after_another,
+        goal=0.65,
+        rounds=3,
+    )
+
+
+def _slow_module(folder: str, tests: int) -> dict[str, str]:
+    """A Python module whose tests keep a core busy for 2 s in all."""
+    source = f"""
+import time, pytest
+
+@pytest.mark.parametrize("number", range({tests}))
+def test_works(number):
+    end = time.process_time() + {2 / tests}
+    while time.process_time() < end:
+        pass
+"""
+    files = {"pytest.ini": "", ".gitignore": "__pycache__/\n", "test_work.py": source}
+    return {f"{folder}/{name}": text for name, text in files.items()}
 
 
 def _against_bare(name: str, root: Path, bare: Callable[[Path], None]) -> Comparison:
@@ -66,9 +116,8 @@ def _repository(root: Path, files: dict[str, str]) -> Path:
         (root / name).write_text(text)
         # git reads again every file that is as new as its index, as few are in a real checkout.
         os.utime(root / name, (1e9, 1e9))
-    git = ["git", "-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"]
     for arguments in (["init", "-b", "main"], ["add", "-A"], ["commit", "-qm", "Start"]):
-        run([*git, *arguments], root)
+        run([*_GIT, *arguments], root)
     _verify(root)
     return root
 

@@ -6,11 +6,10 @@ from truegreen.core.config import load_config
 from truegreen.core.findings import no_progress
 from truegreen.verify.build_cache import emptied
 from truegreen.verify.format_drift import Ownership
+from truegreen.verify.modules import find_modules, own_files
 from truegreen.verify.project import Project
-from truegreen.verify.record import RecordStore
 from truegreen.verify.runner import StepRunner
 from truegreen.verify.settings import read_settings
-from truegreen.verify.toolchains import find_modules, own_files
 
 
 @dataclass
@@ -71,7 +70,7 @@ def run_step(project, name, files, untracked=()):
     """Every file counts as changed, so that any drift fails."""
     seen, modules = survey(project, files)
     seen.untracked.update(untracked)
-    store = RecordStore(emptied(project.root.parent / "room/store"))
+    store = emptied(project.root.parent / "room/store")
     steps = StepRunner(seen, modules, Ownership(set(seen.files), None), store)
     steps.run(name)
     return Ran(steps, seen.tools)

@@ -15,7 +15,11 @@ PASSING = "def test_ok():\n    pass\n"
 UNITTEST = "import unittest\nclass T(unittest.TestCase):\n    def test_it(self): pass\n"
 FAILING = "def test_bad():\n    assert 1 + 1 == 3\n"
 ONE_CASE = '<testsuite><testcase name="one"/></testsuite>'
-NODE_MODULES = Path(__file__).parent.parent.parent / ".tools/node/node_modules"
+# Makes a script's `exit 1` a failure: without a report it would only be a command that did not run.
+ON_FAILURE = """trap '[ $? != 1 ] || (mkdir -p out; echo "<a/>" > out/junit.xml)' EXIT"""
+FAILING_SCRIPT = {"test.sh": f"{ON_FAILURE}\nexit 1"}
+TOOLS = Path(__file__).parent.parent.parent / ".tools"
+NODE_MODULES = TOOLS / "node/node_modules"
 
 
 def lay_out(project, files):
@@ -33,7 +37,7 @@ def python_project(project, files):
 def shell_project(project, script="", config="", files=None):
     """Its one test is a shell script, which makes it quick, and free to do anything."""
     base = {
-        "test.sh": f"{script}\nmkdir -p out\necho '{ONE_CASE}' > out/junit.xml\n",
+        "test.sh": f"{ON_FAILURE}\n{script}\nmkdir -p out\necho '{ONE_CASE}' > out/junit.xml\n",
         "truegreen.toml": (
             f'[verify.test]\ncommand = ["sh", "test.sh"]\njunit = "out/junit.xml"\n{config}'
         ),
@@ -48,6 +52,27 @@ def link_node_modules(project):
         missing(f"{NODE_MODULES} with jest, vitest and prettier")
     (project.root / "node_modules").symlink_to(NODE_MODULES)
     project.write(".gitignore", "node_modules\n")
+
+
+def change(project, files):
+    """Commits the files on a branch off main. `None` deletes one; a pair replaces text in one."""
+    project.git("checkout", "-qB", "work")
+    for name, content in files.items():
+        if content is None:
+            project.git("rm", "-qr", name)
+        elif isinstance(content, tuple):
+            assert content[0] in project.read(name)
+            project.write(name, project.read(name).replace(*content))
+        else:
+            project.write(name, content)
+    project.commit()
+    return project
+
+
+def assert_revised(result, code="test-revised"):
+    assert (result.exit_code, result.report["verdict"]) == (3, "green-revised"), result.stdout
+    assert {*result.codes()} == {code}, result.stdout
+    return result.findings()[0]
 
 
 def bare(project, *command, env=None):

@@ -113,7 +113,7 @@ def test_a_git_hook_in_a_linked_worktree_leaves_the_repository_intact(project, t
     assert project.read(".git/config") == config
     assert (project.git("status", "--porcelain"), linked.git("status", "--porcelain")) == ("", "")
     assert Project(tmp_path / "scratch").git("log", "--format=%s") == "junk"
-    assert linked.json("verify", "--status").report["verdict"] == "green-dirty"
+    assert linked.json("verify", "--status").report["verdict"] == "green"
 
 
 @pytest.mark.parametrize("name", ["PGPASSWORD", "AWS_CREDENTIALS", "DB_PASS", "KEY_FOR_SIGNING"])
@@ -126,3 +126,17 @@ def test_a_variable_is_secret_by_the_end_of_its_name_or_a_word_in_it(project, mo
 def test_an_index_that_git_cannot_read_is_a_refusal(project):
     shell_project(project).write(".git/index", "damaged")
     assert verify(project).exit_code == 2
+
+
+@pytest.mark.parametrize("other", ["'x'", "TOKEN[:-9] + 'x'", "TOKEN[:12]"])
+def test_a_secret_that_pytest_shortens_leaks_no_part(project, monkeypatch, other):
+    token = "q7Zk2Lw9Xv4Rt1Bn8Mc5Hd3Jf6Gs0PyA"
+    monkeypatch.setenv("API_TOKEN", token)
+    test = (
+        f"import os\nTOKEN = os.environ['API_TOKEN']\ndef test_it(): assert 'a ' + TOKEN == {other}"
+    )
+    printed = verify(python_project(project, {"test_a.py": test})).stdout
+    kept = (project.root / ".git/truegreen/verify").rglob("*")
+    text = printed + "".join(path.read_text() for path in kept if path.is_file())
+    assert "***" in printed
+    assert [token[n : n + 5] for n in range(28) if token[n : n + 5] in text] == []

@@ -3,8 +3,8 @@
 import pytest
 
 from tests.verify.one_step import survey
-from truegreen.verify.toolchains import unclaimed_tests
 from truegreen.verify.toolchains.python_config import PythonConfig, pytest_config
+from truegreen.verify.unclaimed import unclaimed_tests
 
 CRATE = '[package]\nname = "m"\n'
 MEMBER = {"m/pyproject.toml": "", "m/m/__init__.py": ""}
@@ -40,7 +40,10 @@ def workspace(text):
         (MEMBER | {"pyproject.toml": "[tool.mypy]"}, ["python", "python in m"]),
         ({"package.json": "{}", "esm/package.json": '{"type": "module"}'}, ["node"]),
         ({"package.json": "{}", "a/package.json": '{"name": "a"}'}, ["node", "node in a"]),
-        ({"package.json": "{}", "a/package.json": "{"}, ["node", "node in a"]),
+        ({"package.json": "{}", "a.js": "", "a/package.json": "{"}, ["node", "node in a"]),
+        (empty("go.mod") | {"data/package.json": '{"name": "data"}'}, ["go"]),
+        (empty("setup.py a.py") | {"CMakeLists.txt": "project(a)"}, ["python"]),
+        ({"CMakeLists.txt": "project(a)", "t/CMakeLists.txt": "enable_testing()"}, ["cmake"]),
         ({"a/package.json": "{}", "b/package.json": "{}"}, ["node in a", "node in b"]),
         ({"Cargo.toml": CRATE, "a/Cargo.toml": CRATE}, ["rust", "rust in a"]),
         ({"Cargo.toml": "workspace = 1", "a/Cargo.toml": CRATE}, ["rust", "rust in a"]),
@@ -58,11 +61,11 @@ def test_a_manifest_makes_a_module_only_where_it_stands_alone(project, files, la
 
 def test_a_module_knows_its_own_files_and_the_modules_in_and_around_it(project):
     modules = survey(project, empty("a/go.mod a/x/b/go.mod a/x/b/b.go a/x/x.go Cargo.toml"))[1]
-    assert [(each.files, each.nested, each.has_outer) for each in modules[:2]] == [
-        (["go.mod", "x/x.go"], ["x/b"], False),
-        (["b.go", "go.mod"], [], True),
+    assert [(each.files, each.nested, each.depth) for each in modules[:2]] == [
+        (["go.mod", "x/x.go"], ["x/b"], 0),
+        (["b.go", "go.mod"], [], 1),
     ]
-    assert (modules[2].nested, modules[2].has_outer) == ([], False)
+    assert (modules[2].nested, modules[2].depth) == ([], 0)
 
 
 @pytest.mark.parametrize(
@@ -71,8 +74,9 @@ def test_a_module_knows_its_own_files_and_the_modules_in_and_around_it(project):
 )
 def test_a_test_file_is_claimed_only_by_a_module_of_its_language(project, config, unclaimed):
     files = empty("a/go.mod a/a_test.go a/test_a.py a/a.spec.ts b/b_test.go b/latest.go")
+    files = dict.fromkeys(files, "func TestA(\ndef test_a(\nit('a', f)")
     seen, modules = survey(project, files | verify_table(config))
-    assert unclaimed_tests(seen.files, modules, seen.settings) == unclaimed
+    assert [finding.path for finding in unclaimed_tests(seen, modules)] == unclaimed
 
 
 def python_config(project, files, index=0):

@@ -39,14 +39,33 @@ def test_a_branch_as_the_base_is_followed_and_a_relative_one_is_not(project):
 
 def test_a_relative_base_that_names_nothing_is_unknown(project):
     result = verify(shell_project(project), base="HEAD~9")
-    assert (result.report["base"], result.codes("note")) == (None, ["base-unknown"])
+    assert (result.report["base"], result.codes()) == (None, ["base-unknown"])
 
 
-def test_a_repository_without_a_default_branch_has_no_base_and_no_note(project):
-    shell_project(project, "", LISTS_DRIFT).git("branch", "-m", "trunk")
+def test_a_repository_without_a_default_branch_needs_no_base_while_it_has_one_branch(project):
+    shell_project(project, "", LISTS_DRIFT).git("branch", "-m", "live")
     result = verify(project)
     assert_green(result, 1)
-    assert (result.report["base"], result.codes("note")) == (None, [])
+    assert (result.report["base"], result.codes("note")) == (None, ["base-unknown"])
+    project.git("checkout", "-qb", "work")
+    assert verify(project).codes() == ["base-unknown"]
+
+
+def test_on_the_main_branch_the_last_commit_answers_for_drift(project):
+    lay_out(shell_project(project, "", LISTS_DRIFT), {"old.txt": "ugly"})
+    assert drifted(verify(project)) == [("format-drift", "old.txt")]
+    result = verify(lay_out(project, {"code.txt": "two"}))
+    assert (result.exit_code, result.codes("note")) == (0, ["inherited-drift"])
+
+
+def test_a_clone_of_depth_one_says_what_to_fetch_to_know_the_last_commit(project):
+    lay_out(shell_project(project, "", LISTS_DRIFT), {"new.txt": "ugly"})
+    project.git("clone", "-q", "--depth=1", project.root.as_uri(), "../ci")
+    clone = Project(project.root.parent / "ci")
+    [finding] = verify(clone).findings()
+    assert (finding["code"], finding["outcome"]) == ("base-unknown", "unmeasured")
+    clone.git(*shlex.split(finding["fix"].split("`")[1])[1:])
+    assert drifted(verify(clone)) == [("format-drift", "new.txt")]
 
 
 @pytest.mark.parametrize("base", ["release", "origin/release", "origin/HEAD", "a commit"])
@@ -68,6 +87,7 @@ def test_a_project_in_a_subfolder_owns_only_its_own_changes(project):
     inner = shell_project(Project(project.root.parent / "inner"), "", LISTS_DRIFT)
     files = {f"sub/{n}": inner.read(n) for n in ("test.sh", "truegreen.toml", ".gitignore")}
     lay_out(project, files | {"sub/old.txt": "ugly", "top/old.txt": ""})
+    project.git("checkout", "-qb", "work")
     project.write("top/old.txt", "edited")
     project.write("sub/new.txt", "ugly")
     result = verify(project, "sub")
@@ -115,7 +135,7 @@ def test_output_that_names_no_file_on_disk_is_red(project, code):
     [
         ("", {}, "fail"),
         ("[verify.vet]\ncommand = 'true'", {}, "pass"),
-        ("", {"web/package.json": "{}"}, "pass"),
+        ("", {"web/package.json": "{}", "web/a.js": ""}, "pass"),
     ],
 )
 def test_formatters_run_beside_vet_unless_it_may_be_a_script(project, config, files, status):

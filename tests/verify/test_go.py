@@ -23,9 +23,10 @@ def source(body, *imports):
 
 def go_project(project, body, *imports, files=None):
     require("go")
-    return lay_out(
-        project, {"go.mod": MODULE, "m_test.go": source(body, *imports), **(files or {})}
-    )
+    lay_out(project, {"go.mod": MODULE, "m_test.go": source(body, *imports), **(files or {})})
+    # On a branch, these unformatted files are not the change's to answer for.
+    project.git("checkout", "-qB", "work")
+    return project
 
 
 FAKE = r'fmt.Println("=== RUN   {0}\n--- PASS: {0} (0.00s)\nPASS")'
@@ -148,3 +149,18 @@ def test_a_module_without_tests_is_not_green(project):
     require("go")
     result = lay_out(project, {"go.mod": MODULE, "m.go": "package m\n"}).json("verify")
     assert_unfinished(result, "test", "no-test-files")
+
+
+@pytest.mark.parametrize("option", ["-run=TestA/nothing", "-skip=TestA/."])
+def test_a_parent_without_its_subtests_has_not_passed(project, option):
+    body = 'func TestA(t *testing.T) { t.Run("b", func(t *testing.T) { t.Fatal() }) }\n'
+    go_project(project, body, files={"truegreen.toml": f"[verify.test]\nargs = ['{option}']"})
+    assert_caught(project, [*GO_TEST, option], "no-tests-ran")
+
+
+def test_a_package_behind_a_build_tag_and_ignored_source_are_named(project):
+    files = {"e2e/a_test.go": f"//go:build e2e\n\n{source(BAD)}", ".gitignore": "local.go"}
+    result = go_project(project, OK, files=files | {"local.go": "package m\n"}).json("verify")
+    notes = {each["code"]: each["message"] for each in result.findings("note")}
+    assert notes["deselected"].endswith("e2e/a_test.go")
+    assert (result.report["verdict"], notes["ignored-source"][-8:]) == ("green-dirty", "local.go")

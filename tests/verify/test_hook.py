@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.verify.support import FAILING, python_project, shell_project
+from tests.verify.support import FAILING, PASSING, change, python_project, shell_project
 from truegreen.core.findings import Finding, Report
 from truegreen.verify.stop_hook import StopRequest, answer
 
@@ -11,9 +11,9 @@ RED = Report("verify", "red", [Finding("step-failed", "fail", "it failed")])
 GREEN = Report("verify", "green")
 
 
-def ask(project, **fields):
+def ask(project, env=None, **fields):
     question = {"session_id": "s", "cwd": str(project.root), "hook_event_name": "Stop", **fields}
-    result = project.run("hook", "stop", stdin=json.dumps(question), cwd="..")
+    result = project.run("hook", "stop", stdin=json.dumps(question), cwd="..", env=env)
     assert result.exit_code == 0
     # Codex refuses an answer with a field that it does not know.
     assert result.report.keys() <= {"decision", "reason", "systemMessage"}
@@ -100,3 +100,65 @@ def test_a_refusal_is_said_without_the_notes(project):
     report = Report("verify", "refused", [NOTE, Finding("no-toolchain", "fail", "there is none")])
     message = answer(StopRequest(), report, project.root)["systemMessage"]
     assert message.endswith("this work: [no-toolchain] there is none")
+
+
+CALC = {
+    "calc.py": "ONE = 1\n",
+    "test_calc.py": "import calc\ndef test_one(): assert calc.ONE == 1\n",
+}
+
+
+@pytest.fixture(autouse=True)
+def _no_agent(monkeypatch):
+    monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
+
+
+def test_a_revised_check_blocks_once_and_is_then_told_to_the_user(project):
+    change(python_project(project, CALC), {"calc.py": "ONE = 2\n", "test_calc.py": ("1", "2")})
+    first, second = ask(project), ask(project, stop_hook_active=True)
+    assert (first["decision"], [*second]) == ("block", ["systemMessage"])
+    assert "tell the user why" in first["reason"]
+    assert "--allow-revised" not in first["reason"]
+    assert "test_calc.py::test_one" in second["systemMessage"]
+    project.write("README.md", "")
+    assert "decision" not in ask(project)
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        (
+            {"calc.py": "while True: pass", "truegreen.toml": "verify.test.timeout = '3s'"},
+            "timeout",
+        ),
+        ({"test_calc.py": None}, "no-test-files"),
+        ({"pyproject.toml": None}, "no-toolchain"),
+        ({"truegreen.toml": "[verify]\nskip = ['test']"}, "bad-config"),
+        ({"truegreen.toml": "["}, "bad-config"),
+        ({".gitignore": "own.py", "own.py": "ONE = 1", "calc.py": "from own import *"}, "ignored"),
+    ],
+)
+def test_a_change_that_leaves_nothing_to_measure_blocks(project, files, cause):
+    reply = ask(change(python_project(project, CALC), files))
+    assert (reply.get("decision"), f"[{cause}" in reply.get("reason", "")) == ("block", True), reply
+
+
+def test_what_the_base_lacks_too_is_not_held_against_the_agent(project):
+    reply = ask(change(python_project(project, {"calc.py": ""}), {"calc.py": "ONE = 1"}))
+    assert "no-test-files" in reply["systemMessage"]
+
+
+def test_it_verifies_where_the_agent_was_started_not_where_it_went(project):
+    inner = {"sub/truegreen.toml": "", "sub/pytest.ini": "", "sub/test_b.py": PASSING}
+    python_project(project, {"test_a.py": FAILING, **inner})
+    started = {"CLAUDE_PROJECT_DIR": str(project.root)}
+    assert "decision" in ask(project, started, cwd=str(project.root / "sub"))
+    assert "decision" in ask(project, cwd=str(project.root / "sub"))
+    assert ask(project, session_id="another", cwd=str(project.root / "sub")) == {}
+
+
+def test_a_worktree_that_the_agent_moved_to_is_verified_too(project):
+    shell_project(project, "grep -q one code.txt || exit 1").git("worktree", "add", "-q", "../w")
+    project.write("../w/code.txt", "two")
+    started = {"CLAUDE_PROJECT_DIR": str(project.root)}
+    assert "decision" in ask(project, started, cwd=str(project.root.parent / "w"))

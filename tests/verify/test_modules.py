@@ -5,6 +5,7 @@ import pytest
 from tests.support.tools import require
 from tests.verify.support import (
     FAILING,
+    ONE_CASE,
     PASSING,
     UNITTEST,
     assert_green,
@@ -48,15 +49,50 @@ def test_a_service_with_only_requirements_is_tested(project):
 
 
 def test_tests_in_no_module_are_named(project):
-    strays = {"a/a_test.go": "", "b/test_b.py": FAILING, "c/c.spec.ts": ""}
-    [note] = lay_out(project, MEMBER | strays).json("verify").findings("note")
-    assert note["code"] == "unclaimed-tests"
-    assert note["message"].endswith(", ".join(strays))
+    strays = {"a/a_test.go": "func TestA(", "b/test_b.py": FAILING, "c/c.spec.ts": "it('c', f)"}
+    result = lay_out(project, MEMBER | strays | {"d/test_helpers.py": ""}).json("verify")
+    assert (result.exit_code, {*result.codes()}) == (3, {"unclaimed-tests"})
+    assert [each["path"] for each in result.findings()] == [*strays]
 
 
-@pytest.mark.parametrize("config", ["", "[tool.pytest.ini_options]"])
-def test_tests_that_pytest_does_not_collect_are_not_an_absence(project, config):
-    files = {"pyproject.toml": config, "app/tests.py": UNITTEST, **MEMBER}
+def test_tests_in_another_language_are_unmeasured_until_a_step_runs_them(project):
+    java = {"api/pom.xml": "<project/>", "api/src/test/java/ATest.java": "class ATest {}"}
+    [finding] = verify(lay_out(project, MEMBER | java)).findings()
+    assert (finding["code"], finding["outcome"]) == ("unclaimed-tests", "unmeasured")
+    assert '[verify.steps.java] with command = "mvn -q test", folder = "api"' in finding["fix"]
+    step = "command = 'cp cases r.xml'\nfolder = 'api'\njunit = 'r.xml'"
+    config = {"truegreen.toml": f"[verify.steps.java]\n{step}", ".gitignore": "r.xml"}
+    assert_green(verify(lay_out(project, config | {"api/cases": ONE_CASE})), 2)
+
+
+@pytest.mark.parametrize(
+    ("files", "tool"),
+    [
+        ({".flake8": ""}, "flake8"),
+        ({"setup.cfg": "[isort]"}, "isort"),
+        ({"mypy.ini": "[mypy]", "Makefile": "check:\n\truff check .\n"}, "mypy"),
+    ],
+)
+def test_a_checker_that_is_configured_and_not_run_is_named(project, files, tool):
+    python_project(project, {"test_a.py": PASSING, "a.py": 'x: int = ""', **files})
+    result = verify(project)
+    [note] = result.findings("note")
+    assert (result.exit_code, note["code"]) == (0, "check-not-run")
+    assert note["fix"].startswith(f"to run it, add [verify.steps.{tool}]")
+    config = {"truegreen.toml": f"[verify.steps.own]\ncommand = 'false {tool}'"}
+    result = verify(lay_out(project, config))
+    assert (result.codes(), result.codes("note")) == (["step-failed"], [])
+
+
+def test_a_linter_gets_the_paths_that_the_project_gives_it(project):
+    files = {"ruff.toml": "[lint]", "Makefile": "lint:\n\tuv run ruff check app\n", "app/a.py": ""}
+    python_project(project, files | {"test_a.py": PASSING, "scripts/b.py": "import os"})
+    assert_green(verify(project), 1)
+    assert statuses(verify(lay_out(project, {"app/a.py": "import os"})))["vet"] == "fail"
+
+
+def test_tests_that_pytest_does_not_collect_are_not_an_absence(project):
+    files = {"pyproject.toml": "[tool.pytest.ini_options]", "app/tests.py": UNITTEST, **MEMBER}
     result = python_project(project, files).json("verify")
     assert result.exit_code == 3
     assert "pytest does not collect app/tests.py" in result.findings("unmeasured")[0]["message"]
@@ -115,7 +151,7 @@ def test_the_formatter_does_not_see_what_tests_write(project):
 
 def test_a_remembered_base_that_is_missing_is_named_each_time(project):
     lay_out(project, MEMBER).json("verify", "--base", "mian")
-    assert project.json("verify").codes("note") == ["base-unknown"]
+    assert project.json("verify").codes() == ["base-unknown"]
 
 
 def test_settings_above_the_worktree_do_not_hold_for_it(project):

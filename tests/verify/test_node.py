@@ -166,7 +166,7 @@ def test_jest_runs_the_tests_that_a_focus_would_leave_out(project, script):
     result = package(project, files, script).json("verify")
     failed = sorted(finding["message"] for finding in result.findings())
     assert failed == [f"{name} > bad failed" for name in FOCUSED]
-    assert result.report["counts"] == {"tests_executed": 9, "passed": 6, "failed": 3, "skipped": 1}
+    assert [*result.report["counts"].values()] == [9, 6, 3, 1, 0]
 
 
 def test_vitest_refuses_a_focus_whatever_ci_is_set_to(project):
@@ -194,6 +194,7 @@ def test_scripts_and_prettier_are_steps(project):
     link_node_modules(project)
     files = {"a.test.js": HEAD + OK, ".prettierrc": "{}\n", "new.js": "let a = 1;\n"}
     package(project, files, build="not-installed", lint="prettier --write new.js")
+    project.git("checkout", "-qb", "work")
     project.write("new.js", "let  a = 1")
     result = project.json("verify")
     assert [*statuses(result).values()] == ["unrunnable", "fail", "pass", "fail"]

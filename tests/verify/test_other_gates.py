@@ -9,9 +9,10 @@ from tests.support.catalogue import CALC, HEAD, adopted
 from tests.verify.support import shell_project, statuses, verify
 from truegreen import api
 from truegreen.core.findings import Finding, Report, no_progress
+from truegreen.verify.base import Base
 from truegreen.verify.other_gates import Gate
-from truegreen.verify.run import VerifyRun
-from truegreen.verify.settings import read_settings
+from truegreen.verify.record import RecordStore
+from truegreen.verify.run import VerifyOptions, VerifyRun
 from truegreen.verify.snapshot import take_snapshot
 from truegreen.verify.worktrees import worktree_at
 
@@ -28,11 +29,13 @@ def anchors(project, timeout):
 def record_with(project, *reports):
     """Of a run with one more gate, whose checks give these reports."""
     config = api.load_config(shell_project(project).root)
-    run = VerifyRun(
-        config, read_settings(config), worktree_at(project.root), take_snapshot(project.root)
-    )
+    worktree = worktree_at(project.root)
+    run = VerifyRun(config, worktree, project.root, take_snapshot(project.root))
     checks = [lambda progress, report=report: report for report in reports]
-    return run.perform(None, None, [Gate("docs", checks)], no_progress)
+    options = VerifyOptions(None, False, lambda config: [Gate("docs", checks)], no_progress)
+    return run.perform(
+        RecordStore(worktree.folder), Base("main", project.git("rev-parse", "HEAD")), options
+    )
 
 
 @pytest.mark.parametrize(

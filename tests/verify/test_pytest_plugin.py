@@ -97,7 +97,7 @@ def test_only_a_mark_and_an_outcome_together_make_a_failure_expected(project):
     ran = pytest_step(project, tests, files={"conftest.py": conftest})
     failed = [each.message.removeprefix("test_a.py::") for each in ran.findings]
     assert failed == ["test_made_to_pass failed", "test_excused failed"]
-    assert ran.steps.counts == {"tests_executed": 4, "passed": 1, "failed": 2, "skipped": 0}
+    assert [*ran.steps.counts.values()] == [4, 1, 2, 0, 1]
 
 
 def test_a_test_is_flaky_only_if_it_failed_before_it_passed(project):
@@ -173,3 +173,14 @@ def test_a_module_that_only_shares_a_name_with_the_project_s_is_not_foreign(proj
 def test_a_strict_project_without_pytest_s_cache_is_not_failed_by_our_options(project):
     config = "[verify.test]\nargs = ['-p', 'no:cacheprovider', '--strict-config']"
     assert pytest_step(project, PASSING, files={"truegreen.toml": config}).statuses == ["pass"]
+
+
+@pytest.mark.parametrize(("second", "codes"), [("pytest.skip()", ["no-tests-ran"]), ("pass", [])])
+def test_a_test_whose_subtests_all_skip_has_not_passed(project, second, codes):
+    tests = f"""
+        import pytest
+        def test_parts(subtests):
+            with subtests.test(): pytest.skip()
+            with subtests.test(): {second}
+    """
+    assert pytest_step(project, tests).codes == codes

@@ -189,7 +189,13 @@ def test_the_count_is_that_of_the_tests_that_ran(project, config):
     }
     result = python_project(project, files).json("verify")
     assert_green(result, 8)
-    assert result.report["counts"] == {"tests_executed": 8, "passed": 5, "failed": 0, "skipped": 4}
+    assert result.report["counts"] == {
+        "tests_executed": 8,
+        "passed": 5,
+        "failed": 0,
+        "skipped": 4,
+        "xfailed": 3,
+    }
     assert result.report["findings"] == []
     assert project.git("status", "--porcelain", "--ignored") == ""
 

@@ -1,17 +1,18 @@
 """Runners' output, cut short or mixed with what tests print, never reads as more than it was."""
 
 import json
+import re
 from contextlib import suppress
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from truegreen.verify.env_filters import take_out_filters
 from truegreen.verify.results.cargo_output import read_cargo_output
 from truegreen.verify.results.go_events import Declared, declared_in, read_go_events
 from truegreen.verify.results.junit import read_junit
 from truegreen.verify.results.model import Results
+from truegreen.verify.toolchains.go import Go
 
 RESULTS = st.lists(st.sampled_from(["pass", "fail", "skip"]), min_size=1, max_size=6)
 NOISE = st.text(st.characters(exclude_characters="\n"), max_size=20)
@@ -103,9 +104,7 @@ def test_the_next_binary_cannot_end_one_that_exited_even_if_cargo_is_quiet():
     ],
 )
 def test_only_filters_are_taken_out_of_goflags(flags, kept):
-    environment = {"GOFLAGS": flags}
-    take_out_filters(environment, "custom")
-    assert environment["GOFLAGS"].split() == kept
+    assert re.sub(Go.env_filters["GOFLAGS"], " ", flags).split() == kept
 
 
 @given(RESULTS, st.data())

@@ -1,11 +1,13 @@
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from tests.support.project import COMMAND, Project
 from tests.verify.support import (
+    FAILING_SCRIPT,
     assert_green,
     lay_out,
     python_project,
@@ -42,7 +44,7 @@ def test_json_is_the_record_and_status_adds_only_staleness(project):
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        (lambda project: project.commit(), "HEAD has moved"),
+        (lambda project: lay_out(project, {"code.txt": "two"}), "HEAD has moved"),
         (lambda project: project.write("code.txt", "two\n"), "code.txt changed"),
         (lambda project: project.write("new.txt", ""), "new.txt changed"),
         (lambda project: project.git("branch", "-f", "main", "HEAD"), "the base has moved"),
@@ -79,7 +81,17 @@ def test_a_project_in_a_subfolder_does_not_vouch_for_the_whole(project):
     )
     assert_green(project.json("verify", cwd="sub"), 1)
     assert project.run("verify", "sub", "--status").exit_code == 0
-    assert "the project in `sub`" in project.json("verify", "--status").report["reason"]
+    assert project.json("verify", "--status").codes() == ["no-record"]
+
+
+def test_a_subfolder_s_green_leaves_the_top_s_red_record_alone(project):
+    inner = shell_project(Project(project.root.parent / "inner"))
+    files = {f"sub/{n}": inner.read(n) for n in ("test.sh", "truegreen.toml")}
+    shell_project(project, "exit 1", files=files)
+    assert [verify(project, folder).exit_code for folder in (".", "sub")] == [1, 0]
+    assert status(project).exit_code == 1
+    rows = status(project, every_worktree=True).report["streams"]
+    assert [(row["root"], row["verdict"]) for row in rows] == [(".", "red"), ("sub", "green")]
 
 
 def test_a_red_is_1_while_fresh_and_cannot_be_edited_to_green(project):
@@ -116,7 +128,7 @@ def test_if_stale_runs_only_without_a_fresh_green(project):
 
 def test_each_worktree_has_its_own_record(project, tmp_path):
     shell_project(project).git("worktree", "add", "-q", "-b", "feature/x", "../main")
-    linked = lay_out(Project(tmp_path / "main"), {"test.sh": "exit 1"})
+    linked = lay_out(Project(tmp_path / "main"), FAILING_SCRIPT)
 
     def overview():
         result = project.json("verify", "--status", "--all")
@@ -144,12 +156,47 @@ def test_runs_on_one_stream_take_turns(project):
     assert project.run("verify", "--status").exit_code == 0
 
 
-def test_tests_that_are_gone_are_a_note(project):
-    script = 'mkdir -p out; echo "<testsuite>$(cat cases)</testsuite>" > out/junit.xml; exit'
-    shell_project(project, script, files={"cases": '<testcase name="a"/><testcase name="b"/>'})
-    assert project.json("verify").codes("note") == []
-    [note] = lay_out(project, {"cases": '<testcase name="a"/>'}).json("verify").findings("note")
-    assert (note["code"], note["message"][-3:]) == ("tests-gone", ": b")
+@pytest.mark.parametrize("branch", ["main", "work"])
+def test_a_verdict_belongs_to_the_contents(project, branch):
+    shell_project(project, COUNTS_RUNS, files={"gone.txt": ""}).git("checkout", "-qB", branch)
+    project.write("code.txt", "two\n").chmod(0o755)
+    project.write(".gitattributes", "*.crlf text\n")
+    project.write("a.crlf", b"converted\r\n")
+    (project.root / "link").symlink_to("code.txt")
+    (project.root / "gone.txt").unlink()
+    assert verify(project).report["verdict"] == "green-dirty"
+    head = project.commit()
+    assert_green(verify(project, if_stale=True), 1)
+    assert status(project).report["summary"] == f"1 test on {head[:10]}"
+    project.git("commit", "-q", "--amend", "-m", "Other words")
+    assert_green(verify(project, if_stale=True), 1)
+    assert (status(project, commit="HEAD").exit_code, runs(project)) == (0, 1)
+    project.git("reset", "-q", "--soft", "HEAD~")
+    assert (status(project).exit_code, status(project).report["tree"]) == (3, "dirty")
+
+
+def test_committing_only_a_part_of_a_dirty_tree_does_not_make_it_green(project):
+    shell_project(project).write("code.txt", "two\n")
+    project.write("needed.txt", "")
+    verify(project)
+    project.git("commit", "-qam", "Part")
+    assert status(project).report["verdict"] == "green-dirty"
+    assert status(project, commit="HEAD").codes() == ["no-record"]
+    (project.root / "needed.txt").unlink()
+    assert status(project).report["stale"]
+
+
+@pytest.mark.parametrize(("name", "folder"), [("red", "."), ("subfolder", "sub")])
+def test_a_record_of_release_0_1_0_opens_whole(project, name, folder):
+    written = (Path(__file__).parent / f"data/record-0.1.0-{name}.json").read_bytes()
+    shell_project(project, files={"sub/truegreen.toml": ""}).write(RECORD, written)
+    shown = project.json("verify", "--status", cwd=folder).report
+    old = json.loads(written)
+    assert (shown["stale"], "version of truegreen" in shown["reason"]) == (True, True)
+    for was, new in zip(old.pop("findings"), shown["findings"][:-1], strict=True):
+        assert was.items() <= new.items()
+    assert shown["summary"].endswith(old.pop("summary"))
+    assert old.items() <= shown.items()
 
 
 @pytest.mark.parametrize(
@@ -213,7 +260,7 @@ def test_allowing_a_dirty_tree_does_not_allow_a_stale_record(project):
 
 def test_a_stale_record_names_both_commits(project):
     before = verify(shell_project(project)).report["head"]
-    after = project.commit()
+    after = lay_out(project, {"code.txt": "two"}).git("rev-parse", "HEAD")
     assert status(project).report["reason"] == f"HEAD has moved from {before[:10]} to {after[:10]}"
 
 
@@ -226,21 +273,6 @@ def test_a_record_whose_seal_does_not_match_is_no_record(project):
 def test_a_step_that_ran_a_command_has_a_log(project):
     build, _, test, _ = verify(shell_project(project, "echo hello")).report["steps"]
     assert (build["log"], project.read(test["log"]).strip()) == (None, "$ sh test.sh\nhello")
-
-
-@pytest.mark.parametrize(
-    "breaks_off",
-    [
-        "kill -TERM $$",
-        "echo '<testsuite errors=\"1\"/>' > out/junit.xml; exit",
-    ],
-)
-def test_tests_are_not_gone_because_a_run_broke_off(project, breaks_off):
-    verify(shell_project(project))
-    assert verify(shell_project(project, breaks_off)).codes("note") == []
-    renamed = "echo '<testcase name=\"two\"/>' > out/junit.xml; exit"
-    [note] = verify(shell_project(project, renamed)).findings("note")
-    assert (note["code"], note["message"][-5:]) == ("tests-gone", ": one")
 
 
 def test_tests_are_not_gone_because_the_runner_exited_before_them(project):

@@ -1,11 +1,12 @@
 """From what a runner reported and how it exited, to the test step's findings."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from tests.verify.one_step import run_step, survey
-from truegreen.verify.results.events import read_events
+from truegreen.verify.results.events import probe_environment, read_events
 from truegreen.verify.results.judge import MAX_FAILURES_SHOWN, judge_tests
 from truegreen.verify.results.model import Case, Results
 from truegreen.verify.step_run import StepRun
@@ -31,9 +32,9 @@ def step(project):
 
 
 def judged(step, events, code=0):
-    path = step.project.scratch / "events"
+    path = Path(probe_environment(step)["TRUEGREEN_EVENTS"])
     path.write_text("".join(json.dumps(each) + "\n" for each in events))
-    judge_tests(step, read_events(step, path), code)
+    judge_tests(step, read_events(step), code)
     return [finding.code for finding in step.findings]
 
 
@@ -51,7 +52,12 @@ def judged(step, events, code=0):
         ([OK, BAD, ENDED], 0, "fail", ["test-failed"]),
         ([BAD, result("a", "passed", flaky=True), ENDED], 0, "pass", ["flaky"]),
         ([result("a", "failed", flaky=True), ENDED], 1, "fail", ["test-failed"]),
-        ([OK, ["foreign", ["/other/a.py"]], ENDED], 0, "fail", ["foreign-import"]),
+        (
+            [OK, ["imports", {"foreign": ["/other/a.py"], "loaded": []}], ENDED],
+            0,
+            "fail",
+            ["foreign-import"],
+        ),
         ([OK, KILLED], 1, "killed", ["killed"]),
         ([ENDED], 0, "no-test-files", ["no-test-files"]),
         ([FILE, ENDED], 0, "fail", ["no-tests-ran"]),

@@ -110,9 +110,9 @@ def test_only_drift_in_what_the_stream_changed_is_red(project):
 
 def test_a_chosen_base_is_remembered_as_the_commit_it_meant(project):
     first = shell_project(project, "", LISTS_DRIFT).git("rev-parse", "HEAD")
-    lay_out(project, {"a.txt": "ugly"})
+    lay_out(project, {"a.txt": "ugly"}).commit()
     assert project.run("verify").exit_code == 0
-    assert project.run("verify", "--base", "HEAD~1").exit_code == 1
+    assert project.run("verify", "--base", "HEAD~2").exit_code == 1
     project.commit()
     result = project.json("verify")
     assert (result.exit_code, result.report["base"]) == (1, first)
@@ -135,10 +135,9 @@ def test_drift_without_a_base_prints_a_fetch_that_helps(project, tmp_path):
     assert_green(verify(clone), 1)
 
 
-def test_no_base_is_needed_without_drift(project):
+def test_a_base_that_does_not_exist_leaves_the_change_unjudged(project):
     result = shell_project(project, "", LISTS_DRIFT).json("verify", "--base", "gone")
-    assert_green(result, 1)
-    assert result.codes("note") == ["base-unknown"]
+    assert (result.exit_code, result.codes()) == (3, ["base-unknown"])
 
 
 @pytest.mark.parametrize(
@@ -216,9 +215,9 @@ def test_the_option_outranks_a_step_s_timeout_which_outranks_the_shared_one(
     assert "[verify.vet]" in result.findings()[0]["fix"]
 
 
-def test_a_command_is_ended_past_a_gibibyte_of_output(project):
-    floods = "import os, time; os.ftruncate(1, 2**30 + 1); time.sleep(3)"
-    config = f"[verify.vet]\ncommand = {[sys.executable, '-Sc', floods]}"
+def test_a_command_is_ended_past_the_limit_of_output(project, monkeypatch):
+    monkeypatch.setattr("truegreen.verify.step_run.MAX_OUTPUT_BYTES", 2**20)
+    config = "[verify.vet]\ncommand = 'yes'"
     result = verify(shell_project(project, "", config))
     assert_unfinished(result, "vet", "killed")
     assert result.findings()[0]["fix"] == "have it print less"

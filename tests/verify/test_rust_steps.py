@@ -98,3 +98,20 @@ def test_a_cargo_that_is_killed_while_it_lists_the_members_is_not_red(project):
     files = {"Cargo.toml": "[workspace]", "a/Cargo.toml": CRATE}
     ran = rust_step(project, "test", files, f"env = {{ PATH = '{cargo.parent}' }}")
     assert ran.statuses == ["killed"]
+
+
+MANIFEST = '[package]\nname = "m"\nversion = "0.1.0"\nedition = "2021"\n'
+
+
+def test_a_doctest_that_is_only_compiled_has_not_passed(project):
+    require("cargo")
+    source = "/// ```no_run\n/// panic!();\n/// ```\npub fn f() {}\n"
+    ran = run_step(project, "test", {"Cargo.toml": MANIFEST, "src/lib.rs": source})
+    assert (ran.codes, ran.executed) == (["no-tests-ran"], 0)
+
+
+def test_a_target_that_lacks_its_features_is_named(project):
+    require("cargo")
+    gated = '[features]\nslow = []\n[[test]]\nname = "e2e"\nrequired-features = ["slow"]'
+    files = {"Cargo.toml": MANIFEST + gated, "src/lib.rs": "#[test] fn a() {}", "tests/e2e.rs": ""}
+    assert "`e2e`" in run_step(project, "test", files).message("deselected")

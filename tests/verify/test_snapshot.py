@@ -346,6 +346,6 @@ def test_what_only_looks_like_a_nested_worktree_is_dirty(project):
 def test_a_first_commit_leaves_a_record_from_before_it_stale(project):
     shell_project(project).git("checkout", "-q", "--orphan", "unborn")
     verify(project)
-    project.commit()
+    lay_out(project, {"code.txt": "two"})
     assert status(project).report["reason"].startswith("HEAD has moved from no commit to")
     assert verify(project).report["tree"] == "clean"

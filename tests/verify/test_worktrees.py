@@ -5,7 +5,14 @@ import shutil
 import pytest
 
 from tests.support.project import Project
-from tests.verify.support import assert_green, lay_out, shell_project, status, verify
+from tests.verify.support import (
+    FAILING_SCRIPT,
+    assert_green,
+    lay_out,
+    shell_project,
+    status,
+    verify,
+)
 from truegreen import api
 from truegreen.core.findings import Refusal
 
@@ -21,7 +28,7 @@ def overview(project):
 
 
 def test_each_worktree_that_is_not_green_is_a_finding(project):
-    other = lay_out(linked(shell_project(project), "other"), {"test.sh": "exit 1"})
+    other = lay_out(linked(shell_project(project), "other"), FAILING_SCRIPT)
     verify(project)
     code, [(outcome, message)] = overview(project)
     assert (code, outcome) == (3, "unmeasured")
@@ -63,7 +70,7 @@ def test_a_worktree_that_was_deleted_is_left_out(project):
 
 
 def test_a_worktree_that_was_moved_by_hand_still_answers_for_itself(project, tmp_path):
-    other = lay_out(linked(shell_project(project), "other"), {"test.sh": "exit 1"})
+    other = lay_out(linked(shell_project(project), "other"), FAILING_SCRIPT)
     moved = Project(other.root.rename(tmp_path / "moved"))
     assert [verify(each).exit_code for each in (project, moved)] == [0, 1]
     assert overview(moved)[0] == 1
@@ -79,7 +86,7 @@ def test_a_project_in_a_subfolder_is_found_through_its_record(project):
 def test_a_worktree_with_a_newline_in_its_path_is_not_passed_over(project):
     other = linked(shell_project(project), "a\nb", "-b", "other")
     verify(project)
-    assert verify(lay_out(other, {"test.sh": "exit 1"})).exit_code == 1
+    assert verify(lay_out(other, FAILING_SCRIPT)).exit_code == 1
     assert overview(project)[0] == 1
 
 

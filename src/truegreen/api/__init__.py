@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from truegreen.api.rejections import update_rejections as update_rejections
     from truegreen.api.verify import find_toolchains as find_toolchains
     from truegreen.api.verify import load_stream as load_stream
+    from truegreen.api.verify import verify_commit as verify_commit
     from truegreen.api.verify import verify_status as verify_status
     from truegreen.api.verify import verify_worktree as verify_worktree
     from truegreen.api.watch import watch_docs as watch_docs
@@ -44,6 +45,7 @@ _HOMES = {
     "update_rejections": "api.rejections",
     "find_toolchains": "api.verify",
     "load_stream": "api.verify",
+    "verify_commit": "api.verify",
     "verify_status": "api.verify",
     "verify_worktree": "api.verify",
     "watch_docs": "api.watch",

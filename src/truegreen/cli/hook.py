@@ -2,15 +2,19 @@
 
 import argparse
 import json
+import os
 import sys
+from pathlib import Path
 
 import msgspec
 
+from truegreen.api.blame import is_caused_by_change
+from truegreen.api.refusals import reports_refusals
 from truegreen.api.verify import verify_worktree
 from truegreen.cli.output import write
 from truegreen.core.config import load_config
-from truegreen.core.findings import Refusal
-from truegreen.verify.stop_hook import StopRequest, answer, not_verified
+from truegreen.core.findings import Refusal, Report
+from truegreen.verify.stop_hook import StopRequest, answer, folders_to_verify, not_verified
 
 _EXAMPLES = """\
 example, for .claude/settings.json or .codex/hooks.json:
@@ -28,10 +32,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     # To both agents, exit code 2 means "go on working": a refusal must not leave that way.
     try:
-        question = _read_question()
-        config = load_config(question.cwd)
-        report = verify_worktree(config, if_stale=True, allow_dirty=True)
-        reply = answer(question, report, config.root)
+        request = _read_request()
+        folders = folders_to_verify(request, os.environ.get("CLAUDE_PROJECT_DIR"))
+        reports = {folder: _verify(folder) for folder in folders}
+        worst = max(reports, key=lambda f: (reports[f].verdict == "red", reports[f].exit_code))
+        reply = answer(
+            request, reports[worst], folders[0], is_caused_by_change(reports[worst], worst)
+        )
     except Refusal as refusal:
         reply = not_verified(f"[{refusal.finding.code}] {refusal}")
     except OSError as error:
@@ -40,7 +47,12 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _read_question() -> StopRequest:
+@reports_refusals("verify")
+def _verify(folder: Path) -> Report:
+    return verify_worktree(load_config(folder), if_stale=True, allow_dirty=True)
+
+
+def _read_request() -> StopRequest:
     data = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
     try:
         # Only the standard library takes the lone surrogates of a message that was cut short.

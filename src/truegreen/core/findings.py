@@ -6,7 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 Outcome = Literal["fail", "unmeasured", "xfail", "note"]
-Verdict = Literal["green", "green-dirty", "red", "unmeasured", "refused", "done"]
+Verdict = Literal["green", "green-dirty", "green-revised", "red", "unmeasured", "refused", "done"]
 
 # Told what a gate is doing now, in a few words.
 Progress = Callable[[str], None]
@@ -18,6 +18,7 @@ EXIT_CODES: dict[Verdict, int] = {
     "refused": 2,
     "unmeasured": 3,
     "green-dirty": 3,
+    "green-revised": 3,
 }
 
 

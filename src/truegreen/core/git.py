@@ -10,14 +10,13 @@ from truegreen.core.findings import Refusal
 if TYPE_CHECKING:
     from subprocess import CompletedProcess
 
-# `git rev-parse --local-env-vars`. Hooks export these, and they override `git -C`.
+# `git rev-parse --local-env-vars`. Hooks export these, and they override `git -C`. The two that
+# carry settings, GIT_CONFIG_COUNT and GIT_CONFIG_PARAMETERS, stay: git keeps them for a submodule.
 _REPOSITORY_VARIABLES = frozenset(
     {
         "GIT_ALTERNATE_OBJECT_DIRECTORIES",
         "GIT_COMMON_DIR",
         "GIT_CONFIG",
-        "GIT_CONFIG_COUNT",
-        "GIT_CONFIG_PARAMETERS",
         "GIT_DIR",
         "GIT_GRAFT_FILE",
         "GIT_IMPLICIT_WORK_TREE",
@@ -39,23 +38,33 @@ def clean_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
 
 
-def git(folder: Path, *arguments: str, stdin: bytes = b"") -> "CompletedProcess[bytes]":
+def git(
+    folder: Path, *arguments: str, stdin: bytes = b"", index: Path | None = None
+) -> "CompletedProcess[bytes]":
+    """Run git in `folder`. With `index`, it uses that file in place of the repository's index."""
     import subprocess
 
+    environment = clean_environment() | ({"GIT_INDEX_FILE": str(index)} if index else {})
     command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
     try:
-        return subprocess.run(command, input=stdin, capture_output=True, env=clean_environment())
+        return subprocess.run(command, input=stdin, capture_output=True, env=environment)
     except FileNotFoundError:
         raise Refusal("missing-tool", "git is not on PATH", fix="install git") from None
 
 
-def git_output(folder: Path, *arguments: str, stdin: bytes = b"") -> str:
+def git_output(folder: Path, *arguments: str, stdin: bytes = b"", index: Path | None = None) -> str:
     """What a git command that has to succeed prints."""
-    result = git(folder, *arguments, stdin=stdin)
+    result = git(folder, *arguments, stdin=stdin, index=index)
     if result.returncode:
         reason = os.fsdecode(result.stderr).strip()
         raise Refusal("git-failed", f"git {' '.join(arguments)[:80]} failed: {reason}")
     return os.fsdecode(result.stdout)
+
+
+def git_answer(folder: Path, *arguments: str) -> str | None:
+    """What a git command prints, stripped, or `None` if it fails."""
+    result = git(folder, *arguments)
+    return None if result.returncode else os.fsdecode(result.stdout).strip()
 
 
 def find_git_root(folder: Path) -> Path | None:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import cache
 from pathlib import Path
 
 from truegreen.core.config import Config
@@ -19,11 +20,15 @@ def project_python(config: Config, folder: Path | None = None) -> str:
         folder and folder / ".venv",
         config.root / os.environ.get("UV_PROJECT_ENVIRONMENT", ".venv"),
         config.root / ".venv",
-        _activated(),
+        _activated_venv(),
     )
     for environment in environments:
         if environment and (python := _python_in(Path(environment))):
             return python
+    # Many shells always have conda's base environment activated, so it comes last.
+    other = _poetry_environment(folder or config.root) or os.environ.get("CONDA_PREFIX")
+    if other and (python := _python_in(Path(other))):
+        return python
     if _is_isolated():
         return _on_path("python3") or sys.executable
     return sys.executable
@@ -35,12 +40,32 @@ def project_environment(config: Config) -> dict[str, str]:
     return clean_environment() | {"PATH": os.pathsep.join(folders), "PYTHONUNBUFFERED": "1"}
 
 
-def _activated() -> str | None:
+def _activated_venv() -> str | None:
     virtual = os.environ.get("VIRTUAL_ENV")
-    # pre-commit activates the environment that it built for our hook.
-    if virtual and not (virtual == sys.prefix and _is_isolated()):
+    if virtual != sys.prefix or not _is_isolated():
         return virtual
-    return os.environ.get("CONDA_PREFIX")
+    # pre-commit activates the environment that it built for our hook. The user's is still on PATH.
+    python = _on_path("python3")
+    environment = python and os.path.dirname(os.path.dirname(python))
+    return environment if environment and os.path.isfile(f"{environment}/pyvenv.cfg") else None
+
+
+@cache
+def _poetry_environment(folder: Path) -> str | None:
+    """poetry keeps its environments outside the project, under names that only it can work out."""
+    manifest = folder / "pyproject.toml"
+    is_poetry = (folder / "poetry.lock").is_file() or (
+        manifest.is_file() and b"[tool.poetry" in manifest.read_bytes()
+    )
+    if not is_poetry or not (poetry := _on_path("poetry")):
+        return None
+    import subprocess
+
+    environment = clean_environment()
+    environment.pop("VIRTUAL_ENV", None)
+    command = [poetry, "env", "info", "--path", "--no-interaction"]
+    answer = subprocess.run(command, cwd=folder, env=environment, capture_output=True)
+    return None if answer.returncode else os.fsdecode(answer.stdout).strip()
 
 
 def _is_isolated() -> bool:

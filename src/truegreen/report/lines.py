@@ -14,6 +14,7 @@ _COLOURS = {
     "green": _GREEN,
     "unmeasured": _YELLOW,
     "green-dirty": _YELLOW,
+    "green-revised": _YELLOW,
     "stale": _YELLOW,
 }
 

@@ -1,4 +1,4 @@
-"""Format drift: found in the whole project, but scored only where this stream changed the file."""
+"""Format drift: looked for everywhere, but a failure only in files that the change touches."""
 
 import os
 import re
@@ -46,9 +46,9 @@ def score_drift(step: StepRun, drift: Drift, ownership: Ownership) -> None:
             fix = f"format it with `{drift.formatter}`" if drift.formatter else None
             step.report("format-drift", "fail", "the file is not formatted", path=path, fix=fix)
     if others and ownership.fetch:
-        why = f"{some_of(others)} needs formatting, and there is no base to say whose change it was"
+        why = f"{some_of(others)} needs formatting, and no history says who changed it"
         step.stop("base-unknown", why, f"run `{ownership.fetch}`, or name the base with --base")
     elif others:
-        message = f"{counted(len(others), 'file')} that this stream did not change: "
+        message = f"{counted(len(others), 'file')} that this change did not touch: "
         message = f"format drift in {message}{some_of(others)}"
         step.report("inherited-drift", "note", message, path=others[0], output="\n".join(others))

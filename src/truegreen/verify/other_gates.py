@@ -10,7 +10,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from truegreen.core.findings import Progress, Report
-from truegreen.core.git import clean_environment
 from truegreen.report import render
 from truegreen.verify.step_run import StepRun
 
@@ -32,7 +31,7 @@ def run_gate(step: StepRun, gate: Gate) -> None:
         step.project.progress(f"{gate.name}: {activity}")
 
     try:
-        with _environment(clean_environment() | step.settings.env), _alarm(step.budget):
+        with _environment(step.environment | step.settings.env), _alarm(step.budget):
             for check in gate.checks:
                 _enter(step, check(progress))
     except _OutOfTime:

@@ -1,9 +1,10 @@
 """What the steps of one run share: the project's files, its modules and room to work in."""
 
+import threading
 from pathlib import Path
 from posixpath import dirname
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from truegreen.core.config import Config
 from truegreen.core.durations import Duration
@@ -21,8 +22,8 @@ class Module(Struct, frozen=True):
     # Relative to the module: its files, and the folders of the toolchain's modules inside it.
     files: list[str] = []
     nested: list[str] = []
-    # Another module of the toolchain is around it.
-    has_outer: bool = False
+    # How many modules of the same toolchain are around it.
+    depth: int = 0
 
     @property
     def label(self) -> str:
@@ -51,15 +52,28 @@ class Project(Struct):
     tools: dict[str, str] = {}
     # Test files that have been run, so that a workspace's members do not run them again.
     tested: set[str] = set()
+    # In a scratch checkout: the project whose installed packages it borrows, and the variables
+    # that make each step use the checkout's own source.
+    origin: Config | None = None
+    env: dict[str, str] = {}
+    # If set, other test files need not run. A runner that cannot select files runs them all.
+    only: frozenset[str] | None = None
+    # Set on Ctrl-C, which only the main thread receives, to end the other threads' commands.
+    interrupted: threading.Event = field(default_factory=threading.Event)
 
 
-def ancestors(folder: str) -> list[str]:
-    """The folders above a relative one, nearest first, ending with `.`."""
+def ancestors(path: str) -> list[str]:
+    """The folders above a relative path, nearest first, ending with `.`."""
     found = []
-    while folder != ".":
-        folder = dirname(folder) or "."
-        found.append(folder)
+    while path != ".":
+        path = dirname(path) or "."
+        found.append(path)
     return found
+
+
+def is_inside(path: str, folder: str) -> bool:
+    """Whether a relative path is `folder` or lies below it."""
+    return folder == "." or f"{path}/".startswith(f"{folder}/")
 
 
 def folders_up_to(start: Path, top: Path) -> list[Path]:

@@ -1,158 +1,207 @@
-"""Running every step of every module, and keeping what each found."""
+"""Running each step for every module, and keeping what each found."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import groupby
+from pathlib import Path
+from posixpath import normpath
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from truegreen.core.findings import Finding, no_progress
-from truegreen.core.wording import counted, some_of
+from truegreen.core.findings import Finding
+from truegreen.core.parallel import cores
 from truegreen.verify.format_drift import Ownership, score_drift
 from truegreen.verify.other_gates import Gate, run_gate
+from truegreen.verify.own_commands import OwnCommand
 from truegreen.verify.project import Module, Project
-from truegreen.verify.record import RecordStore, StepRecord
-from truegreen.verify.redaction import masker_for, redacted, uncoloured
-from truegreen.verify.results.model import Results
+from truegreen.verify.record import StepRecord
+from truegreen.verify.redaction import OutputMasker, redacted, uncoloured
+from truegreen.verify.results.model import Result, Results
 from truegreen.verify.settings import StepSettings
 from truegreen.verify.step_run import MAX_LOG_BYTES, StepRun
-from truegreen.verify.toolchains import Toolchain, toolchain_class
+from truegreen.verify.toolchains import TOOLCHAINS
+from truegreen.verify.toolchains.toolchain import Toolchain
 
-_INVENTORY = "tests.json"
+_TALLIES: tuple[Result, ...] = ("passed", "failed", "skipped", "xfailed")
+# What a module's tests say when another module's tests hold their port or their database.
+_CONTENTION = re.compile(r"address already in use|EADDRINUSE|database is locked", re.IGNORECASE)
+
+
+class FinishedStep(Struct):
+    """One step of one module, after it has run. Only a step that runs tests has results."""
+
+    step: StepRun
+    results: Results | None = None
 
 
 class StepRunner:
     def __init__(
-        self, project: Project, modules: Sequence[Module], ownership: Ownership, store: RecordStore
+        self, project: Project, modules: Sequence[Module], ownership: Ownership, logs: Path | None
     ) -> None:
+        self.project = project
+        self.modules = modules
+        self.outcomes: list[FinishedStep] = []
         self.records: list[StepRecord] = []
         self.findings: list[Finding] = []
-        self.counts = dict.fromkeys(("tests_executed", "passed", "failed", "skipped"), 0)
-        self._project = project
-        self._toolchains = [(each, toolchain_class(each.toolchain)(each)) for each in modules]
+        self.counts = dict.fromkeys(("tests_executed", *_TALLIES), 0)
+        self.masker = OutputMasker(project.settings)
+        self._toolchains = [TOOLCHAINS[module.toolchain](module) for module in modules]
         self._ownership = ownership
-        self._store = store
-        self._masker = masker_for(project.settings)
-        # The tests that each module ran; `None` if its run broke off, and says nothing of the rest.
-        self._ran: dict[str, list[str] | None] = {}
-        self._formatted: Callable[[], list[StepRun]] = list
+        self._logs = logs
 
-    def vet(self) -> None:
-        """Formatters run meanwhile, unless either step is a script, which could write files."""
-        settings = self._project.settings
-        has_scripts = any(module.toolchain == "node" for module, _ in self._toolchains)
-        # Tests write files, so they wait for both.
-        with ThreadPoolExecutor() as pool:
-            if not (has_scripts or settings.vet.command or settings.format.command):
-                self._formatted = pool.submit(self._format_unseen).result
-            self.run("vet")
+    def run_all_but_build(self) -> None:
+        """Formatters run beside linters, unless either is a script, which may write files."""
+        settings = self.project.settings
+        has_scripts = any(toolchain.needs_build for toolchain in self._toolchains)
+        if has_scripts or settings.vet.command or settings.format.command:
+            for name in ("vet", "test", "format"):
+                self.run(name)
+        else:
+            vetted, formatted = self._side_by_side(
+                [lambda: self._perform_all("vet"), lambda: self._perform_all("format")]
+            )
+            self.keep(vetted)
+            self.run("test")
+            self.keep(formatted)
+        for name in settings.steps:
+            self.run(name)
 
     def run(self, name: str) -> None:
-        settings = self._project.settings.steps[name]
-        custom = Module("custom", ".", self._project.config.root)
-        toolchains = self._toolchains
-        if settings.command:
-            toolchains = [(custom, toolchain_class("custom")(custom))]
-        if name == "format" and (formatted := self._formatted()):
-            for step in formatted:
-                self._keep(step)
-            return
-        for module, toolchain in toolchains:
-            with closing(StepRun(name, module, self._project, settings)) as step:
-                self._perform(step, toolchain)
-        if not toolchains:
-            self._keep(_absent(StepRun(name, custom, self._project, settings)))
-        if name == "test":
-            self._compare_tests()
+        self.keep(self._perform_all(name))
+
+    def run_setup(self) -> None:
+        """A failed `setup` says nothing about the code, so it leaves the run unmeasured."""
+        module = Module("custom", ".", self.project.config.root)
+        settings = StepSettings(command=self.project.settings.setup)
+        with closing(StepRun("setup", module, self.project, settings)) as step:
+            OwnCommand(module).build(step)
+        if step.status == "fail":
+            step.stopped, fix = "unrunnable", "make `setup` under [verify] work in a new clone"
+            unmeasured = replace(step.findings[0], code="setup-failed", outcome="unmeasured")
+            step.findings = [replace(unmeasured, fix=fix)]
+        self.keep([FinishedStep(step)])
 
     def run_gate(self, gate: Gate) -> None:
-        given = getattr(self._project.settings, gate.name)
-        module = Module("truegreen", ".", self._project.config.root)
-        step = StepRun(gate.name, module, self._project, StepSettings(given.env, given.timeout))
+        given = getattr(self.project.settings, gate.name)
+        module = Module("truegreen", ".", self.project.config.root)
+        step = StepRun(gate.name, module, self.project, StepSettings(given.env, given.timeout))
         run_gate(step, gate)
-        self._keep(step)
+        self.keep([FinishedStep(step)])
 
-    def _format_unseen(self) -> list[StepRun]:
-        project, steps = replace(self._project, progress=no_progress), []
-        for module, toolchain in self._toolchains:
-            with closing(StepRun("format", module, project, project.settings.format)) as step:
-                score_drift(step, toolchain.format(step), self._ownership)
-            steps.append(step)
-        return steps
-
-    def _perform(self, step: StepRun, toolchain: Toolchain) -> None:
-        executed = 0
-        if step.name == "build":
-            toolchain.build(step)
-        elif step.name == "vet":
-            toolchain.vet(step)
-        elif step.name == "format":
-            score_drift(step, toolchain.format(step), self._ownership)
-        elif (results := toolchain.test(step)) is not None:
-            executed = self._count(step, results)
-        else:
-            return
-        self._keep(step, executed)
-
-    def _count(self, step: StepRun, results: Results) -> int:
-        executed = results.executed
-        tallies = {each: len(results.named(each)) for each in ("passed", "failed", "skipped")}
-        for name, count in (*tallies.items(), ("tests_executed", len(executed))):
-            self.counts[name] += count
-        step.summary = ", ".join(f"{count:,} {name}" for name, count in tallies.items() if count)
-        is_whole = step.stopped in (None, "no-test-files") and not results.unfinished
-        self._ran[step.module.label] = executed if is_whole and not results.errors else None
-        return len(executed)
-
-    def _keep(self, step: StepRun, executed: int = 0) -> None:
-        mask, module, log = self._masker.mask, step.module, None
-        if step.transcript:
-            words = re.findall(r"[A-Za-z0-9_]+", f"{step.name} {module.label}")
-            path = self._store.folder / f"{len(self.records) + 1:02}-{'-'.join(words)[:100]}.log"
-            text = "\n".join(map(_last_part, step.transcript))
-            path.write_bytes(mask(uncoloured(text)).encode(errors="backslashreplace"))
-            log = str(path)
+    def report(self, findings: Iterable[Finding]) -> None:
         # A tool that is run for an outer module can reach the inner ones too.
         known = set(self.findings)
-        findings = (redacted(finding, self._masker) for finding in step.findings)
-        self.findings += [finding for finding in findings if finding not in known]
-        self.records.append(
-            StepRecord(
-                *(step.name, module.toolchain, module.folder, step.status, round(step.seconds, 3)),
-                *(step.summary, [*map(mask, step.commands)], executed, log),
-            )
-        )
+        masked = (redacted(finding, self.masker) for finding in findings)
+        self.findings += [finding for finding in masked if finding not in known]
 
-    def _compare_tests(self) -> None:
-        """Deleting or skipping a failing test is the cheapest way to green, so it is noted."""
-        earlier = self._store.load(_INVENTORY, dict[str, list[str]]) or {}
-        now = {
-            label: earlier.get(label, []) if names is None else self._masked(names)
-            for label, names in self._ran.items()
-        }
-        still = {name for names in now.values() for name in names}
-        if gone := [name for names in earlier.values() for name in names if name not in still]:
-            message = (
-                f"{counted(len(gone), 'test')} of the last run did not run: {some_of(gone, 10)}"
+    def keep(self, outcomes: list[FinishedStep]) -> None:
+        for outcome in outcomes:
+            step, module = outcome.step, outcome.step.module
+            executed = self._count(step, outcome.results) if outcome.results else 0
+            commands = [*map(self.masker.mask, step.commands)]
+            self.outcomes.append(outcome)
+            self.report(step.findings)
+            seconds, log = round(step.seconds, 3), self._log(step)
+            place = (step.name, module.toolchain, module.folder)
+            self.records.append(
+                StepRecord(*place, step.status, seconds, step.summary, commands, executed, log)
             )
-            self.findings.append(Finding("tests-gone", "note", message))
-        self._store.save(_INVENTORY, now)
         if self.counts["passed"]:
             self.findings = [
                 replace(finding, outcome="note") if finding.code == "no-test-files" else finding
                 for finding in self.findings
             ]
 
-    def _masked(self, names: list[str]) -> list[str]:
-        return self._masker.mask("\n".join(names)).splitlines()
+    def _perform_all(self, name: str) -> list[FinishedStep]:
+        """Perform a step for each module, independent ones side by side, in the modules' order."""
+        project, toolchains = self.project, self._toolchains_for(name)
+        if not toolchains:
+            module = Module("custom", ".", project.config.root)
+            step = StepRun(name, module, project, project.settings.all_steps[name])
+            if project.settings.test_steps == [name]:
+                step.stop("no-test-files", "there is no toolchain and no command to run tests with")
+            return [FinishedStep(step)]
+
+        def turn(toolchain: Toolchain) -> int:
+            if name == "build" and toolchain.needs_build:
+                return toolchains.index(toolchain)
+            return toolchain.module.depth if toolchain.runs_nested_tests else 0
+
+        done: dict[Toolchain, list[FinishedStep]] = {}
+        for _, members in groupby(sorted(toolchains, key=turn), turn):
+            group, tested = list(members), set(project.tested)
+            jobs = [lambda each=each: self._perform(name, each) for each in group]
+            done |= zip(group, self._side_by_side(jobs), strict=True)
+            contended = [each for each in group if len(group) > 1 and _met_contention(done[each])]
+            for toolchain in contended:
+                seen, project.tested = project.tested, set(tested)
+                done[toolchain] = self._perform(name, toolchain)
+                project.tested |= seen
+        return [outcome for toolchain in toolchains for outcome in done[toolchain]]
+
+    def _toolchains_for(self, name: str) -> list[Toolchain]:
+        """A `command` stands in for the modules in its folder."""
+        settings = self.project.settings.all_steps[name]
+        if not settings.command:
+            return self._toolchains
+        folder = normpath(settings.folder)
+        command = OwnCommand(Module("custom", folder, self.project.config.root / folder))
+        if name in self.project.settings.steps:
+            return [command]
+        return [command, *(t for t in self._toolchains if not settings.covers(t.module.folder))]
+
+    def _side_by_side(
+        self, jobs: Sequence[Callable[[], list[FinishedStep]]]
+    ) -> list[list[FinishedStep]]:
+        workers = min(self.project.settings.jobs or cores(), len(jobs))
+        if workers < 2:
+            return [job() for job in jobs]
+        with ThreadPoolExecutor(workers) as pool:
+            try:
+                return list(pool.map(lambda job: job(), jobs))
+            except BaseException:
+                self.project.interrupted.set()
+                raise
+
+    def _perform(self, name: str, toolchain: Toolchain) -> list[FinishedStep]:
+        """Gives no outcome for a module whose tests an outer module has run."""
+        settings, results = self.project.settings.all_steps[name], None
+        with closing(StepRun(name, toolchain.module, self.project, settings)) as step:
+            if name in self.project.settings.test_steps:
+                if (results := toolchain.test(step)) is None:
+                    return []
+            elif name == "format":
+                score_drift(step, toolchain.format(step), self._ownership)
+            elif name == "build":
+                toolchain.build(step)
+            else:
+                toolchain.vet(step)
+        return [FinishedStep(step, results)]
+
+    def _count(self, step: StepRun, results: Results) -> int:
+        executed = len(results.executed)
+        tallies = {each: len(results.named(each)) for each in _TALLIES}
+        for name, count in (*tallies.items(), ("tests_executed", executed)):
+            self.counts[name] += count
+        step.summary = ", ".join(f"{count:,} {name}" for name, count in tallies.items() if count)
+        return executed
+
+    def _log(self, step: StepRun) -> str | None:
+        if not (step.transcript and self._logs):
+            return None
+        words = re.findall(r"[A-Za-z0-9_]+", f"{step.name} {step.module.label}")
+        path = self._logs / f"{len(self.records) + 1:02}-{'-'.join(words)[:100]}.log"
+        text = uncoloured("\n".join(map(_last_part, step.transcript)))
+        path.write_bytes(self.masker.mask(text).encode(errors="backslashreplace"))
+        return str(path)
 
 
-def _absent(step: StepRun) -> StepRun:
-    """A step of a project that has no toolchain, only commands for its other steps."""
-    if step.name == "test":
-        step.stop("no-test-files", "there is no toolchain and no command to run tests with")
-    return step
+def _met_contention(outcomes: list[FinishedStep]) -> bool:
+    failed = (outcome.step for outcome in outcomes if outcome.step.status == "fail")
+    return any(_CONTENTION.search(text) for step in failed for text in step.transcript)
 
 
 def _last_part(text: str) -> str:

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import stat
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -25,20 +26,8 @@ _UNWATCHED = re.compile(r"\0[a-zS] (1[02]\d+) (\w+) \d\t([^\0]+)")
 _SUBMODULE = re.compile(r"\0. 160000 (\w+) \d\t([^\0]+)")
 _UNTRACKED = re.compile(r"\0\? ([^\0]+)")
 _TRACKED = re.compile(r"\0[^?][^\t\0]+\t([^\0]+)")
+_ENTRY = re.compile(r"\0[^?] (\d+) (\w+) \d\t([^\0]+)")
 _FILE, _PROGRAM, _LINK = "100644", "100755", "120000"
-_SOURCE_SUFFIXES = (
-    ".go",
-    ".py",
-    ".rs",
-    ".js",
-    ".cjs",
-    ".mjs",
-    ".jsx",
-    ".ts",
-    ".cts",
-    ".mts",
-    ".tsx",
-)
 
 
 class Snapshot(Struct, frozen=True):
@@ -55,10 +44,6 @@ class Snapshot(Struct, frozen=True):
         return sorted({*_TRACKED.findall(self.listing), *self.untracked})
 
 
-def is_source(path: str) -> bool:
-    return path.endswith(_SOURCE_SUFFIXES)
-
-
 def take_snapshot(top: Path) -> Snapshot:
     with ThreadPoolExecutor() as pool:
         status = pool.submit(git_output, top, *_LOOK_AT_EVERYTHING, *_STATUS)
@@ -69,7 +54,7 @@ def take_snapshot(top: Path) -> Snapshot:
     others = {path for path in _UNTRACKED.findall(listing) if not _is_worktree(top, path)}
     untracked = frozenset(path.rstrip("/") for path in others - _harmless(top, others, listing))
     changed |= untracked | _differing(top, suspects)
-    changes = {path: _contents(top / path) for path in changed}
+    changes = {path: file_contents(top / path) for path in changed}
     for commit, path in _SUBMODULE.findall(listing):
         if path not in changes and (top / path / ".git").exists():
             inner = take_snapshot(top / path)
@@ -83,6 +68,34 @@ def take_snapshot(top: Path) -> Snapshot:
         untracked,
         listing,
     )
+
+
+def contents_id(top: Path, snapshot: Snapshot, without: Collection[str] = ()) -> str:
+    """A hash of the files as git would commit them. `commit_contents_id` gives the same."""
+    entries = {path: f"{mode} {blob}" for mode, blob, path in _ENTRY.findall(snapshot.listing)}
+    changes = snapshot.changes
+    blobs = _blobs(top, [path for path in changes if changes[path].startswith((_FILE, _PROGRAM))])
+    algorithm = "sha256" if len(snapshot.head or "") > 40 else "sha1"
+    for path, contents in changes.items():
+        if path in blobs:
+            contents = f"{contents[:6]} {blobs[path]}"
+        elif contents.startswith(_LINK):
+            contents = file_contents(top / path, algorithm)
+        entries[path] = contents
+    return _hash_of(
+        {p: each for p, each in entries.items() if each != "deleted" and p not in without}
+    )
+
+
+def commit_contents_id(top: Path, commit: str) -> str:
+    listed = git_output(top, "--no-replace-objects", "ls-tree", "-r", "-z", commit)
+    entries = re.findall(r"(\d+) \w+ (\w+)\t([^\0]+)\0", listed)
+    return _hash_of({path: f"{mode} {blob}" for mode, blob, path in entries})
+
+
+def _hash_of(entries: dict[str, str]) -> str:
+    text = "\0".join(f"{entries[path]} {path}" for path in sorted(entries))
+    return hashlib.sha256(os.fsencode(text)).hexdigest()
 
 
 def _list_files(top: Path) -> list[str]:
@@ -139,7 +152,7 @@ def _differing(top: Path, suspects: dict[str, tuple[str, str]]) -> set[str]:
     """The paths that do not hold their blob, either byte for byte or after git's filters."""
     differing, unsure = set(), []
     for path, (mode, blob) in suspects.items():
-        found = _contents(top / path, "sha1" if len(blob) == 40 else "sha256")
+        found = file_contents(top / path, "sha1" if len(blob) == 40 else "sha256")
         mode_now, _, blob_now = found.partition(" ")
         if mode_now not in ((_LINK,) if mode == _LINK else (_FILE, _PROGRAM)) or (
             blob_now != blob and mode == _LINK
@@ -147,12 +160,14 @@ def _differing(top: Path, suspects: dict[str, tuple[str, str]]) -> set[str]:
             differing.add(path)
         elif blob_now != blob:
             unsure.append(path)
-    if unsure:
-        names = b"".join(_quoted(path) + b"\n" for path in unsure)
-        blobs = git_output(top, "hash-object", "--stdin-paths", stdin=names).split()
-        filtered = dict(zip(unsure, blobs, strict=True))
-        differing |= {path for path in unsure if filtered[path] != suspects[path][1]}
-    return differing
+    return differing | {p for p, blob in _blobs(top, unsure).items() if blob != suspects[p][1]}
+
+
+def _blobs(top: Path, paths: list[str]) -> dict[str, str]:
+    """The name that git would give to each file, after its filters. Nothing is stored."""
+    names = b"".join(_quoted(path) + b"\n" for path in paths)
+    blobs = git_output(top, "hash-object", "--stdin-paths", stdin=names).split() if paths else []
+    return dict(zip(paths, blobs, strict=True))
 
 
 def _quoted(path: str) -> bytes:
@@ -160,7 +175,7 @@ def _quoted(path: str) -> bytes:
     return b'"%s"' % escaped
 
 
-def _contents(path: Path, algorithm: str = "sha256") -> str:
+def file_contents(path: Path, algorithm: str = "sha256") -> str:
     """A mode and a blob's name as git would write them, or a word for what has neither."""
     try:
         status = os.lstat(path)

@@ -2,11 +2,14 @@
 
 import os
 import re
+import select
 import shlex
 import signal
+import tempfile
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct
@@ -16,10 +19,9 @@ from truegreen.core.files import relative
 from truegreen.core.findings import Detail, Finding, Outcome
 from truegreen.core.git import clean_environment
 from truegreen.core.process import Child, Log, describe_exit
-from truegreen.verify.env_filters import take_out_filters
 from truegreen.verify.project import Module, Project
 from truegreen.verify.record import Status
-from truegreen.verify.settings import StepSettings
+from truegreen.verify.settings import StepSettings, table_of
 
 MAX_OUTPUT_BYTES = 2**30
 MAX_LOG_BYTES = 2**18
@@ -28,7 +30,7 @@ FROM_OUTSIDE = frozenset({signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.
 SHELL = "/bin/sh"
 
 _ADVICE: dict[Status, str] = {
-    "timeout": "if it needs longer, raise --timeout, or `timeout` under [verify.{step}]",
+    "timeout": "if it needs longer, raise --timeout, or `timeout` under [{table}]",
     "killed": "see what sent the signal, often a limit on memory, then run it again",
     "unrunnable": "make the command work in this environment, then run it again",
     "no-test-files": "add a test, or set `command` and `junit` under [verify.test]",
@@ -59,7 +61,7 @@ class StepRun:
         self.settings = settings
         self.arguments = settings.arguments_for(module.toolchain)
         self.budget: Duration = project.timeout or settings.timeout or project.settings.timeout
-        self.environment = clean_environment() | {"PWD": str(module.path)}
+        self.environment = clean_environment() | project.env | {"PWD": str(module.path)}
         self.findings: list[Finding] = []
         self.commands: list[str] = []
         self.transcript: list[str] = []
@@ -77,6 +79,11 @@ class StepRun:
     @property
     def seconds(self) -> float:
         return (self._ended or time.monotonic()) - self._began
+
+    @cached_property
+    def scratch(self) -> Path:
+        """An empty folder of this step's own, since steps run side by side."""
+        return Path(tempfile.mkdtemp(dir=self.project.scratch))
 
     @property
     def status(self) -> Status:
@@ -101,18 +108,24 @@ class StepRun:
     def stop(self, status: Status, why: str, fix: str | None = None, output: str = "") -> None:
         """The step gave no measurement, through no fault of the code."""
         self.stopped = self.stopped or status
-        fix = fix or _ADVICE[status].format(step=self.name)
+        fix = fix or _ADVICE[status].format(table=table_of(self.name))
         self.report(status, "unmeasured", f"{self.label}: {why}", fix=fix, output=output)
 
     def lacks(self, tool: str, fix: str) -> None:
         self.stopped = self.stopped or "unrunnable"
         self.report("missing-tool", "unmeasured", f"{self.label}: {tool} is missing", fix=fix)
 
-    def scrub(self) -> None:
-        for name, part in take_out_filters(self.environment, self.module.toolchain):
-            message = f"`{part}` in {name} was left out; `args` under [verify.test] is recorded"
-            if self.name == "test":
-                self.report("env-scrubbed", "note", message)
+    def remove_filters(self, filters: Mapping[str, str]) -> None:
+        """Take out of each variable what matches its pattern, since no record would show it."""
+        for name, pattern in filters.items():
+            value = self.environment.get(name, "")
+            for found in re.finditer(pattern, value):
+                if self.name == "test":
+                    message = f"ignored `{found[0]}` in {name}, which would change what is tested"
+                    fix = "to narrow the run, put it in `args` under [verify.test]"
+                    self.report("env-scrubbed", "note", message, fix=fix)
+                # A list of flags stays non-empty: Go would fall back to what `go env -w` stored.
+                self.environment[name] = re.sub(pattern, " " if "-" in value else "", value)
 
     def run(self, command: Sequence[str], env: Mapping[str, str] | None = None) -> CommandOutput:
         """Run one of the step's own commands, which the record lists."""
@@ -130,14 +143,19 @@ class StepRun:
         if self.stopped == "timeout":
             return CommandOutput(None, log)
         environment = self.environment | self.settings.env | dict(env or {})
-        try:
-            child = Child(command, cwd=self.module.path, env=environment, stdout=log.file)
-        except (OSError, ValueError) as error:
-            reason = getattr(error, "strerror", error)
-            self.stop("unrunnable", f"`{command[0]}` could not be started: {reason}")
-            return CommandOutput(None, log)
-        with child:
-            output = CommandOutput(self._wait(child, log), log)
+        # A pipe, because a test that opens /dev/stderr for writing would truncate a file.
+        reader, writer = os.pipe()
+        with open(reader, "rb", buffering=0):
+            try:
+                child = Child(command, cwd=self.module.path, env=environment, stdout=writer)
+            except (OSError, ValueError) as error:
+                reason = getattr(error, "strerror", error)
+                self.stop("unrunnable", f"`{command[0]}` could not be started: {reason}")
+                return CommandOutput(None, log)
+            finally:
+                os.close(writer)
+            with child:
+                output = CommandOutput(self._wait(child, reader, log), log)
         return self._without_mishaps(output, _is_shell_line(command))
 
     def check(self, command: Sequence[str], env: Mapping[str, str] | None = None) -> None:
@@ -166,22 +184,45 @@ class StepRun:
         for log in self._logs:
             log.close()
 
-    def _wait(self, child: Child, log: Log) -> int | None:
-        # Waiting with a timeout polls, and would add up to 50 ms to every command.
-        waiter = threading.Thread(target=child.process.wait, daemon=True)
-        waiter.start()
-        while True:
-            self.project.progress(f"{self.label} {self.seconds:.0f}s")
-            waiter.join(min(0.25, max(self.budget - self.seconds, 0)))
-            if not waiter.is_alive():
-                return child.process.returncode
-            if self.seconds >= self.budget:
-                self.stop("timeout", f"it did not finish within {self.budget}")
-                return None
-            if os.fstat(log.file.fileno()).st_size > MAX_OUTPUT_BYTES:
-                why = f"it was ended at the limit of {MAX_OUTPUT_BYTES >> 30} GiB of output"
-                self.stop("killed", why, "have it print less")
-                return None
+    def _wait(self, child: Child, pipe: int, log: Log) -> int | None:
+        """Copy the command's output to the log until it exits, and return its exit code."""
+        # The pipe does not close while a daemon holds it, and waiting with a timeout polls.
+        exited, on_exit = os.pipe()
+
+        def announce_exit() -> None:
+            child.process.wait()
+            os.close(on_exit)
+
+        threading.Thread(target=announce_exit, daemon=True).start()
+        with open(exited, "rb", buffering=0):
+            sources = select.poll()
+            sources.register(pipe, select.POLLIN)
+            sources.register(exited, select.POLLIN)
+            while not self._is_over_a_limit(log):
+                self.project.progress(f"{self.label} {self.seconds:.0f}s")
+                ready = dict(sources.poll(1000 * min(0.25, max(self.budget - self.seconds, 0))))
+                if exited in ready:
+                    child.end()
+                if pipe in ready:
+                    if data := os.read(pipe, 2**20):
+                        os.write(log.file.fileno(), data)
+                    else:
+                        sources.unregister(pipe)
+                elif exited in ready:
+                    return child.process.returncode
+        return None
+
+    def _is_over_a_limit(self, log: Log) -> bool:
+        if self.project.interrupted.is_set():
+            raise KeyboardInterrupt
+        if self.seconds >= self.budget:
+            self.stop("timeout", f"it did not finish within {self.budget}")
+        elif os.fstat(log.file.fileno()).st_size > MAX_OUTPUT_BYTES:
+            why = f"it was ended at the limit of {MAX_OUTPUT_BYTES >> 30} GiB of output"
+            self.stop("killed", why, "have it print less")
+        else:
+            return False
+        return True
 
     def _without_mishaps(self, output: CommandOutput, is_shell: bool) -> CommandOutput:
         code = output.code or 0

@@ -9,7 +9,8 @@ from truegreen.core.files import relative
 from truegreen.core.findings import Finding
 from truegreen.verify.build_cache import file_states
 from truegreen.verify.freshness import short
-from truegreen.verify.snapshot import Snapshot, is_source, take_snapshot
+from truegreen.verify.snapshot import Snapshot, take_snapshot
+from truegreen.verify.toolchains import is_source
 
 _FIX = "run it again on a quiet tree; if a step writes the file, have git ignore it"
 MAX_PATHS_NAMED = 100

@@ -29,6 +29,13 @@ class Worktree(Struct, frozen=True):
         name = "main" if is_main else f"linked-{self.git_folder.name}"
         return self.common_folder / "truegreen/verify" / name
 
+    @property
+    def checkout_cache(self) -> Path:
+        """Build caches for its scratch checkouts. Their files are always newer than any entry."""
+        folder = self.git_folder / "truegreen/checkout-cache"
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
 
 def worktree_at(folder: Path) -> Worktree:
     questions = ["--show-toplevel", "--git-dir", "--git-common-dir"]

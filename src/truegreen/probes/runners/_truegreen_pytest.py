@@ -5,28 +5,21 @@ PYTEST_DONT_REWRITE
 
 from __future__ import annotations
 
-import os
 import sys
-import sysconfig
 import unittest
 from contextlib import suppress
-from json import JSONEncoder
 from typing import Any, Generator
 
 import pytest
+from _truegreen_session import EventFile, add_source_folder, imports, selected_files  # type: ignore[import-not-found]
 
 _NOT_FAILURES = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
-# Added at the end, it serves a project that is not installed and hides nothing that is.
-_SOURCE = os.path.abspath("src")
-_IMPORT_ROOTS = [os.getcwd(), _SOURCE, os.path.abspath("lib"), os.path.abspath("python")]
-_EVENTS = os.environ["TRUEGREEN_EVENTS"]
 
 Wrapper = Generator[None, Any, None]
 
 
 def pytest_addoption(parser: Any, pluginmanager: Any) -> None:
-    if os.path.isdir(_SOURCE):
-        sys.path.append(_SOURCE)
+    add_source_folder()
     if pluginmanager.is_blocked("cacheprovider"):
         parser.addini("cache_dir", "set on the command line, so it has to be known")
 
@@ -44,25 +37,28 @@ class _Attempt:
         # What the test raised, before any plugin could change the report.
         self.raised: str | None = None
         self.is_xfail = False
+        self.subtests: set[str] = set()
 
 
 class _Witness:
     def __init__(self, config: Any) -> None:
         self._root = str(getattr(config, "rootpath", None) or config.rootdir)
         self._worker = getattr(config, "workerinput", {}).get("workerid")
-        # Opened and bound now: tests replace `open`, `json` and the file system.
-        self._file = open(_EVENTS, "ab", buffering=0)  # noqa: SIM115
-        self._encode = JSONEncoder().encode
+        self._events = EventFile()
+        self._write = self._events.write
+        self._wanted = selected_files()
         self._collected: list[Any] = []
         self._attempts: dict[str, _Attempt] = {}
         self._crash_signal = 0
         self._has_plan = False
 
-    def _write(self, kind: str, value: object) -> None:
-        self._file.write(self._encode([kind, value]).encode() + b"\n")
-
     def _place(self, name: str) -> dict[str, object]:
         return {"name": name or "collection", "file": f"{self._root}/{name.split('::')[0]}"}
+
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        if self._wanted is not None:
+            paths = (str(getattr(item, "path", None) or item.fspath) for item in items)
+            items[:] = [item for item, path in zip(list(items), paths) if path in self._wanted]
 
     def pytest_itemcollected(self, item: Any) -> None:
         self._collected.append(item)
@@ -130,6 +126,8 @@ class _Witness:
                 self._write("crash", {**self._place(report.nodeid), **crash})
             return
         attempt = self._attempts.setdefault(report.nodeid, _Attempt())
+        if hasattr(report, "context"):
+            attempt.subtests.add("xfailed" if hasattr(report, "wasxfail") else report.outcome)
         if attempt.result not in ("failed", "rerun"):
             _enter(attempt, report)
         if report.failed or (report.when == "teardown" and attempt.result not in (None, "rerun")):
@@ -140,6 +138,8 @@ class _Witness:
         if attempt.raised and attempt.result != "failed" and not is_expected:
             attempt.output = f"{attempt.raised}\nA plugin reported it as {attempt.result}."
             attempt.result = "failed"
+        if attempt.result == "passed" and attempt.subtests == {"skipped"}:
+            attempt.result = "skipped"
         fields = {"result": attempt.result, "output": attempt.output, "flaky": attempt.is_rerun}
         line = attempt.line or (report.location[1] or 0) + 1
         self._write("test", {**self._place(report.nodeid), **fields, "line": line})
@@ -157,13 +157,13 @@ class _Witness:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
-        self._write("foreign", _foreign_files())
+        self._write("imports", imports())
         if self._worker is None:
             self._write("tools", {"python": sys.version.split()[0], "pytest": pytest.__version__})
             self._write("ended", None)
 
     def pytest_unconfigure(self) -> None:
-        self._file.close()
+        self._events.close()
 
 
 def _enter(attempt: _Attempt, report: Any) -> None:
@@ -180,31 +180,3 @@ def _enter(attempt: _Attempt, report: Any) -> None:
         attempt.result = "xfailed" if has_run else "skipped"
     elif report.when == "call" and not (attempt.raised and attempt.result == "xfailed"):
         attempt.result = "passed"
-
-
-def _foreign_files() -> list[str]:
-    """Modules that this project has, but that were imported from somewhere else."""
-    files = {}
-    for name, module in list(sys.modules.items()):
-        # `object` gets past lazy modules, which would import on being asked.
-        with suppress(AttributeError):
-            files[name] = object.__getattribute__(module, "__dict__").get("__file__")
-    roots = [root for root in _IMPORT_ROOTS if not os.path.exists(f"{root}/__init__.py")]
-    tops = {
-        entry.split(".")[0] for root in roots if os.path.isdir(root) for entry in os.listdir(root)
-    }
-    ours = {n: f for n, f in files.items() if n.split(".")[0] in tops and isinstance(f, str)}
-    loaded = set(map(os.path.realpath, ours.values()))
-    return [file for name, file in ours.items() if _stands_in(name, file, roots, loaded)]
-
-
-def _stands_in(name: str, file: str, roots: list[str], loaded: set[str]) -> bool:
-    tail = name.replace(".", "/") + ("/__init__.py" if file.endswith("/__init__.py") else ".py")
-    own = [os.path.realpath(f"{root}/{tail}") for root in roots if os.path.isfile(f"{root}/{tail}")]
-    if not own or not file.endswith(tail) or loaded.intersection(own):
-        return False
-    if "-packages/" not in file:
-        return not file.startswith(sysconfig.get_path("stdlib"))
-    # An installed copy is as good as the source, as long as it is up to date.
-    with open(file, "rb") as installed, open(own[0], "rb") as source:
-        return installed.read() != source.read()

@@ -1,7 +1,7 @@
 // Writes down what a test runner planned and what happened, a line at a time.
 /* node:coverage disable */
 "use strict";
-const { appendFileSync, openSync } = require("node:fs");
+const { appendFileSync, openSync, readFileSync } = require("node:fs");
 const { constants } = require("node:os");
 const { relative } = require("node:path");
 
@@ -12,6 +12,11 @@ const shown = new Map();
 let descriptor;
 
 exports.file = file;
+
+// The only test files that have to run, or null for all.
+exports.selected = file ? JSON.parse(readFileSync(`${file}.only`, "utf8")) : null;
+
+exports.isSelected = (path) => exports.selected?.includes(path) ?? true;
 
 exports.write = (kind, value) => {
   if (file)
@@ -29,6 +34,12 @@ exports.testName = (path, titles) => {
   const name = [exports.shown(path), ...titles].join(" > ");
   uses.set(name, (uses.get(name) ?? 0) + 1);
   return uses.get(name) === 1 ? name : `${name} #${uses.get(name)}`;
+};
+
+// For runners in which a focus cannot be switched off.
+exports.reportFocus = (path) => {
+  const output = "`.only` keeps other tests from running. Remove it.";
+  exports.write("error", { name: exports.shown(path), file: path, output });
 };
 
 exports.withoutRunnerFrames = (stack) => stack.replace(/\n\s+at .*node(_modules|:).*/g, "");

@@ -22,7 +22,7 @@ module.exports = class {
     for (const test of testResults) {
       events.write("test", {
         name: events.testName(file, [...test.ancestorTitles, test.title]),
-        result: RESULTS[test.status] ?? "skipped",
+        result: test.failing && test.status === "passed" ? "xfailed" : RESULTS[test.status] ?? "skipped",
         file,
         line: test.location?.line,
         output: events.withoutRunnerFrames(test.failureMessages.join("\n")),

@@ -1,5 +1,6 @@
 // A reporter for `node --test`. It counts leaves, and never a file that only ran without error.
 "use strict";
+const { existsSync, readFileSync } = require("node:fs");
 const { resolve } = require("node:path");
 const events = require("./events.cjs");
 
@@ -7,6 +8,16 @@ const isFile = ({ nesting, name, file }) => nesting === 0 && resolve(name) === f
 
 // node's events carry nothing else that ties a result to what was queued.
 const label = ({ name, file, line }) => `${name} (${events.shown(file ?? ".")}:${line})`;
+
+// With every file in one process, node obeys `.only`, and says nothing of what it left out.
+function findFocus(files) {
+  const options = `${process.execArgv.join(" ")} ${process.env.NODE_OPTIONS}`;
+  if (!/-test-isolation[= ]none/.test(options) || options.includes("--test-only")) return;
+  const focus = /^[^/*\n]*(\b(test|it|describe|suite)\.only\(|[{,]\s*only:\s*true)/m;
+  for (const file of files) {
+    if (existsSync(file) && focus.test(readFileSync(file, "utf8"))) events.reportFocus(file);
+  }
+}
 
 function describe(error) {
   const cause = error?.cause ?? error;
@@ -39,14 +50,16 @@ module.exports = async function* report(source) {
   const queued = new Map();
   const printed = new Map();
   const titles = [];
+  const files = new Set();
   let lastStarted;
   for await (const { type, data } of source) {
     if (type === "test:stderr" || type === "test:stdout") {
       const file = resolve(data.file ?? ".");
       printed.set(file, ((printed.get(file) ?? "") + data.message).slice(-65536));
     } else if (type === "test:enqueue") {
-      if (isFile(data)) events.write("file", data.file);
-      else queued.set(label(data), (queued.get(label(data)) ?? 0) + 1);
+      if (data.file && !files.has(data.file)) events.write("file", data.file);
+      if (data.file) files.add(data.file);
+      if (!isFile(data)) queued.set(label(data), (queued.get(label(data)) ?? 0) + 1);
     } else if (type === "test:start") {
       titles.splice(data.nesting, Infinity, data.name);
       lastStarted = data.nesting;
@@ -59,6 +72,7 @@ module.exports = async function* report(source) {
     } else if (type === "test:plan" && data.nesting === 0 && !data.file) {
       // The whole run's plan comes last. With `--test-force-exit` this loop never ends.
       for (const [name, count] of queued) if (count > 0) events.write("planned", [name]);
+      findFocus(files);
       endRun();
     }
   }

@@ -18,6 +18,7 @@ _HEAD = Markup("""
 """)
 _MEANINGS = {
     "green": "At least one claim was measured, and all held.",
+    "green-revised": "All held, but only with tests or config that the change itself revised.",
     "green-dirty": "All held, but on uncommitted changes, so no commit is certified.",
     "red": "A claim is false, or is written so that it cannot be checked.",
     "unmeasured": "Nothing failed, but green is not certified: something was not measured.",

@@ -45,6 +45,7 @@ class _Reader:
         elif found := _BINARY.search(line):
             self.close()
             self._binary = f"{found[3]} doc" if found[3] else f"{found[2]} {found[1]}"
+            self.results.ended.add(f"target {found[2]}")
         elif (found := _TEST.match(line)) and len(self._open) == 1:
             self._results.append((found[1], _RESULTS[found[2]]))
         elif (found := _SIGNAL.match(line)) and int(found[1]) in FROM_OUTSIDE:
@@ -60,7 +61,11 @@ class _Reader:
             output = "\n".join(self._captured.get(name, ())).partition("\nfailures:\n")[0]
             # A doctest's name holds its line, which moves with every edit above it.
             stable = self.results.unique(f"{self._binary}: " + re.sub(r" \(line \d+\)", "", name))
-            self.results.add(Case(stable, result, *self._locate(output), output))
+            # A `no_run` doctest is reported as passed, though it was only compiled.
+            if result == "passed" and name.endswith(") - compile"):
+                result = "skipped"
+            title = "" if " (line " in name else name.rpartition("::")[2]
+            self.results.add(Case(stable, result, *self._locate(output), output, title=title))
         self._open, self._results, self._captured, self._capturing = [], [], {}, None
 
     def _summarise(self, passed: int, failed: int, ignored: int, timed: int, filtered: int) -> None:

@@ -1,6 +1,7 @@
-"""The lines that our own plugin and reporters write from inside pytest, node, jest and vitest."""
+"""The lines that our own plugin and reporters write from inside a test runner."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +11,21 @@ from truegreen.verify.step_run import FROM_OUTSIDE, StepRun
 RUNNER_PROBES = Path(__file__).parent.parent.parent / "probes/runners"
 # The runner as a whole: planned here, and ended by the probe.
 WHOLE_RUN = "the test run"
+_EVENTS = "events.jsonl"
 
 
-def events_file(step: StepRun) -> Path:
-    path = step.project.scratch / "events.jsonl"
-    path.write_bytes(b"")
-    return path
+def probe_environment(step: StepRun) -> dict[str, str]:
+    """Tells a probe where to write its events and, if not all, which test files to run."""
+    (step.scratch / _EVENTS).write_bytes(b"")
+    root, only = step.project.config.root, step.project.only
+    selection = None if only is None else sorted(str(root / name) for name in only)
+    (step.scratch / f"{_EVENTS}.only").write_text(json.dumps(selection))
+    return {"TRUEGREEN_EVENTS": str(step.scratch / _EVENTS)}
 
 
-def read_events(step: StepRun, path: Path) -> Results:
+def read_events(step: StepRun) -> Results:
     results = Results()
-    with open(path, "rb") as lines:
+    with open(step.scratch / _EVENTS, "rb") as lines:
         for line in lines:
             # A process that is killed can leave half a line. What it would have ended stays open.
             try:
@@ -54,8 +59,9 @@ def _enter(step: StepRun, results: Results, kind: str, value: Any) -> None:
             results.ended.add(value or WHOLE_RUN)
         case "deselected":
             results.deselected += value
-        case "foreign":
-            results.foreign = sorted({*results.foreign, *value})
+        case "imports":
+            results.foreign = sorted({*results.foreign, *value["foreign"]})
+            results.loaded.update(value["loaded"])
         case "tools":
             step.project.tools.update(value)
 
@@ -65,4 +71,13 @@ def _case(step: StepRun, fields: dict[str, Any]) -> Case:
     is_shown = fields["result"] == "failed" or fields.get("flaky")
     path = step.from_root(fields["file"]) if is_shown and fields.get("file") else None
     line, output = fields.get("line"), fields.get("output") or ""
-    return Case(fields["name"], fields["result"], path, line, output, bool(fields.get("flaky")))
+    name, is_flaky = fields["name"], bool(fields.get("flaky"))
+    return Case(name, fields["result"], path, line, output, is_flaky, _title(name))
+
+
+def _title(name: str) -> str:
+    """From `file::Class::test[1]` in Python, and from `file > suite > test #2` in Node."""
+    name = re.sub(r" #\d+$", "", name)
+    if re.match(r"[^>]*?::", name):
+        return name.partition("[")[0].rpartition("::")[2]
+    return name.rpartition(" > ")[2]

@@ -16,6 +16,7 @@ _KILLED = re.compile(r"^signal: (killed|terminated|interrupt|hangup)$", re.MULTI
 _FRAMING = re.compile(r"\s*(=== (RUN|PAUSE|CONT|NAME)|--- (PASS|FAIL|SKIP):) ")
 _NOT_CODE = re.compile(r"""//.*|/\*(?s:.*?)\*/|`[^`]*`|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'""")
 _TEST = re.compile(r"\bfunc\s+(Test|Fuzz)(\w*)\s*\(\s*(\w*)\s*\*\s*(?:\w+\.)?([TFM])\s*,?\s*\)")
+_NEXT_DECLARATION = re.compile(r"\n(?:func|var|type)\b")
 
 
 class _Event(msgspec.Struct, rename="pascal"):
@@ -29,6 +30,8 @@ class _Event(msgspec.Struct, rename="pascal"):
 
 class Declared(msgspec.Struct):
     tests: list[str] = []
+    # The tests whose bodies start subtests.
+    parents: set[str] = set()
     # `TestMain` never uses its argument, so whatever looks like a test's result is only text.
     never_runs: bool = False
 
@@ -39,10 +42,13 @@ def declared_in(sources: Iterable[str]) -> Declared:
         code = _NOT_CODE.sub(" ", source)
         for found in _TEST.finditer(code):
             prefix, rest, argument, kind = found.groups()
+            end = _NEXT_DECLARATION.search(code, found.end())
+            body = code[found.end() : end.start() if end else None]
             if kind != "M" and not rest[:1].islower():
                 declared.tests.append(prefix + rest)
+                if f"{argument}.Run(" in body:
+                    declared.parents.add(prefix + rest)
             elif prefix + rest == "TestMain":
-                body = re.split(r"\n(?:func|var|type)\b", code[found.end() :], maxsplit=1)[0]
                 declared.never_runs = argument not in set(re.findall(r"\w+", body)) - {"_"}
     return declared
 
@@ -92,11 +98,22 @@ def read_go_events(
         package, expected = packages[name], declared.get(name, Declared())
         if expected.never_runs:
             package.outcomes = {"": package.outcomes.get("")}
+        if is_filtered:
+            _drop_empty_parents(package, expected)
         _enter_results(results, name, package, builds[package.failed_build], locate)
         missing = [f"{name}.{test}" for test in expected.tests if test not in package.outcomes]
         (results.deselected if is_filtered else results.planned).extend(missing)
     tested = "".join(each.text(*each.output) for each in packages.values())
     return results, "".join(builds.values()), tested
+
+
+def _drop_empty_parents(package: _Package, declared: Declared) -> None:
+    """go reports a parent as passed when `-run` or `-skip` has left it none of its subtests."""
+    ran_nothing = "testing: warning: no tests to run" in package.text("")
+    candidates = {*package.outcomes} if ran_nothing else declared.parents
+    for test in candidates - {""} - (set() if ran_nothing else _parents(package.outcomes)):
+        if package.outcomes.get(test) == "passed":
+            del package.outcomes[test]
 
 
 def _enter_results(
@@ -111,7 +128,7 @@ def _enter_results(
             continue
         output = package.text(test)
         place = locate(name, output) if output else (None, None)
-        case = Case(f"{name}.{test}", result, *place, output)
+        case = Case(f"{name}.{test}", result, *place, output, title=test.partition("/")[0])
         if test not in parents:
             results.add(case)
         # A panic in a subtest is printed under its parent.

@@ -56,7 +56,7 @@ def _note_asides(step: StepRun, results: Results) -> None:
         if case.is_flaky and case.result == "passed":
             message = f"{case.name} passed only when it was run again"
             step.report("flaky", "note", message, path=case.path, line=case.line)
-    if results.deselected:
+    if results.deselected and step.project.only is None:
         message = f"the project's own settings leave out {some_of(results.deselected)}"
         step.report("deselected", "note", message)
 

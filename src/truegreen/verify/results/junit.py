@@ -39,9 +39,10 @@ def _case(element: ElementTree.Element, results: Results) -> Case:
     elif element.get("status", "").lower() in _NOT_RUN:
         result = "skipped"
     is_flaky = any(child.tag.startswith("flaky") for child in element)
-    return Case(
-        results.unique(name), result, output="\n".join(map(_text, problems)), is_flaky=is_flaky
-    )
+    output, title = "\n".join(map(_text, problems)), element.get("name", "").partition("[")[0]
+    if problems and not output:
+        output = element.findtext("system-out", "")
+    return Case(results.unique(name), result, output=output, is_flaky=is_flaky, title=title)
 
 
 def _problems(element: ElementTree.Element) -> list[ElementTree.Element]:

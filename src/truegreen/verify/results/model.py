@@ -16,6 +16,8 @@ class Case(Struct, frozen=True):
     output: str = ""
     # It failed, was run again, and this is how that ended.
     is_flaky: bool = False
+    # The name as the test's source spells it, without file, class or parameters.
+    title: str = ""
 
 
 class Results(Struct):
@@ -31,6 +33,8 @@ class Results(Struct):
     killed: list[str] = []
     # Files that ran from outside this worktree in place of its own.
     foreign: list[str] = []
+    # The source files that the tests loaded, as far as the toolchain can tell.
+    loaded: set[str] = set()
     has_test_files: bool = False
     uses: dict[str, int] = {}
 

@@ -16,6 +16,8 @@ _FIXERS = (
         "",
     ),
     (r"\b(?:jest|vitest)\b", r" (?:-u|--update(?:Snapshot)?|--watch(?:All)?)(?!\S)", ""),
+    (r"\b(?:ava|mocha)\b", r" (?:--update-snapshots|--watch|-w)(?!\S)", ""),
+    (r"\bava\b", r" -u(?!\S)", ""),
     (r" --test\b", r" (?:--test-update-snapshots|--watch)(?!\S)", ""),
 )
 _MAX_CALLS = 200

@@ -4,28 +4,21 @@ import glob
 import os
 import re
 import shlex
-from pathlib import Path
-from typing import ClassVar
 
 from truegreen.core.files import read_bytes
 from truegreen.core.findings import Refusal
+from truegreen.core.process import describe_exit
 from truegreen.verify.format_drift import Drift
-from truegreen.verify.project import Module
 from truegreen.verify.results.judge import judge_tests
 from truegreen.verify.results.junit import read_junit
 from truegreen.verify.results.model import Results
 from truegreen.verify.step_run import SHELL, StepRun
+from truegreen.verify.toolchains import TOOLCHAINS
+from truegreen.verify.toolchains.toolchain import Toolchain
 
 
-class Custom:
-    program: ClassVar[str | None] = None
-
-    def __init__(self, module: Module) -> None:
-        self._module = module
-
-    @staticmethod
-    def stands_alone(root: Path, folder: str, outer: list[str]) -> bool:
-        return True
+class OwnCommand(Toolchain):
+    """Stands in for a toolchain, with a folder as its module."""
 
     def build(self, step: StepRun) -> None:
         step.check(_command(step))
@@ -33,19 +26,23 @@ class Custom:
     vet = build
 
     def test(self, step: StepRun) -> Results:
-        pattern = step.project.settings.test.junit or ""
-        step.scrub()
+        pattern = step.settings.junit or ""
+        for toolchain in TOOLCHAINS.values():
+            step.remove_filters(toolchain.env_filters)
         before = self._reports(pattern)
         output = step.run(_command(step))
         # A report from an earlier run is not ours to delete, and says nothing about this one.
         written = [
             name for name, time in self._reports(pattern).items() if before.get(name) != time
         ]
+        if output.code and not written:
+            why = f"it {describe_exit(output.code)} before it wrote a report to {pattern}"
+            step.stop("unrunnable", why, output=output.tail)
         results = Results(has_test_files=True)
         problems = [] if written else [f"the command wrote no report to {pattern}"]
         for name in written:
             try:
-                read_junit(read_bytes(self._module.path / name, name), name, results)
+                read_junit(read_bytes(self.module.path / name, name), name, results)
             except (ValueError, Refusal) as error:
                 problems.append(f"{name} cannot be read as JUnit XML: {error}")
         for problem in problems if not step.stopped else ():
@@ -65,7 +62,7 @@ class Custom:
         return Drift(sorted(files))
 
     def _reports(self, pattern: str) -> dict[str, int]:
-        root = self._module.path
+        root = self.module.path
         names = glob.glob(pattern, root_dir=root, recursive=True, include_hidden=True)
         return {name: os.stat(root / name).st_mtime_ns for name in names if (root / name).is_file()}
 
