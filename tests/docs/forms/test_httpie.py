@@ -96,6 +96,7 @@ def test_other_text_that_starts_with_http_is_no_example(site, text):
 @pytest.mark.parametrize(
     "command",
     [
+        "echo hello | http :8000/ok",
         "http :8000/$NOTE tags:=@tags.json",
         "http --session=me :8000/$NOTE",
         "http :8000/ok count:=$COUNT",

@@ -37,8 +37,10 @@ def check_request(step: Step, request: Request, is_marked: bool) -> None:
             message = f"the shell removes the quotes around {quoted(text)}, as quotes do not nest"
             raise Broken(message, "write each inner `'` as `'\\''`, or use a here-document")
     is_checked = _is_sent_as_json(request, body) and not _claims_error(step.expected)
-    # Whoever marks a block may send plain text under a JSON type on purpose.
-    is_checked = is_checked and (not is_marked or body.lstrip().startswith(("{", "[", "'")))
+    # Whoever marks a block may send plain text under a JSON type on purpose, and HTTPie gives that
+    # type to any body.
+    is_meant = not is_marked and "json" in step.source.lower()
+    is_checked = is_checked and (is_meant or body.lstrip().startswith(("{", "[", "'")))
     if is_checked and (error := _json_error(body)):
         where = f"line {error.lineno}" if "\n" in body.strip() else f"character {error.pos + 1}"
         fix = (
