@@ -73,6 +73,7 @@ def test_a_curl_tab_is_sent_when_the_tab_before_it_is_left_out(site):
         fence(f"$> curl {URL}"),
         fence(f"~ curl {URL}"),
         fence(f"~# curl {URL}"),
+        fence(f"bash: curl {URL}"),
         fence(f'# curl {URL}\n{{"a": 1}}'),
         fence(f"# curl \\\n  {URL}"),
         f"`curl {URL}`\n",

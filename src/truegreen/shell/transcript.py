@@ -22,7 +22,7 @@ _PROMPT = (
 # Before a request, any few of these symbols are a prompt, and so is the one of oh-my-zsh.
 _PROMPT_OF_REQUEST = (
     r"[ \t]*(?:(?:\([\w.-]{1,40}\) )?➜ +[\w~.-]{1,64}(?: git:\(\S+\))?(?: ✗)? +"
-    r"|(?:[$%>!❯➜λ»→] ?|~ ){1,3}[ \t]*)"
+    r"|(?:[$%>!❯➜λ»→] ?|~ ){1,3}[ \t]*|(?:ba|z)?sh: +)"
 )
 _ROOT_PROMPT = r"[ \t]*#[ \t]+"
 _INVISIBLE = "\u200b\u200c\u200d\u2060\ufeff"

@@ -62,7 +62,8 @@ def account_for_calls(recipe: Recipe, block: CodeBlock, statements: Sequence[Sta
         else:
             source = _with_continuation(lines, index)
             problem = _why_unread(before, form)
-            _insert(recipe, Step(block.line + index, source, form, problem=problem))
+            recipe.actions.append(Step(block.line + index, source, form, problem=problem))
+    recipe.actions.sort(key=lambda action: action.line)
 
 
 def code_with_requests(prose: Prose) -> list[CodeBlock]:
@@ -163,14 +164,6 @@ def _why_unread(before: str, form: str) -> Unread:
         return Unread("the `#` before it may be root's prompt, or may start a comment", fix)
     fix = f"start the line with the program's name, in lower case, or with `$ `; {_SKIP}"
     return Unread(f"the line names {form}, but is not a command that bash would run", fix)
-
-
-def _insert(recipe: Recipe, step: Step) -> None:
-    """Put `step` among the recipe's actions, which are in the order of their lines."""
-    position = len(recipe.actions)
-    while position and recipe.actions[position - 1].line > step.line:
-        position -= 1
-    recipe.actions.insert(position, step)
 
 
 def _note(recipe: Recipe, line: int, reason: str) -> None:
