@@ -142,7 +142,8 @@ class BlockReader:
     def _read_comment(self, text: str, line: int, step: Step | None) -> None:
         """Read a comment on one of a statement's own lines. `step` is the request before it."""
         claim = STATUS_CLAIM.match(text)
-        is_wanted = step in reversed(self.waiting) and self._recipe.options.response != "none"
+        is_waiting = any(each is step for each in reversed(self.waiting))
+        is_wanted = is_waiting and self._recipe.options.response != "none"
         shown = output_in_comments([text], line) if is_wanted else None
         if step and claim and step.expected.status is None:
             step.expected.status, step.expected.status_line = int(claim[1]), line
