@@ -87,8 +87,8 @@ def _check_step(
         report = gate.check(select_pages(config.root, settings).pages, lambda _: False, progress)
     for step in report.extra["recipes"][-1:]:
         report.listing = [f"{step['path']}:{step['line']}: {step['outcome']}"]
-        for mark, text in ("$", step["command"]), (">", step["request"]), ("<", step["response"]):
-            report.listing += [f"{mark} {each}".rstrip() for each in (text or "").splitlines()]
+        for mark, part in ("", "command"), ("> ", "request"), ("< ", "response"):
+            report.listing += [(mark + each).rstrip() for each in (step[part] or "").splitlines()]
     return report
 
 
