@@ -152,3 +152,44 @@ def test_a_secret_is_masked_elsewhere_unless_it_is_ordinary_text(seen, later, ma
     masker = Masker()
     masker.learn(seen)
     assert masker.mask(later) == masked
+
+
+@pytest.mark.parametrize(
+    ("command", "config"),
+    [
+        ("curl $BASE/n", {"headers": ["X-Auth-Key: Swordfish", "X-Api-Version: 2026-01"]}),
+        ("curl $BASE/n", {"headers": {"X-Tenant": "Swordfish", "Accept": "text/2026-01"}}),
+        ("curl $BASE/n?2026-01=$ADMIN_PASS", {"vars": {"ADMIN_PASS": "Swordfish"}}),
+        ("curl $BASE/n?2026-01=$GITHUB_PAT", {"vars": {"GITHUB_PAT": "Swordfish"}}),
+        ("curl https://$TENANT.acme.dev/2026-01", {"env": ["TENANT"]}),
+    ],
+)
+def test_a_secret_from_the_config_is_in_no_report(site, monkeypatch, command, config):
+    monkeypatch.setenv("TENANT", "Swordfish")
+    site.api.answers["GET /n"] = lambda request: reply(500, f"{request}".encode())
+    report = site.check(f"```sh\n{command}\n```\n", all=True, transcript=True, **config)
+    text = everything_in(report) + everything_in(site.list(all=True, **config))
+    assert "2026-01" in text
+    assert "swordfish" not in text.lower()
+
+
+def test_a_body_that_is_only_a_token_is_masked(site):
+    site.api.answers["POST /login"] = reply(200, b"hX7kQ2mZp9Lw4VnB8sTr3yJd")
+    report = site.check(block("curl -X POST $BASE/login # -> 201"))
+    assert "hX7kQ2" not in everything_in(report)
+
+
+@pytest.mark.parametrize(
+    ("shown", "live", "message"),
+    [
+        ("abc", SECRET, 'shown as "abc", observed *** (21 characters)'),
+        ("abc", "", 'observed ""'),
+        ("hX7kQ2mZp9", "Lw4VnB8sTr", "*** (10 characters), observed *** (10 characters, not the"),
+        ("is required", "is too short", 'shown as "is required", observed "is too short"'),
+    ],
+)
+def test_a_masked_difference_still_says_how_the_values_differ(site, shown, live, message):
+    site.api.answers["GET /n"] = reply(200, {"password": live})
+    [finding] = site.check(block("curl $BASE/n", f'{{"password": "{shown}"}}')).findings
+    assert message in finding.message
+    assert "diff" in [each.title for each in finding.details]

@@ -153,7 +153,7 @@ def test_a_page_is_left_alone_or_made_true(site, shown, live, indent, options):
     page = block("curl $BASE/n", json.dumps({"v": shown}, indent=indent), options)
     if site.check(page, update=True).verdict == "red":
         assert site.project.read("page.md") == page
-        assert isinstance(shown, list | dict), "only a collection can lose data"
+        assert isinstance(shown, list | dict) or live in (None, ""), "nothing would be lost"
     else:
         assert site.check().verdict == "green"
 

@@ -61,3 +61,31 @@ def test_a_bad_report_option_is_refused_as_text(project, options):
 def test_a_refusal_is_json_when_that_was_asked_for(project):
     assert project.json("rejections", "scan", "--nonsense").report["verdict"] == "refused"
     assert project.json("rejections", "scan", "--output", "/dev/null/x").exit_code == 2
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_a_report_replaces_an_earlier_one_of_any_format(unparsable, form):
+    unparsable.write("service/report", "")
+    assert scan(unparsable, "--format", form, "--output", "report").exit_code == 3
+    assert scan(unparsable, "--json", "--output", "report").exit_code == 3
+    assert unparsable.read("service/report").startswith('{"gate"')
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "more"),
+    [
+        ("guide.md", "# Guide\n", []),
+        ("guide.md", "# Guide\n", ["missing.md"]),
+        ("guide.md", "# Guide\n", ["--nonsense"]),
+        ("package.json", '{"name": "a"}', ["--json"]),
+        ("index.html", "<!doctype html><title>Home</title>", ["--format", "html"]),
+        ("truegreen.toml", "", []),
+    ],
+)
+def test_it_replaces_no_other_file_and_runs_nothing(project, name, content, more):
+    project.write("README.md", "<!-- doccheck -->\n```sh\ncurl $BASE/a # -> 200\n```\n")
+    project.write(name, content)
+    result = project.run("docs", "--serve", "touch started", "--output", name, *more)
+    assert (result.exit_code, project.read(name)) == (2, content)
+    assert "--output replaces only" in result.stdout + result.stderr
+    assert not (project.root / "started").exists()

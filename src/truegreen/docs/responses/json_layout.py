@@ -1,6 +1,7 @@
 """The commas, blanks and comments in a shown object or list, and which member each belongs to."""
 
 import re
+from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,6 +21,7 @@ class Slot(Struct, frozen=True):
     after: str = ""
     # Authors leave out the comma next to `...`.
     has_comma: bool = True
+    is_first: bool = False
 
     @property
     def has_comment(self) -> bool:
@@ -47,7 +49,7 @@ class Layout:
         self._closing = gaps[-1][1] + text[node.end - edge : node.end]
         self._has_last_comma = gaps[-1][2]
         self.slots = [
-            Slot(text[member.start : member.node.end], before, after, has_comma)
+            Slot(text[member.start : member.node.end], before, after, has_comma, member is members[0])
             for member, (_, before, _), (after, _, has_comma) in zip(
                 members, gaps[:-1], gaps[1:], strict=True
             )
@@ -80,8 +82,7 @@ class Layout:
     def _before(self, slot: Slot, index: int, margin: str, needs_new_line: bool) -> str:
         """What stands before a member, which may have become the first, or ceased to be."""
         before = slot.before
-        was_first = before is not None and before is self.slots[0].before
-        if before is None or not (before.strip() or (was_first == (index == 0))):
+        if before is None or not (before.strip() or slot.is_first == (index == 0)):
             is_on_own_line = not self.is_inline and (self._has_brackets or index)
             before = f"\n{margin}" if is_on_own_line else " " if index else self._first_blank
         return f"\n{margin}{before.lstrip()}" if needs_new_line and before[:1] != "\n" else before
@@ -101,6 +102,7 @@ def is_enumeration(body: str, path: Path) -> bool:
     return are_words and Layout(body, node, is_root=not path).has_comments
 
 
+@lru_cache(maxsize=256)
 def _split(gap: str) -> tuple[str, str, bool]:
     """The parts of a gap that belong to the members before and after it, and if it has a comma."""
     code = re.sub(_COMMENT, lambda found: "c" * len(found[0]), gap)

@@ -4,6 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any
 
@@ -22,7 +23,13 @@ _MOST_VALUES = 2**16
 
 
 def rewritten(text: str, differences: list[Difference], present: Present) -> str:
-    return _Rewriter(text, differences, present).text_of(read_values(text)[0], ())
+    return _Rewriter(text, differences, present).text_of(_parsed(text), ())
+
+
+@lru_cache(maxsize=1)
+def _parsed(text: str) -> Node:
+    """A red step's body is rewritten twice: for `--update`, and for the finding's diff."""
+    return read_values(text)[0]
 
 
 class _Rewriter:

@@ -65,8 +65,7 @@ def _status_edits(expected: Expected, status: int) -> list[Edit]:
 def _body(shown: Shown, mismatch: Mismatch, values: PageValues, *, is_filtered: bool) -> str:
     differences = mismatch.differences
     # jq prints null for a key that is gone.
-    has_null = any(each.live is None for each in differences) or mismatch.printed.strip() == b"null"
-    if (is_filtered and has_null) or len(differences) > _MOST_DIFFERENCES:
+    if (is_filtered and mismatch.printed.strip() == b"null") or len(differences) > _MOST_DIFFERENCES:
         raise LeftAlone
     text = _json(shown, mismatch, values) if differences else _text(shown, mismatch, values)
     if len(text) > _LONGEST_BODY or not re.sub("[\n\t]", "", text).isprintable():
@@ -118,12 +117,15 @@ def _is_another_answer(shown: list[Any], mismatch: Mismatch) -> bool:
 
 
 def _loses_data(shown: Shown, differences: list[Difference]) -> bool:
-    """Whether a list would get shorter, or an object be emptied, as on a server with no data."""
+    """Whether a list would get shorter, or a value be emptied, as on a server with no data."""
+    if any(each.live in (None, "") and each.shown not in (None, "", ABSENT) for each in differences):
+        return True
     removed = Counter(each.path[:-1] for each in differences if each.live is ABSENT)
-    added: dict[Path, list[Any]] = {}
+    # For each object or list, the size of the largest value that it gains.
+    added: dict[Path, int] = {}
     for each in differences:
         if each.shown is ABSENT:
-            added.setdefault(each.path[:-1], []).append(each.live)
+            added[each.path[:-1]] = max(added.get(each.path[:-1], 0), _size(each.live))
     for path, count in removed.items():
         owner = _value_at(shown.values, path)
         # A fixed set of words may lose a few.
@@ -135,7 +137,7 @@ def _loses_data(shown: Shown, differences: list[Difference]) -> bool:
             return True
     # A collection that is gone may have been renamed, and its content be under a new key.
     return any(
-        _size(each.shown) > max(map(_size, [each.live, *added.get(each.path[:-1], ())]))
+        _size(each.shown) > max(_size(each.live), added.get(each.path[:-1], 0))
         for each in differences
         if isinstance(each.shown, dict | list)
     )

@@ -13,6 +13,7 @@ from truegreen.docs.responses.find_ids import id_owner
 from truegreen.docs.responses.id_bindings import IdBindings
 from truegreen.docs.responses.json_diff import ABSENT
 from truegreen.docs.responses.json_paths import Path, key_at
+from truegreen.docs.responses.request_values import is_placeholder
 from truegreen.docs.responses.volatile import names_a_digest
 from truegreen.docs.run.masking import Masking, is_secret_at
 
@@ -46,7 +47,8 @@ class PageValues:
     def scalar(self, live: Any, path: Path, shown: Any) -> Any:
         """What to write for `live` in place of `shown`, which is `ABSENT` for a new value.
 
-        Raises `LeftAlone` rather than replace an example with a detail of this machine.
+        Raises `LeftAlone` rather than replace an example with a detail of this machine, or a
+        placeholder such as `<your config>` with what it stands for here.
         """
         if is_secret_at(path, live):
             return _DOTS
@@ -59,7 +61,7 @@ class PageValues:
         text = text if MASK in live else text.replace(MASK, _DOTS)
         text = self._without_random(text, key_at(path), shown)
         plain = _without_machine(text, old)
-        if plain != text and old:
+        if old and (plain != text or (is_placeholder(old) and text != _DOTS)):
             raise LeftAlone
         return plain.replace("$BASE", self._name_of_server(old))
 
@@ -80,8 +82,8 @@ class PageValues:
 
         Ids and digests are public, and are written unless the page has a placeholder for them.
         """
-        is_placeholder = isinstance(shown, str) and not looks_random(shown.rpartition(":")[2])
-        if (id_owner(key) is not None or names_a_digest(key)) and not is_placeholder:
+        is_stand_in = isinstance(shown, str) and not looks_random(shown.rpartition(":")[2])
+        if (id_owner(key) is not None or names_a_digest(key)) and not is_stand_in:
             return text
 
         def replacement(token: re.Match[str]) -> str:
