@@ -27,7 +27,7 @@ def check(site, files, **options):
 @pytest.mark.parametrize(
     "files",
     [
-        {"a.md": '--8<-- "part.txt"\n', "b.md": '--8<-- "part.txt"\n', "part.txt": STEP},
+        {"a.md": '--8<-- "part.md"\n', "b.md": '--8<-- "part.md"\n', "part.md": STEP},
         {"a.md": '--8<-- "b.md"\n', "b.md": STEP.replace("\n", "\r\n")},
         {"a.mdx": 'import P from "./_p.mdx"\n\n<P />\n', "_p.mdx": STEP.partition("\n")[2]},
         {
@@ -62,7 +62,7 @@ def test_an_edit_goes_once_to_the_file_that_holds_the_text(site, files):
 @pytest.mark.parametrize("second", [1, 3])
 def test_shared_text_is_left_alone_if_its_steps_get_different_answers(site, second):
     site.api.answers["GET /n"] = [reply(201, {"n": 2}), reply(201, {"n": second})]
-    files = {"a.md": '--8<-- "part.txt"\n', "b.md": '--8<-- "part.txt"\n', "part.txt": STEP}
+    files = {"a.md": '--8<-- "part.md"\n', "b.md": '--8<-- "part.md"\n', "part.md": STEP}
     report, after = check(site, files)
     assert (report.verdict, after) == ("red", files)
 
@@ -78,7 +78,7 @@ def test_text_that_its_file_would_read_otherwise_is_not_written(site):
     "page",
     [
         '```sh\nhttp $BASE/n\n```\n\n```http\nHTTP/1.1 201\n\n{"n": 1}\n```\n',
-        '```http\nGET /n HTTP/1.1\nHost: localhost\n```\n\n```http\nHTTP/1.1 201\n\n{"n": 1}\n```\n',
+        '```http\nGET /n HTTP/1.1\n```\n\n```http\nHTTP/1.1 201\n\n{"n": 1}\n```\n',
         '```http\nGET /n HTTP/1.1\n\nHTTP/1.1 201\n\n{"n": 1}\n```\n',
         '```\nhttp://localhost:8000/n\n```\n\n```json\n{"n": 1}\n```\n',
         '```sh\ncurl $BASE/n\n```\n\n### Response: `201`\n\n```json\n{"n": 1}\n```\n',

@@ -82,7 +82,9 @@ def test_nothing_of_this_machine_is_written(site, detail):
     assert json.loads(updated(site, '{"a": null}', {"a": [detail]}))["a"][0].endswith("...")
 
 
-@pytest.mark.parametrize("text", ["/notes/1", "a/b", "https://acme.dev/tmp/a", "1.10.2.3", "8.8.8.8"])
+@pytest.mark.parametrize(
+    "text", ["/notes/1", "a/b", "https://acme.dev/tmp/a", "1.10.2.3", "8.8.8.8"]
+)
 def test_routes_and_public_addresses_are(site, text):
     assert updated(site, '{"a": "sample"}', {"a": text}) == json.dumps({"a": text})
 
@@ -141,7 +143,7 @@ ROLES = '{"roles": [\n  "admin",  // all\n  "editor", // write\n  "viewer"  // r
         (
             '[\n  {"id": 1, "n": "a"} // first\n]',
             [{"id": 7, "n": "b"}, {"id": 8, "n": "a"}],
-            '[\n  {\n    "id": 1,\n    "n": "b"\n  },\n  {"id": 1, "n": "a"} // first\n]',
+            '[\n  {\n    "id": "...",\n    "n": "b"\n  },\n  {"id": 1, "n": "a"} // first\n]',
         ),
         ("[\n  1, // x\n  2 // y\n]", [2, 3], "[\n  2, // x\n  3 // y\n]"),
         ('{\n  "a": 1, // a\n  "b": 2 // b\n}', {"a": 1}, '{\n  "a": 1 // a\n}'),

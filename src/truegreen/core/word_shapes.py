@@ -26,7 +26,12 @@ def looks_random(text: str, shortest: int = 8) -> bool:
         return True
     parts = [re.findall(_RUN, part) for part in re.findall(r"[A-Za-z0-9]+", text[:_EXAMINED])]
     noise = sum(len("".join(runs)) for runs in parts if _is_noise(runs))
-    return noise >= min(0.4 * len(text), 16)
+    # In base64, `-`, `_`, `+` and `/` cut the noise into parts that may each pass for a name.
+    letters = [run for runs in parts for run in runs if run.isalpha()]
+    is_base64 = sum(run[0].isupper() for run in letters) >= 5 and _is_noise(letters)
+    return noise >= min(0.4 * len(text), 16) or (
+        is_base64 and len(text) >= 16 and not text.isupper()
+    )
 
 
 def _is_noise(runs: list[str]) -> bool:
@@ -39,7 +44,7 @@ def _is_noise(runs: list[str]) -> bool:
     in_words = sum(len(run) for run in letters if _is_word(run))
     has_digits_throughout = len(runs) - len(letters) >= 3
     is_choppy = len(runs) >= 5 and sum(map(len, runs)) < 3 * len(runs)
-    return has_digits_throughout or is_choppy or in_words < 0.6 * total
+    return has_digits_throughout or in_words < (0.9 if is_choppy else 0.6) * total
 
 
 def _is_word(run: str) -> bool:

@@ -49,7 +49,9 @@ class Layout:
         self._closing = gaps[-1][1] + text[node.end - edge : node.end]
         self._has_last_comma = gaps[-1][2]
         self.slots = [
-            Slot(text[member.start : member.node.end], before, after, has_comma, member is members[0])
+            Slot(
+                text[member.start : member.node.end], before, after, has_comma, member is members[0]
+            )
             for member, (_, before, _), (after, _, has_comma) in zip(
                 members, gaps[:-1], gaps[1:], strict=True
             )

@@ -93,7 +93,7 @@ class _Rewriter:
         if all(source in (None, index) for index, source in enumerate(sources)):
             return []
         return [
-            Slot(self._dumped(value, margin, layout.is_inline))
+            Slot(self._dumped(_without_ids(value), margin, layout.is_inline))
             if source is None
             else layout.slots[source]
             for source, value in zip(sources, values, strict=True)
@@ -140,6 +140,13 @@ def _likeness(value: Any) -> str:
     if isinstance(value, list):
         return repr(list(map(_likeness, value)))
     return (isinstance(value, str) and shape_of(value)) or repr(value)
+
+
+def _without_ids(item: Any) -> Any:
+    """A new item was matched with another's shown id, and that item keeps it."""
+    if not isinstance(item, dict):
+        return item
+    return {key: ... if id_owner(str(key)) == "" else each for key, each in item.items()}
 
 
 def _with_dots(value: Any) -> Any:

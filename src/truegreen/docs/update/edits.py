@@ -65,7 +65,9 @@ def _status_edits(expected: Expected, status: int) -> list[Edit]:
 def _body(shown: Shown, mismatch: Mismatch, values: PageValues, *, is_filtered: bool) -> str:
     differences = mismatch.differences
     # jq prints null for a key that is gone.
-    if (is_filtered and mismatch.printed.strip() == b"null") or len(differences) > _MOST_DIFFERENCES:
+    if (is_filtered and mismatch.printed.strip() == b"null") or len(
+        differences
+    ) > _MOST_DIFFERENCES:
         raise LeftAlone
     text = _json(shown, mismatch, values) if differences else _text(shown, mismatch, values)
     if len(text) > _LONGEST_BODY or not re.sub("[\n\t]", "", text).isprintable():
@@ -118,7 +120,9 @@ def _is_another_answer(shown: list[Any], mismatch: Mismatch) -> bool:
 
 def _loses_data(shown: Shown, differences: list[Difference]) -> bool:
     """Whether a list would get shorter, or a value be emptied, as on a server with no data."""
-    if any(each.live in (None, "") and each.shown not in (None, "", ABSENT) for each in differences):
+    if any(
+        each.live in (None, "") and each.shown not in (None, "", ABSENT) for each in differences
+    ):
         return True
     removed = Counter(each.path[:-1] for each in differences if each.live is ABSENT)
     # For each object or list, the size of the largest value that it gains.
