@@ -81,6 +81,7 @@ def test_text_that_its_file_would_read_otherwise_is_not_written(site):
         '```http\nGET /n HTTP/1.1\n```\n\n```http\nHTTP/1.1 201\n\n{"n": 1}\n```\n',
         '```http\nGET /n HTTP/1.1\n\nHTTP/1.1 201\n\n{"n": 1}\n```\n',
         '```\nhttp://localhost:8000/n\n```\n\n```json\n{"n": 1}\n```\n',
+        '```sh\ncurl $BASE/n # => {"n": 1}\n```\n',
         '```sh\ncurl $BASE/n\n```\n\n### Response: `201`\n\n```json\n{"n": 1}\n```\n',
     ],
 )

@@ -43,6 +43,7 @@ _NAME = (
     r"""(?:(\\?["'])?\]?[ \t]*(=>|:=|==|[:=])[ \t]*|(>)(?=[^<>]{1,1024}</)|"\r?\n\r?\n"""
     r"""|",\s*"value"\s*:\s*)"""
 )
+# A value in escaped, double, single or no quotes (groups 1 to 4), or an opening bracket (5).
 _VALUE = (
     r"""\\"((?:[^"\\]|\\[^"])+)|"((?:[^"\\\n]|\\.)+)|'([^'\n]+)|([^\s"'&,;{}\[\]\\]+)|\s*([{\[])"""
 )
@@ -50,6 +51,7 @@ _JSON_TOKEN = r"""(?:"((?:[^"\\\n]|\\.)*+)"|'([^'\n]*+)')(\s*:)?|[{}\[\]]"""
 _LONG_TOKEN = r"""[\s\["'\\]{0,40}[\w+/=.~-]{20}"""
 _TYPES_AND_KEYWORDS = r"str|bytes|int|bool|string|number|await|new|not|self|nil|Optional|Annotated"
 _LONGEST_CONTAINER = 2**16
+_LONGEST_WITH_FIELDS = 512
 
 
 def secret_places(text: str, *, by_shape: bool = False) -> Iterator[tuple[re.Match[str], int]]:
@@ -83,12 +85,17 @@ def _named_secrets(text: str, by_shape: bool) -> Iterator[tuple[re.Match[str], i
             sign is Sign.NONE and not (by_shape and _compiled(_LONG_TOKEN).match(text, start))
         ):
             continue
+        if start < searched_to:
+            continue
         # Without a separator the value is an XML element's text, or a line of a form.
         is_raw = label[4] or label[0][-1] == "\n"
         found = _compiled(r"([^<\r\n]+)" if is_raw else _VALUE).match(text, start)
-        if found is None or start < searched_to:
+        if found is None:
             continue
         group = found.lastindex or 0
+        # In `key=key=key=...` each name's value is all the rest, so a long one is read only once.
+        if group == 4 and len(found[group]) > _LONGEST_WITH_FIELDS:
+            searched_to = found.end()
         if group == 5:
             for member, its_group in _secrets_inside(text, found.start(group), name):
                 searched_to = member.end()

@@ -17,9 +17,9 @@ from truegreen.docs.update.description_edits import rewrite_examples, with_conte
 from truegreen.docs.update.line_edits import EditedFile, Misplaced
 
 # The claims in a command's own comments, which an update may change.
-_CLAIM_COMMENT = r"#[^'\"\n]*->.*|# *[{\[].*"
+_CLAIM_COMMENT = r"#[^'\"\n]*[-=]>.*|# *[{\[].*"
 
-# A file, and the line in it where a claim starts.
+# A file, and the line in it where a claim starts: negative for a status, as both may share a line.
 Place = tuple[str, int]
 
 
@@ -69,12 +69,14 @@ def _is_to_be_edited(result: StepResult) -> bool:
 def _file_of(edit: Edit, result: StepResult) -> str:
     """A status may be claimed in a comment or a sentence. All else is in the shown response."""
     expected = result.expected
-    is_claim = edit.is_status and (edit.line, edit.old) == (
-        expected.status_line,
-        f"{expected.status}",
-    )
+    is_claim = _is_of_status_claim(edit, expected)
     path = expected.shown.path if expected.shown and not is_claim else expected.status_path
     return path or result.path
+
+
+def _is_of_status_claim(edit: Edit, expected: Expected) -> bool:
+    """As opposed to an edit of the shown response, whose status line may have the same number."""
+    return edit.is_status and edit.line == expected.status_line and edit.old == str(expected.status)
 
 
 class _Files:
@@ -194,10 +196,10 @@ def _undisputed(
         expected = result.expected
         edits = result.edits if id(result) in accepted else []
         if expected.status_line:
-            own = tuple(x for x in edits if x.is_status and x.line == expected.status_line)
+            own = tuple(x for x in edits if _is_of_status_claim(x, expected))
             yield (files.real(expected.status_path or result.path), -expected.status_line), own
         if shown := expected.shown:
-            own = tuple(x for x in edits if not (x.is_status and x.line == expected.status_line))
+            own = tuple(x for x in edits if not _is_of_status_claim(x, expected))
             yield (files.real(shown.path or result.path), shown.line), own
 
     for result in results:
