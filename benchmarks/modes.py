@@ -95,7 +95,7 @@ def _without_server(site: Path) -> None:
 
 
 def _learn(site: Path) -> None:
-    run([TRUEGREEN, "docs", *_APP, "--learn"], site, exits=[0, 1, 3])
+    assert f"runs of {_steps(site):,} steps" in run([TRUEGREEN, "docs", *_APP, "--learn"], site)
 
 
 def _update(site: Path) -> None:

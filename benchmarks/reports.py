@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.harness import Comparison
 from truegreen.core.findings import Detail, Finding, Report
-from truegreen.report import FORMATS, render
+from truegreen.report import FORMATS, Style, render
 
 _DIFF = ' {\n-  "id": 1,\n+  "id": "1",\n }'
 
@@ -46,5 +46,5 @@ def _report(size: int) -> Report:
 
 
 def _draw(report: Report, form: str) -> None:
-    if render(report, form).count("$.id differs") < len(report.findings):
+    if render(report, form, Style(verbosity=1)).count("$.id differs") < len(report.findings):
         raise RuntimeError(f"{form} left findings out")

@@ -294,3 +294,37 @@ def test_an_id_that_is_pasted_into_a_here_document_waits_for_its_answer(site):
     page = GOOD * 2 + block("curl $BASE/notes", '{"id": "shown1"}')
     page += block("""curl $BASE/ -d @- <<EOF # -> 200\n{"note": "shown1"}\nEOF""")
     assert site.check(page, url=None, app="web:app").verdict == "green"
+
+
+OWN_ADDRESS = """
+import json, os
+from wsgiref.simple_server import make_server
+hits = 0
+
+def app(environ, start_response):
+    global hits
+    hits += "control" not in environ["PATH_INFO"]
+    link = f"http://127.0.0.1:{os.environ['PORT']}/next"
+    is_moved = environ["PATH_INFO"] == "/moved"
+    start_response("302 Found" if is_moved else "200 OK", [("Location", link)])
+    return [json.dumps({"hits": hits, "link": link}).encode()]
+
+make_server("127.0.0.1", int(os.environ["PORT"]), app).serve_forever()
+"""
+
+
+def test_servers_that_start_early_give_the_findings_of_plain_restarts(check, project):
+    project.write("own.py", OWN_ADDRESS)
+    project.write("login.md", block("LINK=$(curl $BASE/ | jq -r .link) # -> 200"))
+    page = block("curl $LINK", '{"hits": 3, "link": "http://localhost:8000/next"}')
+    page += block("curl -L $BASE/moved", '{"hits": 5}') + block("curl $BASE/", '{"link": "no"}')
+    for name in "abc":
+        project.write(f"{name}.md", page)
+    settings = {
+        "serve": f"{PYTHON} own.py {{tmp}}",
+        "setup": ["login.md"],
+        "before_page": f"{PYTHON} -c \"import urllib.request as it; it.urlopen('$BASE')\"",
+    }
+    early, plain = (check(page, fresh=True, prestart=count, **settings) for count in (3, 0))
+    assert codes(early) == ["body-mismatch"] * 4
+    assert early.findings == plain.findings
