@@ -101,6 +101,12 @@ def test_shape_is_for_a_page_only_if_all_its_responses_are_samples(project):
     assert learned.report.verdict == "green"
 
 
+def test_shape_is_only_suggested_for_text_as_it_would_check_nothing(project):
+    learned = Learned(project, "```sh\n$ curl localhost:8000/x\nAll is well.\n```\n")
+    assert (learned.added, codes(learned.report)) == ({}, ["sample-differs"])
+    assert "would pass any text" in learned.text
+
+
 def test_shape_is_not_given_to_a_step_that_cannot_be_told_from_one_that_holds(project):
     learned = Learned(project, get("/x", {"count": 9}) + get("/x", {"count": 3}))
     assert (learned.added, codes(learned.report)) == ({}, ["sample-differs"])

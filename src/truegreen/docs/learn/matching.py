@@ -1,7 +1,7 @@
 """Lessons about how responses are compared: `ignore`, `carry` and `match = "shape"`."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from truegreen.core.wording import counted, some_of
@@ -16,10 +16,10 @@ from truegreen.docs.varying_keys import KeyRecord, key_records
 
 def varying_keys(runs: Sequence[Run], settings: DocsSettings) -> Iterator[Lesson]:
     """`carry` or `ignore` for each key whose value differs between the runs."""
-    later = _later_steps(runs[0].steps)
+    commands = _Commands(runs[0].steps)
     for record in _records(runs, settings):
         key, steps = record.key, list(record.differs.values())
-        pasted = [step for step in steps if _is_pasted(key, step, later, bool(record.varies))]
+        pasted = [step for step in steps if commands.paste(key, step, bool(record.varies))]
         varying = [step for name, step in record.differs.items() if name in record.varies]
         if pasted:
             reason = f"later commands paste its value {where(pasted)}"
@@ -57,9 +57,12 @@ def sample_data(runs: Sequence[Run], settings: DocsSettings) -> Iterator[Lesson]
     for step in runs[0].steps:
         by_page[step.page].append(step)
     for page, steps in by_page.items():
-        names = [name for name in map(step_id, steps) if name in samples and name not in unfit]
-        wanted = [samples[name] for name in names]
-        others = [step for step in steps if step_id(step) not in names]
+        own = {x: samples[x] for x in map(step_id, steps) if x in samples and x not in unfit}
+        texts = [own.pop(name) for name, step in list(own.items()) if _differs_as_text(step)]
+        for lesson in step_lessons(texts, steps, {"match": "shape"}, "shows other text"):
+            yield lesson.undecided("`shape` would pass any text at all")
+        wanted = list(own.values())
+        others = [step for step in steps if step_id(step) not in own]
         if len(wanted) > 1 and all(map(_is_unaffected, others)):
             reason = f"all {counted(len(wanted), 'response')} on the page show sample data"
             yield Lesson("pages", [{"glob": page, "match": "shape"}], reason, steps)
@@ -87,36 +90,40 @@ def _unless_red(lesson: Lesson, record: KeyRecord) -> Lesson:
     return lesson.undecided("that would settle a red finding") if record.is_red else lesson
 
 
-def _later_steps(steps: Sequence[StepResult]) -> dict[StepId, Sequence[StepResult]]:
-    """For each step that differs, the steps after it on its page."""
-    by_page: dict[str, list[StepResult]] = defaultdict(list)
-    for step in steps:
-        by_page[step.page].append(step)
-    return {
-        step_id(step): page[index + 1 :]
-        for page in by_page.values()
-        for index, step in enumerate(page)
-        if step.discrepancies
-    }
+class _Commands:
+    """The text of each page's commands, in order."""
 
+    def __init__(self, steps: Sequence[StepResult]) -> None:
+        sources: dict[str, list[str]] = defaultdict(list)
+        length: Counter[str] = Counter()
+        self._ends: dict[StepId, int] = {}
+        for step in steps:
+            sources[step.page].append(step.source)
+            length[step.page] += len(step.source) + 1
+            self._ends[step_id(step)] = length[step.page]
+        self._texts = {page: "\n".join(each) for page, each in sources.items()}
 
-def _is_pasted(
-    key: str, step: StepResult, later: dict[StepId, Sequence[StepResult]], varies: bool
-) -> bool:
-    """Whether a later command has the shown value. A word may be there by chance."""
-    token = r"\S{4,}" if varies else r"(?=.*\d)(?=.*[A-Za-z])[\w-]{6,}"
-    shown = {x.shown for x in step.discrepancies if x.key == key and re.fullmatch(token, x.shown)}
-    return any(
-        re.search(rf"(?<![\w.:-]){re.escape(value)}(?![\w-])", other.source)
-        for value in shown
-        for other in later.get(step_id(step), ())
-    )
+    def paste(self, key: str, step: StepResult, varies: bool) -> bool:
+        """Whether a later one has the value that `step` shows. A word may be there by chance."""
+        token = r"\S{4,}" if varies else r"(?=.*\d)(?=.*[A-Za-z])[\w-]{6,}"
+        values = (x.shown for x in step.discrepancies if x.key == key)
+        text = self._texts.get(step.page, "")
+        later = text[self._ends.get(step_id(step), len(text)) :]
+        return any(
+            re.search(rf"(?<![\w.:-]){re.escape(value)}(?![\w-])", later)
+            for value in values
+            if re.fullmatch(token, value) and value in later
+        )
 
 
 def _shows_sample(step: StepResult, settings: DocsSettings) -> bool:
     """Keys that were learned after a run which cannot be repeated are still in its results."""
     found = [x for x in step.discrepancies if x.key not in (*settings.ignore, *settings.carry)]
     return bool(found) and all(each.code == "sample-differs" for each in step.discrepancies)
+
+
+def _differs_as_text(step: StepResult) -> bool:
+    return any(each.place == "body" for each in step.discrepancies)
 
 
 def _is_unaffected(step: StepResult) -> bool:

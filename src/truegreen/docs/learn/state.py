@@ -18,26 +18,25 @@ _LACKS_DATA, _RED, _SAMPLE, _PASS = range(4)
 
 
 def state_lessons(trials: Trials, known: Sequence[Lesson]) -> Iterator[Lesson]:
-    """The better of two plans: `setup` pages alone, or `fresh` and the pages that it then needs."""
+    """The `setup` pages that help; and then `fresh`, with any more of them that it calls for."""
     before, settings = trials.runs(known), trials.settings(known)
     if not trials.can_repeat:
         for page, steps in _setup_candidates(before[0], settings.setup, guess=False)[:1]:
             lesson = Lesson("setup", [page], f"may make the data that is missing {where(steps)}")
             yield lesson.undecided("a target at a `url` cannot be restarted to try it")
         return
-    plans = [_with_setup_pages(trials, known, [])]
-    fresh = Lesson("fresh", True, "")
-    may_help = not (settings.fresh or trials.sets("fresh")) and _differs_after_another_page(
-        before[0]
-    )
-    if may_help and (gained := _Change(trials, known, [fresh]).gained):
-        reason = f"what holds alone fails after other pages {where(gained)}"
-        fresh = replace(fresh, reason=reason)
-        plans.append(_with_setup_pages(trials, known, [fresh]))
-    best = max(plans, key=lambda plan: _Change(trials, known, plan).worth)
-    yield from best
-    if len(plans) > 1 and best is plans[0]:
-        yield fresh.undecided("other steps need what earlier pages leave behind")
+    setup = _with_setup_pages(trials, known, [])
+    yield from setup
+    known, fresh = [*known, *setup], Lesson("fresh", True, "")
+    if settings.fresh or trials.sets("fresh") or not _differs_after_another_page(before[0]):
+        return
+    if gained := _Change(trials, known, [fresh]).gained:
+        fresh = replace(fresh, reason=f"what holds alone fails after other pages {where(gained)}")
+        plan = _with_setup_pages(trials, known, [fresh])
+        if _Change(trials, known, plan).worth > 0:
+            yield from plan
+        else:
+            yield fresh.undecided("other steps need what earlier pages leave behind")
 
 
 class _Change:

@@ -3,7 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from posixpath import normpath
 from typing import Any
+from urllib.parse import unquote
 
 from truegreen.core.messages import Request
 from truegreen.docs.learn.lessons import Lesson
@@ -27,15 +29,19 @@ def step_lessons(
     `may_cover` tells the others for which the options would make no difference.
     """
     names = set(map(step_id, wanted))
+    # The steps not to cover, by page, and also by method and path.
     spared: dict[str, list[StepResult]] = defaultdict(list)
+    by_request: dict[tuple[str, str], list[StepResult]] = defaultdict(list)
     for step in steps:
         if step_id(step) not in names and not may_cover(step):
             spared[step.page].append(step)
+            by_request[step.page, _plain_request(step)].append(step)
     entries: dict[tuple[str, str, str], list[StepResult]] = defaultdict(list)
     too_wide = set()
     for step in wanted:
         request = _request_pattern(step)
-        alike = [other for other in spared[step.page] if _has_request(other, request)]
+        near = spared[step.page] if "*" in request else by_request[step.page, _plain_request(step)]
+        alike = [other for other in near if _has_request(other, request)]
         phrase = _own_phrase(step, alike) if alike else ""
         entries[step.page, request, phrase or ""].append(step)
         if phrase is None:
@@ -52,6 +58,10 @@ def step_lessons(
 def _request_pattern(step: StepResult) -> str:
     segments = ("*" if x is None else re.sub(r"[*?[]", r"[\g<0>]", x) for x in written_path(step))
     return f"{step.method} {'/'.join(segments)}"
+
+
+def _plain_request(step: StepResult) -> str:
+    return f"{step.method} {normpath(unquote(step.target.partition('?')[0]))}"
 
 
 def _has_request(step: StepResult, pattern: str) -> bool:
