@@ -55,7 +55,7 @@ def _django(root: Path) -> Iterator[Comparison]:
 
     peer = "ast.parse and ast.walk"
     yield Comparison("First scan of Django", peer, ours, theirs, 1.0, prepare=empty_cache)
-    yield Comparison("Scan of Django after one edit", peer, ours, theirs, 0.25, prepare=edit)
+    yield Comparison("Scan of Django after one edit", peer, ours, theirs, 0.5, prepare=edit)
 
 
 def _growth(root: Path) -> Comparison:

@@ -73,6 +73,8 @@ def test_an_exported_function_may_be_cited_while_code_outside_the_head_calls_it(
     assert gate.check().verdict == "green"
     project.write("main.go", "package main\nfunc Lower() {}\nfunc main() { Lower() }")
     assert codes(gate.check()) == ["citation-broken"]
+    project.write("e2e/a_test.go", 'package e2e\nimport "m/lib"\nfunc f() { lib.Lower("x") }')
+    assert gate.check().verdict == "green"
 
 
 def test_one_misspelt_error_type_is_refused_and_loses_no_entry(project):
@@ -173,6 +175,10 @@ def test_a_catalogue_in_the_format_of_cerberus_is_taken_over_whole(project, call
     project.write(
         "rejections/lib__a.go.json", json.dumps({"entries": [own | claim | {"evidence": evidence}]})
     )
+    gate.configure('sources = ["go.go"]')
+    project.write("go.go", 'package m\nimport "errors"\nvar E = errors.New("other")')
+    assert (codes(gate.update()), list(gate.files())) == (["no-sites"], ["lib__a.go.json"])
+    gate.configure('sources = ["lib/"]')
     assert codes(gate.update(), "note") == []
     assert (gate.entries(), list(gate.files())) == ([own | claim], ["lib+a.go.json"])
     gate.replace("func Lower", 'func More() { errorf("") }\nfunc Lower', "lib/a.go")

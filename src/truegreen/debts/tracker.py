@@ -1,4 +1,4 @@
-"""What the debt rule asks of a tracker."""
+"""The interface of an issue tracker, in which the debt rule looks up items."""
 
 from typing import Protocol
 

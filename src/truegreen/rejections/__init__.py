@@ -1,1 +1,1 @@
-"""The rejections gate: catalogue every error site, and prove each against a reference."""
+"""The rejections gate: finds the errors that a program returns where its reference does not."""

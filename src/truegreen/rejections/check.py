@@ -1,4 +1,4 @@
-"""The ratchet: every site is classified, and each classification still stands."""
+"""`rejections check`: every site has a class, and each class still holds for the subject."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -31,7 +31,7 @@ def check(config: Config, inventory: Inventory, progress: Progress) -> Report:
     tally.add(judge_divergences(config, inventory.catalogue))
     counts = tally.counts
     if counts["baseline"]:
-        message = f"nothing is claimed yet of {counted(counts['baseline'], 'site')} listed here"
+        message = f"the baseline excuses {counted(counts['baseline'], 'site')} with no class"
         path = inventory.catalogue.path_of(BASELINE)
         tally.findings.append(Finding("baselined", "note", message, path))
     reached = f"{counts['reached']:,} of {counted(counts['triggers'], 'trigger')} reached"

@@ -1,4 +1,4 @@
-"""Putting a claim into a site's entry."""
+"""`rejections classify`, and the other changes that commands make to a site's entry."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -50,7 +50,7 @@ def file_divergence(row: SiteRow, claim: Claim, issue: int | str) -> None:
 
 
 def is_open(row: SiteRow) -> bool:
-    """Whether a tool may classify the site: nobody has begun to."""
+    """Whether the entry has no claim at all, so that a command may give it one."""
     return not any(map(row.entry.get, CLAIM_FIELDS))
 
 
@@ -139,7 +139,7 @@ def _state(part: Entry, claim: Claim) -> None:
 
 
 def _doubts(config: Config, inventory: Inventory, row: SiteRow, claim: Claim) -> Iterator[Finding]:
-    """What the head has no way to measure is only noted here; `check` will not pass it."""
+    """Raises a `Refusal` if the claim is false. One that cannot be measured is only a note."""
     has_subject = inventory.settings.heads[row.head].subject is not None
     for finding in _measured(config, inventory, row, claim):
         if finding.outcome == "fail":

@@ -1,4 +1,4 @@
-"""Divergences under the debt rule."""
+"""Applies the debt rule to the catalogue's divergences."""
 
 from truegreen.core.config import Config
 from truegreen.core.findings import Tally

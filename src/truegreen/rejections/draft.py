@@ -1,4 +1,4 @@
-"""A model proposes triggers; the subject and the reference decide which are kept."""
+"""`rejections draft`: a model proposes triggers, and the two sides decide which are kept."""
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack

@@ -1,4 +1,4 @@
-"""What a model is told about a site."""
+"""Builds the prompt that asks a model for a site's triggers."""
 
 import json
 from collections.abc import Iterator, Sequence

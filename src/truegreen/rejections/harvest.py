@@ -58,9 +58,7 @@ def harvest(
     count = sum(finding.code == "harvested" for finding in report.findings)
     report.findings += findings
     report.counts.update(harvested=count, calls=run.calls)
-    report.summary = (
-        f"{counted(count, 'trigger')} harvested for `parity` to prove; {report.summary}"
-    )
+    report.summary = f"{counted(count, 'trigger')} harvested; {report.summary}"
     if any(finding.outcome == "unmeasured" for finding in findings):
         report.verdict = "unmeasured"
     return report

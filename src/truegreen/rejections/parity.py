@@ -1,5 +1,6 @@
 """`rejections parity`: sends every trigger to the subject and to the reference."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -27,14 +28,14 @@ from truegreen.rejections.report_text import census, shown, with_source_lines
 from truegreen.rejections.settings import HeadSettings
 from truegreen.rejections.sites import Site
 
+_EMPTY = re.compile(r"\A(?:status \d+)?\s*\Z|\[\s*\]|\{\s*\}")
 _NOT_ASKED = BackendAnswer("none")
 # For each verdict but `parity`: the outcome, what happened, and what to do.
 _MEANINGS: dict[str, tuple[Outcome, str, str | None]] = {
     "wrong_rejection": (
         "fail",
         "is rejected, but the reference accepts it",
-        "accept it too, or track it with `classify --as divergence --issue ID`\n"
-        "(an empty answer may only mean that the reference holds no data for this trigger)",
+        "accept it too, or track it with `classify SITE --as divergence --issue ID`",
     ),
     "stale_catalogue": (
         "fail",
@@ -47,14 +48,14 @@ _MEANINGS: dict[str, tuple[Outcome, str, str | None]] = {
         "is rejected, and the reference accepts it, as tracked",
         None,
     ),
-    "divergence_resolved": ("fail", "is accepted now", "delete the divergence from its shard"),
+    "divergence_resolved": ("fail", "is accepted now", "delete the divergence from the catalogue"),
     "divergence_closed": ("fail", "is rejected by both now", "classify it as a rejection"),
     "hard_error": ("unmeasured", "got no answer from the {silent}", None),
 }
 
 
 class ParityCase(Struct):
-    """A trigger of the catalogue on disk. Its site may be gone: that is how a fix looks."""
+    """A trigger from the catalogue on disk. Its site is `None` if a fix has removed it."""
 
     stored: Stored
     site: Site | None
@@ -233,7 +234,7 @@ def _ask_subject(case: ParityCase, subject: Side) -> None:
 
 
 def _without_rejections(cases: Sequence[ParityCase]) -> list[ParityCase]:
-    """Withdraw the agreements, and give the cases that still have something to report."""
+    """After a failed control, discard the agreements, and return the cases that still count."""
     kept = [case for case in cases if case.verdict not in ("parity", "divergence_closed")]
     for case in cases:
         if case.reference.verdict == "rejects" or case.verdict == "parity":
@@ -261,6 +262,8 @@ def wrong_rejection(site: Site, claim: Claim, details: tuple[Detail, ...]) -> Fi
 
 def _finding(case: ParityCase, sides: Sequence[Side]) -> Finding:
     outcome, meaning, fix = _MEANINGS[case.verdict]
+    if case.verdict == "wrong_rejection" and _EMPTY.search(case.reference.text):
+        fix = f"{fix}\n(an empty answer may only mean that the reference holds no data for it)"
     details: tuple[Detail, ...] = ()
     for side, answer in zip(sides, (case.subject, case.reference), strict=True):
         details += answer.details(side.role, side.masker)

@@ -1,4 +1,4 @@
-"""How the subcommands' reports speak of sites, triggers and the catalogue."""
+"""Text that the subcommands' reports share: triggers, counts by class, and source lines."""
 
 import json
 from collections import Counter

@@ -1,4 +1,4 @@
-"""What `scan` looks at, and its report."""
+"""`rejections scan`: chooses what to scan, and lists the sites."""
 
 import os
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Where the catalogue on disk is not what `update` would write, and why."""
+"""Finds the catalogue's files that differ from what `update` would write, and says why."""
 
 import json
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""Writing the catalogue, and saying what that changed."""
+"""`rejections update`: writes the catalogue, and reports what that changed."""
 
 import json
 from collections.abc import Callable, Iterator

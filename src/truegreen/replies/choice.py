@@ -1,4 +1,4 @@
-"""Which candidate is the answer, or why none is."""
+"""Chooses the answer among a reply's candidates, or raises the error that says why none is."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""From a prompt to a plan."""
+"""Sends a prompt to a model, and takes the plan out of its reply."""
 
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any

@@ -1,4 +1,4 @@
-"""Where code, and JSON that cannot be read, end: nothing inside them may pass for an answer."""
+"""Finds the end of a code block or of broken JSON, inside which nothing is an answer."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""`extract_json`."""
+"""`extract_json`, with a fast path for replies that hold only flawless JSON."""
 
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, TypeVar, overload

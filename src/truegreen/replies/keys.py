@@ -1,4 +1,4 @@
-"""The keys by which an answer is known."""
+"""Checks a value for the top-level keys that mark it as the answer."""
 
 from collections.abc import Collection
 from typing import Any

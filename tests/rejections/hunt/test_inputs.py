@@ -22,7 +22,7 @@ def test_tokens_join_to_the_text_and_reductions_are_shorter(text):
 def test_any_text_can_be_mutated(text, other, seed):
     mutator = Mutator(Random(seed), TokenKinds(["ab"]), ["ab", "7"], "\n")
     mutator.learn(tokens_of(other))
-    mutator.learn_provocation(tokens_of(other), tokens_of(text))
+    mutator.learn_provocation(tokens_of(other), tokens_of(text), None)
     mutator.provoke(text)
     assert len({mutator.mutate(text, ["3"], lambda: other) for _ in range(40)}) > 5
 
@@ -30,7 +30,7 @@ def test_any_text_can_be_mutated(text, other, seed):
 def test_an_edit_that_made_a_wrong_rejection_is_repeated_elsewhere():
     mutator = Mutator(Random(0), TokenKinds(["show", "sum"]), [], "\n")
     assert mutator.provoke("sum(x)") is None
-    mutator.learn_provocation(tokens_of("show 3"), tokens_of("show 3!"))
+    mutator.learn_provocation(tokens_of("show 3"), tokens_of("show 3!"), None)
     assert {mutator.provoke("sum(x)") for _ in range(30)} == {"sum(x!)", "sum(x !)"}
 
 

@@ -1,4 +1,4 @@
-"""From an endpoint and a trigger to a request."""
+"""Builds the HTTP request that carries a trigger to an endpoint."""
 
 import json
 from typing import Any

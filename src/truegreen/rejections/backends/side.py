@@ -170,7 +170,9 @@ class Side:
         )
 
     def _start_worker(self) -> Worker:
-        worker = Worker(project_python(self._config), self._config.root)
+        # The order of a set of strings can change which code runs, and so what a hunt tries next.
+        fixed = {"PYTHONHASHSEED": "0"} if self._with_coverage else None
+        worker = Worker(project_python(self._config), self._config.root, fixed)
         self._prepare(worker)
         return worker
 

@@ -1,4 +1,4 @@
-"""The catalogue's files: one spelling when written, and a place for every fault when read."""
+"""Reads the catalogue's JSON with a line for each error, and writes it in one fixed layout."""
 
 import json
 import re

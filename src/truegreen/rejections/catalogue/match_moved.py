@@ -1,4 +1,4 @@
-"""Which of today's sites each stored entry speaks of, after moves, renames and rewording."""
+"""Matches stored entries to today's sites, across moves, renames and reworded messages."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence

@@ -72,9 +72,13 @@ class Inventory:
         for each in self.dropped:
             self._hand_on_kept_triggers(each)
         self.has_baseline = self.catalogue.baseline is not None
-        self.needs_first_ceiling = False
+        # The other format keeps its ceiling outside the folder.
+        self.needs_first_ceiling = shards.CEILING not in self.catalogue.files and any(
+            is_divergence(each.entry) and is_foreign(each) for each in self.catalogue.entries
+        )
         self.gaps_by_head = {
-            name: list(scan_gaps(name, found)) or list(self._filter_gaps(root, name))
+            name: list(scan_gaps(name, found))
+            or [*self._filter_gaps(root, name), *self._takeover_gaps(name)]
             for name, found in self.scans.items()
         }
         for name, head in settings.heads.items():
@@ -134,6 +138,16 @@ class Inventory:
             message = f"every error site of {name} is filtered out, this one because {first.reason}"
             fix = "check the head's `errors` and `prefix`"
             yield Finding("no-sites", "unmeasured", message, first.path, first.line, fix)
+
+    def _takeover_gaps(self, name: str) -> Iterator[Finding]:
+        """A config that finds fewer sites than the other tool did must not cost their entries."""
+        for each in self.dropped:
+            if each.head == name and is_foreign(each):
+                message = f"{each.key} cannot be taken over, because no such site was found"
+                fix = (
+                    "check the head's `helpers` and `prefix`; if the site is gone, delete the entry"
+                )
+                yield each.finding("no-sites", "unmeasured", message, fix)
 
     def _row(self, head: str, site: Site, stored: Stored | None) -> SiteRow:
         entry = dict(stored.entry if stored else {})

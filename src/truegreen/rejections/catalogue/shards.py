@@ -1,4 +1,4 @@
-"""Reading the catalogue's folder, and laying entries out as its files."""
+"""Reads and renders the catalogue's files. A shard holds the entries of one source file."""
 
 import codecs
 import json

@@ -1,4 +1,4 @@
-"""Changing the catalogue in an order that loses nothing, wherever the process is killed."""
+"""Writes the catalogue's files in an order that loses no entry if the process is killed."""
 
 import fcntl
 import os

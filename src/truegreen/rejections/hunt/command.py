@@ -103,10 +103,10 @@ class _HeadHunt:
     def run(self, corpus: Sequence[str], share: float) -> None:
         """Hunt on each endpoint, which gets this `share` of the time and of the inputs."""
         self._progress(f"{self.name}: reading the tests")
-        files = self._inventory.scans[self.name].files
-        words = seeds.words_of_sources(self._config.root, files)
+        scan = self._inventory.scans[self.name]
+        words = seeds.words_of_sources(self._config.root, scan)
         kinds = TokenKinds(words)
-        literals = seeds.literals_of_tests(self._config.root, files, kinds)
+        literals = seeds.literals_of_tests(self._config.root, scan.files, kinds)
         for endpoint in self.trial.endpoints:
             leads = Leads(self._config.root, self._inventory, self.name, self.trial.subject)
             generator = self._generator(words, kinds)

@@ -32,20 +32,20 @@ class _Shortest:
         self.blocks: list[int] = []
         self._sizes: dict[Hashable, int] = {}
 
-    def offer(self, text: str, features: Iterable[Hashable]) -> list[Hashable]:
-        """Returns the features that are new."""
+    def offer(self, text: str, features: Iterable[Hashable]) -> bool:
+        """Returns whether the input is kept, as the first or the shortest with some feature."""
         size, best = len(text), self._sizes.get
         won = dict.fromkeys([each for each in features if size < best(each, size + 1)], text)
         new = [each for each in won if each not in self._sizes]
         if new and len(self.features) > _MOST_FEATURES:
-            return []
+            return False
         self.features += new
         for each in new:
             if isinstance(each, int):
                 insort(self.blocks, each)
         self.by_feature.update(won)
         self._sizes.update(dict.fromkeys(won, size))
-        return new
+        return bool(won)
 
 
 class InputGenerator:
@@ -67,16 +67,16 @@ class InputGenerator:
         self._sites = sites
         # What each mutant that is being tried was made from.
         self._parents: dict[str, str] = {}
-        self._good: set[int] = set()
+        self._good_parents: set[str] = set()
         self._site_words = site_words
         self._allows = allows
         self._given: deque[str] = deque()
         self._literals: deque[str] = deque()
-        self._unmutated: set[str] = set()
+        self._seeds: set[str] = set()
         self._tried: set[int] = set()
-        # By the subject's behaviour, for inputs that the reference accepts and for all others.
-        self._valid, self._invalid = _Shortest(), _Shortest()
-        # By token, for inputs that the reference accepts. This stands in for its coverage.
+        # By the subject's behaviour, for inputs that both sides accept and for all others.
+        self._good, self._bad = _Shortest(), _Shortest()
+        # By pair of tokens, for inputs that the reference accepts. This stands in for its coverage.
         self._by_token = _Shortest()
         self._at_site: dict[str, deque[str]] = {}
         self._settled: set[str | None] = set()
@@ -87,14 +87,14 @@ class InputGenerator:
         """All `given` inputs are tried first. The literals then take half of each batch."""
         self._given += given
         self._literals += literals
-        self._unmutated.update(given, literals)
+        self._seeds.update(given, literals)
 
     def batch(self, size: int) -> list[str]:
         """Up to `size` inputs that were not tried before."""
         found: list[str] = []
         while self._given and len(found) < size:
             self._admit(self._given.popleft(), found)
-        can_mutate = bool(self._valid.features or self._invalid.features)
+        can_mutate = bool(self._good.features or self._bad.features)
         # Long literals are slow to run and seldom new, so they get a smaller share.
         budget = size * _LITERAL_CHARACTERS
         while self._literals and len(found) < (size // 2 if can_mutate else size) and budget > 0:
@@ -106,44 +106,49 @@ class InputGenerator:
             parent, text = self._mutant()
             is_costly = self._costly and not self._costly.isdisjoint(_grams(tokens_of(text)))
             is_taken = len(text) <= _LONGEST_MUTANT and not is_costly and self._admit(text, found)
-            if is_taken and hash(parent) in self._good:
+            if is_taken and parent in self._good_parents:
                 self._parents[text] = parent
         return found
 
     def learn(self, pair: AnswerPair, leads: Sequence[Lead]) -> None:
-        text, subject, tokens = pair.trigger, pair.subject, tokens_of(pair.trigger)
-        grams, parent = _grams(tokens), self._parents.pop(text, None)
-        if {subject.failure, pair.reference.failure} & {"death", "timeout"}:
-            # Each hang costs as much as thousands of inputs, so avoid what was new in this one.
+        """Keep the input as a parent if it shows something new, or shows it in fewer characters."""
+        text, subject, reference = pair.trigger, pair.subject, pair.reference
+        tokens, parent = tokens_of(text), self._parents.pop(text, None)
+        self._note_cost(pair, _grams(tokens))
+        if "none" in (subject.verdict, reference.verdict):
+            return
+        is_good = subject.verdict == reference.verdict == "accepts"
+        table = self._good if is_good else self._bad
+        is_kept = table.offer(text, subject.blocks or _outcome(pair, leads))
+        if reference.verdict == "accepts":
+            is_kept |= self._by_token.offer(text, pairwise(["", *self._kinds.of(tokens)]))
+        if is_good and is_kept:
+            self._good_parents.add(text)
+        is_well_formed = text in self._seeds and subject.verdict == "accepts"
+        if is_well_formed or (is_kept and reference.verdict == "accepts"):
+            self._mutator.learn(tokens)
+        for lead in leads:
+            if lead.site:
+                self._note_rejection(lead.site, text)
+            if lead.kind == "wrong-rejection":
+                self._settled.add(lead.site)
+                if parent:
+                    self._mutator.learn_provocation(tokens_of(parent), tokens, lead.site)
+
+    def _note_cost(self, pair: AnswerPair, grams: list[Hashable]) -> None:
+        """A hang costs as much as thousands of inputs, so what was new in its input is avoided."""
+        if {pair.subject.failure, pair.reference.failure} & {"death", "timeout"}:
             self._costly |= set(grams) - self._harmless
             return
         if len(self._harmless) < _MOST_REMEMBERED:
             self._harmless.update(grams)
         self._costly.difference_update(grams)
-        if subject.verdict == "none":
-            return
-        is_valid = pair.reference.verdict == "accepts"
-        features: Sequence[Hashable] = subject.blocks or _outcome(pair, leads)
-        new = (self._valid if is_valid and subject.verdict == "accepts" else self._invalid).offer(
-            text, features
-        )
-        if is_valid:
-            new += self._by_token.offer(text, pairwise(["", *self._kinds.of(tokens)]))
-            if subject.verdict == "accepts":
-                self._good.add(hash(text))
-            elif parent:
-                self._mutator.learn_provocation(tokens_of(parent), tokens)
-        is_seed = text in self._unmutated
-        if (is_seed and (is_valid or subject.verdict == "accepts")) or (is_valid and new):
-            self._mutator.learn(tokens)
-        for lead in leads:
-            if lead.site:
-                self._at_site.setdefault(lead.site, deque(maxlen=_RECENT_AT_A_SITE))
-                recent = self._at_site[lead.site]
-                if len(recent) < 3 or len(text) <= len(self._chance.choice(recent)) + 4:
-                    recent.append(text)
-            if lead.kind == "wrong-rejection":
-                self._settled.add(lead.site)
+
+    def _note_rejection(self, site: str, text: str) -> None:
+        """Keep some recent inputs for each site, without letting them grow ever longer."""
+        recent = self._at_site.setdefault(site, deque(maxlen=_RECENT_AT_A_SITE))
+        if len(recent) < 3 or len(text) <= len(self._chance.choice(recent)) + 4:
+            recent.append(text)
 
     def _admit(self, text: str, found: list[str]) -> bool:
         if hash(text) in self._tried:
@@ -167,7 +172,7 @@ class InputGenerator:
             parent = self._near(site)
         parent = self._any() if parent is None else parent
         if (
-            hash(parent) in self._good
+            parent in self._good_parents
             and chance.random() < 0.45
             and (text := self._mutator.provoke(parent))
         ):
@@ -178,10 +183,10 @@ class InputGenerator:
     def _near(self, site: Site) -> str | None:
         """An input that ran the code around the site, or that was rejected there."""
         chance, rejected = self._chance, self._at_site.get(site.key)
-        if rejected and chance.random() < (0.1 if self._valid.blocks else 0.5):
+        if rejected and chance.random() < (0.1 if self._good.blocks else 0.5):
             return chance.choice(rejected)
-        # To reach a site any input will do, but a wrong rejection needs a valid one.
-        table = self._valid if rejected or chance.random() < 0.4 else self._invalid
+        # To reach a site any input will do, but a wrong rejection starts from a good one.
+        table = self._good if rejected or chance.random() < 0.4 else self._bad
         own = block_id(site.path, site.line)
         at = bisect_right(table.blocks, own) + chance.choice(
             (-1, -1, -1, 0, 0, 0, -2, -2, 1, -3, -4)
@@ -193,8 +198,8 @@ class InputGenerator:
     def _any(self) -> str:
         """Mostly an input that the reference accepts, since its mutants tend to be accepted too."""
         draw = self._chance.random()
-        table = self._valid if draw < 0.4 else self._by_token if draw < 0.85 else self._invalid
-        for each in (table, self._valid, self._invalid):
+        table = self._good if draw < 0.4 else self._by_token if draw < 0.85 else self._bad
+        for each in (table, self._good, self._bad):
             if each.features:
                 return each.by_feature[self._chance.choice(each.features)]
         return ""

@@ -1,6 +1,6 @@
 """Makes new inputs from known ones, by editing their tokens. It knows no grammar."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
 from typing import TypeVar
@@ -13,7 +13,7 @@ _PUNCTUATION = [*"()[]{}<>,.;:+-*/%=!?@#$&|^~_\\'\"`", "''", '""', "()", "\n", "
 _NUMBERS = ["0", "1", "-1", "2", "00", "01", "+1", "1.5", ".5", "1.", "1e3", "1_000", "0x1F", "-0"]
 _NUMBERS += ["inf", "-inf", "nan", "256", "65536", "4294967296", "9223372036854775808"]
 _MOST_REPEATS = 1025
-_MOST_COPIES = 10
+_MOST_EDITS_AT_A_SITE = 30
 _MOST_CONTEXTS = 100_000
 
 
@@ -33,10 +33,9 @@ class Mutator:
         self._examples: dict[str, list[tuple[Tokens, int]]] = defaultdict(list)
         self._known_contexts: set[tuple[str, ...]] = set()
         self._known_words: list[str] = []
-        # Edits that made a wrong rejection, by the kind of token at which they were made: the
-        # number of tokens removed, and the new ones.
-        self._provocations: dict[str, list[tuple[int, Tokens]]] = {}
-        self._successes: Counter[tuple[str, ...]] = Counter()
+        # Edits that made a wrong rejection, by the kind of token at which they were made, and then
+        # by the site that rejected them. Each is the number of tokens removed, and the new ones.
+        self._provocations: dict[str, dict[str | None, list[tuple[int, Tokens]]]] = {}
         weighted = [
             (self._delete, 14),
             (self._truncate, 2),
@@ -66,7 +65,7 @@ class Mutator:
                     self._known_words.append(token.strip())
                 self._examples[kinds[at]].append((tokens, at))
 
-    def learn_provocation(self, before: Tokens, after: Tokens) -> None:
+    def learn_provocation(self, before: Tokens, after: Tokens, site: str | None) -> None:
         """Remember an edit that turned good input into a wrong rejection.
 
         What the subject cannot read in one place, it usually cannot read in others, where a
@@ -81,11 +80,9 @@ class Mutator:
         if not start or len(new) > 4 or removed > 2:
             return
         anchor = self._anchor(before[start] if removed else before[start - 1])
-        key = (anchor, str(removed), *self._kinds.of(new))
-        # An edit that works again is listed again, and so is drawn more often.
-        if self._successes[key] < _MOST_COPIES and len(self._successes) < _MOST_CONTEXTS:
-            self._successes[key] += 1
-            self._provocations.setdefault(anchor, []).append((removed, new))
+        edits = self._provocations.setdefault(anchor, {}).setdefault(site, [])
+        if len(edits) < _MOST_EDITS_AT_A_SITE and (removed, new) not in edits:
+            edits.append((removed, new))
 
     def mutate(self, text: str, site_words: Sequence[str], partner: Callable[[], str]) -> str:
         """One to three random edits. `partner` gives another input to take parts from."""
@@ -105,7 +102,9 @@ class Mutator:
             return None
         # Edits to values carry over best, so a value is taken if either of two draws is one.
         at = max(self._choice(places), self._choice(places), key=lambda at: anchors[at] == NAME)
-        removed, new = self._choice(self._provocations[anchors[at]])
+        # Each site gets the same share, or edits that all end at one generic error would prevail.
+        by_site = self._provocations[anchors[at]]
+        removed, new = self._choice(self._choice(list(by_site.values())))
         at += not removed
         self._put(tokens, at, at + removed, new)
         return "".join(tokens)

@@ -1,6 +1,7 @@
 """One hunt on one endpoint of a head: search, shrink, and confirm."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
@@ -16,7 +17,7 @@ from truegreen.rejections.triggers.trial import AnswerPair, BackendDown, Trial
 # Sizes are fixed, not timed, so that a seed gives the same inputs on any machine. The first
 # batches are small, so that a slow backend's answers guide the search early.
 _FIRST_BATCH, _LARGEST_BATCH = 8, 256
-_SHRINK_BATCH = 32
+_SHRINK_BATCH = 16
 # While searching, an answer may take this long, or so many times as long as the control's.
 _SEARCH_SECONDS, _TIMES_THE_CONTROL = 1.0, 20
 
@@ -37,7 +38,6 @@ class Search:
         self._on_input = on_input
         # Without one in the config, the first input that both sides accept becomes the control.
         self._control = trial.control(endpoint)
-        self._is_batch_open = False
 
     def explore(self, generator: InputGenerator, seconds: float, most_inputs: float) -> None:
         """Try the generator's inputs until the time or the count is used up."""
@@ -60,19 +60,18 @@ class Search:
                 self._on_input()
 
     def shrink(self, leads: Sequence[Lead], seconds: float) -> None:
-        """Look for a shorter input for each lead. The time is shared out evenly."""
-        end = time.monotonic() + seconds
-        for done, lead in enumerate(leads):
-            now = time.monotonic()
-            deadline = now + (end - now) / min(len(leads) - done, 4)
-            tried: set[str] = set()
-            while self._shorten(lead, tried, deadline):
-                pass
+        """Look for shorter inputs. The leads take turns, so that none uses up all the time."""
+        deadline = time.monotonic() + seconds
+        turns = deque(self._shrink_steps(lead, deadline) for lead in leads)
+        while turns and time.monotonic() < deadline:
+            steps = turns.popleft()
+            if next(steps, False):
+                turns.append(steps)
 
     def confirm(self, leads: Sequence[Lead], timeout: float) -> Iterator[tuple[Lead, AnswerPair]]:
         """Run each lead's inputs again, alone and in new processes, and yield those that hold."""
         self._limits.seconds = timeout
-        self._restart()
+        self._trial.restart()
         if self._control is None:
             message = "no input was accepted by both sides, so one of them may not be working"
             fix = "set `control` to an input that both sides accept"
@@ -87,30 +86,30 @@ class Search:
                     x for x in self._leads.of(pair) if (x.kind, x.site) == (lead.kind, lead.site)
                 ]
                 if pair.subject.failure in ("death", "timeout"):
-                    self._restart()
+                    self._trial.restart()
                 if same:
                     yield same[0], pair
                     break
         self._require_control("after the hunt")
 
-    def _shorten(self, lead: Lead, tried: set[str], deadline: float) -> bool:
-        best = self._leads.inputs[lead][0]
-        shorter = (x for x in reductions(best.trigger) if x not in tried and self._trial.allows(x))
-        size = _SHRINK_BATCH if best.subject.failure in (None, "error") else 1
-        while time.monotonic() < deadline and (batch := list(dict.fromkeys(islice(shorter, size)))):
-            tried.update(batch)
-            for pair in self._send(batch, deadline):
-                self._leads.add(pair)
-            if self._leads.inputs[lead][0] is not best:
-                return True
-        return False
+    def _shrink_steps(self, lead: Lead, deadline: float) -> Iterator[bool]:
+        """Send one batch of reductions at each step, until none of them has the lead."""
+        tried: set[str] = set()
+        best = None
+        while best is not self._leads.inputs[lead][0]:
+            best = self._leads.inputs[lead][0]
+            shorter = filter(self._trial.allows, reductions(best.trigger))
+            untried = (text for text in shorter if text not in tried)
+            size = _SHRINK_BATCH if best.subject.failure in (None, "error") else 1
+            while best is self._leads.inputs[lead][0] and (batch := list(islice(untried, size))):
+                tried.update(batch)
+                for pair in self._send(list(dict.fromkeys(batch)), deadline):
+                    self._leads.add(pair)
+                yield True
 
     def _send(self, batch: list[str], deadline: float) -> Iterator[AnswerPair]:
         """Start a batch, with the control after it. The answers come once all of them are in."""
-        if self._is_batch_open:
-            self._restart()
         controls = [] if self._control is None else [self._control]
-        self._is_batch_open = True
         answers = self._trial.compare_each(batch + controls, self._endpoint) if batch else iter(())
         return self._checked(answers, len(batch), deadline)
 
@@ -123,17 +122,18 @@ class Search:
                 pairs.append(pair)
                 self._require_running(pair)
                 if len(pairs) < size and time.monotonic() > deadline:
+                    self._trial.restart()
                     break
-            else:
-                self._is_batch_open = False
         except KeyboardInterrupt:
+            # With a slow backend, the batch may hold most of what was found.
+            self._trial.restart()
             for pair in pairs[:size]:
                 self._leads.add(pair)
             raise
         if pairs[size:] and not _both_accept(pairs[size]):
             # Some input left a side refusing everything, so its rejections here prove nothing.
             self._require_control("during the hunt")
-            pairs = [pair for pair in pairs if pair.subject.failure or _both_accept(pair)]
+            pairs = [pair for pair in pairs[:size] if pair.subject.failure or _both_accept(pair)]
         if self._control is None:
             self._control = next((x.trigger for x in pairs if _both_accept(x)), None)
         yield from pairs[:size]
@@ -150,13 +150,9 @@ class Search:
             return
         claim, sides = Claim("rejection", self._control, self._endpoint), self._trial.sides
         if control_failure(claim, sides, when):
-            self._restart()
+            self._trial.restart()
             if failure := control_failure(claim, sides, when):
                 raise BackendDown(failure)
-
-    def _restart(self) -> None:
-        self._trial.restart()
-        self._is_batch_open = False
 
 
 def _both_accept(pair: AnswerPair) -> bool:

@@ -12,9 +12,9 @@ from truegreen.core.files import read_bytes, read_text
 from truegreen.core.findings import Refusal
 from truegreen.core.git import project_files
 from truegreen.rejections.hunt.tokens import TokenKinds, tokens_of
-from truegreen.rejections.sites import Site
+from truegreen.rejections.sites import Scan, Site
 from truegreen.source.language import language, language_name
-from truegreen.source.model import Unparsable
+from truegreen.source.model import Unparsable, last_name
 
 _LONGEST_LITERAL = 1000
 # Reading more would take a large share of a hunt. The tests nearest the sources come first.
@@ -69,13 +69,20 @@ def words_by_site(root: Path, sites: Sequence[Site]) -> dict[str, list[str]]:
         callers = [each for caller in site.evidence.callers for each in caller.guard[-2:]]
         # The innermost guard decides most, so its words are listed, and drawn, more often.
         code = [*site.evidence.guard, *site.evidence.guard[-1:] * 3, *callers[:20], *above]
-        found[site.key] = list(_words("\n".join(code)))
+        found[site.key] = [*_words("\n".join(code)), *_function_names(site)]
     return found
 
 
-def words_of_sources(root: Path, paths: Sequence[str]) -> list[str]:
+def words_of_sources(root: Path, scan: Scan) -> list[str]:
     """The strings and numbers in whole files: a guard may name a table that stands elsewhere."""
-    return sorted({word for path in paths for word in _words(_source(root, path))})
+    words = {word for path in scan.files for word in _words(_source(root, path))}
+    return sorted(words.union(*map(_function_names, scan.sites)))
+
+
+def _function_names(site: Site) -> list[str]:
+    """A command is often dispatched to a function of the same name."""
+    functions = [site.function, *(caller.function for caller in site.evidence.callers)]
+    return [name for name in dict.fromkeys(map(last_name, functions)) if name.isalnum()]
 
 
 def _words(code: str) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Finding every place that builds an error, and the evidence of how it is reached."""
+"""Finds the places that build an error, and the conditions and callers that lead to each."""
 
 from truegreen.rejections.sites.citations import broken_citation, citations
 from truegreen.rejections.sites.evidence_diff import widened

@@ -1,4 +1,4 @@
-"""The functions that a rationale relies on."""
+"""Finds the functions that a rationale names, and checks that they are still called."""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Whether an edit opened a new way to a site."""
+"""Compares a site's old and new evidence, to tell whether more input can now reach it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence

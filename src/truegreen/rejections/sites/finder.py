@@ -1,4 +1,4 @@
-"""Deciding which of the places that may build an error are sites."""
+"""Decides which of the places that may build an error are sites."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Comparing two guards, across renames."""
+"""Finds the conditions that a guard has lost, allowing for renamed locals and functions."""
 
 import re
 from collections import Counter, defaultdict

@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from operator import attrgetter
+from posixpath import dirname
 
+from truegreen.core.git import project_files
 from truegreen.rejections.sites.model import SiteCaller
 from truegreen.rejections.sites.source_files import SourceFiles, files_naming
 from truegreen.source.language import SourceTree, language, language_name
@@ -97,12 +99,17 @@ class ProgramFunctions:
         self._files = files
 
     def is_used_outside(self, name: str) -> bool:
-        others = list(files_naming(self._files.root, last_name(name)))
+        root, word = self._files.root, last_name(name)
+        scanned = {path for program in self._programs for path in program.modules}
+        # Another Go package's tests use the public interface. A package's own tests would keep a
+        # function alive that the program no longer calls.
+        own = set(map(dirname, scanned))
+        tests = [x for x in project_files(root) if x.endswith("_test.go") and dirname(x) not in own]
+        others = list(files_naming(root, word, tests))
         wider = [
             Program(x.language, [*x.modules, *_written_in(x.language, others)], self._files)
             for x in self._programs
         ]
-        scanned = {path for program in self._programs for path in program.modules}
         return any(ProgramFunctions(wider, self._files).uses(name, scanned))
 
     def calls_with_a_message(self, path: str, function: str) -> int:

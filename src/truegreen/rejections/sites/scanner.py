@@ -1,4 +1,4 @@
-"""From a head's settings to its sites."""
+"""Scans a head's sources for sites."""
 
 import gc
 from collections import defaultdict

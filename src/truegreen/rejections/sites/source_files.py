@@ -1,4 +1,4 @@
-"""Which files a scan reads, and what it keeps of each."""
+"""Selects, reads and caches the source files of a scan."""
 
 import os
 import re
@@ -50,7 +50,7 @@ def select_files(root: Path, sources: Sequence[str]) -> tuple[list[str], list[Fi
 
 
 def files_naming(root: Path, word: str, first: Sequence[str] = ()) -> Iterator[str]:
-    """The project's source files, other than tests, that hold a word. `first` are tried first."""
+    """The files that hold a word, among `first` and then the project's sources, less tests."""
     whole_word = re.compile(rb"(?<!\w)%b(?!\w)" % re.escape(word.encode(errors="replace")))
     for path in chain(first, _all_sources(root)):
         with suppress(Refusal):

@@ -24,7 +24,7 @@ Result = Literal[
 _FIXES: dict[Result, str] = {
     "trigger-missed": "find input that reaches this site, or classify the site again",
     "trigger-malformed": "use well-formed input; if none reaches the site, it is `internal`",
-    "trigger-ambiguous": "give the site a message of its own; one that only wraps is `internal`",
+    "trigger-ambiguous": "give the site a message of its own; a mere wrapper is `internal`",
 }
 _ECHO = "holds the site's own message, so the answer may only be quoting it"
 _CAUGHT = "is rejected, but the site's error was caught, and nothing shows that it was the cause"
@@ -87,7 +87,7 @@ class Subject:
         if self._checks_parsing and (parsed := self.side.ask_parser(claim)).verdict != "accepts":
             if parsed.verdict == "none":
                 return Reach("hard-error", "got no answer from `parses`", parsed)
-            return Reach("trigger-malformed", "is not well-formed, says `parses`", parsed)
+            return Reach("trigger-malformed", "is not well-formed according to `parses`", parsed)
         answer = self.side.ask(claim)
         if claim.guard_values is not None and answer.verdict == "rejects":
             return Reach("trigger-missed", "is rejected before its guard_values are tried", answer)
@@ -122,7 +122,10 @@ class Subject:
 
     def _by_message(self, site: Site, trigger: str, output: str) -> tuple[Result, str]:
         if not message_match.has_words(site):
-            return "trigger-ambiguous", "is rejected, but the site has no words to know it by"
+            return (
+                "trigger-ambiguous",
+                "is rejected, but the site's message has no words to recognise",
+            )
         output = message_match.as_spelled(self._sites, output)
         text = message_match.without_echo(site, output, trigger)
         others = [each.key for each in message_match.fitting(self._sites, text) if each is not site]

@@ -1,4 +1,4 @@
-"""Running the project's own tests with its sites under watch."""
+"""Runs the project's tests with its sites instrumented, to see which input reaches which."""
 
 import json
 import os

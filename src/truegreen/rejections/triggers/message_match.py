@@ -1,4 +1,4 @@
-"""Telling from an error's text alone which site wrote it."""
+"""Tells from an error's text which site wrote it, for subjects that are not instrumented."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Remembering answers that may depend on themselves, as imports and aliases can."""
+"""A cache for lookups that may depend on themselves, as circular imports and aliases do."""
 
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar, cast
@@ -7,10 +7,10 @@ T = TypeVar("T")
 
 
 class CyclicCache:
-    """What a question gives never depends on which others were asked before it.
+    """Memoises lookups so that no result depends on the order in which they are made.
 
-    Inside a circle an answer depends on where the circle was entered, so it is kept only for
-    the outermost question that led there.
+    Inside a cycle a result depends on where the cycle was entered, so it is kept only for the
+    outermost lookup that led there.
     """
 
     def __init__(self) -> None:
@@ -21,7 +21,7 @@ class CyclicCache:
         self._circles = 0
 
     def work_out(self, question: Hashable, work: Callable[[], T], meanwhile: T) -> T:
-        """For a question that is not settled. `work` gets `meanwhile` if it asks it again."""
+        """Compute a result not in `settled`. If `work` asks for it again, it gets `meanwhile`."""
         outer, circles = self._current, self._circles
         known = self._when_outermost if outer is None else self._for_now
         if question in known:
