@@ -18,7 +18,7 @@ def answer(method, path):
         if method == "PUT":
             is_new, books[name] = name not in books, True
             return (201, {}) if is_new else (409, {"error": f"book {name} already exists"})
-        return (200, {}) if name in books else (404, {"error": f"book {name} not found"})
+        return (200, {"name": name}) if name in books else (404, {"error": f"book {name} not found"})
     if path == "/carts":
         carts.add(code := f"c{random.getrandbits(40)}")
         return 201, {"code": code}
@@ -149,6 +149,11 @@ def test_a_setting_of_the_users_is_left_as_it_is(project):
 def test_setup_when_one_page_makes_what_others_miss(project):
     learned = Learned(project, get("/books/dune"), get("/books/dune"), PUT)
     assert (learned.added, learned.report.verdict) == ({"setup": ["c.md"]}, "green")
+
+
+def test_setup_may_bring_out_a_bug_that_missing_data_hid(project):
+    learned = Learned(project, get("/books/dune", {"title": "Dune"}), PUT)
+    assert (learned.added, codes(learned.report)) == ({"setup": ["b.md"]}, ["body-mismatch"])
 
 
 def test_fresh_comes_with_the_setup_that_it_needs(project):

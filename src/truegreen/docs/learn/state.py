@@ -40,27 +40,33 @@ def state_lessons(trials: Trials, known: Sequence[Lesson]) -> Iterator[Lesson]:
 
 
 class _Change:
-    """What more lessons do to the steps. A step counts only if both pairs of runs agree."""
+    """What more lessons do to the steps. A step counts only if all runs on each side agree."""
 
     def __init__(self, trials: Trials, known: Sequence[Lesson], more: Sequence[Lesson]) -> None:
-        before = _ranks(trials.runs(known))
-        racing = _racing(trials.runs(known))
+        earlier = trials.runs(known)
+        before, racing = _ranks(earlier), _racing(earlier)
+        setup = {page for each in more if each.key == "setup" for page in each.value}
+        # These get their data at last, so a red there is a bug that was hidden, and is a gain.
+        supplied = {step_id(x) for x in earlier[0].steps if x.provider and x.provider[0] in setup}
         # One run is enough to see that there is no gain.
         for count in (1, 2):
             runs = trials.runs([*known, *more], count)
-            after = _ranks(runs)
-            both = [
-                (x, before[step_id(x)], after[step_id(x)])
-                for x in runs[0].steps
-                if step_id(x) in before and step_id(x) not in racing
+            after, steps = _ranks(runs), {step_id(step): step for step in runs[0].steps}
+            both = [(x, before[x], after[x]) for x in steps if x in before and x not in racing]
+            self.gained = [
+                steps[name]
+                for name, old, new in both
+                if min(new) > max(old) and (min(new) > _RED or name in supplied)
             ]
-            self.gained = [x for x, old, new in both if min(new) > max(*old, _RED)]
             if not self.gained:
                 break
-        lost = sum(max(new) < min(old) and min(old) > _RED for _, old, new in both)
+        lost = sum(
+            max(new) < min(old) or (new == {_RED} and _RED not in old and name not in supplied)
+            for name, old, new in both
+        )
         hides_a_red = any(old == {_RED} and new == {_LACKS_DATA} for _, old, new in both)
         is_sound = not (hides_a_red or any(run.failures for run in runs))
-        self.worth = len(self.gained) - lost if is_sound else -len(both)
+        self.worth = len(self.gained) - lost if is_sound else 0
 
 
 def _with_setup_pages(trials: Trials, known: Sequence[Lesson], plan: list[Lesson]) -> list[Lesson]:
