@@ -160,6 +160,24 @@ def test_no_child_survives_a_signal(check, project, target, number):
     wait_until(lambda: not any(map(is_running, project.read("pids").split())))
 
 
+@pytest.mark.parametrize("target", [["--app", "web:app"], ["--serve", f"{PYTHON} web.py {{tmp}}"]])
+def test_no_fork_and_no_early_server_survives_a_kill(check, project, target):
+    project.write(
+        "web.py", f"import os\nos.environ.get('PORT') and os.mkdir(f'../pid{{os.getpid()}}')\n{APP}"
+    )
+    for name in "abc":
+        project.write(f"{name}.md", block("curl $BASE/hang # -> 200"))
+    with subprocess.Popen([*COMMAND, "docs", "--fresh", *target], cwd=project.root) as run:
+        wait_until((project.root / "pids").exists)
+        pids = project.read("pids").split()
+        parent = subprocess.check_output(["ps", "-o", "ppid=", "-p", pids[0]], text=True).strip()
+        if "--serve" in target:
+            wait_until(lambda: len(list(project.root.parent.glob("pid*"))) == 3)
+            pids += [each.name[3:] for each in project.root.parent.glob("pid*")]
+        run.kill()
+    wait_until(lambda: not any(map(is_running, [parent, *pids])))
+
+
 def test_fresh_restarts_the_target_and_runs_setup_again(check, project):
     project.write("login.md", GOOD)
     project.write("a.md", block("curl $BASE/", '{"hits": 2}'))

@@ -110,7 +110,7 @@ def test_an_exit_in_the_background_is_not_taken_for_the_next_answer(project):
 def test_a_request_is_answered_though_the_app_stops_its_loop(project):
     with started(project) as target:
         assert target.send(Request("GET", "/stop"), 10).body == b"/stop"
-        assert target.worker.call("routes.of_loaded_app", timeout=10) is None
+        assert target.send(GET, 10).body == b"/stop /"
 
 
 FORKS = """
