@@ -192,7 +192,7 @@ def test_wherever_the_write_names_it(site, command):
             f"/keys/{SHA}",
             f"/keys/{OTHER_SHA}",
         ),
-        ("/a/2/issues", reply(201, {"id": 7}), '{"id": 1}', "/issues/1", "/issues/7"),
+        ("/apps/7/issues", reply(201, {"id": 7}), '{"id": 1}', "/issues/1", "/issues/7"),
     ],
 )
 def test_a_write_follows_a_record_that_the_run_created(site, command, answer, shown, pasted, sent):

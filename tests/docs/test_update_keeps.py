@@ -2,6 +2,8 @@
 
 import json
 import os
+import random
+import re
 import socket
 
 import pytest
@@ -172,3 +174,22 @@ def test_a_word_of_another_record_is_not_mixed_into_a_sample(site):
     assert site.project.read("page.md") == page
     site.check(all=True, update=True)
     assert site.project.read("page.md") == page.replace("import", "dump")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_layout_is_rewritten_to_json_that_holds_with_no_comment_astray(site, seed):
+    rng = random.Random(seed)
+    page, kept = "", []
+    for number in range(40):
+        shown = rng.sample("abcdef", rng.randint(2, 5))
+        live = dict.fromkeys([shown[0], *rng.sample("abcdef", rng.randint(0, 3))], 2)
+        styles = ['"{0}": 1{1} ', '\n  "{0}": 1{1}', '"{0}": 1 /* {0} */{1}', '"{0}": 1{1} // {0}\n']
+        commas = [","] * (len(shown) - 1) + [rng.choice(["", ","])]
+        members = [rng.choice(styles).format(*each) for each in zip(shown, commas, strict=True)]
+        site.api.answers[f"GET /{number}"] = reply(200, live)
+        page += block(f"curl $BASE/{number}", "{" + "".join(members) + "}")
+        kept += [x for x, text in zip(shown, members, strict=True) if x in live and "/" in text]
+    assert site.check(page, update=True).verdict == "done"
+    assert site.check().verdict == "green"
+    commented = re.findall(r'"(\w)": 2[ ,]*/[*/] (\w)', site.project.read("page.md"))
+    assert [key for key, comment in commented if key == comment] == kept

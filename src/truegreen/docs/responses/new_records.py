@@ -84,7 +84,8 @@ class NewRecords:
         parents, body = _parents_in(segments), _json_of(response)
 
         def keep(name: str, live: str, is_sure: bool) -> None:
-            if live not in segments and (is_announced or (name, live) not in self._existing):
+            is_in_request = live in (segments[-1], parents.get(name))
+            if not is_in_request and (is_announced or (name, live) not in self._existing):
                 self._records[name, live] = parents
                 self._certain.update([(name, live)] if is_sure else ())
                 self._unique.update([live] if is_sure and is_unique(live) else ())
