@@ -183,7 +183,12 @@ def test_any_layout_is_rewritten_to_json_that_holds_with_no_comment_astray(site,
     for number in range(40):
         shown = rng.sample("abcdef", rng.randint(2, 5))
         live = dict.fromkeys([shown[0], *rng.sample("abcdef", rng.randint(0, 3))], 2)
-        styles = ['"{0}": 1{1} ', '\n  "{0}": 1{1}', '"{0}": 1 /* {0} */{1}', '"{0}": 1{1} // {0}\n']
+        styles = [
+            '"{0}": 1{1} ',
+            '\n  "{0}": 1{1}',
+            '"{0}": 1 /* {0} */{1}',
+            '"{0}": 1{1} // {0}\n',
+        ]
         commas = [","] * (len(shown) - 1) + [rng.choice(["", ","])]
         members = [rng.choice(styles).format(*each) for each in zip(shown, commas, strict=True)]
         site.api.answers[f"GET /{number}"] = reply(200, live)

@@ -109,7 +109,7 @@ def _split(gap: str) -> tuple[str, str, bool]:
     """The parts of a gap that belong to the members before and after it, and if it has a comma."""
     code = re.sub(_COMMENT, lambda found: "c" * len(found[0]), gap)
     comma, line_end = code.find(","), code.find("\n")
-    cut = line_end if line_end >= 0 else max(comma, 0)
+    cut = line_end if line_end >= 0 else comma if comma >= 0 else len(code.rstrip())
     after, before = (
         gap[start:end] if not start <= comma < end else gap[start:comma] + gap[comma + 1 : end]
         for start, end in ((0, cut), (cut, len(gap)))

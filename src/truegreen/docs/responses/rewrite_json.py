@@ -65,13 +65,15 @@ class _Rewriter:
     def _in_place(self, node: Node, path: Path, layout: Layout, margin: str) -> list[Slot]:
         """Each member that is left, where it was, and then the new ones."""
         slots, added = [], list(self._added[path])
+        changes = (self._changed.get((*path, member.key)) for member in node.members)
+        removed = sum(change is not None and change.live is ABSENT for change in changes)
         for member, slot in zip(node.members, layout.slots, strict=True):
             its_path = (*path, member.key)
             change = self._changed.get(its_path)
             if not (change and change.live is ABSENT):
                 name = self._text[member.start : member.node.start]
                 slots.append(slot.holding(name + self.text_of(member.node, its_path)))
-            elif slot.has_comment and (renamed := _new_name(change, added)):
+            elif slot.has_comment and (renamed := _new_name(change, added, removed == 1)):
                 added.remove(renamed)
                 slots.append(slot.holding(self._new_member(renamed, margin, layout)))
         return slots + [Slot(self._new_member(each, margin, layout)) for each in added]
@@ -126,11 +128,11 @@ class _Rewriter:
         return line[: len(line) - len(line.lstrip())]
 
 
-def _new_name(removed: Difference, added: list[Difference]) -> Difference | None:
-    """The new key that a removed one has become: the one with its value, or alone of its type."""
+def _new_name(removed: Difference, added: list[Difference], is_alone: bool) -> Difference | None:
+    """The new key that a removed one has become: the one with its value, or the only candidate."""
     alike = [each for each in added if type(each.live) is type(removed.shown)]
-    equal = [each for each in alike if each.live == removed.shown]
-    return (equal or alike)[0] if len(equal or alike) == 1 else None
+    candidates = [each for each in alike if each.live == removed.shown] or alike * is_alone
+    return candidates[0] if len(candidates) == 1 else None
 
 
 def _likeness(value: Any) -> str:

@@ -208,9 +208,10 @@ def _only_red(
 ) -> Judgement | None:
     """The judgement without what is not red, so that `--update` keeps a page's sample data."""
     red = {each.place for each in discrepancies if each.is_red}
-    # Beside other sample data, a word or a boolean that differs is likely of another record.
+    # Beside other sample data, a word such as a type that differs is likely another record's.
+    has_word = any(x.awaits_write and x.live not in ("true", "false") for x in discrepancies)
     is_mixed = not all(each.is_red for each in discrepancies)
-    if not red or (is_mixed and any(each.awaits_write for each in discrepancies)):
+    if not red or (is_mixed and has_word):
         return None
     mismatch = judgement.mismatch
     if mismatch and (differences or "body" not in red):
