@@ -159,6 +159,37 @@ def test_what_varies_between_restarts_is_green_on_every_rerun(site):
     assert [site.check(**target).verdict for _ in range(2)] == ["green"] * 2
 
 
+# A job is done in time in every other start. With `late`, another is not; `renamed` is drift.
+RACING = """
+import json, pathlib
+starts = pathlib.Path("starts")
+
+def app(environ, start_response, seen=[]):
+    if not seen:
+        seen.append(len(starts.read_text()))
+        starts.write_text("x" * (seen[0] + 1))
+    path, exists = environ["PATH_INFO"], lambda name: pathlib.Path(name).exists()
+    is_late = seen[0] % 2 and exists("races") if path == "/a" else exists("late")
+    start_response("202 X" if path == "/jobs" else "200 X", [("Content-Type", "application/json")])
+    return [json.dumps({"sum" if exists("renamed") else "total": int(not is_late)}).encode()]
+"""
+
+
+@pytest.mark.parametrize(("races", "verdict"), [(True, "green"), (False, "unmeasured")])
+def test_only_a_race_that_was_seen_excuses_data_after_a_202(site, races, verdict):
+    site.project.write("racing.py", RACING)
+    for name in ["starts", "races"][: 1 + races]:
+        site.project.write(name, "")
+    reads = "".join(example(f"curl $BASE/{path}", {"total": 1}) for path in "ab")
+    target = {"url": None, "app": "racing:app", "all": True}
+    site.check(example("curl $BASE/jobs -d a") + reads, baseline="GAP-1", **target)
+    site.project.write("late", "")
+    assert site.check(**target).verdict == verdict
+    assert site.check(settle="true", **target).verdict == "unmeasured"
+    site.project.write("renamed", "")
+    assert codes(site.check(**target)) == ["body-mismatch"] * 2
+
+
 def test_varies_never_excuses_what_is_red(site):
     site.project.write("docs/claims.yaml", "version: 2\nvaries: [ok]\n")
     assert codes(site.check(example("curl $BASE/ok", {"ok": False}), all=True)) == ["body-mismatch"]

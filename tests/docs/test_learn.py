@@ -18,7 +18,7 @@ def answer(method, path):
         if method == "PUT":
             is_new, books[name] = name not in books, True
             return (201, {}) if is_new else (409, {"error": f"book {name} already exists"})
-        return (200, {"name": name}) if name in books else (404, {"error": f"book {name} not found"})
+        return (200, {"name": name}) if name in books else (404, {"error": f"no book {name}"})
     if path == "/carts":
         carts.add(code := f"c{random.getrandbits(40)}")
         return 201, {"code": code}

@@ -10,7 +10,13 @@ from truegreen.core.files import read_text, write_atomic
 from truegreen.core.findings import Finding, Refusal
 from truegreen.core.wording import clipped
 from truegreen.debts.rule import today
-from truegreen.docs.ledger.differences import RED, UNANSWERED, Mask, differences_of
+from truegreen.docs.ledger.differences import (
+    RED,
+    UNANSWERED,
+    Mask,
+    after_an_open_write,
+    differences_of,
+)
 from truegreen.docs.ledger.file_format import VERSION, LedgerFile, Row, field_lines, list_lines
 from truegreen.docs.ledger.fingerprints import finding_fingerprint, is_excusable, named_steps
 from truegreen.docs.model import Results, StepResult
@@ -21,30 +27,41 @@ from truegreen.docs.varying_keys import key_records
 Rerun = Callable[[], Results | None]
 
 _HEADER = "# Known drift in the docs. A row turns red when its drift is gone; delete it then.\n"
-_MOST_RUNS = 6
+_RACES = (
+    "races: true  # Answers race with writes. Set `settle` under [docs], and this has no effect."
+)
+_MOST_RUNS = 10
+# A race may end the same way several times, so this many runs in a row must show nothing new.
+_QUIET_RUNS = 3
 _LONGEST_DESCRIPTION = 120
 
 
 class Observations:
-    """What each step did in one or more runs. It reruns until a run shows nothing new."""
+    """What each step did in one or more runs. It reruns until nothing new turns up."""
 
     def __init__(self, first: Results, rerun: Rerun, mask: Mask) -> None:
         self._mask = mask
         self._runs: list[Results] = []
         self._steps: dict[tuple[str, str], list[StepResult]] = defaultdict(list)
         self._seen: set[tuple[tuple[str, str], frozenset[str]]] = set()
-        # A write that is answered 202 goes on in the background, so later answers may be a race.
-        self._may_race = any(
-            x.observed_status == 202 and not x.facts.is_settled for x in first.steps
-        )
-        run: Results | None = first
-        while run and self._add(run) and len(self._runs) < _MOST_RUNS:
-            run = rerun()
+        self._may_race = bool(after_an_open_write(first.steps))
+        # Whether two runs disagreed, and a write that was not waited for may be why.
+        self.races = False
+        self._add(first)
+        quiet_runs = 0
+        while len(self._runs) < _MOST_RUNS and quiet_runs < (_QUIET_RUNS if self._may_race else 1):
+            if (run := rerun()) is None:
+                break
+            is_new = self._add(run)
+            self.races |= is_new and self._may_race
+            quiet_runs = 0 if is_new else quiet_runs + 1
 
     @property
-    def varying_keys(self) -> tuple[str, ...]:
+    def top_lines(self) -> list[str]:
+        """What the runs show of all steps, as the ledger's keys `varies` and `races`."""
         records = key_records([run.steps for run in self._runs])
-        return tuple(sorted(x.key for x in records if x.varies_everywhere and not x.is_red))
+        keys = sorted(each.key for each in records if each.varies_everywhere and not each.is_red)
+        return list_lines("varies", tuple(keys)) + [_RACES] * self.races
 
     def rows(self) -> Iterator[tuple[StepResult, Row]]:
         """A row, with no `id` or date, for each step that was not green in some run."""
@@ -81,6 +98,8 @@ class Observations:
         values = {tuple(each.live for each in alike) for alike in found if alike is not None}
         if None in found or len(values) > 1 or name in UNANSWERED:
             return False
+        if self.races and any(each.awaits_write for each in found[0] or ()):
+            return False
         is_status = name.startswith("status: ")
         return name.endswith(RED) or not found[0] or (is_status and not self._may_race)
 
@@ -106,7 +125,7 @@ def write_baseline(
     findings = dict.fromkeys(each for each in results.entries if isinstance(each, Finding))
     rows += [(each.line or 0, _row_for(each, mask)) for each in findings if is_excusable(each)]
     lines = [f"version: {VERSION}", f"ceiling: {len(rows)}"]
-    lines += [*list_lines("varies", observed.varying_keys), "claims:" if rows else "claims: []"]
+    lines += [*observed.top_lines, "claims:" if rows else "claims: []"]
     for line, row in rows:
         first, *others = field_lines(replace(row, id=item.strip(), since=str(today())))
         lines.append(f"  # at line {line} when it was recorded" if line else "  # the whole page")

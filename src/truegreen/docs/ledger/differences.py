@@ -1,7 +1,7 @@
 """How a row names the ways in which a step fails, such as `$.total: value` or `status: 404`."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 from truegreen.docs.model import Discrepancy, StepResult
 
@@ -24,6 +24,12 @@ def differences_of(step: StepResult, mask: Mask) -> dict[str, list[Discrepancy]]
     if not named or (finding.outcome == "fail" and not any(x.endswith(RED) for x in named)):
         named[finding.code] = []
     return named
+
+
+def after_an_open_write(steps: Sequence[StepResult]) -> Sequence[StepResult]:
+    """The steps that follow a 202 which no `settle` waited for, and so race with its work."""
+    is_open = (step.observed_status == 202 and not step.facts.is_settled for step in steps)
+    return next((steps[index + 1 :] for index, each in enumerate(is_open) if each), ())
 
 
 def is_listed(name: str, listed: Collection[str]) -> bool:

@@ -7,12 +7,20 @@ from msgspec.structs import replace
 
 from truegreen.core.findings import Finding, Outcome
 from truegreen.core.wording import some_of
-from truegreen.docs.ledger.differences import RED, UNANSWERED, Mask, differences_of, is_listed
+from truegreen.docs.ledger.differences import (
+    RED,
+    UNANSWERED,
+    Mask,
+    after_an_open_write,
+    differences_of,
+    is_listed,
+)
 from truegreen.docs.ledger.file_format import LedgerFile, Row
 from truegreen.docs.ledger.fingerprints import finding_fingerprint, is_excusable, named_steps
 from truegreen.docs.ledger.old_rows import OldRows
 from truegreen.docs.model import Discrepancy, Results, StepResult
 from truegreen.docs.run.failure_report import finding_for_rest
+from truegreen.docs.step_names import step_id
 
 _KINDS = {
     "broken-anchor": "anchors",
@@ -21,6 +29,7 @@ _KINDS = {
     "count-mismatch": "counts",
     "description-disagrees": "schemas",
 }
+_DATA_CODES = ("sample-differs", "needs-data", "blocked")
 # A page with one of these was not replayed, so its rows cannot be judged.
 _UNREPLAYED = ("before-page-failed", "job-died")
 
@@ -40,7 +49,7 @@ def apply_rows(ledger: LedgerFile, in_scope: list[Row], results: Results, mask: 
     rows = [row for row in ledger.rows if row in judged or excuses.has_finding_for(row)]
     objections = [objection for row in rows if (objection := excuses.apply(row))]
     for step in results.steps:
-        excuses.excuse_varying_values(step)
+        excuses.excuse_chance(step)
     results.entries += objections
     return rows
 
@@ -64,6 +73,7 @@ class _Excuses:
                 self._positions[entry.path, finding_fingerprint(entry)].setdefault(
                     entry, []
                 ).append(index)
+        self._racing = set(map(step_id, after_an_open_write(steps) if ledger.races else ()))
         self._unreplayed = {each.path for each in findings if each.code in _UNREPLAYED}
         self._lacks_routes = any(each.code == "routes-unknown" for each in findings)
 
@@ -83,11 +93,13 @@ class _Excuses:
             return self._apply_to_step(row)
         return self._apply_by_fingerprint(row) if row.command else self._apply_to_status(row)
 
-    def excuse_varying_values(self, step: StepResult) -> None:
+    def excuse_chance(self, step: StepResult) -> None:
         """A step may have passed by luck when the baseline was written, and so have no row."""
         is_open = step.finding and step.finding.outcome == "unmeasured"
         if is_open and step.discrepancies and all(map(self._varies, step.discrepancies)):
             _excuse_step(step, f"`varies` in {self._ledger.path}")
+        elif is_open and step.discrepancies and self._is_race(step, step.discrepancies):
+            _excuse_step(step, f"`races` in {self._ledger.path}")
 
     def _apply_to_step(self, row: Row) -> Finding | None:
         what = f"`{row.request or row.code}` in {row.doc}"
@@ -117,7 +129,8 @@ class _Excuses:
         others = {
             name: alike
             for name, alike in found.items()
-            if not (is_listed(name, listed) or (alike and all(map(self._varies, alike))))
+            if not is_listed(name, listed)
+            and not (alike and (all(map(self._varies, alike)) or self._is_race(step, alike)))
         }
         if not others:
             _excuse_step(step, row.id)
@@ -128,6 +141,13 @@ class _Excuses:
 
     def _varies(self, each: Discrepancy) -> bool:
         return each.sort == "value" and not each.is_red and each.key in self._ledger.varies
+
+    def _is_race(self, step: StepResult, discrepancies: list[Discrepancy]) -> bool:
+        """Whether unfinished work explains them: missing or other data, or a state like `done`."""
+        return step_id(step) in self._racing and all(
+            each.code in _DATA_CODES or (each.awaits_write and each.sort == "value")
+            for each in discrepancies
+        )
 
     def _apply_by_fingerprint(self, row: Row) -> Finding | None:
         if positions := self._positions[row.doc, row.command]:

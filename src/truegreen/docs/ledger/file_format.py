@@ -14,7 +14,7 @@ from truegreen.core.findings import Refusal
 from truegreen.core.wording import nearest
 from truegreen.core.yaml_files import YamlDocument, load_yaml
 
-# Format 2 added `version`, `varies` and the rows that have `step`.
+# Format 2 added `version`, `varies`, `races` and the rows that have `step`.
 VERSION = 2
 _LISTS = ("differences", "may_differ")
 
@@ -55,6 +55,8 @@ class LedgerFile(Struct):
     version: int = 1
     # Keys whose values may differ in any step, where that is not red.
     varies: tuple[str, ...] = ()
+    # Whether the baseline saw answers race with writes that were answered 202.
+    races: bool = False
 
 
 def read_ledger(config: Config, path: str) -> LedgerFile:
@@ -97,12 +99,14 @@ class _Reader:
         if str(version) not in map(str, range(1, VERSION + 1)):
             message = f"this release reads ledgers up to version {VERSION}; upgrade truegreen"
             raise self._refusal(message, ("version",))
-        table = self._mapping(written, ("version", "ceiling", "varies", "claims"), ())
+        table = self._mapping(written, ("version", "ceiling", "varies", "races", "claims"), ())
         claims, ceiling = table.get("claims") or [], table.get("ceiling")
         if not isinstance(claims, list):
             raise self._refusal("`claims` is a list of rows", ("claims",))
         if "ceiling" in table and not re.fullmatch("[0-9]{1,9}", str(ceiling)):
             raise self._refusal("`ceiling` is a whole number", ("ceiling",))
+        if not isinstance(table.get("races", False), bool):
+            raise self._refusal("`races` is true or false", ("races",))
         return LedgerFile(
             self._path,
             [self._row(each, ("claims", index)) for index, each in enumerate(claims)],
@@ -110,6 +114,7 @@ class _Reader:
             self._document.line_of("ceiling"),
             int(version),
             self._list(table.get("varies"), ("varies",)),
+            table.get("races", False),
         )
 
     def _row(self, written: Any, place: tuple[str | int, ...]) -> Row:

@@ -43,7 +43,9 @@ class Ledger:
         observed = Observations(results, rerun, self._mask)
         write_baseline(self._config, self._path, self._baseline, results, observed, self._mask)
         self._file = read_ledger(self._config, self._path)
-        return [f"wrote {counted(len(self._file.rows), 'row')} to {self._path}"]
+        advice = "answers race with writes that are answered 202: set `settle` to check them fully"
+        wrote = f"wrote {counted(len(self._file.rows), 'row')} to {self._path}"
+        return [wrote, advice] if observed.races else [wrote]
 
     def rewrite_old_rows(self, results: Results, rerun: Rerun) -> list[str]:
         steps, old = results.steps, OldRows(results.steps)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from truegreen.core.config import Config
 from truegreen.core.files import read_bytes, write_atomic
 from truegreen.docs.ledger.baseline import Observations
-from truegreen.docs.ledger.file_format import VERSION, LedgerFile, Row, field_lines, list_lines
+from truegreen.docs.ledger.file_format import VERSION, LedgerFile, Row, field_lines
 from truegreen.docs.ledger.fingerprints import fingerprints_of, is_excusable
 from truegreen.docs.model import StepResult
 
@@ -71,8 +71,8 @@ def rewrite_old_rows(
                 lines[span.start - 1] = ""
             changed += 1
     if changed and ledger.version < VERSION:
-        varies = () if ledger.varies else observed.varying_keys
-        top = newline.join([f"version: {VERSION}", *list_lines("varies", varies), ""])
+        added = () if ledger.varies or ledger.races else observed.top_lines
+        top = newline.join([f"version: {VERSION}", *added, ""])
         text = re.sub(r"(?m)^version *:.*\n", "", "".join(lines))
         lines = [
             re.sub(r"(?m)^\ufeff?(?=(?:ceiling|claims) *:)", lambda x: x[0] + top, text, count=1)
