@@ -169,7 +169,6 @@ def test_a_secret_from_the_config_is_in_no_report(site, monkeypatch, command, co
     site.api.answers["GET /n"] = lambda request: reply(500, f"{request}".encode())
     report = site.check(f"```sh\n{command}\n```\n", all=True, transcript=True, **config)
     listed = site.list(all=True, **config)
-    listed.extra.clear()
     text = everything_in(report) + everything_in(listed)
     assert "2026-01" in text
     assert "swordfish" not in text.lower()

@@ -340,7 +340,7 @@ def test_the_control_is_sent_last_and_is_not_counted(site):
 
 
 def test_an_engine_that_cannot_fail_is_caught_by_the_control(site, monkeypatch):
-    monkeypatch.setattr("truegreen.docs.run.judge.Judgement.failed", lambda self, *_: self)
+    monkeypatch.setattr("truegreen.docs.verdicts.judge.Judgement.failed", lambda self, *_: self)
     report = site.check(block("curl $BASE/a # -> 200"))
     assert (codes(report), report.exit_code) == (["control-failed"], 3)
 

@@ -178,8 +178,11 @@ def test_the_answer_for_an_unknown_path_is_red_unless_the_route_is_seen_to_work(
     page = example("curl localhost/notes/7")
     [finding] = site.check(page, all=True).findings
     assert (finding.outcome, finding.message[:35]) == (RED, "there is no route for GET /notes/7;")
-    site.api.answers["GET /notes/1"] = reply(200, {})
-    assert outcomes(site.check(page + example("curl localhost/notes/1"), all=True)) == [DATA]
+    site.api.answers |= dict.fromkeys(["GET /notes/1", "GET /notes"], reply(200, {}))
+    for working in "/notes/1", "/notes":
+        assert outcomes(site.check(page + example(f"curl localhost{working}"), all=True)) == [DATA]
+    unsent = example("curl localhost/notes -d $UNSET")
+    assert outcomes(site.check(unsent + page, all=True)) == ["undefined-variable", "blocked"]
 
 
 def test_an_unknown_path_that_is_taken_for_a_record_proves_nothing(site):

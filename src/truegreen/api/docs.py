@@ -49,7 +49,7 @@ def check_docs(
     with open_docs(
         config, settings, update=update, dry_run=dry_run, baseline=baseline, transcript=transcript
     ) as gate:
-        selection = gate.select_pages()
+        selection = gate.recipes.select_pages()
         is_prose = _is_shard_of_prose(config, settings, selection.pages)
         report = gate.check(selection.pages, selection.covers, progress, needs_recipes=not is_prose)
     if is_prose and [x.code for x in report.findings if x.blocks_green] == ["nothing-checked"]:
@@ -160,7 +160,8 @@ def open_docs(
     """The gate with its targets started. `main` stands in for the configured main target."""
     with closing(Targets(config, settings, main)) as targets:
         # The targets start while the engine is imported.
-        from truegreen.docs.gate import DocsGate, RunOptions
+        from truegreen.docs.gate import DocsGate
+        from truegreen.docs.recipe_stage import RunOptions
 
         with closing(DocsGate(config, settings, targets, RunOptions(**options))) as gate:
             yield gate

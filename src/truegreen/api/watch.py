@@ -9,8 +9,9 @@ from truegreen.api.docs import docs_settings
 from truegreen.api.refusals import reports_refusals
 from truegreen.core.config import Config, load_config
 from truegreen.core.findings import Refusal, Report
-from truegreen.docs.gate import DocsGate, RunOptions
+from truegreen.docs.gate import DocsGate
 from truegreen.docs.pages import Page, Selection, idle_globs, read_setup, select_pages
+from truegreen.docs.recipe_stage import RunOptions
 from truegreen.docs.run.targets import Targets
 from truegreen.docs.watch import Edits
 from truegreen.markup.formats import SUFFIXES

@@ -251,6 +251,10 @@ class StepResult(Struct, gc=False):
     request: str | None = None
     response: str | None = None
 
+    @property
+    def request_path(self) -> str:
+        return self.target.partition("?")[0]
+
 
 # A step's result, which owns its finding, or a finding that belongs to no step.
 Entry = StepResult | Finding

@@ -79,7 +79,9 @@ def _row(step: StepResult, masking: Masking) -> dict[str, Any]:
         "state": state_of(problem) if problem else "ready",
         "detail": masking.shown(detail, 160),
         # As the page names it. `None` stands for `$BASE`.
-        "host": next((x.authority for x in origins if not x.host.endswith(".invalid")), None),
+        "host": next(
+            (masking.mask(x.authority) for x in origins if not x.host.endswith(".invalid")), None
+        ),
         "needs": problem.name if isinstance(problem, Undefined) else None,
         # On purpose: skipped, denied, a download, or for a host in `foreign_hosts`.
         "left_out": step.state == "skipped",

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from truegreen.core.config import Config
 from truegreen.core.findings import Finding, Progress
-from truegreen.docs.gate import UNTRUSTED, DocsGate, RunOptions, can_restart
 from truegreen.docs.learn.lessons import Lesson, with_lessons
 from truegreen.docs.model import StepResult
 from truegreen.docs.pages import select_pages
+from truegreen.docs.recipe_stage import UNTRUSTED, RecipeStage, RunOptions, can_restart
 from truegreen.docs.run.stopped_target import STOPS_TARGET
 from truegreen.docs.run.targets import Targets
 from truegreen.docs.settings import DocsSettings
@@ -70,11 +70,11 @@ class Trials:
         config, label = self._config_with(lessons), "" if dry else f"run {self.count}: "
         with (
             closing(Targets(config, _without_targets(settings) if dry else settings)) as targets,
-            closing(DocsGate(config, settings, targets, RunOptions())) as gate,
+            closing(RecipeStage(config, settings, targets, RunOptions())) as stage,
         ):
-            replay = gate.dry_run if dry else gate.replay
+            replay = stage.dry_run if dry else stage.run
             results = replay(self.pages, lambda activity: self._progress(label + activity))
-            failures = [gate.mask_finding(x) for x in results.findings if _is_failure(x)]
+            failures = [stage.masking.mask_finding(x) for x in results.findings if _is_failure(x)]
             return Run(results.steps, failures)
 
 

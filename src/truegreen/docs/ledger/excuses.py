@@ -19,8 +19,8 @@ from truegreen.docs.ledger.file_format import LedgerFile, Row
 from truegreen.docs.ledger.fingerprints import finding_fingerprint, is_excusable, named_steps
 from truegreen.docs.ledger.old_rows import OldRows
 from truegreen.docs.model import Discrepancy, Results, StepResult
-from truegreen.docs.run.failure_report import finding_for_rest
 from truegreen.docs.step_names import step_id
+from truegreen.docs.verdicts.failure_report import finding_for_rest
 
 _KINDS = {
     "broken-anchor": "anchors",

@@ -1,1 +1,1 @@
-"""Running recipes: the loop over a page, sending each step, and judging what comes back."""
+"""Running recipes: the loop over a page, and sending each step to its target."""

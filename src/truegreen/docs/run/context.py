@@ -10,6 +10,7 @@ from truegreen.core.step_errors import StepError
 from truegreen.docs.run.hosts import Hosts
 from truegreen.docs.run.masking import Masking
 from truegreen.docs.run.prepare import Preparer
+from truegreen.docs.run.step_rules import StepRules
 from truegreen.docs.run.targets import MAIN
 from truegreen.docs.session.files import PageFiles
 from truegreen.docs.session.filters.sandbox import Sandbox
@@ -42,8 +43,7 @@ class RunContext:
                 self.masking.remember_variable(name, str(setting))
         self.hosts = Hosts(settings)
         self.refresh_addresses()
-        # The positions in `[[docs.steps]]` of the entries that have covered a step.
-        self.rules_used: set[int] = set()
+        self.rules = StepRules(settings.steps)
         self.preparer = Preparer(settings, self.hosts)
         self.sandbox = Sandbox()
         # The shell as the setup pages left it. Every other page starts from a copy.

@@ -13,11 +13,7 @@ from truegreen.docs.model import Discrepancy, Recipe, Sleep, Step, StepResult
 from truegreen.docs.responses.error_text import error_text, names_missing_data
 from truegreen.docs.responses.json_diff import Difference
 from truegreen.docs.responses.request_values import RequestValues
-from truegreen.docs.run.answer_facts import facts_of
 from truegreen.docs.run.context import RunContext
-from truegreen.docs.run.discrepancies import Discrepancies
-from truegreen.docs.run.failure_report import explain
-from truegreen.docs.run.judge import Judge, Judgement
 from truegreen.docs.run.lost_ids import lose_ids, lose_ids_after
 from truegreen.docs.run.prepare import PreparedStep
 from truegreen.docs.run.sender import Sender, StepOutput
@@ -27,6 +23,10 @@ from truegreen.docs.run.unsent import withhold_outputs
 from truegreen.docs.session.filters.sandbox import Unmatched
 from truegreen.docs.session.shell import PageShell
 from truegreen.docs.update.edits import edits_for
+from truegreen.docs.verdicts.answer_facts import facts_of
+from truegreen.docs.verdicts.discrepancies import Discrepancies
+from truegreen.docs.verdicts.failure_report import explain
+from truegreen.docs.verdicts.judge import Judge, Judgement
 from truegreen.http.transport import NoAnswer, TimedOut, Unavailable
 
 _SECONDS_IN = {"s": 1, "m": 60, "h": 3600}

@@ -24,10 +24,10 @@ from truegreen.docs.run.context import RunContext
 from truegreen.docs.run.hosts import Routing
 from truegreen.docs.run.lost_ids import lose_ids
 from truegreen.docs.run.prepare import PreparedStep, origins_of, request_as_written
-from truegreen.docs.run.static_checks import check_request, most_telling, unreadable_response
-from truegreen.docs.run.step_rules import covers_page, covers_step, with_rule
+from truegreen.docs.run.step_rules import covers_step, with_rule
 from truegreen.docs.run.unsent import KnownForeign, finding_for, withhold_outputs
 from truegreen.docs.session.shell import PageShell
+from truegreen.docs.verdicts.static_checks import check_request, most_telling, unreadable_response
 
 
 class Performer(Protocol):
@@ -179,11 +179,7 @@ class PageLoop:
     def _with_rules(self, step: Step, recipe: Recipe) -> tuple[Step, Recipe]:
         """Apply the entries of `[[docs.steps]]` that cover a step."""
         context, shell = self._context, self._shell
-        rules = [
-            (index, rule)
-            for index, rule in enumerate(context.settings.steps)
-            if covers_page(rule, shell.files.page, recipe.path)
-        ]
+        rules = context.rules.on_page(shell.files.page, recipe.path)
         if not rules:
             return step, recipe
         requests = list(filter(None, [request_as_written(step, shell)]))
@@ -192,6 +188,6 @@ class PageLoop:
             requests += [request for _, request in prepared.call.requests]
         for index, rule in rules:
             if covers_step(rule, requests, step.source):
-                context.rules_used.add(index)
+                context.rules.used.add(index)
                 step, recipe = with_rule(rule, step, recipe)
         return step, recipe

@@ -12,8 +12,8 @@ from truegreen.docs.responses.find_ids import (
     words_in,
 )
 from truegreen.docs.responses.id_bindings import IdBindings, LostId
-from truegreen.docs.run.judge import Judgement
 from truegreen.docs.run.pasted_ids import is_write
+from truegreen.docs.verdicts.judge import Judgement
 
 _SHOWN_MEMBER = r"""([\w-]+)["']?\s*:\s*["']?([^\s"',{}\[\]]+)"""
 

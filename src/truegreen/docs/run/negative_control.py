@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from truegreen.core.findings import Finding
 from truegreen.docs.model import Recipe, RecipeOptions, Results
 from truegreen.docs.read.shell_block import BlockReader
-from truegreen.docs.run.answer_facts import signatures_of
 from truegreen.docs.run.context import RunContext
 from truegreen.docs.run.hosts import Routing
 from truegreen.docs.run.live_step import LiveSteps
 from truegreen.docs.run.prepare import Preparer
 from truegreen.docs.settings import DocsSettings
+from truegreen.docs.verdicts.answer_facts import signatures_of
 from truegreen.http.target import CONTROL_PATH
 from truegreen.http.transport import NoAnswer
 from truegreen.markup.blocks import CodeBlock

@@ -77,7 +77,7 @@ class Replay:
         sender = steps.sender
         results.entries += steps.findings
         results.requests, results.exercised = sender.requests, sender.exercised
-        results.rules_used = context.rules_used
+        results.rules_used = context.rules.used
         do_counts_agree = sender.requests + steps.settler.requests == self._answered() - answered
         check_control(context, sender.used, do_counts_agree, results)
         return results
@@ -94,7 +94,7 @@ class Replay:
             results.entries += self._run_page(page, recipes, performer)
         results.count(recipes for _, recipes in self._setup + read)
         results.entries += unread_pages(context.config.root, self._settings)
-        results.rules_used = context.rules_used
+        results.rules_used = context.rules.used
         return results
 
     def close(self) -> None:

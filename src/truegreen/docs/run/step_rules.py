@@ -1,6 +1,7 @@
 """`[[docs.steps]]`: options for single steps, chosen by their page, request and text."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -16,6 +17,22 @@ from truegreen.docs.settings import StepSettings
 def covers_page(rule: StepSettings, *paths: str) -> bool:
     """`paths` are the page, and any file that it includes the step from."""
     return not rule.globs or any(map(path_matcher(rule.globs), paths))
+
+
+class StepRules:
+    """The entries of `[[docs.steps]]`, looked up by page, since `--learn` may write hundreds."""
+
+    def __init__(self, rules: Sequence[StepSettings]) -> None:
+        # The positions of the entries that have covered a step.
+        self.used: set[int] = set()
+        self._by_globs: dict[tuple[str, ...], list[tuple[int, StepSettings]]] = {}
+        for index, rule in enumerate(rules):
+            self._by_globs.setdefault(rule.globs, []).append((index, rule))
+        self.on_page = cache(self._on_page)
+
+    def _on_page(self, page: str, path: str) -> list[tuple[int, StepSettings]]:
+        groups = (each for each in self._by_globs.values() if covers_page(each[0][1], page, path))
+        return sorted((entry for group in groups for entry in group), key=lambda entry: entry[0])
 
 
 def covers_step(rule: StepSettings, requests: Sequence[Request], source: str) -> bool:

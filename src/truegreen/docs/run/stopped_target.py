@@ -31,7 +31,7 @@ class StoppedTargets:
     def answered(self, service: str, result: StepResult) -> None:
         self._last[service] = result
         target = self._context.targets[service]
-        is_shutdown = re.fullmatch(_SHUTDOWN_PATH, result.target.partition("?")[0])
+        is_shutdown = re.fullmatch(_SHUTDOWN_PATH, result.request_path)
         may_stop = is_shutdown and target.launcher and (result.observed_status or 0) < 300
         if may_stop and any(target.has_stopped() for _ in tries(_SHUTDOWN_SECONDS)):
             self.check(service)

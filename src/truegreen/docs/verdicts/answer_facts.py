@@ -11,8 +11,8 @@ from truegreen.core.messages import Request, Response, to_bytes, to_text
 from truegreen.core.secrets import is_secret_name
 from truegreen.docs.model import AnswerFacts
 from truegreen.docs.responses.error_text import error_text
-from truegreen.docs.run.judge import Judgement
 from truegreen.docs.run.masking import Masking
+from truegreen.docs.verdicts.judge import Judgement
 
 # Stands among the credentials for a password in the body, as when logging in.
 IN_BODY = "(body)"

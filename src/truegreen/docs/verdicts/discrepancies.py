@@ -19,8 +19,8 @@ from truegreen.docs.responses.json_paths import Path, described
 from truegreen.docs.responses.parse import Shown
 from truegreen.docs.responses.request_values import RequestValues
 from truegreen.docs.responses.severity import Severities, Severity, are_words, sort_of
-from truegreen.docs.run.judge import Judgement
 from truegreen.docs.run.masking import Masking
+from truegreen.docs.verdicts.judge import Judgement
 
 # For each place and sort. The others are only counted.
 _MOST_LISTED = 3

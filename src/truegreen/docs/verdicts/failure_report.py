@@ -10,8 +10,8 @@ from truegreen.docs.model import Discrepancy, StepResult
 from truegreen.docs.responses.compare import Mismatch
 from truegreen.docs.responses.parse import Shown
 from truegreen.docs.responses.rewrite_json import rewritten
-from truegreen.docs.run.judge import Judgement
 from truegreen.docs.run.masking import Masking
+from truegreen.docs.verdicts.judge import Judgement
 
 _NAMED_DIFFERENCES = 3
 _DRAWN_DIFFERENCES = 50

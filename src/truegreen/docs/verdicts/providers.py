@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Container
 from urllib.parse import unquote
 
 from truegreen.docs.model import StepResult
@@ -11,23 +12,24 @@ _MOST_CANDIDATES = 20
 
 
 class Providers:
-    def __init__(self, steps: list[StepResult]) -> None:
+    def __init__(self, steps: list[StepResult], setup: Container[str]) -> None:
+        """The pages in `setup` have run already, so their steps are no remedy."""
         self._by_word: dict[str, list[StepResult]] = defaultdict(list)
         self._by_path: dict[str, list[StepResult]] = defaultdict(list)
-        for step in steps:
+        for step in (each for each in steps if each.page not in setup):
             # One that was refused created nothing. One that was not sent still might.
             if (
                 step.method in _CREATING
                 and (step.observed_status or 0) < 400
                 and not step.facts.error
             ):
-                self._by_path[_path(step)].append(step)
+                self._by_path[step.request_path.rstrip("/")].append(step)
                 for word in words_in(f"{unquote(step.target)} {step.source}"):
                     self._by_word[word].append(step)
 
     def of(self, step: StepResult) -> StepResult | None:
         """A write that names the missing record, or else one on the step's own collection."""
-        path = _path(step)
+        path = step.request_path.rstrip("/")
         named = record_named(step)
         naming = min((self._by_word.get(word, []) for word in sorted(named)), key=len, default=[])
         on_path = [*self._by_path.get(path, ()), *self._by_path.get(path.rpartition("/")[0], ())]
@@ -35,12 +37,16 @@ class Providers:
         others = [
             each
             for each in candidates
-            if each.page != step.page and (each.method, _path(each)) != (step.method, path)
+            if each.page != step.page
+            and (each.method, each.request_path.rstrip("/")) != (step.method, path)
         ]
         # A write that says "create", or is nearer the root, is likelier to make the record.
         return min(
             others,
-            key=lambda each: ("create" not in each.source.lower(), _path(each).count("/")),
+            key=lambda each: (
+                "create" not in each.source.lower(),
+                each.request_path.rstrip("/").count("/"),
+            ),
             default=None,
         )
 
@@ -49,10 +55,6 @@ def record_named(step: StepResult) -> set[str]:
     """The words of the request's URL that its error quotes: the name of the missing record."""
     quoted = re.findall(r"""[`'"\[]([^`'"\]]+)[`'"\]]|: (\S+)$""", step.facts.error)
     return words_in(unquote(step.target)) & words_in(" ".join(map("".join, quoted)))
-
-
-def _path(step: StepResult) -> str:
-    return step.target.partition("?")[0].rstrip("/")
 
 
 def words_in(text: str) -> set[str]:

@@ -1,0 +1,63 @@
+"""Which earlier write on a page, one that may not have taken effect, could explain a failure."""
+
+import re
+
+from truegreen.core.messages import SAFE_METHODS
+from truegreen.docs.model import Discrepancy, StepResult
+from truegreen.docs.run.unsent import KnownForeign
+from truegreen.docs.verdicts.providers import record_named, words_in
+from truegreen.docs.verdicts.run_evidence import route_of
+
+_MOST_PENDING = 50
+
+
+def is_pending_write(step: StepResult) -> bool:
+    """Whether it is a write that was not sent, failed, or was only accepted for later."""
+    if not step.method or step.method in SAFE_METHODS or isinstance(step.problem, KnownForeign):
+        return False
+    status = step.observed_status
+    has_failed = step.state != "pass" and ((status or 0) >= 400 or step.facts.error)
+    return bool(not status or has_failed or (status == 202 and not step.facts.is_settled))
+
+
+def blocking_write(
+    step: StepResult, found: Discrepancy, pending: list[StepResult]
+) -> StepResult | None:
+    """The latest earlier write that could explain a discrepancy, preferring one on its resource."""
+    status = step.observed_status or 0
+    if found.is_red and status == 202:
+        # What a write's own receipt says does not depend on earlier writes.
+        return None
+    if not (found.awaits_write or found.code == "needs-data"):
+        # The structure is wrong whatever was written, unless the write would have added this key.
+        adding = (x for x in pending[::-1][:_MOST_PENDING] if x.request_path == step.request_path)
+        is_missing = found.is_red and found.sort == "missing"
+        return next((x for x in adding if is_missing and f'"{found.key}"' in x.source), None)
+    record = record_named(step)
+    writes = [
+        each
+        for each in pending[-_MOST_PENDING:]
+        if record <= words_in(f"{each.target} {each.source}")
+        # The same request again, or the same complaint, has the same cause and is no cause itself.
+        and not (
+            each.facts.error
+            and (each.facts.error == step.facts.error or route_of(each) == route_of(step))
+        )
+    ]
+    related = [each for each in writes if _are_related(each, step)]
+    if not related and not (found.is_red and status >= 400):
+        # Any write may matter, but for one that only lacked data or a login of its own.
+        related = [each for each in writes if each.state == "fail" or not each.facts.error]
+    return related[-1] if related else None
+
+
+def _are_related(one: StepResult, other: StepResult) -> bool:
+    """Whether one path lies under the other, or both under one record, as `/books/1/...` do."""
+    first, second = (_resource(each) for each in (one, other))
+    shared = next((n for n, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), None)
+    return shared is None or shared >= 2
+
+
+def _resource(step: StepResult) -> list[str]:
+    segments = step.request_path.strip("/").split("/")
+    return [each for each in segments if not re.fullmatch(r"api|v\d[\w.]*", each)]

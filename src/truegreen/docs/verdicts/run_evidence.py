@@ -1,0 +1,84 @@
+"""What all the steps of a run show of a target: which routes it has, and which login."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable
+
+from truegreen.docs.model import Results, StepResult
+from truegreen.docs.responses import error_text
+from truegreen.docs.verdicts.answer_facts import IN_BODY
+
+# Whether the router or the OpenAPI description has a step's route. `None` if unknown.
+RouteExists = Callable[[StepResult], bool | None]
+
+LOGIN_REFUSED = (401, 403)
+# Docs in which so many steps lack the credential leave it out on purpose.
+_HABIT = 5
+
+
+def route_of(step: StepResult) -> tuple[str, str, str]:
+    """The same for two requests that differ only in segments with a digit in them: their ids."""
+    return step.service, step.method, re.sub(r"/(?!v\d)[^/]*\d[^/]*", "/*", step.request_path)
+
+
+class RunEvidence:
+    """What the whole run shows of each target."""
+
+    def __init__(self, results: Results, route_exists: RouteExists) -> None:
+        self.route_exists = route_exists
+        self._unknown_path = results.unknown_path
+        self._working_routes = set()
+        self._collections = set()
+        self._accepted: dict[str, Counter[str]] = defaultdict(Counter)
+        self._refused_without_any: Counter[str] = Counter()
+        self._refused: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._with_login = set()
+        for step in results.steps:
+            facts, status = step.facts, step.observed_status or 0
+            if status // 100 == 2 and not facts.error:
+                self._working_routes.add(route_of(step))
+                self._collections.add((step.service, step.request_path.rstrip("/")))
+                self._accepted[step.service].update(facts.credentials)
+            elif status in LOGIN_REFUSED:
+                self._with_login.add(step.service)
+                self._refused_without_any[step.service] += (
+                    step.state != "pass" and not facts.credentials
+                )
+                self._refused[step.service, facts.error] |= facts.credentials
+
+    def lacks_route(self, step: StepResult) -> bool:
+        if route_of(step) in self._working_routes:
+            return False
+        exists = self.route_exists(step)
+        collection, _, last = step.request_path.rstrip("/").rpartition("/")
+        is_record = (
+            re.search(r"\d", last)
+            and collection
+            and (step.service, collection) in self._collections
+        )
+        is_generic = not is_record and self._is_as_for_unknown_path(step)
+        names_record = error_text.names_a_record(step.facts.error)
+        # A description may leave a route out, and an error that names a record comes from one.
+        return not names_record and (is_generic if exists is None else not exists)
+
+    def is_fallback_page(self, step: StepResult) -> bool:
+        """Whether a 2xx is only the front end that is served for every path."""
+        is_page = step.method == "GET" and not re.search(r"/api\b|/v\d", step.request_path)
+        is_success = (step.observed_status or 0) // 100 == 2
+        return is_success and not is_page and self._is_as_for_unknown_path(step)
+
+    def has_login(self, step: StepResult) -> bool:
+        return step.service in self._with_login
+
+    def credential_lacking(self, step: StepResult) -> str | None:
+        """A credential that other steps succeed with, unless it earns this very refusal too."""
+        facts, accepted = step.facts, self._accepted[step.service]
+        lacking = self._refused_without_any[step.service]
+        is_habit = lacking >= _HABIT and 4 * lacking > accepted.total()
+        if is_habit or IN_BODY in facts.credentials or not facts.credentials.isdisjoint(accepted):
+            return None
+        useless = self._refused[step.service, facts.error] | {IN_BODY}
+        return next((name for name, _ in accepted.most_common() if name not in useless), None)
+
+    def _is_as_for_unknown_path(self, step: StepResult) -> bool:
+        return not step.facts.signatures.isdisjoint(self._unknown_path.get(step.service, ()))
