@@ -171,7 +171,7 @@ def app(environ, start_response, seen=[]):
     path, exists = environ["PATH_INFO"], lambda name: pathlib.Path(name).exists()
     is_late = seen[0] % 2 and exists("races") if path == "/a" else exists("late")
     start_response("202 X" if path == "/jobs" else "200 X", [("Content-Type", "application/json")])
-    return [json.dumps({"sum" if exists("renamed") else "total": int(not is_late)}).encode()]
+    return [json.dumps({"sum" if exists("renamed") else path[1:]: int(not is_late)}).encode()]
 """
 
 
@@ -180,7 +180,7 @@ def test_only_a_race_that_was_seen_excuses_data_after_a_202(site, races, verdict
     site.project.write("racing.py", RACING)
     for name in ["starts", "races"][: 1 + races]:
         site.project.write(name, "")
-    reads = "".join(example(f"curl $BASE/{path}", {"total": 1}) for path in "ab")
+    reads = "".join(example(f"curl $BASE/{path}", {path: 1}) for path in "ab")
     target = {"url": None, "app": "racing:app", "all": True}
     site.check(example("curl $BASE/jobs -d a") + reads, baseline="GAP-1", **target)
     site.project.write("late", "")
