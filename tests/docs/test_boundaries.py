@@ -115,7 +115,7 @@ def test_how_headers_match(site, shown, live, expected):
     ("arguments", "shown", "live", "expected"),
     [
         ("-r .id", "1", 7, GREEN),
-        (".id", '"a"', "b", GREEN),
+        (".id", '"a1"', "b", GREEN),
         (".id", '"a"', 7, BODY),
         ("-r .id", "1", None, BODY),
         ("-r .id", "1", "two words", BODY),
@@ -158,7 +158,9 @@ def test_which_earlier_values_count_as_sent(site, before, request_, expected):
 
 def test_a_short_id_is_carried_only_as_a_whole_value_and_a_uuid_anywhere(site):
     page = block("curl $BASE/n", f'{{"id": "a1", "ref": "{A}"}}')
-    page += block(f"""curl $BASE/ -d '"a1 first", "then a1", "see {A} too", "a1"' # -> 404""")
+    page += block(
+        f"""curl -X GET $BASE/ -d '"a1 first", "then a1", "see {A} too", "a1"' # -> 404"""
+    )
     check(site, page, {"id": "b2", "ref": B})
     assert site.api.sent()[-1].body == f'"a1 first", "then a1", "see {B} too", "b2"'.encode()
 
@@ -219,9 +221,9 @@ def test_an_update_that_leaves_something_red_is_red(site):
     page = block("curl $BASE/n", '{"error": "a", "token": 1, "secret": 1}') + block(
         "curl $BASE/gone # -> 200"
     )
-    report = check(site, page, {"error": "b", "token": None, "secret": True}, update=True)
+    report = check(site, page, {"error": "b", "token": False, "secret": True}, update=True)
     assert report.verdict == "red"
-    assert '{"error": "b", "token": null, "secret": true}' in site.project.read("page.md")
+    assert '{"error": "b", "token": false, "secret": true}' in site.project.read("page.md")
 
 
 def test_nothing_is_updated_from_a_run_that_cannot_be_trusted(site):

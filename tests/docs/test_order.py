@@ -68,15 +68,15 @@ def get(path, options=""):
 @pytest.mark.parametrize(
     ("path", "shown", "pasted", "live"),
     [
-        ("new", '{"id": "shown"}', "shown", "live"),
-        ("new", '{"\\u0069d": "shown"}', "shown", "live"),
-        ("new", '{"id" /* new */ : "shown"}', "shown", "live"),
-        ("new", '{"id": // new\n"shown"}', "shown", "live"),
-        ("new", '{"id": //new\n"shown"}', "shown", "live"),
-        ("new", '{"id": #new\n"shown"}', "shown", "live"),
+        ("new", '{"id": "abc123"}', "abc123", "live"),
+        ("new", '{"\\u0069d": "abc123"}', "abc123", "live"),
+        ("new", '{"id" /* new */ : "abc123"}', "abc123", "live"),
+        ("new", '{"id": // new\n"abc123"}', "abc123", "live"),
+        ("new", '{"id": //new\n"abc123"}', "abc123", "live"),
+        ("new", '{"id": #new\n"abc123"}', "abc123", "live"),
         ("number", '{"id": 123456//new\n}', "123456", "654321"),
         ("number", '{"id": 123456...}', "123456", "654321"),
-        ("new", "HTTP/1.1 200 OK\nX-Request-Id: shown", "shown", "live"),
+        ("new", "HTTP/1.1 200 OK\nX-Request-Id: abc123", "abc123", "live"),
         ("new", json.dumps({"uuid": UUIDS[0]}), *UUIDS),
         ("new", json.dumps({"jwt": JWTS[0]}), *JWTS),
     ],
@@ -89,20 +89,20 @@ def test_a_pasted_value_waits_for_the_answer_that_binds_it(replay, app, path, sh
 
 def test_it_waits_for_each_of_several_ids(replay, app):
     numbered = block("curl $BASE/number", '{"id": 123456}')
-    replay(numbered, block("curl $BASE/new", '{"id": "shown"}'), get("notes/shown"))
+    replay(numbered, block("curl $BASE/new", '{"id": "abc123"}'), get("notes/abc123"))
     assert app.seen == ["/number", "/new", "/notes/live"]
 
 
 @pytest.mark.parametrize(
     ("first", "live"),
     [
-        (block("curl $BASE/new", '{"key": "shown"}', "carry=key"), "live2"),
-        (block("curl $BASE/new | jq -r .id", "shown", "response=text", "text"), "live"),
+        (block("curl $BASE/new", '{"key": "abc123"}', "carry=key"), "live2"),
+        (block("curl $BASE/new | jq -r .id", "abc123", "response=text", "text"), "live"),
     ],
     ids=["carry", "filter"],
 )
 def test_it_waits_for_a_value_that_is_not_shown_under_id(replay, app, first, live):
-    replay(first, get("notes/shown"))
+    replay(first, get("notes/abc123"))
     assert app.seen == ["/new", f"/notes/{live}"]
 
 
