@@ -39,9 +39,8 @@ def suggestions(run: Run, settings: DocsSettings, known: Sequence[Lesson]) -> It
         hosts = sorted({step.origins[-1].authority for step in steps})
         reason = f"named {where(steps)}; list it here only if it means this target"
         yield _suggestion("hosts", hosts, reason)
-    if steps := [
-        x for x in run.steps if _has_code(x, "needs-login") and x.observed_status in (401, 403)
-    ]:
+    refused = [step for step in run.steps if step.observed_status in (401, 403)]
+    if not settings.headers and (steps := [x for x in refused if _has_code(x, "needs-login")]):
         reason = f"the target asks for a login {where(steps)}"
         yield _suggestion("headers", ["Authorization: Bearer TOKEN"], reason)
     if not settings.settle and (steps := [x for x in run.steps if x.observed_status == 202]):
