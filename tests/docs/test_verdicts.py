@@ -301,6 +301,13 @@ def test_a_failure_after_a_write_that_did_not_take_effect_is_blocked(site, write
     assert outcomes(site.check(all=True, vars={"UNSET": "1"})) == [DATA, RED, RED]
 
 
+def test_a_value_that_another_page_has_set_is_not_red(site):
+    site.api.answers["PUT /settings"] = reply(200)
+    site.project.write("a.md", example("""curl -X PUT localhost/settings --json '{"on": false}'"""))
+    assert verdict_on(site, {"on": True}, {"on": False}) == [SAMPLE]
+    assert verdict_on(site, {"on": False}, {"on": True}) == [RED]
+
+
 def test_missing_data_names_the_step_that_would_create_it(site):
     site.api.answers["GET /indexes/books"] = reply(404, {"message": "Index `books` not found."})
     site.api.answers["POST /indexes"] = reply(201)

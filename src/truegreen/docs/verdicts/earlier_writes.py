@@ -1,4 +1,4 @@
-"""Which earlier write on a page, one that may not have taken effect, could explain a failure."""
+"""Which earlier write could explain a failure: one that failed, or one on another page."""
 
 import re
 
@@ -9,6 +9,25 @@ from truegreen.docs.verdicts.providers import record_named, words_in
 from truegreen.docs.verdicts.run_evidence import route_of
 
 _MOST_PENDING = 50
+# A key with a word for its value, in JSON, in a form or in HTTPie's items.
+_ASSIGNED = r"""\b(\w+)"?\s*(?::=|[:=])\s*"?([A-Za-z][\w-]*)"""
+
+
+class OtherPagesWrites:
+    """What the writes of the pages so far have set, since the target keeps it for later pages."""
+
+    def __init__(self) -> None:
+        self._steps: dict[tuple[str, str, str], StepResult] = {}
+
+    def add(self, step: StepResult) -> None:
+        if step.method not in SAFE_METHODS and (step.observed_status or 0) // 100 == 2:
+            for key, value in re.findall(_ASSIGNED, step.source):
+                self._steps[step.service, key, value] = step
+
+    def setting(self, step: StepResult, found: Discrepancy) -> StepResult | None:
+        """A write on another page that sent the very value which this step did not expect."""
+        write = self._steps.get((step.service, found.key, found.live))
+        return write if write and write.page != step.page and step.method in SAFE_METHODS else None
 
 
 def is_pending_write(step: StepResult) -> bool:

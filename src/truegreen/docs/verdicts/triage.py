@@ -11,7 +11,11 @@ from truegreen.core.findings import Finding
 from truegreen.core.wording import clipped
 from truegreen.docs.model import Discrepancy, Results, StepResult
 from truegreen.docs.responses import error_text
-from truegreen.docs.verdicts.earlier_writes import blocking_write, is_pending_write
+from truegreen.docs.verdicts.earlier_writes import (
+    OtherPagesWrites,
+    blocking_write,
+    is_pending_write,
+)
 from truegreen.docs.verdicts.failure_report import finding_for_rest
 from truegreen.docs.verdicts.providers import Providers
 from truegreen.docs.verdicts.run_evidence import LOGIN_REFUSED, RouteExists, RunEvidence
@@ -27,6 +31,7 @@ def triage(results: Results, route_exists: RouteExists, setup: Container[str]) -
     if not any(step.is_auto and (step.discrepancies or step.facts.signatures) for step in steps):
         return
     evidence, providers = RunEvidence(results, route_exists), Providers(steps, setup)
+    elsewhere = OtherPagesWrites()
     for _, page in groupby(steps, lambda step: step.page):
         pending: list[StepResult] = []
         for step in page:
@@ -35,13 +40,18 @@ def triage(results: Results, route_exists: RouteExists, setup: Container[str]) -
                 and step.observed_status
                 and (step.discrepancies or step.state == "pass")
             ):
-                _rate_step(step, evidence, pending, providers)
+                _rate_step(step, evidence, pending, providers, elsewhere)
+            elsewhere.add(step)
             if is_pending_write(step):
                 pending.append(step)
 
 
 def _rate_step(
-    step: StepResult, evidence: RunEvidence, pending: list[StepResult], providers: Providers
+    step: StepResult,
+    evidence: RunEvidence,
+    pending: list[StepResult],
+    providers: Providers,
+    elsewhere: OtherPagesWrites,
 ) -> None:
     """`pending` are the earlier writes on its page that may not have taken effect."""
     if not step.discrepancies and evidence.is_fallback_page(step):
@@ -58,6 +68,11 @@ def _rate_step(
     for each in step.discrepancies:
         if write := blocking_write(step, each, pending):
             _block(each, write)
+        elif each.awaits_write and (write := elsewhere.setting(step, each)):
+            _unmeasure(
+                each, "sample-differs", f"{write.path}:{write.line} has changed `{each.key}`"
+            )
+            each.fix = "set fresh = true, so that no page sees what another has written"
         elif each.code == "needs-data" and (provider := providers.of(step)):
             step.provider = provider.page, provider.line
             each.fix = f"{provider.path}:{provider.line} would create it: add its page to `setup`"
