@@ -263,12 +263,18 @@ def test_an_update_rewrites_them_and_keeps_ids_dates_and_comments(project, relea
     assert codes(released(), "fail") == ["body-mismatch"]
 
 
+def test_an_old_row_is_red_once_its_status_is_mended(project, released):
+    project.write("answers.json", project.read("answers.json").replace("410", "200"))
+    assert codes(released()) == ["ledger-stale"]
+
+
 def test_an_update_drops_an_old_row_whose_step_holds_now(project, released):
     rows = len(ledger_of(project)["claims"])
     project.write(
         "answers.json", project.read("answers.json").replace('"books": 0', '"books": 120')
     )
-    assert codes(released()) == ["ledger-stale"]
+    report = released()
+    assert (report.verdict, codes(report, "note")) == ("green", ["ledger-stale"])
     assert released(update=True).verdict == "done"
     assert (len(ledger_of(project)["claims"]), ledger_of(project)["ceiling"]) == (rows - 1,) * 2
     assert project.read("docs/claims.yaml").count("when it was recorded") == rows - 1

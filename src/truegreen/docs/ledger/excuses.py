@@ -17,7 +17,7 @@ from truegreen.docs.ledger.differences import (
 )
 from truegreen.docs.ledger.file_format import LedgerFile, Row
 from truegreen.docs.ledger.fingerprints import finding_fingerprint, is_excusable, named_steps
-from truegreen.docs.ledger.old_rows import OldRows
+from truegreen.docs.ledger.old_rows import OldRows, holds_as_recorded
 from truegreen.docs.model import Discrepancy, Results, StepResult
 from truegreen.docs.step_names import step_id
 from truegreen.docs.verdicts.failure_report import finding_for_rest
@@ -160,6 +160,9 @@ class _Excuses:
             _excuse_step(step, row.id)
         if steps or any(map(_is_unanswered, named)):
             return None
+        if any(holds_as_recorded(step, row) for step in named):
+            message = f"{row.id} excuses a `{row.code}` in {row.doc}, which holds now"
+            return self._stale(row, message, "note", "`truegreen docs --update` deletes the row")
         if self._lacks_routes and kind_of(row) in ("routes", "schemas"):
             return None
         message = f"{row.id} excuses a `{row.code}` in {row.doc} that is gone or has changed"

@@ -82,6 +82,14 @@ def rewrite_old_rows(
     return changed
 
 
+def holds_as_recorded(step: StepResult, row: Row) -> bool:
+    """Whether a step passes with the status that it had.
+
+    Its answer may not have changed at all: release 0.1.0 took fewer values for volatile.
+    """
+    return step.state == "pass" and row.command.endswith(f"-{step.observed_status}")
+
+
 def _place(step: StepResult) -> tuple[str, int, str]:
     return step.path, step.line, step.source
 
