@@ -13,7 +13,7 @@ from truegreen.docs.claims.page_claims import PageClaims, read_claims
 from truegreen.docs.gate import DocsGate, nothing_replayed
 from truegreen.docs.pages import Page, read_setup, select_pages
 from truegreen.docs.run.context import RunContext
-from truegreen.docs.run.replay import Replay
+from truegreen.docs.run.replay_pages import Replay
 from truegreen.docs.settings import KINDS
 
 

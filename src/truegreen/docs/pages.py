@@ -14,8 +14,8 @@ from truegreen.core.files import decode, read_bytes, relative
 from truegreen.core.findings import Finding, Refusal
 from truegreen.core.git import project_files
 from truegreen.core.globs import path_matcher
+from truegreen.docs.checkout_files import read_in_project
 from truegreen.docs.openapi.description import Description, load_description
-from truegreen.docs.project_reader import read_in_project
 from truegreen.docs.settings import DocsSettings
 from truegreen.markup.blocks import Block, Marker
 from truegreen.markup.formats import SUFFIXES, read_blocks

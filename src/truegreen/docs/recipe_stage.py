@@ -15,10 +15,10 @@ from truegreen.docs.model import Results
 from truegreen.docs.pages import Page, Selection, read_setup, select_pages
 from truegreen.docs.run.context import RunContext
 from truegreen.docs.run.jobs import replay_in_parallel
-from truegreen.docs.run.replay import Replay
+from truegreen.docs.run.main_port import site_pages
+from truegreen.docs.run.replay_pages import Replay
 from truegreen.docs.run.step_rules import idle_rules
 from truegreen.docs.run.targets import MAIN, Targets
-from truegreen.docs.run.usual_ports import site_pages
 from truegreen.docs.settings import KINDS, DocsSettings
 from truegreen.docs.verdicts.run_evidence import RouteExists
 from truegreen.docs.verdicts.triage import triage

@@ -13,11 +13,11 @@ from truegreen.core.wording import counted
 from truegreen.docs.model import Entry, Results, StepResult
 from truegreen.docs.pages import Page
 from truegreen.docs.run.context import RunContext
+from truegreen.docs.run.main_port import site_pages
 from truegreen.docs.run.masking import Masking
 from truegreen.docs.run.prepare import UNKNOWN
-from truegreen.docs.run.replay import Replay
+from truegreen.docs.run.replay_pages import Replay
 from truegreen.docs.run.unsent import state_of
-from truegreen.docs.run.usual_ports import site_pages
 from truegreen.docs.settings import DocsSettings
 from truegreen.docs.summary import examples_by_form, examples_line
 from truegreen.shell.placeholders import Undefined

@@ -1,11 +1,11 @@
 """One module for each way to write a request. To add one, write its `Client` and list it here."""
 
+from truegreen.docs.clients.bare_url import UrlClient
 from truegreen.docs.clients.base import Client
 from truegreen.docs.clients.curl import CurlClient
-from truegreen.docs.clients.http import HttpClient
 from truegreen.docs.clients.httpie import HttpieClient
 from truegreen.docs.clients.openapi import OpenApiClient
-from truegreen.docs.clients.url import UrlClient
+from truegreen.docs.clients.raw_http import HttpClient
 from truegreen.shell.programs import Programs
 
 

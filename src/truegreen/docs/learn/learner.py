@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from truegreen.docs.learn import addresses, leftovers, matching
 from truegreen.docs.learn.lessons import Lesson
-from truegreen.docs.learn.state import state_lessons
+from truegreen.docs.learn.setup_and_fresh import state_lessons
 from truegreen.docs.learn.trials import Run, Trials
 from truegreen.docs.settings import DocsSettings
 from truegreen.docs.step_names import StepId, step_id

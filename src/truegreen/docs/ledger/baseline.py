@@ -10,7 +10,7 @@ from truegreen.core.files import read_text, write_atomic
 from truegreen.core.findings import Finding, Refusal
 from truegreen.core.wording import clipped
 from truegreen.debts.rule import today
-from truegreen.docs.ledger.differences import (
+from truegreen.docs.ledger.discrepancy_names import (
     RED,
     UNANSWERED,
     Mask,

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from truegreen.core.findings import Finding, Outcome
 from truegreen.core.wording import some_of
-from truegreen.docs.ledger.differences import (
+from truegreen.docs.ledger.discrepancy_names import (
     RED,
     UNANSWERED,
     Mask,

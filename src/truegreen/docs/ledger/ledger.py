@@ -10,11 +10,11 @@ from truegreen.docs.ledger.baseline import (
     refuse_second_baseline,
     write_baseline,
 )
-from truegreen.docs.ledger.debts import judge_rows, lower_ceiling
-from truegreen.docs.ledger.differences import Mask
+from truegreen.docs.ledger.discrepancy_names import Mask
 from truegreen.docs.ledger.excuses import apply_rows, kind_of
 from truegreen.docs.ledger.file_format import LedgerFile, Row, read_ledger
 from truegreen.docs.ledger.old_rows import OldRows, rewrite_old_rows
+from truegreen.docs.ledger.row_limits import judge_rows, lower_ceiling
 from truegreen.docs.model import Results
 
 # Whether the run checked a kind of claim on a page: `in_scope(page, kind)`.

@@ -10,8 +10,8 @@ from msgspec import Struct
 from truegreen.core.data_files import DataFile, load_data_file
 from truegreen.core.files import decode
 from truegreen.core.findings import Refusal
+from truegreen.docs.checkout_files import read_in_project
 from truegreen.docs.openapi.nodes import Node
-from truegreen.docs.project_reader import read_in_project
 from truegreen.markup.outline import METHODS
 
 # In a base path, stands for a server variable that may have any value.

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from truegreen.core.findings import Finding
 from truegreen.core.step_errors import Skipped
-from truegreen.docs.clients.http import RAW
+from truegreen.docs.clients.raw_http import RAW
 from truegreen.docs.model import Expected, Recipe, RecipeOptions, Step
 from truegreen.docs.openapi.description import Description, Operation
 from truegreen.docs.openapi.dialects import Direction

@@ -13,7 +13,6 @@ from truegreen.docs.clients import PROGRAMS
 from truegreen.docs.model import Action, ChangeDir, Recipe, RecipeOptions, Sleep, Step, UnknownWrite
 from truegreen.docs.pages import Page
 from truegreen.docs.read.counted_forms import counted_forms
-from truegreen.docs.read.exits import ExitTracker
 from truegreen.docs.read.languages import MAY_BE_SHELL
 from truegreen.docs.read.marker_options import marker_options, page_options
 from truegreen.docs.read.openapi_recipes import description_recipes
@@ -25,6 +24,7 @@ from truegreen.docs.read.request_blocks import (
     unread_raw_requests,
 )
 from truegreen.docs.read.response_block import LOOK_AHEAD, read_following
+from truegreen.docs.read.script_stops import ExitTracker
 from truegreen.docs.read.shell_block import STATUS_CLAIM, BlockReader, client_steps
 from truegreen.docs.read.shown_files import ShownFiles
 from truegreen.docs.read.unread import (

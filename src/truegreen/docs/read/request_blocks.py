@@ -11,9 +11,9 @@ from urllib.parse import unquote
 from truegreen.core.step_errors import Skipped, StepError, Unsupported
 from truegreen.docs.clients import CLIENTS
 from truegreen.docs.clients.base import Surroundings
-from truegreen.docs.clients.http import RAW, body_words
-from truegreen.docs.clients.http_text import METHODS, TAKE_A_BODY
-from truegreen.docs.clients.http_wire import has_parameter
+from truegreen.docs.clients.raw_http import RAW, body_words
+from truegreen.docs.clients.raw_http_parse import METHODS, TAKE_A_BODY
+from truegreen.docs.clients.raw_http_request import has_parameter
 from truegreen.docs.model import Step
 from truegreen.docs.read.languages import JSON, MAY_BE_SHELL
 from truegreen.docs.read.prose_hints import is_about_answer, leads_to_request

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from truegreen.core.findings import Finding, Outcome
 from truegreen.core.step_errors import Broken
 from truegreen.docs.clients import CLIENTS, PROGRAMS
-from truegreen.docs.clients.http_text import echoed_lines
+from truegreen.docs.clients.raw_http_parse import echoed_lines
 from truegreen.docs.model import Action, Recipe, Sleep, Step
-from truegreen.docs.read.exits import ExitTracker
 from truegreen.docs.read.inline_output import (
     output_after,
     output_in_comments,
     pair,
     value_in_comments,
 )
+from truegreen.docs.read.script_stops import ExitTracker
 from truegreen.docs.read.shell_actions import actions_of
 from truegreen.docs.responses.parse import Shown
 from truegreen.markup.blocks import CodeBlock, Prose

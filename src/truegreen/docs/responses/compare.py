@@ -6,13 +6,13 @@ from typing import Any
 from msgspec import Struct
 
 from truegreen.core.messages import Request, Response, to_text
+from truegreen.docs.responses.echoed_values import EchoedValues
 from truegreen.docs.responses.find_ids import is_small
 from truegreen.docs.responses.fragments import candidates, could_be_in_empty_list, may_be_fragment
 from truegreen.docs.responses.json_diff import ABSENT, Difference, Matcher
 from truegreen.docs.responses.live_json import live_values
 from truegreen.docs.responses.parse import Head, Shown, ShownHeader
 from truegreen.docs.responses.policy import Policy
-from truegreen.docs.responses.request_values import RequestValues
 
 _PART_OF_THE_ANSWER = (
     r"content-(?:type|location|range|disposition)|location|link|allow|www-authenticate|set-cookie"
@@ -46,7 +46,7 @@ class Comparison:
 
     def __init__(self, policy: Policy, request: Request, *, allows_parts: bool) -> None:
         self._policy = policy
-        self._sent = RequestValues(request)
+        self._sent = EchoedValues(request)
         self._allows_parts = allows_parts
         self._literals: list[tuple[Any, Any]] = []
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from truegreen.docs.responses.find_ids import Identity, mentions, words_in
 from truegreen.docs.responses.new_records import NewRecords
-from truegreen.docs.responses.sent_values import SentValues
+from truegreen.docs.responses.typed_ids import TypedIds
 
 
 class Binding(Struct, frozen=True, gc=False):
@@ -34,7 +34,7 @@ class IdBindings:
         self.bound: dict[Identity, Binding] = {}
         # How many times a shown id was bound to a live id that differs from it.
         self.moves = 0
-        self.sent = SentValues()
+        self.sent = TypedIds()
         self.created = NewRecords()
         self.lost: dict[str, LostId] = {}
         self._moved_words: set[str] = set()

@@ -7,9 +7,9 @@ from typing import Any
 from msgspec import Struct
 
 from truegreen.core.step_errors import Unsupported
+from truegreen.docs.responses.echoed_values import EchoedValues
 from truegreen.docs.responses.json_paths import Path
 from truegreen.docs.responses.policy import Policy
-from truegreen.docs.responses.request_values import RequestValues
 from truegreen.docs.responses.unordered import assign
 
 TYPE_NAMES = {
@@ -41,7 +41,7 @@ class Difference(Struct, gc=False):
 
 
 class Matcher:
-    def __init__(self, policy: Policy, sent: RequestValues) -> None:
+    def __init__(self, policy: Policy, sent: EchoedValues) -> None:
         self._sent = sent
         self.differences: list[Difference] = []
         # Shown values that say more than a type, and were found.

@@ -6,12 +6,12 @@ from functools import cache, partial
 from itertools import combinations, islice
 from typing import Any, Literal
 
+from truegreen.docs.responses.echoed_values import EchoedValues, is_placeholder, members
 from truegreen.docs.responses.find_ids import id_owner, reads_as_word
 from truegreen.docs.responses.json_diff import ABSENT, TYPE_NAMES, Difference
 from truegreen.docs.responses.json_layout import is_enumeration
 from truegreen.docs.responses.json_paths import Path
 from truegreen.docs.responses.parse import Shown
-from truegreen.docs.responses.request_values import RequestValues, is_placeholder, members
 
 # `wrong`: the page is wrong whatever data the server holds.
 # `state`: the page is wrong, unless an earlier write on it has not taken effect.
@@ -67,8 +67,8 @@ class Severities:
         self,
         shown: Shown,
         live: list[Any],
-        sent: RequestValues,
-        earlier: Sequence[RequestValues],
+        sent: EchoedValues,
+        earlier: Sequence[EchoedValues],
     ) -> None:
         self._shown = shown.values or []
         self._is_enumeration = cache(partial(is_enumeration, shown.body))

@@ -9,7 +9,7 @@ from truegreen.core.parallel import parallel_map
 from truegreen.docs.model import Results
 from truegreen.docs.pages import Page
 from truegreen.docs.run.masking import Masking
-from truegreen.docs.run.replay import Replay
+from truegreen.docs.run.replay_pages import Replay
 from truegreen.docs.run.targets import Targets
 
 

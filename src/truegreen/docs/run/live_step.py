@@ -10,9 +10,9 @@ from truegreen.core.findings import Detail, Finding
 from truegreen.core.messages import SAFE_METHODS
 from truegreen.core.step_errors import StepError, Unsupported
 from truegreen.docs.model import Discrepancy, Recipe, Sleep, Step, StepResult
+from truegreen.docs.responses.echoed_values import EchoedValues
 from truegreen.docs.responses.error_text import error_text, names_missing_data
 from truegreen.docs.responses.json_diff import Difference
-from truegreen.docs.responses.request_values import RequestValues
 from truegreen.docs.run.context import RunContext
 from truegreen.docs.run.lost_ids import lose_ids, lose_ids_after
 from truegreen.docs.run.prepare import PreparedStep
@@ -24,9 +24,9 @@ from truegreen.docs.session.filters.sandbox import Unmatched
 from truegreen.docs.session.shell import PageShell
 from truegreen.docs.update.edits import edits_for
 from truegreen.docs.verdicts.answer_facts import facts_of
-from truegreen.docs.verdicts.discrepancies import Discrepancies
 from truegreen.docs.verdicts.failure_report import explain
 from truegreen.docs.verdicts.judge import Judge, Judgement
+from truegreen.docs.verdicts.list_discrepancies import Discrepancies
 from truegreen.http.transport import NoAnswer, TimedOut, Unavailable
 
 _SECONDS_IN = {"s": 1, "m": 60, "h": 3600}
@@ -68,7 +68,7 @@ class LiveSteps:
             self.abandon(step, shell)
         else:
             if judgement.request.method not in SAFE_METHODS and judgement.response.status < 300:
-                shell.writes.append(RequestValues(judgement.request))
+                shell.writes.append(EchoedValues(judgement.request))
             self._settle(result)
             self.stopped.answered(self.sender.last_service, result)
 

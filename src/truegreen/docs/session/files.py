@@ -5,7 +5,7 @@ from pathlib import Path
 
 from truegreen.core.findings import Refusal
 from truegreen.core.step_errors import MissingFile, StepError, Unsupported
-from truegreen.docs.project_reader import read_in_project
+from truegreen.docs.checkout_files import read_in_project
 from truegreen.docs.session.store import NamedValues
 
 

@@ -9,8 +9,8 @@ from truegreen.core.messages import to_bytes, to_text
 from truegreen.core.step_errors import Blocked, Broken, StepError, Unsupported
 from truegreen.core.step_files import NOWHERE
 from truegreen.docs.model import Assign, ChangeDir, Exit, LocalPipeline, Step, UnknownWrite
+from truegreen.docs.responses.echoed_values import EchoedValues
 from truegreen.docs.responses.id_bindings import IdBindings
-from truegreen.docs.responses.request_values import RequestValues
 from truegreen.docs.session.files import PageFiles
 from truegreen.docs.session.filters.sandbox import Filter, FilterFailed, Sandbox
 from truegreen.docs.session.filters.table import choose_filter
@@ -46,7 +46,7 @@ class PageShell:
         # Where the reader's shell has exited, if it has.
         self._stopped: Exit | None = None
         # The page's latest successful writes, whose values later responses should show.
-        self.writes: deque[RequestValues] = deque(maxlen=20)
+        self.writes: deque[EchoedValues] = deque(maxlen=20)
 
     def inherit(self, setup: "PageShell") -> None:
         """Start from the variables, files and ids that the setup pages left."""

@@ -19,7 +19,7 @@ from truegreen.docs.responses.parse import Shown, looks_like_json, read_shown
 from truegreen.docs.responses.rewrite_json import rewritten
 from truegreen.docs.responses.volatile import has_dots
 from truegreen.docs.run.masking import Masking
-from truegreen.docs.update.page_values import LeftAlone, PageValues
+from truegreen.docs.update.safe_values import LeftAlone, PageValues
 from truegreen.docs.verdicts.judge import Judgement
 
 _LONGEST_BODY = 2**16

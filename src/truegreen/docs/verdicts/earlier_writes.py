@@ -5,7 +5,7 @@ import re
 from truegreen.core.messages import SAFE_METHODS
 from truegreen.docs.model import Discrepancy, StepResult
 from truegreen.docs.run.unsent import KnownForeign
-from truegreen.docs.verdicts.providers import record_named, words_in
+from truegreen.docs.verdicts.creating_steps import record_named, words_in
 from truegreen.docs.verdicts.run_evidence import route_of
 
 _MOST_PENDING = 50

@@ -11,13 +11,13 @@ from truegreen.core.findings import Finding
 from truegreen.core.wording import clipped
 from truegreen.docs.model import Discrepancy, Results, StepResult
 from truegreen.docs.responses import error_text
+from truegreen.docs.verdicts.creating_steps import Providers
 from truegreen.docs.verdicts.earlier_writes import (
     OtherPagesWrites,
     blocking_write,
     is_pending_write,
 )
 from truegreen.docs.verdicts.failure_report import finding_for_rest
-from truegreen.docs.verdicts.providers import Providers
 from truegreen.docs.verdicts.run_evidence import LOGIN_REFUSED, RouteExists, RunEvidence
 
 # A record is missing, taken or locked; or the server, or what it depends on, is not available.

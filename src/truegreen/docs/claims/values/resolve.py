@@ -15,8 +15,8 @@ from truegreen.core.git import project_files
 from truegreen.core.globs import path_matcher
 from truegreen.core.interpreter import project_python
 from truegreen.core.worker import Worker, WorkerError
+from truegreen.docs.checkout_files import read_in_project
 from truegreen.docs.claims.routes.sources import HOW_TO_KNOW, known_routes
-from truegreen.docs.project_reader import read_in_project
 from truegreen.docs.settings import DocsSettings
 from truegreen.http.target import Target
 from truegreen.http.transport import NoAnswer

@@ -16,7 +16,7 @@ from truegreen.docs.responses.find_ids import (
 _LONGEST_SEARCHED = 2**20
 
 
-class SentValues:
+class TypedIds:
     """Finding the ids in a request is slow, and rarely needed.
 
     So requests are indexed by their words, and parsed only when one of those words is asked about.

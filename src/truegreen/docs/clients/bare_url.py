@@ -2,7 +2,7 @@
 
 import re
 
-from truegreen.docs.clients.http import HttpClient, request_command
+from truegreen.docs.clients.raw_http import HttpClient, request_command
 from truegreen.docs.model import Action, Step
 from truegreen.docs.responses.parse import looks_like_json, read_shown, starts_with_head
 from truegreen.markup.blocks import CodeBlock, Prose

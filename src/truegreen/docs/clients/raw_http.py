@@ -13,8 +13,13 @@ from truegreen.core.messages import Headers, Origin, Request
 from truegreen.core.step_errors import StepError, Unsupported, quoted
 from truegreen.core.step_files import Files
 from truegreen.docs.clients.base import Call, Client, ClientOutput, Network, Surroundings
-from truegreen.docs.clients.http_text import METHODS, Definition, WrittenRequest, parse_requests
-from truegreen.docs.clients.http_wire import PARAMETER, address, build_request, has_parameter
+from truegreen.docs.clients.raw_http_parse import (
+    METHODS,
+    Definition,
+    WrittenRequest,
+    parse_requests,
+)
+from truegreen.docs.clients.raw_http_request import PARAMETER, address, build_request, has_parameter
 from truegreen.docs.model import Action, Assign, Step
 from truegreen.docs.responses.parse import read_shown
 from truegreen.markup.blocks import CodeBlock, Prose

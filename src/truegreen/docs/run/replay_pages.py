@@ -14,10 +14,10 @@ from truegreen.docs.run.context import RunContext
 from truegreen.docs.run.dry_run import DryRun
 from truegreen.docs.run.live_step import LiveSteps
 from truegreen.docs.run.loop import PageLoop, Performer
+from truegreen.docs.run.main_port import UsualPorts
 from truegreen.docs.run.negative_control import check_control
 from truegreen.docs.run.targets import Targets
 from truegreen.docs.run.user_commands import run_before_page
-from truegreen.docs.run.usual_ports import UsualPorts
 from truegreen.docs.session.filters.jq_command import check_program
 from truegreen.docs.settings import SettleSettings
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from truegreen.core.message_text import request_head
 from truegreen.core.step_errors import StepError
-from truegreen.docs.clients.http_text import WrittenRequest, parse_requests
-from truegreen.docs.clients.http_wire import build_request
+from truegreen.docs.clients.raw_http_parse import WrittenRequest, parse_requests
+from truegreen.docs.clients.raw_http_request import build_request
 
 quick = settings(max_examples=200, derandomize=True, deadline=None)
 names = st.from_regex(r"[a-z][a-z0-9]{0,6}", fullmatch=True)

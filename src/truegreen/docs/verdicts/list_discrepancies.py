@@ -14,10 +14,10 @@ from msgspec.structs import replace
 from truegreen.core.messages import to_text
 from truegreen.docs.model import Discrepancy
 from truegreen.docs.responses.compare import Mismatch, depends_on_set_up
+from truegreen.docs.responses.echoed_values import EchoedValues
 from truegreen.docs.responses.json_diff import ABSENT, Difference
 from truegreen.docs.responses.json_paths import Path, described
 from truegreen.docs.responses.parse import Shown
-from truegreen.docs.responses.request_values import RequestValues
 from truegreen.docs.responses.severity import Severities, Severity, are_words, sort_of
 from truegreen.docs.run.masking import Masking
 from truegreen.docs.verdicts.judge import Judgement
@@ -35,7 +35,7 @@ class Discrepancies:
         judgement: Judgement,
         shown: Shown | None,
         masking: Masking,
-        earlier: Sequence[RequestValues],
+        earlier: Sequence[EchoedValues],
         *,
         is_auto: bool,
     ) -> None:
@@ -113,7 +113,7 @@ class Discrepancies:
         differences = mismatch.differences
         if not self._is_auto or mismatch.lacks_items:
             return ["data" if self._is_auto else "wrong"] * len(differences)
-        sent = RequestValues(self._judgement.request)
+        sent = EchoedValues(self._judgement.request)
         rate = Severities(shown, mismatch.live, sent, self._earlier).of
         severities = list(map(rate, differences))
         # A key that is not shown is mentioned only as the likely new name of one that is missing.
@@ -144,7 +144,7 @@ class Discrepancies:
         else:
             what, sort = "different text", "value"
             one, other = shown.body.strip().strip('"'), printed.strip('"')
-            sent = RequestValues(self._judgement.request)
+            sent = EchoedValues(self._judgement.request)
             is_word = are_words(mismatch.key, one, other)
             severity = (
                 "wrong"

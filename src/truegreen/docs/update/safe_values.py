@@ -9,11 +9,11 @@ from typing import Any
 
 from truegreen.core.secrets import MASK
 from truegreen.core.word_shapes import looks_random
+from truegreen.docs.responses.echoed_values import is_placeholder
 from truegreen.docs.responses.find_ids import id_owner
 from truegreen.docs.responses.id_bindings import IdBindings
 from truegreen.docs.responses.json_diff import ABSENT
 from truegreen.docs.responses.json_paths import Path, key_at
-from truegreen.docs.responses.request_values import is_placeholder
 from truegreen.docs.responses.volatile import names_a_digest
 from truegreen.docs.run.masking import Masking, is_secret_at
 

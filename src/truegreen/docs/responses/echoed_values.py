@@ -21,7 +21,7 @@ def is_placeholder(shown: Any) -> bool:
     return isinstance(shown, str) and re.fullmatch(_PLACEHOLDER, shown) is not None
 
 
-class RequestValues:
+class EchoedValues:
     """Parses the request only when asked, since most responses agree with their page."""
 
     def __init__(self, request: Request) -> None:
