@@ -135,7 +135,7 @@ def _is_visible(file: Path, folder: Path) -> bool:
 
 
 def _text(path: Path, shown_as: str) -> str:
-    return read_text(path, shown_as).replace("\r\n", "\n")
+    return re.sub(r"\r\n?", "\n", read_text(path, shown_as))
 
 
 def _source(root: Path, path: str) -> str:
