@@ -27,7 +27,7 @@ _MOST_WRONG = 5
 
 
 class _Harvested(Struct):
-    # The reference rejects this too, or could not be asked.
+    # The reference rejects this too, or else confirmed no candidate.
     agreed: Claim | None = None
     wrong: list[Claim] = []
 
@@ -158,24 +158,29 @@ class _Replay:
 
     def at(self, site: Site, candidates: list[list[str]]) -> _Harvested:
         """The shortest candidate that reaches the site, and a few that are wrongly rejected."""
-        result = _Harvested()
+        result, unconfirmed = _Harvested(), None
         for calls in sorted(candidates, key=lambda each: (len(each), len("".join(each)), each)):
-            if result.agreed and (len(result.wrong) == _MOST_WRONG or not self._asks_reference):
+            has_enough = len(result.wrong) == _MOST_WRONG
+            if (result.agreed and has_enough) or (unconfirmed and not self._asks_reference):
                 break
             if (claim := self._reaching(site, calls)) is None:
                 continue
-            if not self._is_wrong(claim):
-                result.agreed = result.agreed or self._shortened(site, calls, claim, False)
-            elif len(result.wrong) < _MOST_WRONG:
-                claim = self._shortened(site, calls, claim, True)
+            verdict = self._reference_verdict(claim)
+            if verdict == "rejects":
+                result.agreed = result.agreed or self._shortened(site, calls, claim, verdict)
+            elif verdict == "none":
+                unconfirmed = unconfirmed or self._shortened(site, calls, claim, verdict)
+            elif not has_enough:
+                claim = self._shortened(site, calls, claim, verdict)
                 result.wrong += [claim] if claim not in result.wrong else []
-        return result
+        return replace(result, agreed=result.agreed or unconfirmed)
 
-    def _shortened(self, site: Site, calls: list[str], claim: Claim, is_wrong: bool) -> Claim:
+    def _shortened(self, site: Site, calls: list[str], claim: Claim, verdict: str) -> Claim:
         """Drop the earlier calls that the trigger can do without."""
         for at in reversed(range(len(calls) - 1)):
             fewer = calls[:at] + calls[at + 1 :]
-            if (shorter := self._reaching(site, fewer)) and self._is_wrong(shorter) == is_wrong:
+            shorter = self._reaching(site, fewer)
+            if shorter and self._reference_verdict(shorter) == verdict:
                 calls, claim = fewer, shorter
         return claim
 
@@ -184,9 +189,9 @@ class _Replay:
         found = self._trial.aim_at(site, trigger) if self._trial.allows(trigger) else None
         return found if isinstance(found, Claim) else None
 
-    def _is_wrong(self, claim: Claim) -> bool:
+    def _reference_verdict(self, claim: Claim) -> str:
         try:
-            return self._asks_reference and self._trial.ask_reference(claim).verdict == "accepts"
+            return self._trial.ask_reference(claim).verdict if self._asks_reference else "none"
         except BackendDown as down:
             self._asks_reference, self.outage = False, down.finding.message
-            return False
+            return "none"

@@ -18,7 +18,7 @@ _MOST_FEATURES = 100_000
 _MOST_REMEMBERED = 1_000_000
 _LONGEST_MUTANT = 2500
 _LITERAL_CHARACTERS = 20
-_NEARBY_LINES = 60
+_NEARBY_LINES = 30
 _RECENT_AT_A_SITE = 20
 
 
@@ -46,6 +46,13 @@ class _Shortest:
         self.by_feature.update(won)
         self._sizes.update(dict.fromkeys(won, size))
         return bool(won)
+
+    def block_near(self, site: Site, step: int, most_lines: int) -> int | None:
+        """The first known block after the site, or `step` blocks on from that, if it is close."""
+        own = block_id(site.path, site.line)
+        at = bisect_right(self.blocks, own) + step
+        is_close = 0 <= at < len(self.blocks) and abs(self.blocks[at] - own) <= most_lines
+        return self.blocks[at] if is_close else None
 
 
 class InputGenerator:
@@ -164,36 +171,35 @@ class InputGenerator:
 
     def _mutant(self) -> tuple[str, str]:
         """A parent and its mutant, mostly aimed at a site that has more to give."""
-        chance, parent = self._chance, None
-        site = chance.choice(self._sites) if self._sites else None
-        if site and site.key in self._settled and chance.random() < 0.8:
-            return self._mutant()
-        if site and chance.random() < 0.75:
-            parent = self._near(site)
+        chance, site = self._chance, self._target()
+        parent = self._near(site) if site and chance.random() < 0.8 else None
         parent = self._any() if parent is None else parent
-        if (
-            parent in self._good_parents
-            and chance.random() < 0.45
-            and (text := self._mutator.provoke(parent))
-        ):
+        is_provoked = parent in self._good_parents and chance.random() < 0.5
+        if is_provoked and (text := self._mutator.provoke(parent)):
             return parent, text
         words = self._site_words[site.key] if site else ()
         return parent, self._mutator.mutate(parent, words, self._any)
 
+    def _target(self) -> Site | None:
+        """Draws a site. The best have no finding yet, and a check that good input has passed."""
+        while self._sites:
+            site = self._chance.choice(self._sites)
+            is_passed = self._good.block_near(site, 0, 4) is not None
+            weight = 1 if is_passed else 0.3 if site.key in self._at_site else 0.45
+            if self._chance.random() < (0.1 if site.key in self._settled else weight):
+                return site
+        return None
+
     def _near(self, site: Site) -> str | None:
         """An input that ran the code around the site, or that was rejected there."""
         chance, rejected = self._chance, self._at_site.get(site.key)
-        if rejected and chance.random() < (0.1 if self._good.blocks else 0.5):
-            return chance.choice(rejected)
-        # To reach a site any input will do, but a wrong rejection starts from a good one.
-        table = self._good if rejected or chance.random() < 0.4 else self._bad
-        own = block_id(site.path, site.line)
-        at = bisect_right(table.blocks, own) + chance.choice(
-            (-1, -1, -1, 0, 0, 0, -2, -2, 1, -3, -4)
-        )
-        if 0 <= at < len(table.blocks) and abs(table.blocks[at] - own) <= _NEARBY_LINES:
-            return table.by_feature[table.blocks[at]]
-        return None
+        step = chance.choice((-1, -1, -1, 0, 0, 0, 0, -2, -2, 1, -3, -4))
+        # To reach a site any input will do, but a wrong rejection usually starts from a good one.
+        table = self._good if chance.random() < (0.8 if rejected else 0.4) else self._bad
+        block = table.block_near(site, step, _NEARBY_LINES)
+        if rejected and (block is None or table is self._bad):
+            return min(chance.choices(rejected, k=2), key=len)
+        return None if block is None else table.by_feature[block]
 
     def _any(self) -> str:
         """Mostly an input that the reference accepts, since its mutants tend to be accepted too."""
