@@ -11,11 +11,11 @@ from truegreen.core.findings import Refusal
 
 COMMANDS = {
     "docs": "replay the docs' HTTP examples against the live app, and check their other claims",
-    "verify": "build, vet, test and format a worktree, and record the verdict",
+    "verify": "build, lint and test a worktree, judge it against its base, and record the verdict",
     "rejections": "find input that your code rejects and a reference accepts, and keep it tested",
     "extract": "take the right JSON out of a model's reply",
-    "init": "look at the project and write a first config",
-    "hook": "answer a coding agent that asks whether it may stop",
+    "init": "write a first config, and show the docs' mistakes that need no server",
+    "hook": "verify a coding agent's work when it wants to stop",
     "explain": "say what a finding's code means",
 }
 
@@ -26,7 +26,7 @@ examples:
   truegreen docs --app myapp.main:app --all
   truegreen verify
 
-exit codes: 0 green, 1 red, 2 refused, 3 not certified, 70 a bug in truegreen"""
+exit codes: 0 green, 1 red, 2 refused, 3 not proved, 70 a bug in truegreen"""
 
 
 class _Parser(argparse.ArgumentParser):

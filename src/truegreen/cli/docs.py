@@ -19,9 +19,9 @@ examples:
   truegreen docs --url http://localhost:8000 --var TOKEN=dev-token
   truegreen docs --update                         rewrite shown responses from the live ones
   truegreen docs --learn                          add to the config what the docs need
-  truegreen docs --all --baseline GAP-1           accept today's drift, and no more
+  truegreen docs --all --baseline GAP-1           excuse today's failures, and no new ones
 
-Each option has a key of the same name under [docs] in truegreen.toml."""
+The options for the target and for what is checked are also keys under [docs] in truegreen.toml."""
 _SETTINGS = (
     "app",
     "serve",
@@ -43,25 +43,25 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "paths",
         nargs="*",
         metavar="PATH",
-        help="pages, folders or globs (default: all); PAGE:LINE shows one step's exchange",
+        help="check only these pages, folders or globs; PAGE:LINE shows one step's exchange",
     )
     _add_target_options(parser)
     option = parser.add_argument_group("what is checked").add_argument
     option("--all", action="store_true", default=None, help="replay unmarked blocks too")
-    option("--only", action="append", metavar="KIND,...", help=", ".join(KINDS))
+    option("--only", action="append", metavar="KIND,...", help=f"check only: {', '.join(KINDS)}")
     option("--exclude", action="append", metavar="GLOB", help="leave these pages out")
     option("--var", action="append", metavar="K=V", help="give a variable or placeholder a value")
-    option("--header", action="append", metavar="H", help="send this unless a command sets it")
-    option("--ignore", action="append", metavar="KEY", help="hold this key only to its type")
-    option("--match", choices=get_args(Match), help="default: auto")
-    option("--timeout", metavar="30s", help="for each request")
+    option("--header", action="append", metavar="H", help="add this header unless a step sets it")
+    option("--ignore", action="append", metavar="KEY", help="compare only the type of this key")
+    option("--match", choices=get_args(Match), help="how strictly to compare; default: auto")
+    option("--timeout", metavar="DURATION", help="time limit for each request; default: 30s")
     option("--jobs", type=int, metavar="N", help="replay N independent pages at a time")
     option("--shard", metavar="I/N", help="check only every Nth page, from the Ith")
     mode = parser.add_argument_group("instead of only checking").add_mutually_exclusive_group()
     mode.add_argument("--list", action="store_true", help="list the steps and send nothing")
-    mode.add_argument("--update", action="store_true", help="rewrite claims from the live answers")
-    mode.add_argument("--learn", action="store_true", help="try the docs, and write their config")
-    mode.add_argument("--baseline", metavar="ID", help="write today's failures to the ledger")
+    mode.add_argument("--update", action="store_true", help="rewrite pages from the live answers")
+    mode.add_argument("--learn", action="store_true", help="add the config that the docs need")
+    mode.add_argument("--baseline", metavar="ID", help="excuse today's failures under this issue")
     mode.add_argument("--watch", action="store_true", help="check again whenever a file is saved")
     parser.add_argument("--dry-run", action="store_true", help="with --update: only print the diff")
     add_report_options(parser)
@@ -70,9 +70,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def _add_target_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("target")
     kind = group.add_mutually_exclusive_group()
-    kind.add_argument("--app", metavar="MODULE:ATTR", help="a WSGI or ASGI app, called directly")
-    kind.add_argument("--serve", metavar="CMD", help="a command that serves on {port} or $PORT")
-    kind.add_argument("--url", help="a server that is running")
+    kind.add_argument("--app", metavar="MODULE:ATTR", help="call this WSGI or ASGI app directly")
+    kind.add_argument("--serve", metavar="CMD", help="start this server, on {port} or $PORT")
+    kind.add_argument("--url", help="use this running server")
     group.add_argument("--ready", metavar="PATH", help="wait until this path answers 2xx")
     group.add_argument(
         "--fresh", action="store_true", default=None, help="restart the target for each page"

@@ -18,7 +18,9 @@ examples:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EXAMPLES
-    parser.add_argument("code", nargs="?", metavar="CODE", help="default: list every code")
+    parser.add_argument(
+        "code", nargs="?", metavar="CODE", help="the code; without one, list them all"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -23,13 +23,15 @@ _STDIN = "<stdin>"
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EXAMPLES
-    parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="default: stdin")
+    parser.add_argument(
+        "file", nargs="?", default="-", metavar="FILE", help="the reply; default: stdin"
+    )
     parser.add_argument(
         "--key",
         action="append",
         default=[],
         metavar="K",
-        help="the answer has this key at its top level; repeat it to accept any of several",
+        help="require this top-level key; repeat it to accept any of several",
     )
     parser.add_argument(
         "--pick",

@@ -26,7 +26,9 @@ It reads the agent's JSON on stdin, runs `verify --if-stale --allow-dirty`, and 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EXAMPLES
-    parser.add_argument("event", choices=["stop"], help="the agent's event")
+    parser.add_argument(
+        "event", choices=["stop"], help="answer the agent's Stop event, read from stdin"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:

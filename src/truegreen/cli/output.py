@@ -31,7 +31,12 @@ _EXAMINED = 2**14
 
 def add_report_options(parser: argparse.ArgumentParser, *, checks_output: bool = True) -> None:
     group = parser.add_argument_group("report")
-    group.add_argument("--format", choices=FORMATS, default="text", help="default: text")
+    group.add_argument(
+        "--format",
+        choices=FORMATS,
+        default="text",
+        help="write the report in this format; default: text",
+    )
     group.add_argument(
         "--json", action="store_const", dest="format", const="json", help="short for --format json"
     )
@@ -40,7 +45,7 @@ def add_report_options(parser: argparse.ArgumentParser, *, checks_output: bool =
         metavar="FILE",
         # Checked with the other arguments, so that a run is refused before it has any effect.
         type=_replaceable if checks_output else str,
-        help="write the report here, not to stdout; only an earlier report is replaced",
+        help="write the report here; replaces only an earlier report or an empty file",
     )
     group.add_argument("-q", "--quiet", action="store_true", help="show only what is not green")
     group.add_argument("-v", "--verbose", action="store_true", help="show every finding in full")

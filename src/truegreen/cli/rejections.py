@@ -48,16 +48,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     summary = "list the places that build an error; needs no config"
     _scan_options(add("scan", _scan, summary, "scan\nscan internal/ --prefix 'query: ' --json"))
     examples = "update\nupdate --adopt\nupdate --adopt --issue GAP-7"
-    _update_options(add("update", _update, "regenerate the catalogue", examples))
-    summary = "check that every site is classified, and that each class still stands"
+    _update_options(add("update", _update, "bring the catalogue in line with the source", examples))
+    summary = "check the catalogue against the source and the subject"
     _backend_options(add("check", _check, summary, "check"))
-    summary = "put every trigger to the subject and to the reference"
+    summary = "send every trigger to the subject and to the reference"
     _backend_options(add("parity", _parity, summary, "parity\nparity --json"))
     _classify_options(add("classify", _classify, "give a site its class", _CLASSIFY_EXAMPLES))
     summary = "fill in triggers from the project's own pytest run"
     harvest = add("harvest", _harvest, summary, "harvest\nharvest -- tests/ -k parser")
     harvest.add_argument(
-        "pytest", nargs="*", metavar="-- PYTEST_ARGS", help="paths start at the root"
+        "pytest", nargs="*", metavar="-- PYTEST_ARGS", help="pass these to pytest, run at the root"
     )
     _backend_options(harvest)
     summary = "ask a model for triggers, and keep those that reach their site"
@@ -73,11 +73,11 @@ def _hunt_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--time", default="60s", metavar="DURATION", help="how long to search; default: 60s")
     add("--inputs", type=int, metavar="N", help="stop sooner, after this many inputs")
-    add("--seed", type=int, default=0, metavar="N", help="another seed tries other inputs")
-    corpus = "inputs to start from: a file of lines, or a folder of files"
+    add("--seed", type=int, default=0, metavar="N", help="seed the generator; default: 0")
+    corpus = "start from these inputs: a file of lines, or a folder of files"
     add("--corpus", nargs="+", action="extend", default=[], metavar="PATH", help=corpus)
     add("--write", action="store_true", help="store triggers and disagreements in the catalogue")
-    _backend_options(parser, "5s")
+    _backend_options(parser)
 
 
 def _update_options(parser: argparse.ArgumentParser) -> None:
@@ -90,37 +90,71 @@ def _update_options(parser: argparse.ArgumentParser) -> None:
 
 def _scan_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", nargs="*", metavar="PATH", help="default: every head, or else this folder")
-    add("--error", action="append", default=[], metavar="TYPE", help="only this and its subclasses")
-    add("--prefix", default="", metavar="TEXT", help="only messages that start so")
-    add("--helper", action="append", default=[], metavar="NAME", help="a call that builds an error")
+    add(
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="scan these; default: every head, or else this folder",
+    )
+    add(
+        "--error",
+        action="append",
+        default=[],
+        metavar="TYPE",
+        help="list only this type and its subclasses",
+    )
+    add("--prefix", default="", metavar="TEXT", help="list only messages that start with this")
+    add(
+        "--helper",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="count each call of this function as a site",
+    )
 
 
 def _classify_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("site", metavar="SITE", help="its key, PATH:LINE or PATH:FUNCTION")
-    add("--as", dest="kind", required=True, choices=("rejection", "divergence", "internal"))
-    add("--trigger", metavar="INPUT", help="input that reaches it; write --trigger=-1 for a dash")
-    add("--endpoint", metavar="NAME", help="where to send the trigger, if not to the default")
+    add("site", metavar="SITE", help="the site's key, PATH:LINE or PATH:FUNCTION")
+    classes = ("rejection", "divergence", "internal")
+    add("--as", dest="kind", required=True, choices=classes, help="the class to give it")
+    add(
+        "--trigger",
+        metavar="INPUT",
+        help="input that reaches it; write --trigger=-1 if it starts with a dash",
+    )
+    add("--endpoint", metavar="NAME", help="send the trigger to this endpoint")
     add("--guard-values", type=_json, metavar="JSON", help="values that the guard must reject")
     add("--rationale", metavar="TEXT", help="internal: why no well-formed input reaches it")
     add("--issue", type=_issue, metavar="ID", help="divergence: an issue number or a board id")
     add("--also", action="store_true", help="keep the site's other triggers")
-    add("--head", metavar="NAME", help="needed only if two heads share the file")
+    add("--head", metavar="NAME", help="choose the head, if two share the file")
     _backend_options(parser)
 
 
 def _draft_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("sites", nargs="*", metavar="SITE", help="default: every unclassified site")
-    add("--replies", nargs="+", action="extend", metavar="FILE", help="play these, ask no model")
+    add(
+        "sites", nargs="*", metavar="SITE", help="draft for these; default: every unclassified site"
+    )
+    add(
+        "--replies",
+        nargs="+",
+        action="extend",
+        metavar="FILE",
+        help="read replies from these files, and ask no model",
+    )
     add("--rounds", type=int, default=3, metavar="N", help="tries for each site; default: 3")
     _backend_options(parser)
 
 
-def _backend_options(parser: argparse.ArgumentParser, timeout: str = "30s") -> None:
+def _backend_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--timeout", metavar="DURATION", help=f"for each answer; default: {timeout}")
+    add(
+        "--timeout",
+        metavar="DURATION",
+        help="time limit for each answer; default: 30s, less in a hunt",
+    )
     add("--allow-remote", action="store_true", help="allow a url that is not on this machine")
 
 

@@ -24,17 +24,19 @@ _RUN_OPTIONS = ("base", "timeout", "if_stale", "prove", "note")
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EXAMPLES
     add = parser.add_argument
-    add("stream", nargs="?", metavar="WORKTREE", help="a path or a branch; default: this worktree")
+    add(
+        "stream", nargs="?", metavar="WORKTREE", help="verify the worktree with this path or branch"
+    )
     add("--commit", metavar="REF", help="verify this commit, in a clean scratch checkout")
-    add("--base", metavar="REF", help="what the change grew from; remembered for later runs")
-    add("--timeout", metavar="DURATION", help="for each step; default: 10m")
-    add("--if-stale", action="store_true", help="run only if there is no fresh green")
-    add("--prove", action="store_true", help="a new or changed test has to fail on the base")
+    add("--base", metavar="REF", help="compare with this base; remembered for the branch")
+    add("--timeout", metavar="DURATION", help="time limit for each step; default: 10m")
+    add("--if-stale", action="store_true", help="run only if the record is stale or not green")
+    add("--prove", action="store_true", help="require a test that fails without the change")
     add("--note", action="store_true", help="attach the record to the commit as a git note")
     add("--allow-dirty", action="store_true", help="exit 0 for green-dirty")
     add("--allow-revised", action="store_true", help="exit 0 for green-revised")
     add("--status", action="store_true", help="show the last record, and whether it is stale")
-    add("--all", action="store_true", help="with --status: every worktree of the repository")
+    add("--all", action="store_true", help="with --status: show every worktree")
     add("--trust-notes", action="store_true", help="with --status --commit: accept a git note")
     add_report_options(parser)
 
