@@ -61,6 +61,11 @@ def test_a_faithful_subject_is_done_and_not_green(project):
     assert (report.verdict, report.findings, report.counts["inputs"]) == ("done", [], 600)
 
 
+def test_a_head_with_one_side_is_named_as_left_out(project):
+    gate = faithful(project, head=HEAD + '[rejections.heads.lone]\nsources = ["calc/"]')
+    assert "lone not hunted" in hunt(gate, 5).summary
+
+
 def test_words_and_numbers_of_a_guard_lead_to_its_site(project):
     before = "if text.endswith('48213') or len(text) > 77: raise CalcError('odd')"
     gate = faithful(project, f"{before}\n    if len(text) > 60: raise CalcError('long')")

@@ -35,6 +35,11 @@ class BackendAnswer(Struct, frozen=True):
     # No later trigger will be answered either.
     is_lasting: bool = False
 
+    @property
+    def is_costly(self) -> bool:
+        """Whether the input cost a timeout or a process."""
+        return self.failure in ("death", "timeout")
+
     def details(self, side: str, masker: Masker) -> tuple[Detail, ...]:
         answer = self.text if self.text.strip() or self.verdict == "none" else "(empty)"
         titled = ((f"{side}'s answer", answer), (f"{side}'s output", self.output))

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import IO
 
+from msgspec.structs import replace
+
 from truegreen.core.worker import Worker, WorkerError, WorkerLost
 from truegreen.rejections.backends import BackendAnswer, Limits
 
@@ -93,10 +95,11 @@ class FunctionWorker:
         try:
             self._running().result(self._limits.seconds + _SLICE_SECONDS)
         except WorkerError as error:
-            answers = [*self._read_journal(), self._crash(name, error)]
+            answers = list(self._read_journal())
+            crash = self._crash(name, error)
             # After a MemoryError the worker may still hold what it took.
             self.close()
-            return answers
+            return [*answers, replace(crash, failure=crash.failure if crash.is_costly else "death")]
         return list(self._read_journal())
 
     def _read_journal(self) -> Iterator[BackendAnswer]:

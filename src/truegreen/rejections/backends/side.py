@@ -113,6 +113,11 @@ class Side:
             return _sent(self._command(parses.command, parses.rejects), claim.trigger or "", None)
         return self._call(parses, [claim.trigger], "call_predicate")
 
+    def abandon_batch(self) -> None:
+        """Give up the rest of `ask_each`. Only a function is still working on it."""
+        if isinstance(self._backend, CallBackend):
+            self.restart()
+
     def restart(self) -> None:
         """Replace every process that we started, and so forget what earlier triggers did there."""
         self.close()
@@ -125,7 +130,7 @@ class Side:
 
     def _ask_and_recover(self, claim: Claim) -> BackendAnswer:
         answer = self.ask(claim)
-        if answer.failure in ("death", "timeout"):
+        if answer.is_costly:
             self.restart()
             return replace(answer, is_lasting=False)
         return answer

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from truegreen.core.config import Config
 from truegreen.core.findings import Finding, Progress, Report
-from truegreen.core.wording import counted
+from truegreen.core.wording import counted, some_of
 from truegreen.rejections.backends import Limits
 from truegreen.rejections.catalogue.entries import kept_claims, triggered_claims
 from truegreen.rejections.catalogue.regenerate import Inventory
@@ -68,6 +68,8 @@ def hunt(
             if head.was_interrupted:
                 break
     report = _report(config, inventory, heads, options)
+    if others := [name for name in settings.heads if name not in names]:
+        report.summary += f"; {some_of(others)} not hunted, for lack of a subject or a reference"
     if options.write:
         _write(config, settings, heads, report)
     return report

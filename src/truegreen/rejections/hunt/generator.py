@@ -111,11 +111,16 @@ class InputGenerator:
             if len(found) == size:
                 break
             parent, text = self._mutant()
-            is_costly = self._costly and not self._costly.isdisjoint(_grams(tokens_of(text)))
-            is_taken = len(text) <= _LONGEST_MUTANT and not is_costly and self._admit(text, found)
-            if is_taken and parent in self._good_parents:
+            is_fit = len(text) <= _LONGEST_MUTANT and not self.may_hang(text)
+            if is_fit and self._admit(text, found) and parent in self._good_parents:
                 self._parents[text] = parent
         return found
+
+    def may_hang(self, text: str) -> bool:
+        """Whether a mutant resembles an input that cost a timeout or a process."""
+        if not self._costly or text in self._seeds:
+            return False
+        return not self._costly.isdisjoint(_grams(tokens_of(text)))
 
     def learn(self, pair: AnswerPair, leads: Sequence[Lead]) -> None:
         """Keep the input as a parent if it shows something new, or shows it in fewer characters."""
@@ -144,7 +149,7 @@ class InputGenerator:
 
     def _note_cost(self, pair: AnswerPair, grams: list[Hashable]) -> None:
         """A hang costs as much as thousands of inputs, so what was new in its input is avoided."""
-        if {pair.subject.failure, pair.reference.failure} & {"death", "timeout"}:
+        if pair.is_costly:
             self._costly |= set(grams) - self._harmless
             return
         if len(self._harmless) < _MOST_REMEMBERED:

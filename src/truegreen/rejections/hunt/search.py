@@ -38,6 +38,8 @@ class Search:
         self._on_input = on_input
         # Without one in the config, the first input that both sides accept becomes the control.
         self._control = trial.control(endpoint)
+        # How many inputs of the latest batch were tried before it ended.
+        self._answered = 0
 
     def explore(self, generator: InputGenerator, seconds: float, most_inputs: float) -> None:
         """Try the generator's inputs until the time or the count is used up."""
@@ -48,16 +50,21 @@ class Search:
         self._limits.seconds = min(self._limits.seconds, usual)
         deadline = time.monotonic() + seconds
         size = _FIRST_BATCH
+        untried: list[str] = []
         batch = generator.batch(int(min(size, most_inputs)))
         while most_inputs > 0 and time.monotonic() < deadline:
-            most_inputs -= len(batch)
             size = min(size + _FIRST_BATCH, _LARGEST_BATCH)
             answers = self._send(batch, deadline)
             # The next batch is made while the backends work on this one.
-            batch = generator.batch(int(min(size, most_inputs)))
+            following = generator.batch(
+                int(max(min(size - len(untried), most_inputs - len(batch)), 0))
+            )
             for pair in answers:
                 generator.learn(pair, self._leads.add(pair))
                 self._on_input()
+            most_inputs -= self._answered
+            untried = batch[self._answered :]
+            batch = [x for x in untried + following if not generator.may_hang(x)]
 
     def shrink(self, leads: Sequence[Lead], seconds: float) -> None:
         """Look for shorter inputs. The leads take turns, so that none uses up all the time."""
@@ -77,18 +84,18 @@ class Search:
             fix = "set `control` to an input that both sides accept"
             raise BackendDown(Finding("control-failed", "unmeasured", message, fix=fix))
         for lead in leads:
-            # An input that hangs takes the whole timeout, so only one is tried.
-            for earlier in self._leads.inputs[lead][: 1 if lead.cause == "timeout" else None]:
+            for earlier in self._leads.inputs[lead]:
                 self._require_control("after the hunt")
                 pair = self._trial.compare(earlier.claim)
                 # A crash counts in any form: with more time, a hang may run out of memory.
                 same = [
                     x for x in self._leads.of(pair) if (x.kind, x.site) == (lead.kind, lead.site)
                 ]
-                if pair.subject.failure in ("death", "timeout"):
+                if pair.subject.is_costly:
                     self._trial.restart()
                 if same:
                     yield same[0], pair
+                if lead in same:
                     break
         self._require_control("after the hunt")
 
@@ -100,7 +107,7 @@ class Search:
             best = self._leads.inputs[lead][0]
             shorter = filter(self._trial.allows, reductions(best.trigger))
             untried = (text for text in shorter if text not in tried)
-            size = _SHRINK_BATCH if best.subject.failure in (None, "error") else 1
+            size = _SHRINK_BATCH if not best.subject.is_costly else 1
             while best is self._leads.inputs[lead][0] and (batch := list(islice(untried, size))):
                 tried.update(batch)
                 for pair in self._send(list(dict.fromkeys(batch)), deadline):
@@ -121,15 +128,17 @@ class Search:
             for pair in answers:
                 pairs.append(pair)
                 self._require_running(pair)
-                if len(pairs) < size and time.monotonic() > deadline:
-                    self._trial.restart()
+                # After a hang, the rest of the batch is first screened for more of the same.
+                if len(pairs) < size and (pair.is_costly or time.monotonic() > deadline):
+                    self._trial.abandon_batch()
                     break
         except KeyboardInterrupt:
             # With a slow backend, the batch may hold most of what was found.
-            self._trial.restart()
+            self._trial.abandon_batch()
             for pair in pairs[:size]:
                 self._leads.add(pair)
             raise
+        self._answered = min(len(pairs), size)
         if pairs[size:] and not _both_accept(pairs[size]):
             # Some input left a side refusing everything, so its rejections here prove nothing.
             self._require_control("during the hunt")

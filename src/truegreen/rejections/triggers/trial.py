@@ -38,6 +38,10 @@ class AnswerPair(Struct, frozen=True):
     def trigger(self) -> str:
         return self.claim.trigger or ""
 
+    @property
+    def is_costly(self) -> bool:
+        return self.subject.is_costly or self.reference.is_costly
+
 
 class Trial:
     """A head's subject and reference, started together."""
@@ -113,7 +117,7 @@ class Trial:
         return AnswerPair(claim, self.subject.side.ask(claim), self.reference.ask(claim))
 
     def compare_each(self, triggers: Sequence[str], endpoint: str | None) -> Iterator[AnswerPair]:
-        """Start both sides on many triggers. To stop iterating early, `restart` afterwards."""
+        """Start both sides on many triggers. To stop early, call `abandon_batch`."""
         answers = [side.ask_each(triggers, endpoint) for side in self.sides]
         claims = (Claim("rejection", trigger, endpoint) for trigger in triggers)
         return map(AnswerPair, claims, *answers)
@@ -123,6 +127,10 @@ class Trial:
         return pair.subject.details("subject", subject) + pair.reference.details(
             "reference", reference
         )
+
+    def abandon_batch(self) -> None:
+        for side in self.sides:
+            side.abandon_batch()
 
     def restart(self) -> None:
         for side in self.sides:
