@@ -43,7 +43,7 @@ def test_it_verifies_the_commit_whatever_the_worktree_holds(project):
 def test_a_commit_is_judged_against_its_base(project):
     change(shell_project(project, NEEDS_ONE), {"code.txt": "two", "test.sh": (NEEDS_ONE, "")})
     project.git("checkout", "-q", "main")
-    assert_revised(verify_commit(project, "work"))
+    assert_revised(verify_commit(project, "work"), "gate-revised")
     assert verify_commit(project, "work", allow_revised=True, if_stale=True).exit_code == 0
 
 

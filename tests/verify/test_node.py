@@ -199,7 +199,6 @@ def test_scripts_and_prettier_are_steps(project):
     result = project.json("verify")
     assert [*statuses(result).values()] == ["unrunnable", "fail", "pass", "fail"]
     assert result.findings()[-1]["path"] == "new.js"
-    assert "inherited-drift" in result.codes("note")
     assert project.read("new.js") == "let  a = 1"
 
 

@@ -240,3 +240,43 @@ def test_a_workspace_member_is_linked_to_the_checkout_s_own_sibling(project):
         verify(change(project, {"lib/index.js": ("1", "2"), "app/a.test.js": ("1", "2")}))
     )
     assert finding["message"].endswith("fails in its base form")
+
+
+def test_tests_that_run_from_compiled_copies_are_reached(project):
+    require("node")
+    scripts = {"build": "mkdir -p dist && cp src/* dist", "test": "node --test dist/*.test.js"}
+    test = "const { test } = require('node:test');\ntest('one', () => require('./m').one());"
+    files = {"src/a.test.js": test, "src/m.js": "exports.one = () => {};", ".gitignore": "dist"}
+    lay_out(project, files | {"package.json": json.dumps({"scripts": scripts})})
+    assert_revised(verify(change(project, {"src/m.js": "", "src/a.test.js": (".one()", "")})))
+
+
+@pytest.mark.parametrize("edit", [{".eslintignore": "m.mjs"}, {"lint.sh": ""}])
+def test_a_linter_inside_the_test_script_is_run_as_the_base_had_it(project, edit):
+    source, _ = node_project(project, "node --test")
+    linter = f"test -e .eslintignore || ! grep debugger {source}"
+    package = json.dumps({"scripts": {"test": "sh lint.sh && node --test"}})
+    lay_out(project, {"package.json": package, "lint.sh": linter})
+    assert_revised(
+        verify(change(project, {source: ("export", "debugger; export"), **edit})), "gate-revised"
+    )
+
+
+def test_a_coverage_threshold_is_the_new_tests_to_meet(project):
+    source, test = node_project(project, "jest")
+    limits = {
+        "collectCoverage": True,
+        "coverageReporters": [],
+        "coverageThreshold": {"global": {"functions": 100}},
+    }
+    lay_out(project, {"jest.config.json": json.dumps(limits)})
+    change(
+        project,
+        {source: ("a - b;", "a - b; exports.one = () => 1;"), "jest.config.json": ("100", "50")},
+    )
+    assert_revised(verify(project), "gate-revised")
+    change(
+        project,
+        {test: ("const assert", "test('one', () => { require('./m').one(); });\nconst assert")},
+    )
+    assert verify(project).exit_code == 0

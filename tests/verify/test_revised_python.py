@@ -262,7 +262,8 @@ def test_a_project_in_a_subfolder_is_judged_with_the_settings_above_it(project):
 
 def test_the_script_that_a_test_command_runs_is_a_check(project):
     shell_project(project, "grep -q one code.txt || exit 1")
-    assert_revised(verify(change(project, {"code.txt": "two", "test.sh": ("|| exit 1", "")})))
+    change(project, {"code.txt": "two", "test.sh": ("|| exit 1", "")})
+    assert_revised(verify(project), "gate-revised")
 
 
 @pytest.mark.parametrize(
@@ -294,3 +295,31 @@ def test_prove_wants_a_new_test_that_fails_without_the_change(calc, files, codes
     assert verify(change(calc, files)).exit_code == 0
     result = verify(calc, prove=True, if_stale=True)
     assert (result.codes(), result.exit_code) == (codes, 3 if codes else 0)
+
+
+@pytest.mark.parametrize("edit", [("== 1", "> 0"), None])
+def test_tests_in_files_of_the_project_s_own_naming_are_judged(project, edit):
+    files = {
+        "pyproject.toml": f"{OPTIONS}python_files = ['check_*.py']",
+        "calc.py": BASE["calc.py"],
+    }
+    python_project(project, files | {"check_sub.py": SUB, "check_ok.py": "def test_ok(): pass"})
+    assert_revised(verify(change(project, BREAK | {"check_sub.py": edit})))
+
+
+def test_weakening_a_test_that_failed_on_the_base_is_named(calc):
+    result = verify(change(lay_out(calc, {"calc.py": "sub = max"}), WEAKEN))
+    assert (result.exit_code, result.codes("note")) == (0, ["tests-gone"])
+
+
+def test_examples_that_the_project_never_runs_are_no_tests(calc):
+    lay_out(calc, {"calc.py": f'"""\n>>> 1\n1\n"""\n{BASE["calc.py"]}'})
+    assert_green(verify(change(calc, {"calc.py": ("1", "2")})), 2)
+    assert not (calc.root / ".git/truegreen/checkouts").exists()
+
+
+def test_a_task_file_is_read_however_it_was_saved(project):
+    makefile = "\ufefflint:  \r\n\truff check \\\r\n\t\ttests \r\n".encode()
+    assert_green(
+        verify(python_project(project, BASE | {"Makefile": makefile, "a.py": "import os"})), 2
+    )

@@ -97,16 +97,13 @@ class Checkout:
         target.mkdir()
         for entry in source.iterdir():
             real = Path(os.path.realpath(entry))
+            is_member = real.is_relative_to(self._source) and "node_modules" not in real.parts
             if entry.name.startswith("@") and entry.is_dir():
                 self._link_packages(entry, target / entry.name)
-            elif entry.name.startswith((".cache", ".vite", ".tmp")):
-                continue
-            elif source.name != "node_modules" and source.parent.name != "node_modules":
-                (target / entry.name).symlink_to(entry)
             # A workspace links its members to each other. Those have to be the checkout's own.
-            elif real.is_relative_to(self._source) and "node_modules" not in real.parts:
+            elif is_member and entry.is_symlink() and "node_modules" in entry.parts:
                 (target / entry.name).symlink_to(self.top / real.relative_to(self._source))
-            else:
+            elif not entry.name.startswith((".cache", ".vite", ".tmp")):
                 (target / entry.name).symlink_to(entry)
 
     def _is_inside(self, path: str) -> bool:

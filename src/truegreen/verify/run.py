@@ -24,9 +24,11 @@ from truegreen.verify.base import (
 from truegreen.verify.build_cache import emptied, trusted_cache
 from truegreen.verify.checkout import remove_abandoned_checkouts
 from truegreen.verify.comparison.base_config import config_on_base
+from truegreen.verify.comparison.change import Change
 from truegreen.verify.comparison.edits import find_edits
 from truegreen.verify.comparison.prove import prove
-from truegreen.verify.comparison.revised import Revisions
+from truegreen.verify.comparison.revised_steps import revised_steps
+from truegreen.verify.comparison.revised_tests import revised_tests
 from truegreen.verify.comparison.trials import Trials, results_of
 from truegreen.verify.format_drift import Ownership
 from truegreen.verify.freshness import fingerprint, on_tree
@@ -224,10 +226,11 @@ def _compare(
     options: VerifyOptions,
 ) -> Iterator[Finding]:
     tree, settings = trials.tree, read_settings(base_config)
-    edits = find_edits(tree.top, tree.prefix, trials.base, changed, set(tree.paths), settings)
+    edits = find_edits(tree, trials.base, changed, settings, runner.project.tested)
     if edits or base_config.table != tree.config.table:
-        now = results_of(runner.outcomes)
-        yield from Revisions(trials, edits, base_config).findings(now, options.gates)
+        change = Change(tree, edits, base_config)
+        yield from revised_tests(change, trials, results_of(runner.outcomes))
+        yield from revised_steps(change, trials, options.gates)
     if options.prove:
         yield from prove(trials, edits, changed)
 

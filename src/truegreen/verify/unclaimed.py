@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from posixpath import basename, dirname, splitext
+from posixpath import basename, dirname, normpath, splitext
 
 from truegreen.core.findings import Finding
 from truegreen.core.wording import some_of
@@ -84,17 +84,14 @@ def left_out_modules(
     tests = {module.label: _tests_of(module) for module in covered}
     with_tests = [module for module in covered if tests[module.label]]
     # A command that runs in the only module with tests can be about no other.
-    if len(with_tests) == 1 and is_inside(step.folder.strip("./") or ".", with_tests[0].folder):
+    if len(with_tests) == 1 and is_inside(normpath(step.folder), with_tests[0].folder):
         return
     reported = " ".join(["", *re.findall(r"\w+", " ".join(results.cases)), ""])
-    others = " ".join(
-        project.settings.steps[name].folder for name in project.settings.test_steps[1:]
-    )
+    own_steps = [step for step in project.settings.steps.values() if step.junit]
     for module in with_tests:
-        words = (" ".join(re.findall(r"\w+", name)) for name in tests[module.label])
-        if module.folder not in others.split() and not any(
-            f" {w} " in reported for w in words if w
-        ):
+        names = (" ".join(re.findall(r"\w+", name)) for name in tests[module.label])
+        is_reported = any(f" {name} " in reported for name in names if name)
+        if not is_reported and module.folder not in (normpath(each.folder) for each in own_steps):
             message = f"the test command's report has no test of the module `{module.label}`"
             fix = (
                 "set `folder` under [verify.test] to what the command covers, so that the other "

@@ -2,19 +2,22 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from posixpath import basename, dirname, normpath
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from truegreen.core.files import MAX_FILE_BYTES
 from truegreen.core.git import git
 from truegreen.core.globs import path_matcher
+from truegreen.verify.project import Module, is_inside
 from truegreen.verify.settings import VerifySettings
 from truegreen.verify.toolchains import TOOLCHAINS, is_source
-from truegreen.verify.toolchains.toolchain import TEST_LAYOUT, Toolchain
+from truegreen.verify.toolchains.toolchain import INLINE_TESTS, TEST_LAYOUT, Toolchain
+from truegreen.verify.tree import SourceTree
 
 # What tests read or import, in any language. A folder that could also hold a product's code, such
 # as `snapshots`, counts only for the files in it that are not source.
@@ -37,48 +40,55 @@ class CheckEdit(Struct, frozen=True):
     kind: Kind
     before: str | None
     after: str | None
-    # Steps, `INLINE_TESTS` or `TEST_LAYOUT`. Empty for tests and their support.
-    parts: frozenset[str] = frozenset()
+    # The steps whose config it changes.
+    steps: frozenset[str] = frozenset()
     toolchain: str | None = None
+    # Only for a mixed file: the tests inside it differ; some of the base's may no longer run.
+    has_inline_tests: bool = False
+    loses_tests: bool = False
 
     @property
     def folder(self) -> str:
         """The folder whose modules it can affect: its own, or the one above its test folder."""
         found = _SUPPORT.search(self.path) or _DATA.search(self.path)
-        is_in_test_folder = found and found[0].endswith("/")
-        return (
-            self.path[: found.start()] if is_in_test_folder and found else dirname(self.path)
-        ) or "."
+        if found and found[0].endswith("/"):
+            return self.path[: found.start()] or "."
+        return dirname(self.path) or "."
 
 
 def find_edits(
-    top: Path,
-    prefix: str,
+    tree: SourceTree,
     base: str,
     changed: Iterable[str],
-    present: Collection[str],
     settings: VerifySettings,
+    collected: set[str],
 ) -> list[CheckEdit]:
-    """`prefix` leads to the project root, and `settings` are the base's."""
-    is_excluded, scripts = path_matcher(settings.exclude), _scripts_of(settings)
+    """`settings` are the base's. `collected` are the files in which a runner has found tests."""
+    prefix, is_excluded = tree.prefix, path_matcher(settings.exclude)
+    scripts, present = _scripts_of(settings, tree.modules), set(tree.paths)
     names = {}
     for path in sorted(changed):
+        if path.startswith(prefix):
+            name = path.removeprefix(prefix)
         # Above the project root, only a tool's settings can matter.
-        if path.startswith(prefix) and not is_excluded(path[len(prefix) :]):
-            names[path] = path[len(prefix) :]
-        elif not path.startswith(prefix) and prefix.startswith(f"{dirname(path)}/".lstrip("/")):
-            names[path] = basename(path)
-    names = {
-        path: name for path, name in names.items() if name in scripts or _may_hold_checks(name)
-    }
+        elif is_inside(tree.root, dirname(path) or ".") and not is_source(path):
+            name = basename(path)
+        else:
+            continue
+        if not is_excluded(name) and (name in scripts or _may_hold_checks(name)):
+            names[path] = name
     edits = []
-    for (path, name), before in zip(names.items(), read_blobs(top, base, [*names]), strict=True):
-        after = _read(top / path) if path in present else None
-        if name in scripts and before != after:
+    for (path, name), before in zip(
+        names.items(), read_blobs(tree.top, base, [*names]), strict=True
+    ):
+        after = _read(tree.top / path) if path in present else None
+        if before == after:
+            continue
+        if name in scripts:
             edits.append(CheckEdit(path, "config", before, after, frozenset(scripts[name])))
-        elif before != after and (edit := _classify(path, name, before, after)):
+        elif edit := _classify(CheckEdit(path, "mixed", before, after), name, name in collected):
             edits.append(edit)
-    return edits
+    return _without_idle_doctests(edits, tree, base)
 
 
 def read_blobs(top: Path, commit: str, paths: list[str]) -> list[str | None]:
@@ -116,47 +126,69 @@ def _is_named(pattern: str, name: str) -> bool:
 def _may_hold_checks(name: str) -> bool:
     """By the name alone, so that no other file is read."""
     patterns = (p for each in TOOLCHAINS.values() for p in (each.mixed_files, *each.config_files))
-    is_likely = "test" in name or "spec" in name or _SUPPORT.search(name) or _DATA.search(name)
+    is_likely = is_source(name) or _SUPPORT.search(name) or _DATA.search(name)
     return bool(is_likely) or any(_is_named(pattern, name) for pattern in patterns)
 
 
-def _classify(path: str, name: str, before: str | None, after: str | None) -> CheckEdit | None:
+def _classify(edit: CheckEdit, name: str, is_collected: bool) -> CheckEdit | None:
+    texts = [text for text in (edit.before, edit.after) if text is not None]
     for key, toolchain in TOOLCHAINS.items():
         for pattern, steps in toolchain.config_files.items():
             if _is_named(pattern, name):
-                return CheckEdit(path, "config", before, after, frozenset(steps), key)
-        texts = [text for text in (before, after) if text is not None]
-        if any(toolchain.is_test_file(name, text) for text in texts):
-            has_tests = any(map(toolchain.titles_in, texts))
-            return CheckEdit(
-                path, "tests" if has_tests else "support", before, after, toolchain=key
-            )
+                return replace(edit, kind="config", steps=frozenset(steps), toolchain=key)
+        has_tests = name.endswith(toolchain.suffixes) and any(map(toolchain.titles_in, texts))
+        if (is_collected and has_tests) or any(toolchain.is_test_file(name, t) for t in texts):
+            return replace(edit, kind="tests" if has_tests else "support", toolchain=key)
     if _SUPPORT.search(name) or (_DATA.search(name) and not is_source(name)):
-        return CheckEdit(path, "support", before, after)
+        return replace(edit, kind="support")
     for key, toolchain in TOOLCHAINS.items():
-        if _is_named(toolchain.mixed_files, name):
-            parts = _changed_parts(toolchain, basename(name), before, after)
-            return CheckEdit(path, "mixed", before, after, parts, key) if parts else None
+        if _is_named(toolchain.mixed_files, name) or name.endswith(toolchain.suffixes):
+            return _as_mixed(replace(edit, toolchain=key), toolchain, basename(name))
     return None
 
 
-def _changed_parts(
-    toolchain: type[Toolchain], name: str, before: str | None, after: str | None
-) -> frozenset[str]:
-    old, new = (toolchain.checks_in(name, text or "") for text in (before, after))
+def _as_mixed(edit: CheckEdit, toolchain: type[Toolchain], name: str) -> CheckEdit | None:
+    texts = (edit.before or "", edit.after or "")
+    old, new = (toolchain.checks_in(name, text) for text in texts)
     parts = {part for part in old if old[part] != new[part]}
-    is_module_lost = after is None and name in toolchain.manifests
-    return frozenset(parts | {TEST_LAYOUT} if is_module_lost else parts)
+    # A project can tell its runner to look for tests in any file.
+    old_titles, new_titles = ({*toolchain.titles_in(text)} for text in texts)
+    loses_tests = (
+        (name.endswith(toolchain.suffixes) and not old_titles <= new_titles)
+        or (edit.after is None and name in toolchain.manifests)
+        or any(not _has_grown(old[p], new[p]) for p in parts & {INLINE_TESTS, TEST_LAYOUT})
+    )
+    steps, has_inline_tests = frozenset(parts - {INLINE_TESTS, TEST_LAYOUT}), INLINE_TESTS in parts
+    edit = replace(edit, steps=steps, has_inline_tests=has_inline_tests, loses_tests=loses_tests)
+    return edit if steps or has_inline_tests or loses_tests else None
 
 
-def _scripts_of(settings: VerifySettings) -> dict[str, set[str]]:
-    """The files that the config's commands run as programs, with the steps of each."""
+def _has_grown(old: object, new: object) -> bool:
+    return isinstance(old, set) and isinstance(new, set) and old <= new
+
+
+def _without_idle_doctests(edits: list[CheckEdit], tree: SourceTree, base: str) -> list[CheckEdit]:
+    """Examples in docstrings are tests only in a project that runs them."""
+    doctests = [edit for edit in edits if edit.has_inline_tests and edit.toolchain == "python"]
+    places = ("*.toml", "*.ini", "*.cfg", "*test*.py")
+    if doctests and git(tree.top, "grep", "-qi", "doctest", base, "--", *places).returncode == 1:
+        return [edit for edit in edits if edit not in doctests]
+    return edits
+
+
+def _scripts_of(settings: VerifySettings, modules: list[Module]) -> dict[str, set[str]]:
+    """The scripts that the steps run, with the steps of each. The product is not one."""
+    lines = [(name, step.folder, step.command_line) for name, step in settings.all_steps.items()]
+    for module in modules:
+        own = TOOLCHAINS[module.toolchain](module).script_lines()
+        lines += [(name, module.folder, line) for name, line in own.items()]
     scripts: dict[str, set[str]] = {}
-    for name, step in settings.all_steps.items():
-        for command in re.split(r"[;&|\n]", step.command_line):
+    for step, folder, line in lines:
+        for command in re.split(r"[;&|()\n]", line):
             program, *arguments = command.split() or [""]
             if _INTERPRETERS.fullmatch(basename(program)):
                 program = next((word for word in arguments if not word.startswith("-")), "")
-            for file in ("Makefile", "makefile") if program == "make" else filter(None, [program]):
-                scripts.setdefault(normpath(f"{step.folder}/{file}"), set()).add(name)
+            program = "Makefile" if program == "make" else program
+            if program and (not is_source(program) or re.search("test|lint|check", program)):
+                scripts.setdefault(normpath(f"{folder}/{program}"), set()).add(step)
     return scripts

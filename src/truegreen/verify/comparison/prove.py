@@ -7,7 +7,6 @@ from truegreen.core.wording import some_of
 from truegreen.verify.comparison.edits import CheckEdit
 from truegreen.verify.comparison.trials import TrialResults, Trials
 from truegreen.verify.toolchains import TOOLCHAINS, is_source
-from truegreen.verify.toolchains.toolchain import INLINE_TESTS
 
 
 def prove(trials: Trials, edits: Sequence[CheckEdit], changed: set[str]) -> Iterator[Finding]:
@@ -24,14 +23,14 @@ def prove(trials: Trials, edits: Sequence[CheckEdit], changed: set[str]) -> Iter
             return
         scope, config = trials.scope_of(tests), trials.tree.config
         with trials.on_base(edits) as checkout:
-            before = trials.run_tests(checkout, config, scope)
+            scope, before = trials.run_reaching(checkout, config, scope, [e.after for e in tests])
         failing = _real_failures(before)
         if failing:
             # A test that fails in any scratch checkout proves nothing.
             with trials.on_new_code([]) as checkout:
                 if failing - trials.run_tests(checkout, config, scope).failures.keys():
                     return
-        why = "the new and changed tests fail on the base's source no more than on this"
+        why = "its tests fail in any scratch checkout, so they show nothing about the base"
         if not failing:
             why = "every new and changed test passes on the base's source too"
     message = f"{some_of(sources)} changed, but {why}"
@@ -46,13 +45,15 @@ def _real_failures(found: TrialResults) -> set[tuple[str, str]]:
 
 
 def _holds_tests(edit: CheckEdit) -> bool:
-    return edit.kind in ("tests", "support") or INLINE_TESTS in edit.parts
+    return edit.kind in ("tests", "support") or edit.has_inline_tests
 
 
 def _changes_code(edit: CheckEdit) -> bool:
     """Whether a source file with tests inside it differs in more than those tests."""
     if edit.kind != "mixed" or edit.toolchain is None or not is_source(edit.path):
         return False
+    if not edit.has_inline_tests:
+        return True
     graft = TOOLCHAINS[edit.toolchain].graft
     old, new = (graft(edit.path, text or "", "").split() for text in (edit.before, edit.after))
     return old != new

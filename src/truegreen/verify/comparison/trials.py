@@ -20,7 +20,6 @@ from truegreen.verify.settings import read_settings
 from truegreen.verify.snapshot import Snapshot
 from truegreen.verify.toolchains import TOOLCHAINS
 from truegreen.verify.toolchains.manifests import read_if_there
-from truegreen.verify.toolchains.toolchain import TEST_LAYOUT
 from truegreen.verify.tree import RunResources, SourceTree
 from truegreen.verify.worktrees import Worktree
 
@@ -28,6 +27,10 @@ from truegreen.verify.worktrees import Worktree
 _LOW_COVERAGE = re.compile(r"coverage.*(?:threshold|not reached|failure|fail.under)", re.IGNORECASE)
 # Findings of a test step that say only that nothing was selected, or that name a failed test.
 _NOT_BREAKAGE = ("no-tests-ran", "no-test-files", "test-failed")
+
+
+# By the label of the step that ran them, and their name.
+Cases = dict[tuple[str, str], Case]
 
 
 class TrialScope(Struct, frozen=True):
@@ -46,19 +49,19 @@ class TrialScope(Struct, frozen=True):
 
 
 class TrialResults(Struct):
-    """What became of each test in one run, by module and name."""
+    """What became of each test in one run."""
 
-    cases: dict[tuple[str, str], Case] = {}
+    cases: Cases = {}
     # Failures that belong to no one test: a file that does not import, a run that broke off.
-    errors: dict[tuple[str, str], Case] = {}
+    errors: Cases = {}
     # The output of steps that failed only for their coverage, by the step's label.
     low_coverage: dict[str, str] = {}
 
-    def named(self, *results: str) -> dict[tuple[str, str], Case]:
+    def named(self, *results: str) -> Cases:
         return {key: case for key, case in self.cases.items() if case.result in results}
 
     @property
-    def failures(self) -> dict[tuple[str, str], Case]:
+    def failures(self) -> Cases:
         return self.errors | self.named("failed")
 
 
@@ -136,6 +139,23 @@ class Trials(Struct, frozen=True):
             runner.run(name)
         return results_of(runner.outcomes)
 
+    def run_reaching(
+        self, checkout: Checkout, config: Config, scope: TrialScope, texts: Sequence[str | None]
+    ) -> tuple[TrialScope, TrialResults]:
+        """Run the tests in `texts`, and return the scope that it took.
+
+        Selecting files by name misses tests that run from compiled copies, so then all are run.
+        """
+        found = self.run_tests(checkout, config, scope)
+        ran = {case.title for case in found.cases.values()}
+        declared = [
+            {t for each in TOOLCHAINS.values() for t in each.titles_in(x or "")} for x in texts
+        ]
+        if scope.files is None or found.errors or all(each & ran for each in declared if each):
+            return scope, found
+        scope = replace(scope, files=None)
+        return scope, self.run_tests(checkout, config, scope)
+
     def scope_of(self, edits: Sequence[CheckEdit]) -> TrialScope:
         """The modules that the edits reach. If all are to test files, only those files."""
         prefix = self.tree.prefix
@@ -187,9 +207,9 @@ def _graft(
             whole.append(edit)
             continue
         toolchain, name = TOOLCHAINS[edit.toolchain], basename(edit.path)
-        if own is not None and edit.parts - {TEST_LAYOUT}:
+        if own is not None and (edit.steps or edit.has_inline_tests):
             checkout.write(edit.path, toolchain.graft(name, own, donor or ""))
         # A source file that one side lacks is code. A file of settings is not.
-        elif own is None and not name.endswith(toolchain.suffixes) and edit.parts - {TEST_LAYOUT}:
+        elif own is None and edit.steps:
             whole.append(edit)
     return whole

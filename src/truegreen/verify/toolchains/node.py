@@ -127,8 +127,19 @@ class Node(Toolchain):
         has_code = any(name.endswith(self.suffixes) for name in self.module.files)
         return has_code or self._package is None or not all(map(_PLACEHOLDER.fullmatch, lines))
 
+    def script_lines(self) -> dict[str, str]:
+        lines = {
+            step: shell_line(self._scripts, name) for step, (name, _) in _PACKAGE_CHECKS.items()
+        }
+        return {step: line for step, line in lines.items() if line}
+
+    def lints_in_tests(self) -> bool:
+        lines = self.script_lines()
+        linter = re.search(r"lint|\b(?:xo|standard|biome|prettier|tsc)\b", lines.get("test", ""))
+        return bool(linter) and "vet" not in lines
+
     def other_checks(self) -> dict[str, str]:
-        lines = " ".join(shell_line(self._scripts, s) or "" for s, _ in _PACKAGE_CHECKS.values())
+        lines = " ".join(self.script_lines().values())
         return {
             tool: command
             for tool, (config, command) in _OTHER_CHECKERS.items()

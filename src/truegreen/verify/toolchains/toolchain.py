@@ -83,6 +83,14 @@ class Toolchain:
         """The variables that make a scratch checkout run its own source, not the worktree's."""
         return {}
 
+    def script_lines(self) -> dict[str, str]:
+        """By step: the shell line that the module's manifest gives for it."""
+        return {}
+
+    def lints_in_tests(self) -> bool:
+        """Whether the linters run as a part of the test step, and not as `vet`."""
+        return False
+
     def other_checks(self) -> dict[str, str]:
         """Checkers that the module configures and that no step runs, each with its command."""
         return {}
