@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.support.site import block, codes
 from truegreen.docs.model import RecipeOptions
-from truegreen.docs.read.page_recipes import Rules, recipes_in
+from truegreen.docs.read.page_recipes import ReadRules, recipes_in
 from truegreen.markup.blocks import CodeBlock
 
 URL = "http://localhost:8000/gone"
@@ -175,7 +175,9 @@ _LINES = st.tuples(st.sampled_from(_STARTS), st.sampled_from(["", " \\", "'", ")
 @given(st.lists(_LINES, min_size=1, max_size=6), st.sampled_from(["sh", "", "yaml"]))
 def test_each_line_with_a_command_is_in_a_step_or_a_response_or_has_a_finding(lines, language):
     text = "".join(f"{start}curl {URL}{end}\n" for start, end in lines)
-    [recipe] = recipes_in([CodeBlock(1, text, language)], Rules(RecipeOptions(), reads_all=True))
+    [recipe] = recipes_in(
+        [CodeBlock(1, text, language)], ReadRules(RecipeOptions(), runs_unmarked=True)
+    )
     spans = [(step.line, step.source) for step in recipe.steps]
     spans += [(x.line, x.body) for step in recipe.steps if (x := step.expected.shown)]
     known = {line + n for line, source in spans for n in range(source.count("\n") + 1)}

@@ -10,7 +10,7 @@ from truegreen.core.wording import counted
 from truegreen.docs.gate import nothing_replayed
 from truegreen.docs.learn.config_file import ConfigFile
 from truegreen.docs.learn.learner import Learner
-from truegreen.docs.learn.trials import Trials
+from truegreen.docs.learn.trials import TrialRuns
 
 
 @reports_refusals("docs")
@@ -23,7 +23,7 @@ def learn_docs(
     if not (settings.kinds or settings.services):
         fix = "give --app MODULE:ATTR, --serve COMMAND or --url URL, or set one under [docs]"
         raise Refusal("no-target", "--learn replays the docs, so it needs a target", fix=fix)
-    trials = Trials(config, lambda each: docs_settings(each, overrides), progress)
+    trials = TrialRuns(config, lambda each: docs_settings(each, overrides), progress)
     learner = Learner(trials, config.root.name)
     lessons = learner.learn()
     steps, failures = learner.last_run.steps, learner.last_run.failures

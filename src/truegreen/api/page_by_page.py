@@ -8,13 +8,12 @@ from truegreen.api.docs import docs_settings, open_docs
 from truegreen.api.refusals import reports_refusals
 from truegreen.core.config import Config
 from truegreen.core.findings import Report, judge, no_progress
-from truegreen.docs.claims.links.check import check_anchors
+from truegreen.docs.claims.links.check import check_links
 from truegreen.docs.claims.page_claims import PageClaims, read_claims
 from truegreen.docs.gate import DocsGate, nothing_replayed
 from truegreen.docs.pages import Page, read_setup, select_pages
 from truegreen.docs.run.context import RunContext
 from truegreen.docs.run.replay_pages import Replay
-from truegreen.docs.settings import KINDS
 
 
 class PageByPage:
@@ -24,7 +23,7 @@ class PageByPage:
         self.root = config.root
         self._config = config
         self._settings = docs_settings(config, {})
-        self._kinds = self._settings.only or KINDS
+        self._kinds = self._settings.checked_kinds
         self._selection = select_pages(config.root, self._settings)
         self._pages = {page.path: page for page in self._selection.pages}
         self._with_recipes = self._pages_with_recipes()
@@ -97,5 +96,5 @@ class PageByPage:
         if not (its.links and "anchors" in kinds):
             return False
         # Links that only a site generator can resolve make no test.
-        links = check_anchors(self.root, self._settings, [page], claims)
+        links = check_links(self.root, self._settings, [page], claims)
         return judge(links.findings, links.held) != "unmeasured"

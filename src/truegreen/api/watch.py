@@ -13,7 +13,7 @@ from truegreen.docs.gate import DocsGate
 from truegreen.docs.pages import Page, Selection, idle_globs, read_setup, select_pages
 from truegreen.docs.recipe_stage import RunOptions
 from truegreen.docs.run.targets import Targets
-from truegreen.docs.watch import Edits
+from truegreen.docs.watch import SavedFiles
 from truegreen.markup.formats import SUFFIXES
 
 _CONFIG_FILES = {"truegreen.toml", "pyproject.toml"}
@@ -35,7 +35,7 @@ def watch_docs(
     config = config or load_config()
     with (
         closing(_Session(config, overrides, RunOptions(transcript=transcript))) as session,
-        closing(Edits(config.root, stop)) as edits,
+        closing(SavedFiles(config.root, stop)) as edits,
     ):
         with edits.during_run():
             on_report(session.check_all())

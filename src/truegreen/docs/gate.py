@@ -12,7 +12,7 @@ from truegreen.docs.model import Results
 from truegreen.docs.pages import Page
 from truegreen.docs.recipe_stage import UNTRUSTED, RecipeStage, RunOptions
 from truegreen.docs.run.targets import Targets
-from truegreen.docs.settings import KINDS, DocsSettings
+from truegreen.docs.settings import DocsSettings
 from truegreen.docs.summary import closing_line, counts_of, transcript_of
 from truegreen.docs.update.page_writer import update_pages
 from truegreen.report.causes import causes_of
@@ -35,7 +35,7 @@ class DocsGate:
         self._settings = settings
         self._targets = targets
         self._options = options
-        self._kinds = settings.only or KINDS
+        self._kinds = settings.checked_kinds
         self.recipes = RecipeStage(config, settings, targets, options)
         self._setup, self._masking = self.recipes.setup, self.recipes.masking
         self._ledger = self._open_ledger()

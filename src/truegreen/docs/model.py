@@ -13,6 +13,7 @@ from msgspec import Struct, field
 from truegreen.core.findings import Finding, Tally
 from truegreen.core.messages import Origin, Request, Response
 from truegreen.core.step_errors import StepError
+from truegreen.docs.message_parts import without_query
 from truegreen.docs.responses.parse import Shown
 from truegreen.docs.settings import Match
 from truegreen.shell.syntax import Command, Word
@@ -120,7 +121,7 @@ class ChangeDir(Struct, gc=False):
     folder: Word
 
 
-class Exit(Struct, gc=False):
+class ScriptStop(Struct, gc=False):
     """A place where the reader's shell stops, depending on the request before it."""
 
     line: int
@@ -132,7 +133,7 @@ class Exit(Struct, gc=False):
     ends_only_block: bool = False
 
 
-Action = Step | Assign | UnknownWrite | LocalPipeline | Sleep | ChangeDir | Exit
+Action = Step | Assign | UnknownWrite | LocalPipeline | Sleep | ChangeDir | ScriptStop
 
 
 class Recipe(Struct, gc=False):
@@ -252,8 +253,13 @@ class StepResult(Struct, gc=False):
     response: str | None = None
 
     @property
+    def is_unsettled(self) -> bool:
+        """Whether it was answered 202, and `settle` has not seen its work done."""
+        return self.observed_status == 202 and not self.facts.is_settled
+
+    @property
     def request_path(self) -> str:
-        return self.target.partition("?")[0]
+        return without_query(self.target)
 
 
 # A step's result, which owns its finding, or a finding that belongs to no step.

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from truegreen.core.config import Config
 from truegreen.core.files import decode, read_bytes, relative
 from truegreen.core.findings import Finding, Refusal
 from truegreen.core.git import project_files
@@ -74,7 +75,7 @@ class _Loader:
         self._root = root
         self._rules = tuple(IncludeRule(each.pattern, each.file) for each in settings.includes)
         self._is_excluded = path_matcher(settings.exclude)
-        self._reads_examples = not settings.only or bool({"recipes", "schemas"} & {*settings.only})
+        self._reads_examples = not {"recipes", "schemas"}.isdisjoint(settings.checked_kinds)
         self._included: dict[str, bytes | None] = {}
         self._description = _description_path(root, settings)
 
@@ -170,8 +171,7 @@ def select_pages(root: Path, settings: DocsSettings) -> Selection:
     loader = _Loader(root, settings)
     # Every shard loads every page, since any of them may include one of its own.
     found = _without_repeats(root, list(map(loader.load, find_pages(root, settings))))
-    index, count = map(int, (settings.shard or "1/1").split("/"))
-    chosen = found[index - 1 :: count]
+    chosen = found[settings.shard_slice]
     names = frozenset(page.path for page in chosen)
 
     def covers(path: str) -> bool:
@@ -247,3 +247,23 @@ def _outside_the_listing(root: Path, name: str) -> list[str]:
     if not os.path.isdir(root / name):
         raise Refusal("unreadable-file", "no such file or folder, and no page matches", path=name)
     return [relative(root / name / path, root) for path in _doc_files(root / name)]
+
+
+def site_pages(
+    config: Config, settings: DocsSettings, selected: Sequence[Page] | None = None
+) -> Sequence[Page]:
+    """All the pages of the docs that a run belongs to, also if it checks only some of them.
+
+    They are those that the config selects, if it names a target, and else those that were given.
+    `selected` are the pages of `settings`, if they are loaded already.
+    """
+    configured = config.section("docs", DocsSettings)
+    site = replace(configured if configured.kinds else settings, shard=None)
+    is_same = (site.paths, site.exclude, None) == (settings.paths, settings.exclude, settings.shard)
+    if selected is not None and is_same:
+        return selected
+    try:
+        return select_pages(config.root, site).pages
+    except Refusal:
+        # A page that cannot be read stops only a run that checks it.
+        return selected or []

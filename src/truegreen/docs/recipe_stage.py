@@ -12,14 +12,13 @@ from truegreen.core.wording import counted
 from truegreen.docs.claims.routes.check import route_exists
 from truegreen.docs.claims.routes.sources import KnownRoutes, known_routes
 from truegreen.docs.model import Results
-from truegreen.docs.pages import Page, Selection, read_setup, select_pages
+from truegreen.docs.pages import Page, Selection, read_setup, select_pages, site_pages
 from truegreen.docs.run.context import RunContext
 from truegreen.docs.run.jobs import replay_in_parallel
-from truegreen.docs.run.main_port import site_pages
 from truegreen.docs.run.replay_pages import Replay
 from truegreen.docs.run.step_rules import idle_rules
 from truegreen.docs.run.targets import MAIN, Targets
-from truegreen.docs.settings import KINDS, DocsSettings
+from truegreen.docs.settings import DocsSettings
 from truegreen.docs.verdicts.run_evidence import RouteExists
 from truegreen.docs.verdicts.triage import triage
 
@@ -58,7 +57,7 @@ class RecipeStage:
         self._settings = settings
         self._targets = targets
         self._options = options
-        self._kinds = settings.only or KINDS
+        self._kinds = settings.checked_kinds
         setup = read_setup(config.root, settings) if "recipes" in self._kinds else []
         self.setup = {page.path: page for page in setup}
         self._selected: list[Page] | None = None

@@ -141,6 +141,17 @@ class DocsSettings(ServiceSettings, frozen=True):
             raise ValueError("in `shard`, I/N, I counts from 1 to N")
 
     @property
+    def checked_kinds(self) -> tuple[Kind, ...]:
+        """The kinds of claim that the run checks."""
+        return self.only or KINDS
+
+    @property
+    def shard_slice(self) -> slice:
+        """The part of a list of pages that belongs to this shard."""
+        index, count = map(int, (self.shard or "1/1").split("/"))
+        return slice(index - 1, None, count)
+
+    @property
     def header_lines(self) -> tuple[str, ...]:
         if isinstance(self.headers, dict):
             return tuple(f"{name}: {value}" for name, value in self.headers.items())

@@ -11,9 +11,8 @@ from truegreen.core.config import Config
 from truegreen.core.findings import Finding, Progress, Report
 from truegreen.core.wording import counted
 from truegreen.docs.model import Entry, Results, StepResult
-from truegreen.docs.pages import Page
+from truegreen.docs.pages import Page, site_pages
 from truegreen.docs.run.context import RunContext
-from truegreen.docs.run.main_port import site_pages
 from truegreen.docs.run.masking import Masking
 from truegreen.docs.run.prepare import UNKNOWN
 from truegreen.docs.run.replay_pages import Replay

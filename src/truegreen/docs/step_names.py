@@ -21,5 +21,5 @@ def written_path(step: StepResult) -> list[str | None]:
     source = unquote(step.source)
     return [
         each if not each or re.search(rf"/{re.escape(unquote(each))}(?![\w-])", source) else None
-        for each in step.target.partition("?")[0].split("/")
+        for each in step.request_path.split("/")
     ]

@@ -25,7 +25,7 @@ _SOON_NS = 2 * 10**9
 _MOST_FOLLOWED = 3
 
 
-class Edits:
+class SavedFiles:
     """The files under `root` that the user saves, without those that a run itself writes.
 
     A target writes databases and logs, and the report may go to a file. Replaying after those

@@ -117,7 +117,7 @@ def test_a_wrong_request_is_red_and_names_both_places(run, command, message, lin
         ('{"title": "a", "x": 1}', 201, "fail", "accepted what the description lacks"),
         ("{}", 201, "fail", "contradicts the description"),
         ("{}", 422, "fail", "contradicts the page"),
-        ("{}", 401, "unmeasured", "settles nothing"),
+        ("{}", 401, "unmeasured", "proves nothing"),
     ],
 )
 def test_the_answer_says_which_side_is_wrong(run, body, status, outcome, evidence):

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from truegreen.core.config import Config
 from truegreen.core.files import decode
 from truegreen.core.findings import Finding, Progress, Tally
-from truegreen.docs.claims.links.check import check_anchors
+from truegreen.docs.claims.links.check import check_links
 from truegreen.docs.claims.page_claims import read_claims
 from truegreen.docs.claims.prefilter import worth_parsing
 from truegreen.docs.claims.routes.check import check_routes
@@ -43,7 +43,7 @@ def check_claims(
     progress("reading links and claims")
     claims = read_claims(config.root, worth_parsing(pages, kinds), settings.slugs or "github")
     if "anchors" in kinds and claims:
-        tally.add(check_anchors(config.root, settings, pages, claims))
+        tally.add(check_links(config.root, settings, pages, claims))
     needs_routes = "routes" in kinds or ("schemas" in kinds and settings.openapi)
     known = known_routes(config, settings, targets) if needs_routes else KnownRoutes()
     if "routes" in kinds:

@@ -14,6 +14,7 @@ from msgspec import Struct
 from truegreen.core.cache import Analyses
 from truegreen.core.files import decode
 from truegreen.docs.claims.prefilter import may_cite_value, may_have_signature
+from truegreen.docs.message_parts import without_query
 from truegreen.docs.pages import Page, are_worth_caching
 from truegreen.markup.blocks import CodeBlock, InlineClaim
 from truegreen.markup.formats import read_blocks, read_inline_claims, read_outline
@@ -84,7 +85,7 @@ def _signatures(text: str, path: str) -> list[Placed]:
 
 def _link(page: str, line: int, destination: str) -> Link:
     path, _, fragment = destination.strip().partition("#")
-    path = path.partition("?")[0]
+    path = without_query(path)
     if "%" in destination:
         path, fragment = unquote(path), unquote(fragment)
     target = posixpath.normpath(posixpath.join(posixpath.dirname(page), path)) if path else page

@@ -2,7 +2,7 @@
 
 import re
 
-from truegreen.docs.clients.raw_http import HttpClient, request_command
+from truegreen.docs.clients.raw_http import RawHttpClient, request_command
 from truegreen.docs.model import Action, Step
 from truegreen.docs.responses.parse import looks_like_json, read_shown, starts_with_head
 from truegreen.markup.blocks import CodeBlock, Prose
@@ -12,7 +12,7 @@ _URL = r"(?:https?://|localhost:\d|\$\{?BASE\b)\S+"
 _IN_PROSE = re.compile(rf"<({_URL})>|`+({_URL}?)`+|\[`?({_URL}?)`?\]\(\S+\)|({_URL})")
 
 
-class UrlClient(HttpClient):
+class BareUrlClient(RawHttpClient):
     form = "url"
 
     def read_block(self, block: CodeBlock) -> list[Action]:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from truegreen.core.messages import Exchange, Headers, Origin, Request, Response
 from truegreen.core.step_files import Files
+from truegreen.docs.message_parts import parse_header_lines
 from truegreen.docs.model import Action, Step
 from truegreen.markup.blocks import CodeBlock, Prose
 from truegreen.shell.programs import Program
@@ -42,8 +43,7 @@ class Surroundings(Struct, gc=False):
 
     @property
     def header_pairs(self) -> Headers:
-        parts = (line.partition(":") for line in self.headers)
-        return [(name.strip(), value.strip()) for name, _, value in parts if value.strip()]
+        return [(name, value) for name, value in parse_header_lines(self.headers) if value]
 
 
 class ClientOutput(Struct, gc=False):

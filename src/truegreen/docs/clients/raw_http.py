@@ -33,7 +33,7 @@ _VARIABLE = r"\$\{[A-Za-z_]\w*\}|\$[A-Za-z_]\w*+(?!=|\" ?:)"
 _TEMPLATE = r"\{\{ ?[\w.-]+ ?\}\}"
 
 
-class HttpClient(Client):
+class RawHttpClient(Client):
     form = "http"
 
     def read_block(self, block: CodeBlock) -> list[Action]:

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from truegreen.core.messages import Headers, header
 from truegreen.core.step_errors import StepError, Unsupported, quoted
+from truegreen.docs.claim_patterns import STATUS_CLAIM
 from truegreen.docs.responses.parse import STATUS_LINE
 
 METHODS = (
@@ -34,7 +35,7 @@ _BARE_NAME = re.compile(r"[a-z.][\w.*,%-]*")
 _HEADER = re.compile(r"([A-Za-z][\w.-]*)[ \t]?:(?!//)(.*)")
 _COMMENT = re.compile(r"[ \t]*(?:#|//)")
 _TRAILING_COMMENT = re.compile(r"[ \t](?:#|//)(?=[ \t#>-]|$)|[ \t]<\d>")
-_CLAIM = re.compile(r"(?:^|[ \t])#+[ \t]*->[ \t]*(\d{3})(?![\w|/]|[.-]\d| or \d)")
+_CLAIM = re.compile(rf"(?:^|[ \t]){STATUS_CLAIM}")
 _ELISION = re.compile(r"[\s<\[(]*+(?:\.{3,}|…)[\s\])>]*")
 _DEFINITION = re.compile(r"@([A-Za-z_][\w-]*)[ \t]*=(.*)")
 _PHRASES = "|".join(sorted({status.phrase.split()[0] for status in HTTPStatus}))

@@ -49,7 +49,7 @@ def host_placeholders(
     main = _steps_for_main_target(steps, settings)
     hosts = Counter(x.origins[-1].authority for x in main if ".invalid" not in x.origins[-1].host)
     host = next((each for each, _ in hosts.most_common(1)), "localhost")
-    paths = {step.target.partition("?")[0] for step in main}
+    paths = {step.request_path for step in main}
     names = f"{project} {settings.app} {settings.serve}".lower()
     sizes = sorted([len(main), *map(len, uses.values())], reverse=True)
     for name, its in uses.items():
@@ -105,7 +105,7 @@ def foreign_hosts(steps: Sequence[StepResult]) -> Iterator[Lesson]:
 
 
 def _is_download(step: StepResult) -> bool:
-    is_file = re.fullmatch(_FILE_PATH, step.target.partition("?")[0])
+    is_file = re.fullmatch(_FILE_PATH, step.request_path)
     return bool(is_file) and step.method == "GET" and not step.expected.claims
 
 

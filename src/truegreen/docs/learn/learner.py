@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from truegreen.docs.learn import addresses, leftovers, matching
 from truegreen.docs.learn.lessons import Lesson
 from truegreen.docs.learn.setup_and_fresh import state_lessons
-from truegreen.docs.learn.trials import Run, Trials
+from truegreen.docs.learn.trials import Run, TrialRuns
 from truegreen.docs.settings import DocsSettings
 from truegreen.docs.step_names import StepId, step_id
 
@@ -16,7 +16,7 @@ _MOST_ROUNDS = 8
 class Learner:
     """It goes on until no stage has more to add, so that a second `--learn` changes nothing."""
 
-    def __init__(self, trials: Trials, project: str) -> None:
+    def __init__(self, trials: TrialRuns, project: str) -> None:
         self._trials = trials
         self._project = project
         self._decided: list[Lesson] = []
@@ -100,7 +100,7 @@ class Learner:
         for lesson in lessons:
             own = set(map(step_id, lesson.steps))
             if own & lost:
-                yield lesson.name, "that would settle a red finding"
+                yield lesson.name, "that would hide a red finding"
             # `ignore` only takes differences away, so a new red is not its doing.
             elif own & new and "ignore" not in lesson.options:
                 yield lesson.name, "a step is red with it"

@@ -8,7 +8,7 @@ from truegreen.docs.learn.step_entries import step_lessons
 from truegreen.docs.learn.trials import Run
 from truegreen.docs.model import StepResult
 from truegreen.docs.run.stopped_target import STOPS_TARGET
-from truegreen.docs.run.unsent import Ambiguous
+from truegreen.docs.run.unsent import AmbiguousHost
 from truegreen.docs.settings import DocsSettings
 from truegreen.shell.placeholders import Undefined
 
@@ -35,7 +35,7 @@ def suggestions(run: Run, settings: DocsSettings, known: Sequence[Lesson]) -> It
             undefined[step.problem.name].append(step)
     for name in sorted(undefined, key=lambda each: -len(undefined[each]))[:_MOST_VARIABLES]:
         yield _suggestion("vars", {name: ""}, f"has no value {where(undefined[name])}")
-    if steps := [x for x in run.steps if isinstance(x.problem, Ambiguous) and x.origins]:
+    if steps := [x for x in run.steps if isinstance(x.problem, AmbiguousHost) and x.origins]:
         hosts = sorted({step.origins[-1].authority for step in steps})
         reason = f"named {where(steps)}; list it here only if it means this target"
         yield _suggestion("hosts", hosts, reason)

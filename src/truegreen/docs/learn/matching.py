@@ -87,7 +87,7 @@ def _touched(record: KeyRecord) -> list[StepResult]:
 
 
 def _unless_red(lesson: Lesson, record: KeyRecord) -> Lesson:
-    return lesson.undecided("that would settle a red finding") if record.is_red else lesson
+    return lesson.undecided("that would hide a red finding") if record.is_red else lesson
 
 
 class _Commands:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from truegreen.core.messages import SAFE_METHODS
 from truegreen.core.wording import counted
 from truegreen.docs.learn.lessons import Lesson, where
-from truegreen.docs.learn.trials import Run, Trials
+from truegreen.docs.learn.trials import Run, TrialRuns
 from truegreen.docs.model import StepResult
 from truegreen.docs.step_names import StepId, step_id
 
@@ -17,7 +17,7 @@ _MOST_SETUP_PAGES = 4
 _LACKS_DATA, _RED, _SAMPLE, _PASS = range(4)
 
 
-def state_lessons(trials: Trials, known: Sequence[Lesson]) -> Iterator[Lesson]:
+def state_lessons(trials: TrialRuns, known: Sequence[Lesson]) -> Iterator[Lesson]:
     """The `setup` pages that help; and then `fresh`, with any more of them that it calls for."""
     before, settings = trials.runs(known), trials.settings(known)
     if not trials.can_repeat:
@@ -42,7 +42,7 @@ def state_lessons(trials: Trials, known: Sequence[Lesson]) -> Iterator[Lesson]:
 class _Change:
     """What more lessons do to the steps. A step counts only if all runs on each side agree."""
 
-    def __init__(self, trials: Trials, known: Sequence[Lesson], more: Sequence[Lesson]) -> None:
+    def __init__(self, trials: TrialRuns, known: Sequence[Lesson], more: Sequence[Lesson]) -> None:
         earlier = trials.runs(known)
         before, racing = _ranks(earlier), _racing(earlier)
         setup = {page for each in more if each.key == "setup" for page in each.value}
@@ -69,7 +69,9 @@ class _Change:
         self.worth = len(self.gained) - lost if is_sound else 0
 
 
-def _with_setup_pages(trials: Trials, known: Sequence[Lesson], plan: list[Lesson]) -> list[Lesson]:
+def _with_setup_pages(
+    trials: TrialRuns, known: Sequence[Lesson], plan: list[Lesson]
+) -> list[Lesson]:
     """Add to `plan`, one by one, each page that helps when it runs first."""
     while len(setup := trials.settings([*known, *plan]).setup) < _MOST_SETUP_PAGES:
         so_far = [*known, *plan]
@@ -124,7 +126,7 @@ def _racing(runs: Sequence[Run]) -> set[StepId]:
         for step in run.steps:
             if step.page in busy and step.finding and step.finding.code == "blocked":
                 racing.add(step_id(step))
-            if step.observed_status == 202 and not step.facts.is_settled:
+            if step.is_unsettled:
                 busy.add(step.page)
     return racing
 

@@ -61,7 +61,7 @@ def _request_pattern(step: StepResult) -> str:
 
 
 def _plain_request(step: StepResult) -> str:
-    return f"{step.method} {normpath(unquote(step.target.partition('?')[0]))}"
+    return f"{step.method} {normpath(unquote(step.request_path))}"
 
 
 def _has_request(step: StepResult, pattern: str) -> bool:

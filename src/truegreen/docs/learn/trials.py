@@ -23,7 +23,7 @@ class Run(Struct):
     failures: list[Finding]
 
 
-class Trials:
+class TrialRuns:
     """Each run starts its own targets, and is remembered by its settings.
 
     `settings_of` adds the command line's overrides to a config. A target at a `url` keeps its

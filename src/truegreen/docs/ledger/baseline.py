@@ -14,7 +14,7 @@ from truegreen.docs.ledger.discrepancy_names import (
     RED,
     UNANSWERED,
     Mask,
-    after_an_open_write,
+    after_unsettled_write,
     differences_of,
 )
 from truegreen.docs.ledger.file_format import VERSION, LedgerFile, Row, field_lines, list_lines
@@ -44,7 +44,7 @@ class Observations:
         self._runs: list[Results] = []
         self._steps: dict[tuple[str, str], list[StepResult]] = defaultdict(list)
         self._seen: set[tuple[tuple[str, str], frozenset[str]]] = set()
-        self._may_race = bool(after_an_open_write(first.steps))
+        self._may_race = bool(after_unsettled_write(first.steps))
         # Whether two runs disagreed, and a write that was not waited for may be why.
         self.races = False
         self._add(first)

@@ -26,10 +26,9 @@ def differences_of(step: StepResult, mask: Mask) -> dict[str, list[Discrepancy]]
     return named
 
 
-def after_an_open_write(steps: Sequence[StepResult]) -> Sequence[StepResult]:
+def after_unsettled_write(steps: Sequence[StepResult]) -> Sequence[StepResult]:
     """The steps that follow a 202 which no `settle` waited for, and so race with its work."""
-    is_open = (step.observed_status == 202 and not step.facts.is_settled for step in steps)
-    return next((steps[index + 1 :] for index, each in enumerate(is_open) if each), ())
+    return next((steps[index + 1 :] for index, step in enumerate(steps) if step.is_unsettled), ())
 
 
 def is_listed(name: str, listed: Collection[str]) -> bool:

@@ -11,7 +11,7 @@ from truegreen.docs.ledger.discrepancy_names import (
     RED,
     UNANSWERED,
     Mask,
-    after_an_open_write,
+    after_unsettled_write,
     differences_of,
     is_listed,
 )
@@ -20,7 +20,7 @@ from truegreen.docs.ledger.fingerprints import finding_fingerprint, is_excusable
 from truegreen.docs.ledger.old_rows import OldRows, holds_as_recorded
 from truegreen.docs.model import Discrepancy, Results, StepResult
 from truegreen.docs.step_names import step_id
-from truegreen.docs.verdicts.failure_report import finding_for_rest
+from truegreen.docs.verdicts.failure_report import finding_with_only
 
 _KINDS = {
     "broken-anchor": "anchors",
@@ -73,7 +73,7 @@ class _Excuses:
                 self._positions[entry.path, finding_fingerprint(entry)].setdefault(
                     entry, []
                 ).append(index)
-        self._racing = set(map(step_id, after_an_open_write(steps) if ledger.races else ()))
+        self._racing = set(map(step_id, after_unsettled_write(steps) if ledger.races else ()))
         self._unreplayed = {each.path for each in findings if each.code in _UNREPLAYED}
         self._lacks_routes = any(each.code == "routes-unknown" for each in findings)
 
@@ -136,7 +136,7 @@ class _Excuses:
             _excuse_step(step, row.id)
         elif len(others) < len(found) and all(others.values()):
             step.discrepancies = [each for alike in others.values() for each in alike]
-            step.finding = finding_for_rest(step, step.discrepancies)
+            step.finding = finding_with_only(step, step.discrepancies)
             step.state = "fail" if step.finding.outcome == "fail" else "unmeasured"
 
     def _varies(self, each: Discrepancy) -> bool:
@@ -183,7 +183,7 @@ class _Excuses:
             _excuse_step(taken, row.id)
         if drifted or unanswered:
             return None
-        message = f"{row.probe} now answers {row.expect}, as {row.doc} says, so {row.id} is settled"
+        message = f"{row.probe} now answers {row.expect}, as {row.doc} says, so {row.id} is fixed"
         return self._stale(row, message)
 
     def _stale(
@@ -220,7 +220,7 @@ def _is_named(step: StepResult, row: Row) -> bool:
         row.method and step.method and row.method.upper() != step.method.upper()
     ):
         return False
-    if row.probe in (step.target, step.target.partition("?")[0]):
+    if row.probe in (step.target, step.request_path):
         return True
     # A path with a variable or a pasted id in it is named as the page writes it.
     written = (

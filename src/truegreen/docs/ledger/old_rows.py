@@ -59,9 +59,9 @@ def rewrite_old_rows(
     for row in rows:
         taken, named = old.take(row), old.named_by(row)
         now = [new.pop(id(step)) for step in taken or named if id(step) in new]
-        is_settled = not now and any(step.state == "pass" for step in named)
+        is_fixed = not now and any(step.state == "pass" for step in named)
         is_same_drift = len(taken) == 1 or all(step.state == "pass" for step in named)
-        if (span := _span(lines, row)) and (is_settled or (now and is_same_drift)):
+        if (span := _span(lines, row)) and (is_fixed or (now and is_same_drift)):
             text = "".join(lines[span])
             rewritten = _with_fields(text, now[0], newline) if now else ""
             # One string takes the place of the row's lines, so that later rows keep their numbers.

@@ -11,7 +11,7 @@ from truegreen.core.data_files import DataFile, load_data_file
 from truegreen.core.files import decode
 from truegreen.core.findings import Refusal
 from truegreen.docs.checkout_files import read_in_project
-from truegreen.docs.openapi.nodes import Node
+from truegreen.docs.openapi.nodes import ApiNode
 from truegreen.markup.outline import METHODS
 
 # In a base path, stands for a server variable that may have any value.
@@ -22,10 +22,10 @@ _MOST_BASE_PATHS = 100
 class Operation(Struct, frozen=True, eq=False):
     method: str
     path: str
-    node: Node
+    node: ApiNode
     # The path item that holds it.
-    item: Node
-    root: Node
+    item: ApiNode
+    root: ApiNode
 
     def __str__(self) -> str:
         return f"{self.method} {self.path}"
@@ -37,37 +37,37 @@ class Operation(Struct, frozen=True, eq=False):
         return next(filter(None, map(_base_paths, levels)), [])
 
     @property
-    def parameters(self) -> list[Node]:
+    def parameters(self) -> list[ApiNode]:
         """Those in the path, query, headers and cookies, and any whose `$ref` is broken."""
         return [each for each in self._declared if each["in"].value not in ("body", "formData")]
 
     @property
-    def form_parameters(self) -> list[Node]:
+    def form_parameters(self) -> list[ApiNode]:
         """OpenAPI 2 lists a form's fields as parameters."""
         return [each for each in self._declared if each["in"].value == "formData"]
 
     @property
-    def request_body(self) -> Node:
+    def request_body(self) -> ApiNode:
         """The node that says whether a body is `required`."""
         bodies = [each for each in self._declared if each["in"].value == "body"]
         return bodies[0] if bodies else self.node["requestBody"]
 
     @property
-    def request_bodies(self) -> dict[str, Node]:
+    def request_bodies(self) -> dict[str, ApiNode]:
         """For each media type, the node that has the `schema` and any examples."""
         return self._by_media_type(self.request_body, "consumes")
 
     @property
-    def responses(self) -> dict[str, Node]:
+    def responses(self) -> dict[str, ApiNode]:
         """By status as it is written: `200`, `4XX` or `default`."""
         return {key: each for key, each in self.node["responses"].items() if key[:2] != "x-"}
 
-    def response_bodies(self, status: str) -> dict[str, Node]:
+    def response_bodies(self, status: str) -> dict[str, ApiNode]:
         """For each media type, the node that has the `schema` and any examples."""
         return self._by_media_type(self.node["responses"][status], "produces")
 
     @property
-    def _declared(self) -> list[Node]:
+    def _declared(self) -> list[ApiNode]:
         """The operation's own parameters replace the path item's of the same name."""
         declared = self.item["parameters"].elements() + self.node["parameters"].elements()
         by_name = {
@@ -75,7 +75,7 @@ class Operation(Struct, frozen=True, eq=False):
         }
         return list(by_name.values())
 
-    def _by_media_type(self, body: Node, swagger_key: str) -> dict[str, Node]:
+    def _by_media_type(self, body: ApiNode, swagger_key: str) -> dict[str, ApiNode]:
         if body.written("schema").value is None and body["examples"].value is None:
             return dict(body["content"].items())
         listed = self.node[swagger_key].elements() or self.root[swagger_key].elements()
@@ -83,7 +83,7 @@ class Operation(Struct, frozen=True, eq=False):
 
 
 class Description:
-    def __init__(self, root: Node) -> None:
+    def __init__(self, root: ApiNode) -> None:
         self.root = root
         self.base_paths = _base_paths(root)
         self.path_items = {path: item for path, item in root["paths"].items() if path[:1] == "/"}
@@ -116,13 +116,13 @@ def load_description(root: Path, name: str, text: str) -> Description:
             raise Refusal("unreadable-file", f"there is no file {other}") from None
 
     file = load_data_file(text, name)
-    top = Node(file.value, file, (), open_file)
+    top = ApiNode(file.value, file, (), open_file)
     if not isinstance(top["paths"].value, dict):
         raise Refusal("unreadable-file", "not an OpenAPI description: it has no `paths`", path=name)
     return Description(top)
 
 
-def json_schema_in(bodies: dict[str, Node], media_type: str) -> Node | None:
+def json_schema_in(bodies: dict[str, ApiNode], media_type: str) -> ApiNode | None:
     """The schema for `media_type` among an operation's bodies, or else for any kind of JSON."""
     by_type = {name.partition(";")[0].strip().lower(): body for name, body in bodies.items()}
     plain = [name for name in by_type if re.search(r"[/+]json$|^\*/\*$", name)]
@@ -133,14 +133,14 @@ def json_schema_in(bodies: dict[str, Node], media_type: str) -> Node | None:
     return by_type[names[0]].written("schema")
 
 
-def _base_paths(owner: Node) -> list[str]:
+def _base_paths(owner: ApiNode) -> list[str]:
     urls = [url for server in owner["servers"].elements() for url in _urls(server)]
     urls += [str(base)] if (base := owner["basePath"].value) else []
     paths = (re.sub(r"^(?:[\w{}]*:)?//[^/]*", "", url).rstrip("/") for url in urls)
     return list(dict.fromkeys(path for path in paths if path[:1] in ("", "/")))
 
 
-def _urls(server: Node) -> list[str]:
+def _urls(server: ApiNode) -> list[str]:
     """The server's URL with each combination of values for its variables."""
     choices = []
     for index, part in enumerate(re.split(r"\{([^{}]*)\}", str(server["url"].value or ""))):

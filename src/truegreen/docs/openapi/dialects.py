@@ -7,7 +7,7 @@ huge description costs nothing, and the result has no `$ref` that could lead to 
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from truegreen.docs.openapi.nodes import Node
+from truegreen.docs.openapi.nodes import ApiNode
 
 Direction = Literal["request", "response"]
 # A place in a value. `None` is any position in an array.
@@ -16,7 +16,7 @@ Place = tuple[str | None, ...]
 _TYPES = ("null", "boolean", "integer", "number", "string", "array", "object")
 
 
-def branches(schema: Node) -> Iterator[Node]:
+def branches(schema: ApiNode) -> Iterator[ApiNode]:
     """The schema, and each one that it is made of by `$ref`, `allOf`, `anyOf` or `oneOf`."""
     waiting, seen = [schema], set()
     while waiting:
@@ -27,7 +27,7 @@ def branches(schema: Node) -> Iterator[Node]:
             waiting += [x for key in ("oneOf", "anyOf", "allOf") for x in _parts(node, key)][::-1]
 
 
-def _parts(schema: Node, keyword: str) -> list[Node]:
+def _parts(schema: ApiNode, keyword: str) -> list[ApiNode]:
     """A `$ref` counts as one more part of `allOf`, so that what stands beside it still applies."""
     listed = schema.get(keyword)
     count = len(listed) if isinstance(listed, list) else 0
@@ -43,15 +43,15 @@ class Translation:
     are made up, so `format`, `pattern` and lengths are left out.
     """
 
-    def __init__(self, schema: Node, value: Any, direction: Direction, is_partial: bool) -> None:
-        self.nodes: list[Node] = []
+    def __init__(self, schema: ApiNode, value: Any, direction: Direction, is_partial: bool) -> None:
+        self.nodes: list[ApiNode] = []
         self._direction = direction
         self._is_partial = is_partial
         self._definitions: dict[str, Any] = {}
         self._references: dict[object, Any] = {}
         self.json_schema = self._reference(schema, [value], ()) | {"$defs": self._definitions}
 
-    def _reference(self, node: Node, values: list[Any], place: Place) -> dict[str, Any]:
+    def _reference(self, node: ApiNode, values: list[Any], place: Place) -> dict[str, Any]:
         """`values` are all those at `place`."""
         key = node.identity, place, node.problem
         if key not in self._references:
@@ -63,7 +63,7 @@ class Translation:
             self._references[key] = {"$ref": f"#/$defs/{name}"}
         return dict(self._references[key])
 
-    def _translate(self, node: Node, values: list[Any], place: Place) -> dict[str, Any]:
+    def _translate(self, node: ApiNode, values: list[Any], place: Place) -> dict[str, Any]:
         if not isinstance(node.value, dict):
             return {}
         schema = _scalar_rules(node.value)
@@ -81,7 +81,7 @@ class Translation:
         is_nullable = True in (node.value.get("nullable"), node.value.get("x-nullable"))
         return {"anyOf": [{"type": "null"}, schema]} if is_nullable else schema
 
-    def _object_rules(self, node: Node, objects: list[Any], place: Place) -> dict[str, Any]:
+    def _object_rules(self, node: ApiNode, objects: list[Any], place: Place) -> dict[str, Any]:
         by_name: dict[str, list[Any]] = {}
         for each in objects:
             for name, value in each.items():
@@ -95,7 +95,7 @@ class Translation:
         return {"properties": properties, "required": names}
 
 
-def member_schema(schema: Node, name: str) -> Node:
+def member_schema(schema: ApiNode, name: str) -> ApiNode:
     """The schema that an object's own keywords give to its member `name`, as it is written."""
     declared = schema.written("properties").written(name)
     is_other = declared.value is None and schema.get("patternProperties") is None
@@ -103,7 +103,7 @@ def member_schema(schema: Node, name: str) -> Node:
     return others if is_other and isinstance(others.value, dict) else declared
 
 
-def required_names(schema: Node, direction: Direction) -> list[str]:
+def required_names(schema: ApiNode, direction: Direction) -> list[str]:
     """A `readOnly` field is required only of a response, and a `writeOnly` one of a request."""
     exempt = "readOnly" if direction == "request" else "writeOnly"
     names = dict.fromkeys(str(each.value) for each in schema["required"].elements())

@@ -16,7 +16,7 @@ from truegreen.markup.blocks import CodeBlock
 OpenFile = Callable[[str], DataFile]
 
 
-class Node(Struct, frozen=True, eq=False, gc=False):
+class ApiNode(Struct, frozen=True, eq=False, gc=False):
     """Indexing never fails: what is absent, or of the wrong type, gives a node of `None`."""
 
     value: Any
@@ -26,31 +26,31 @@ class Node(Struct, frozen=True, eq=False, gc=False):
     # Set, with a value of `None`, for a `$ref` that cannot be followed.
     problem: Finding | None = None
 
-    def __getitem__(self, key: str | int) -> "Node":
+    def __getitem__(self, key: str | int) -> "ApiNode":
         node = self.written(key)
         return node.followed() if isinstance(node.value, dict) and "$ref" in node.value else node
 
-    def written(self, key: str | int) -> "Node":
+    def written(self, key: str | int) -> "ApiNode":
         """The entry as it is written, which may be a `$ref`."""
         value = self.value
         if isinstance(value, list):
             found = value[key] if isinstance(key, int) and key < len(value) else None
         else:
             found = value.get(key) if isinstance(value, dict) else None
-        return Node(found, self.file, (*self.keys, key), self.open_file)
+        return ApiNode(found, self.file, (*self.keys, key), self.open_file)
 
     def get(self, key: str) -> Any:
         """The plain value of an entry, as it is written."""
         return self.value.get(key) if isinstance(self.value, dict) else None
 
-    def items(self) -> list[tuple[str, "Node"]]:
+    def items(self) -> list[tuple[str, "ApiNode"]]:
         return [(name, self[name]) for name in self.names]
 
     @property
     def names(self) -> list[str]:
         return list(self.value) if isinstance(self.value, dict) else []
 
-    def elements(self) -> list["Node"]:
+    def elements(self) -> list["ApiNode"]:
         count = len(self.value) if isinstance(self.value, list) else 0
         return [self[index] for index in range(count)]
 
@@ -72,7 +72,7 @@ class Node(Struct, frozen=True, eq=False, gc=False):
         line = self.file.first_line_of_text(*self.keys)
         return CodeBlock(line, str(self.value).removesuffix("\n") + "\n", language, path=self.path)
 
-    def followed(self) -> "Node":
+    def followed(self) -> "ApiNode":
         """What the node stands for, through any chain of `$ref`."""
         node, seen = self, set()
         while isinstance(node.value, dict) and isinstance(node.value.get("$ref"), str):
@@ -82,7 +82,7 @@ class Node(Struct, frozen=True, eq=False, gc=False):
             node = node._target()
         return node
 
-    def _target(self) -> "Node":
+    def _target(self) -> "ApiNode":
         name, _, pointer = self.value["$ref"].partition("#")
         if re.match(r"[A-Za-z][\w+.-]*:|//", name):
             return self._broken("it is remote, and nothing is fetched")
@@ -95,16 +95,16 @@ class Node(Struct, frozen=True, eq=False, gc=False):
                 return self._broken(str(refusal))
         if pointer[:1] not in ("", "/"):
             return self._broken("only a JSON pointer, starting with `#/`, is understood")
-        node = Node(file.value, file, (), self.open_file)
+        node = ApiNode(file.value, file, (), self.open_file)
         for part in unquote(pointer).split("/")[1:]:
             key = part.replace("~1", "/").replace("~0", "~")
             is_index = isinstance(node.value, list) and re.fullmatch("[0-9]{1,9}", key)
             node = node.written(int(key) if is_index else key)
         return self._broken("there is nothing there") if node.value is None else node
 
-    def _broken(self, reason: str) -> "Node":
+    def _broken(self, reason: str) -> "ApiNode":
         message = f"cannot follow `$ref: {self.value['$ref']}`: {reason}"
         fix = "point it at a definition in this file, or in another file of the project"
         line = self.written("$ref").line
         problem = Finding("bad-reference", "unmeasured", message, self.path, line, fix)
-        return Node(None, self.file, self.keys, self.open_file, problem)
+        return ApiNode(None, self.file, self.keys, self.open_file, problem)

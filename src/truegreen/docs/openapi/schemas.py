@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from truegreen.core.wording import clipped, some_of
 from truegreen.docs.openapi.dialects import Direction, Translation, branches, member_schema
-from truegreen.docs.openapi.nodes import Node
+from truegreen.docs.openapi.nodes import ApiNode
 
 if TYPE_CHECKING:
     from jsonschema_rs import Draft202012Validator, ValidationError
@@ -37,16 +37,16 @@ class Violation(Struct, frozen=True, eq=False):
 
     message: str
     # The place in the description that says otherwise.
-    node: Node
+    node: ApiNode
     kind: Literal["unknown", "missing", "value", "path", "method"] = "value"
 
 
-def is_placeholder(value: object) -> bool:
+def is_left_to_reader(value: object) -> bool:
     return isinstance(value, str) and _PLACEHOLDER.fullmatch(value) is not None
 
 
 def violations(
-    schema: Node,
+    schema: ApiNode,
     value: Any,
     direction: Direction,
     *,
@@ -73,7 +73,7 @@ def violations(
 
 
 def unknown_names(
-    what: str, names: list[str], known: Iterable[str], node: Node, place: str = ""
+    what: str, names: list[str], known: Iterable[str], node: ApiNode, place: str = ""
 ) -> Violation:
     """`what` says what the `names` are, such as "field". `place` is the object that has them."""
     by_lower = {each.lower(): each for each in known}
@@ -112,7 +112,7 @@ def _real_errors(errors: "Iterable[ValidationError]") -> "list[ValidationError]"
     real = []
     for error in errors:
         value = error.instance
-        if is_placeholder(value) or (error.kind.name == "required" and LEFT_OUT in value):  # type: ignore[operator]
+        if is_left_to_reader(value) or (error.kind.name == "required" and LEFT_OUT in value):  # type: ignore[operator]
             continue
         if error.kind.name != "anyOf":
             real.append(error)
@@ -175,7 +175,7 @@ def _place(start: str, steps: Iterable[str | int]) -> str:
 
 
 def _unknown_fields(
-    schemas: list[Node], value: Any, place: str, allows_extra: bool
+    schemas: list[ApiNode], value: Any, place: str, allows_extra: bool
 ) -> Iterator[Violation]:
     """The members that none of `schemas` lists, in any of its branches, at any depth."""
     if not (schemas and isinstance(value, dict | list)):
@@ -196,7 +196,7 @@ def _unknown_fields(
         name: [x for node in nodes if (x := member_schema(node, name)).value is not None]
         for name in value
     }
-    unknown = [name for name in value if not (inner[name] or is_placeholder(name))]
+    unknown = [name for name in value if not (inner[name] or is_left_to_reader(name))]
     if unknown and not is_open:
         known = (each for node in owners for each in node["properties"].names)
         yield unknown_names("field", unknown, known, owners[0].written("properties"), place)
@@ -204,7 +204,7 @@ def _unknown_fields(
         yield from _unknown_fields(inner[name], member, _place(place, [name]), allows_extra)
 
 
-def _takes_anything(schema: Node) -> bool:
+def _takes_anything(schema: ApiNode) -> bool:
     """Whether it could not be read, or has a choice whose members are not spelled out."""
     choices = schema["anyOf"].elements() + schema["oneOf"].elements()
     shaping = {"properties", "items", "enum", "const", "required", "allOf", "anyOf", "oneOf"}

@@ -5,6 +5,7 @@ from truegreen.core.content import decoded_body
 from truegreen.core.files import decode, read_text, relative
 from truegreen.core.findings import Refusal
 from truegreen.core.messages import Request
+from truegreen.docs.message_parts import parse_header_lines
 from truegreen.docs.openapi.description import Description, load_description
 from truegreen.docs.settings import DocsSettings
 from truegreen.http.target import Target
@@ -19,8 +20,7 @@ def open_description(config: Config, settings: DocsSettings, target: Target | No
     if target is None:
         message = f"openapi: {name} is no file, and there is no target to ask for it"
         raise config.refusal("docs.openapi", message, "give --app, --serve or --url")
-    lines = (header.partition(":") for header in settings.header_lines)
-    headers = [(header.strip(), value.strip()) for header, _, value in lines]
+    headers = parse_header_lines(settings.header_lines)
     response = target.send(Request("GET", name, headers), settings.timeout)
     if response.status != 200:
         raise NoAnswer(f"GET {name} answered {response.status}")

@@ -3,6 +3,7 @@
 import re
 from itertools import islice, takewhile
 
+from truegreen.docs.claim_patterns import ARROW
 from truegreen.docs.model import Step
 from truegreen.docs.read.prose_hints import is_about_answer
 from truegreen.docs.responses.parse import (
@@ -11,16 +12,14 @@ from truegreen.docs.responses.parse import (
     is_json_scalar,
     looks_like_json,
     read_shown,
-    split_values,
     starts_with_head,
 )
 
 # Comments such as `# [optional]` start as JSON would, and each try reads to the last comment.
 _MOST_FALSE_STARTS = 50
 _COMMENT = r"[ \t]*#+>? ?"
-_ARROW = r"(?:[-=]+>|→)\s*"
 _WORDS = r"(?:[\w ]{0,20} )?(?:response|output|returns|result)s?\s*"
-_LABEL = rf"(?:{_ARROW}(?:\d{{3}}\b[\w ]*?)?|{_WORDS}:?)\s*"
+_LABEL = rf"(?:{ARROW}(?:\d{{3}}\b[\w ]*?)?|{_WORDS}:?)\s*"
 
 
 def output_after(lines: list[str], line: int, allows_text: bool) -> list[Shown] | int | None:
@@ -79,7 +78,7 @@ def value_in_comments(
 
     For text that is not compared unless `allows_text`, the result is the number of its line.
     """
-    found = re.match(rf"{_COMMENT}\s*({_ARROW}|{_WORDS}:\s*)?", lines[0], re.IGNORECASE)
+    found = re.match(rf"{_COMMENT}\s*({ARROW}|{_WORDS}:\s*)?", lines[0], re.IGNORECASE)
     if not found:
         return None
     label, value = found[1], lines[0][found.end() :]
@@ -93,29 +92,3 @@ def value_in_comments(
     if not (label and value.strip()):
         return None
     return read_shown([value], line)[0] if allows_text else line
-
-
-def pair(steps: list[Step], responses: list[Shown]) -> list[Shown]:
-    """Give N responses to N commands in order, or else the last response to the last command.
-
-    Returns the responses that are left over.
-    """
-    if len(steps) == len(responses) == 1:
-        steps[0].expected.shown = responses[0]
-        return []
-    printing = [step for step in steps if step.capture is None]
-    parts = responses
-    if len(steps) > 1 and len(responses) == 1 and _has_several_values(responses[0]):
-        parts = split_values(responses[0])
-    for takers in (printing, steps):
-        if len(takers) == len(parts) > 1:
-            for step, part in zip(takers, parts, strict=True):
-                step.expected.shown = part
-            return []
-    steps[-1].expected.shown = responses[-1]
-    return responses[:-1]
-
-
-def _has_several_values(shown: Shown) -> bool:
-    values = shown.values or ()
-    return len(values) > 1 and ... not in values and not (shown.heads or shown.problem)

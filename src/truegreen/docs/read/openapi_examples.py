@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from truegreen.core.messages import Headers
 from truegreen.docs.openapi.description import ANY_VALUE, Operation
-from truegreen.docs.openapi.nodes import Node
+from truegreen.docs.openapi.nodes import ApiNode
 
 _DELIMITERS = {"spaceDelimited": " ", "ssv": " ", "pipeDelimited": "|", "pipes": "|", "tsv": "\t"}
 
@@ -18,8 +18,8 @@ _DELIMITERS = {"spaceDelimited": " ", "ssv": " ", "pipeDelimited": "|", "pipes":
 class Example(Struct, frozen=True, eq=False):
     """A request's or a response's body."""
 
-    node: Node
-    schema: Node
+    node: ApiNode
+    schema: ApiNode
     media_type: str
     # Its key under `examples`. A request and a response with the same name belong together.
     name: str = ""
@@ -71,7 +71,7 @@ def response_examples(operation: Operation) -> list[Example]:
     ]
 
 
-def _examples(body: Node, media_type: str, status: str) -> Iterator[Example]:
+def _examples(body: ApiNode, media_type: str, status: str) -> Iterator[Example]:
     schema, named = body.written("schema"), body["examples"]
     if body["example"].value is not None:
         yield Example(body["example"], schema, media_type, "", status)
@@ -88,7 +88,7 @@ def _examples(body: Node, media_type: str, status: str) -> Iterator[Example]:
         yield Example(node, schema, media_type, "", status)
 
 
-def _schema_example(schema: Node) -> Node:
+def _schema_example(schema: ApiNode) -> ApiNode:
     return schema["example"] if schema["example"].value is not None else schema["examples"][0]
 
 
@@ -143,7 +143,7 @@ def _server(operation: Operation) -> str:
     return host[0] + base if host else base
 
 
-def _example_of(parameter: Node, name: str) -> Any:
+def _example_of(parameter: ApiNode, name: str) -> Any:
     named = parameter["examples"]
     nodes = [named[name]["value"], parameter["example"], parameter["x-example"]]
     nodes += [
@@ -153,7 +153,7 @@ def _example_of(parameter: Node, name: str) -> Any:
     return next((each.value for each in nodes if each.value is not None), None)
 
 
-def _value_of(parameter: Node, name: str) -> Any:
+def _value_of(parameter: ApiNode, name: str) -> Any:
     """Its example, or else its default or its only allowed value."""
     schema = parameter["schema"] if parameter["schema"].value else parameter
     only = schema["enum"][0].value if len(schema["enum"].elements()) == 1 else None
@@ -168,7 +168,7 @@ def _value_of(parameter: Node, name: str) -> Any:
     raise Incomplete(f"the parameter `{parameter['name'].value}` has no example")
 
 
-def _query_pairs(key: str, value: Any, parameter: Node) -> list[tuple[str, str]]:
+def _query_pairs(key: str, value: Any, parameter: ApiNode) -> list[tuple[str, str]]:
     """By the parameter's `style` and `explode`, or by OpenAPI 2's `collectionFormat`."""
     is_swagger = parameter["type"].value is not None
     style = parameter["collectionFormat" if is_swagger else "style"].value

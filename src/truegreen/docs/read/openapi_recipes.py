@@ -11,7 +11,7 @@ from truegreen.docs.clients.raw_http import RAW
 from truegreen.docs.model import Expected, Recipe, RecipeOptions, Step
 from truegreen.docs.openapi.description import Description, Operation
 from truegreen.docs.openapi.dialects import Direction
-from truegreen.docs.openapi.nodes import Node
+from truegreen.docs.openapi.nodes import ApiNode
 from truegreen.docs.openapi.schemas import Violation, violations
 from truegreen.docs.read.languages import MAY_BE_SHELL
 from truegreen.docs.read.marker_options import marker_options
@@ -57,7 +57,7 @@ def description_recipes(
         yield from _examples(operation, its_options, schemas)
 
 
-def _markdown(text: Node, options: RecipeOptions, read: ReadBlocks) -> list[Recipe]:
+def _markdown(text: ApiNode, options: RecipeOptions, read: ReadBlocks) -> list[Recipe]:
     if not isinstance(text.value, str) or "\n" not in text.value:
         return []
     above = text.as_block("").line - 1
@@ -84,7 +84,7 @@ def _samples(operation: Operation, options: RecipeOptions, read: ReadBlocks) -> 
             yield from _in_description(recipes, source)
 
 
-def _in_description(recipes: list[Recipe], text: Node) -> list[Recipe]:
+def _in_description(recipes: list[Recipe], text: ApiNode) -> list[Recipe]:
     """Give the steps their form. Only the text after YAML's `|` has lines of its own."""
     is_one_line = text.as_block("").line == text.line
     for recipe in recipes:
@@ -197,7 +197,7 @@ class _SchemaCheck:
         return [each.node.problem or _disagrees(node, each) for each in self._violations[key]]
 
 
-def _disagrees(example: Node, violation: Violation) -> Finding:
+def _disagrees(example: ApiNode, violation: Violation) -> Finding:
     place = f"{violation.node.path}:{violation.node.line}"
     message = f"the example disagrees with {place}: {violation.message}"
     fix = "correct the example or its schema"

@@ -8,10 +8,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from truegreen.core.findings import Finding
-from truegreen.core.step_errors import Broken
+from truegreen.docs.claim_patterns import STATUS_CLAIM
 from truegreen.docs.clients import PROGRAMS
-from truegreen.docs.model import Action, ChangeDir, Recipe, RecipeOptions, Sleep, Step, UnknownWrite
+from truegreen.docs.model import Action, Recipe, RecipeOptions, Sleep, Step, UnknownWrite
 from truegreen.docs.pages import Page
+from truegreen.docs.read.block_errors import (
+    add_failure,
+    add_unterminated,
+    hides_marker,
+    is_unterminated,
+    syntax_errors,
+    why_no_verdict,
+)
 from truegreen.docs.read.counted_forms import counted_forms
 from truegreen.docs.read.languages import MAY_BE_SHELL
 from truegreen.docs.read.marker_options import marker_options, page_options
@@ -24,8 +32,8 @@ from truegreen.docs.read.request_blocks import (
     unread_raw_requests,
 )
 from truegreen.docs.read.response_block import LOOK_AHEAD, read_following
-from truegreen.docs.read.script_stops import ExitTracker
-from truegreen.docs.read.shell_block import STATUS_CLAIM, BlockReader, client_steps
+from truegreen.docs.read.script_stops import StopTracker
+from truegreen.docs.read.shell_block import BlockReader, client_steps
 from truegreen.docs.read.shown_files import ShownFiles
 from truegreen.docs.read.unread import (
     account_for_calls,
@@ -40,17 +48,13 @@ from truegreen.shell.transcript import Statement
 
 # A block with none of these changes no variable, file, folder or shell option.
 _MAY_LEAVE_STATE = r"[=>]|\b(?:cd|read|set|unset|for|sed|perl|tee|cp|mv) "
-# A marker and the opening fence of its block, at the end of a block that should have closed before.
-_SWALLOWED_MARKER = (
-    r"(?im)^[ \t]*(?:<!--|\{/\*)\s*doccheck\b.*\n\s*(?:```|~~~)(?![\s\S]*?^[ \t]*(?:```|~~~))"
-)
 
 
-class Rules(Struct, frozen=True):
+class ReadRules(Struct, frozen=True):
     """All of the config that reading a page depends on. It is part of the cache's key."""
 
     options: RecipeOptions
-    reads_all: bool
+    runs_unmarked: bool
     # A setup page may do nothing but set variables for the others.
     is_setup: bool = False
     # The forms to replay. Empty means all.
@@ -62,8 +66,8 @@ class Rules(Struct, frozen=True):
         return not self.forms or step.form in self.forms
 
 
-def rules_for(page: Page, settings: DocsSettings) -> Rules:
-    return Rules(
+def rules_for(page: Page, settings: DocsSettings) -> ReadRules:
+    return ReadRules(
         page_options(settings, page.path),
         settings.all,
         page.path in map(normpath, settings.setup),
@@ -72,7 +76,7 @@ def rules_for(page: Page, settings: DocsSettings) -> Rules:
     )
 
 
-def read_recipes(page: Page, rules: Rules) -> list[Recipe]:
+def read_recipes(page: Page, rules: ReadRules) -> list[Recipe]:
     def read(blocks: list[Block], options: RecipeOptions) -> list[Recipe]:
         return recipes_in(blocks, replace(rules, options=options, forms=()))
 
@@ -82,7 +86,7 @@ def read_recipes(page: Page, rules: Rules) -> list[Recipe]:
     return recipes_in(page.blocks, rules)
 
 
-def recipes_in(blocks: list[Block], rules: Rules) -> list[Recipe]:
+def recipes_in(blocks: list[Block], rules: ReadRules) -> list[Recipe]:
     recipes = list(_PageReader(blocks, rules).recipes())
     has_steps = rules.is_setup or any(recipe.steps for recipe in recipes)
     for recipe in recipes:
@@ -93,12 +97,12 @@ def recipes_in(blocks: list[Block], rules: Rules) -> list[Recipe]:
 
 
 class _PageReader:
-    def __init__(self, blocks: list[Block], rules: Rules) -> None:
+    def __init__(self, blocks: list[Block], rules: ReadRules) -> None:
         self._rules = rules
         # A copy, because a request takes its body and its repeats out of the list.
         self._blocks = list(blocks)
         self._next = 0
-        self._exits = ExitTracker()
+        self._stops = StopTracker()
         self._files = ShownFiles(blocks)
 
     def recipes(self) -> Iterator[Recipe]:
@@ -112,7 +116,7 @@ class _PageReader:
                 yield self._file(block)
             else:
                 recipe = self._unmarked(block)
-                yield recipe if self._rules.reads_all else self._only_counted(recipe, block)
+                yield recipe if self._rules.runs_unmarked else self._only_counted(recipe, block)
 
     def _peek(self) -> Block | None:
         return self._blocks[self._next] if self._next < len(self._blocks) else None
@@ -140,14 +144,14 @@ class _PageReader:
                 recipe.options = marker_options(marker.options, recipe.options)
         except ValueError as error:
             fix = "correct the marker; its block was not run"
-            return _failed(recipe, "bad-marker", str(error), marker, fix)
+            return add_failure(recipe, "bad-marker", str(error), marker, fix)
         if block is None or isinstance(block, Marker):
             message, fix = "no code block follows the marker", "put it right above its block"
-            _failed(recipe, "marker-without-block", message, marker, fix)
+            add_failure(recipe, "marker-without-block", message, marker, fix)
         elif isinstance(block, UnreadInclude):
             recipe.findings += [] if recipe.options.skip else [unread_include(block)]
-        elif isinstance(block, CodeBlock) and _is_open(block):
-            _unterminated(recipe, marker)
+        elif isinstance(block, CodeBlock) and is_unterminated(block):
+            add_unterminated(recipe, marker)
         else:
             self._read_marked(recipe, _joined(spans) if spans else block, marker)
         return recipe
@@ -157,9 +161,9 @@ class _PageReader:
         if isinstance(block, CodeBlock):
             account_for_calls(recipe, block, statements)
         is_left_out = recipe.steps and not any(map(self._rules.replays, recipe.steps))
-        if not (recipe.options.skip or is_left_out) and (reason := _why_no_verdict(recipe)):
+        if not (recipe.options.skip or is_left_out) and (reason := why_no_verdict(recipe)):
             fix = "end a command with `# -> 200`, or show its response"
-            _failed(recipe, "no-verdict", f"the marked block {reason}", marker, fix)
+            add_failure(recipe, "no-verdict", f"the marked block {reason}", marker, fix)
         _leave_out_forms(recipe, self._rules)
 
     def _unmarked(self, block: CodeBlock | Prose | UnreadInclude) -> Recipe:
@@ -180,7 +184,9 @@ class _PageReader:
     def _read_code(self, recipe: Recipe, block: CodeBlock) -> None:
         recipe.not_replayed += counted_forms(block)
         is_shell, text = block.language in MAY_BE_SHELL, block.text
-        may_leave_state = is_shell and self._rules.reads_all and re.search(_MAY_LEAVE_STATE, text)
+        may_leave_state = (
+            is_shell and self._rules.runs_unmarked and re.search(_MAY_LEAVE_STATE, text)
+        )
         statements: list[Statement] = []
         if may_leave_state or PROGRAMS.may_be_run_by(text) or client_steps(block):
             statements = self._read(recipe, block)
@@ -189,9 +195,9 @@ class _PageReader:
             actions = recipe.actions if is_shell else []
             recipe.actions = [each for each in actions if not isinstance(each, Step | Sleep)]
             recipe.findings = []
-        if _hides_marker(block) or (recipe.steps and not block.closed):
+        if hides_marker(block) or (recipe.steps and not block.closed):
             recipe.actions, recipe.findings = [], []
-            _unterminated(recipe, replace(block, line=block.line - 1))
+            add_unterminated(recipe, replace(block, line=block.line - 1))
         elif statements:
             account_for_calls(recipe, block, statements)
         if not recipe.steps:
@@ -203,8 +209,8 @@ class _PageReader:
         recipe.not_replayed = read.examples
         if not isinstance(block, CodeBlock):
             return recipe
-        claim = STATUS_CLAIM.search(block.text) if read.steps else None
-        if _hides_marker(block):
+        claim = re.search(STATUS_CLAIM, block.text) if read.steps else None
+        if hides_marker(block):
             recipe.findings = read.findings
         elif claim and block.language in MAY_BE_SHELL and "doccheck" not in block.text:
             line = block.line + block.text.count("\n", 0, claim.start())
@@ -215,13 +221,14 @@ class _PageReader:
 
     def _read(self, recipe: Recipe, block: CodeBlock | Prose) -> list[Statement]:
         """Read a block's actions into `recipe`, with the response that follows them."""
-        is_run = (recipe.is_marked or self._rules.reads_all) and not recipe.options.skip
-        reader = BlockReader(recipe, block, self._exits if is_run else None)
+        is_run = (recipe.is_marked or self._rules.runs_unmarked) and not recipe.options.skip
+        reader = BlockReader(recipe, self._stops if is_run else None)
+        reader.read(block)
         if not (steps := recipe.steps):
             return reader.statements
         if isinstance(block, CodeBlock):
             steps[0].expected.is_json = len(steps) == 1 and says_json(block.intro)
-            recipe.findings += _syntax_errors(recipe, block, reader.statements)
+            recipe.findings += syntax_errors(recipe, block, reader.statements)
         if reader.waiting:
             step = reader.waiting[-1]
             take_body(step, self._blocks, self._next)
@@ -250,11 +257,11 @@ class _PageReader:
 
     def _steps_in(self, block: CodeBlock) -> list[Step]:
         recipe = self._new_recipe(block)
-        BlockReader(recipe, block)
+        BlockReader(recipe).read(block)
         return recipe.steps
 
 
-def _leave_out_forms(recipe: Recipe, rules: Rules) -> Recipe:
+def _leave_out_forms(recipe: Recipe, rules: ReadRules) -> Recipe:
     """Take out the steps of forms that `forms` does not list, and count them."""
     actions: list[Action] = []
     for action in recipe.actions:
@@ -280,54 +287,3 @@ def _joined(spans: list[CodeBlock]) -> CodeBlock:
 
 def _lacks_response(action: Action) -> bool:
     return isinstance(action, Step) and action.needs_response and not action.expected.claims
-
-
-def _syntax_errors(recipe: Recipe, block: CodeBlock, statements: list[Statement]) -> list[Finding]:
-    """A command that bash cannot parse stops the requests in its block too."""
-    if recipe.options.skip or block.language not in MAY_BE_SHELL:
-        return []
-    own = {step.line - block.line for step in recipe.steps}
-    return [
-        Finding(
-            "broken-command",
-            "fail",
-            f"bash would refuse this block: {each.problem}",
-            block.path,
-            block.line + each.line,
-            each.problem.fix,
-            each.lines[0],
-        )
-        for each in statements
-        if isinstance(each.problem, Broken) and each.line not in own and not each.is_prompted
-    ]
-
-
-def _is_open(block: CodeBlock) -> bool:
-    return not block.closed or _hides_marker(block)
-
-
-def _hides_marker(block: CodeBlock) -> bool:
-    """Whether a fence that lacks its end has taken in the next marker, which is then only text."""
-    if "doccheck" not in block.text.lower():
-        return False
-    return not block.closed or re.search(_SWALLOWED_MARKER, block.text) is not None
-
-
-def _why_no_verdict(recipe: Recipe) -> str | None:
-    steps = recipe.steps
-    if not steps:
-        is_empty = all(isinstance(action, Sleep | ChangeDir) for action in recipe.actions)
-        return "holds neither a request nor an assignment" if is_empty else None
-    # A step that cannot be read has a finding already, and its claim may be what was swallowed.
-    if any(step.expected.claims or step.problem for step in steps):
-        return None
-    return "claims nothing"
-
-
-def _unterminated(recipe: Recipe, place: Block) -> Recipe:
-    return _failed(recipe, "unterminated-fence", "the code fence never closes", place, "close it")
-
-
-def _failed(recipe: Recipe, code: str, message: str, place: Block, fix: str) -> Recipe:
-    recipe.findings.append(Finding(code, "fail", message, place.path, place.line, fix))
-    return recipe

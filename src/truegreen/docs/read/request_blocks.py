@@ -14,6 +14,8 @@ from truegreen.docs.clients.base import Surroundings
 from truegreen.docs.clients.raw_http import RAW, body_words
 from truegreen.docs.clients.raw_http_parse import METHODS, TAKE_A_BODY
 from truegreen.docs.clients.raw_http_request import has_parameter
+from truegreen.docs.clients.stand_in_files import StandInFiles
+from truegreen.docs.message_parts import without_query
 from truegreen.docs.model import Step
 from truegreen.docs.read.languages import JSON, MAY_BE_SHELL
 from truegreen.docs.read.prose_hints import is_about_answer, leads_to_request
@@ -183,13 +185,15 @@ def _route(step: Step) -> tuple[str, str] | None:
     if arguments[0] == RAW:
         arguments = arguments[:3]
     is_fed = step.feeders or any(each.descriptor == 0 for each in step.command.redirects)
-    around = Surroundings(b"{}" if is_fed else None, _AnyFile(), (), prints_to_terminal=True)
+    around = Surroundings(
+        b"{}" if is_fed else None, StandInFiles(b"{}"), (), prints_to_terminal=True
+    )
     try:
         requests = CLIENTS[step.form].plan(arguments, around).requests
     except StepError:
         return None
     for _, request in requests[-1:]:
-        return request.method, unquote(request.target.partition("?")[0])
+        return request.method, unquote(without_query(request.target))
     return None
 
 
@@ -197,11 +201,3 @@ def _with_stand_ins(word: Word) -> str:
     parts = [word] if isinstance(word, str) else word
     text = "".join(each if isinstance(each, str) else "0" for each in parts)
     return re.sub(r"<[\w -]+>|\{\{?[\w -]+\}+", "0", text)
-
-
-class _AnyFile:
-    def read(self, name: str) -> bytes:
-        return b"{}"
-
-    def write(self, name: str, data: bytes) -> None:
-        """Planning a call writes nothing."""

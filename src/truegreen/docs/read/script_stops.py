@@ -2,13 +2,13 @@
 
 import re
 
-from truegreen.docs.model import Action, Exit, Step
+from truegreen.docs.model import Action, ScriptStop, Step
 from truegreen.docs.read.shell_actions import name_of
 from truegreen.shell.syntax import Pipeline
 from truegreen.shell.transcript import Statement
 
 
-class ExitTracker:
+class StopTracker:
     """Follows `set -e` and `set -o pipefail` through the blocks of one page."""
 
     def __init__(self) -> None:
@@ -24,10 +24,10 @@ class ExitTracker:
         if shebang:
             self._set(shebang[0].split())
 
-    def with_exits(
+    def with_stops(
         self, statement: Statement, placed: list[tuple[int, Action]], first_line: int
     ) -> list[Action]:
-        """A statement's actions, with an `Exit` at each place where the shell may stop."""
+        """A statement's actions, with a `ScriptStop` at each place where the shell may stop."""
         by_start: dict[int, list[Action]] = {}
         for start, action in placed:
             by_start.setdefault(start, []).append(action)
@@ -45,26 +45,26 @@ class ExitTracker:
                 step, follows_or, self._has_step = steps[-1], False, True
                 is_tested = any(each.condition for each in pipelines[index + 1 : index + 2])
                 if "errexit" in self._options and not is_tested:
-                    actions.append(self._exit(line, "`set -e`", step))
+                    actions.append(self._stop(line, "`set -e`", step))
             elif name == "set":
                 self._set([word for word in pipeline.commands[0].words if isinstance(word, str)])
             elif name in ("exit", "return") and self._has_step:
                 if step and follows_or:
-                    actions.append(self._exit(line, f"`{name}`", step))
+                    actions.append(self._stop(line, f"`{name}`", step))
                 elif pipeline.condition or pipeline.within:
-                    actions.append(self._exit(line, f"`{name}`", None))
+                    actions.append(self._stop(line, f"`{name}`", None))
                     if step and pipeline.condition == "&&" and not pipeline.within:
-                        actions[-1] = Exit(line, f"`{name}`", "success", self._is_script)
+                        actions[-1] = ScriptStop(line, f"`{name}`", "success", self._is_script)
         return actions
 
     @property
     def _is_script(self) -> bool:
         return self._options is not self._page_options
 
-    def _exit(self, line: int, cause: str, tested: Step | None) -> Exit:
+    def _stop(self, line: int, cause: str, tested: Step | None) -> ScriptStop:
         """`tested` is the step whose exit status decides, if nothing else has a say."""
         is_exact = tested is not None and not (tested.filters and "pipefail" in self._options)
-        return Exit(line, cause, "failure" if is_exact else "any-error", self._is_script)
+        return ScriptStop(line, cause, "failure" if is_exact else "any-error", self._is_script)
 
     def _set(self, words: list[str]) -> None:
         for word, following in zip(words, [*words[1:], ""], strict=True):

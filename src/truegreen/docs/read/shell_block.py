@@ -5,28 +5,27 @@ from collections.abc import Sequence
 
 from truegreen.core.findings import Finding, Outcome
 from truegreen.core.step_errors import Broken
+from truegreen.docs.claim_patterns import ARROW, STATUS_CLAIM, STATUS_END
 from truegreen.docs.clients import CLIENTS, PROGRAMS
 from truegreen.docs.clients.raw_http_parse import echoed_lines
 from truegreen.docs.model import Action, Recipe, Sleep, Step
+from truegreen.docs.read.assign_responses import assign_responses
 from truegreen.docs.read.inline_output import (
     output_after,
     output_in_comments,
-    pair,
     value_in_comments,
 )
-from truegreen.docs.read.script_stops import ExitTracker
+from truegreen.docs.read.script_stops import StopTracker
 from truegreen.docs.read.shell_actions import actions_of
 from truegreen.docs.responses.parse import Shown
 from truegreen.markup.blocks import CodeBlock, Prose
 from truegreen.shell.transcript import Statement, read_transcript
 
-STATUS_CLAIM = re.compile(r"#+[ \t]*->[ \t]*([0-9]{3})(?![\w|/]|[.-]\d| or \d)")
-_ARROW = r"(?:-+>|=+>|→|⇒|⟶|–>|—>)[ \t]*"
-_LIKE_A_CLAIM = rf"#+[ \t]*{_ARROW}\d"
+_LIKE_A_CLAIM = rf"#+[ \t]*{ARROW}\d"
 # On a command's own line, words may come before the arrow.
-_LIKE_A_STATUS = rf"{_LIKE_A_CLAIM}|.*{_ARROW}(?:HTTP )?[1-5]\d\d\b"
+_LIKE_A_STATUS = rf"{_LIKE_A_CLAIM}|.*{ARROW}(?:HTTP )?[1-5]\d\d\b"
 # Docs that were not written for this tool use any arrow, and may put it on the next line.
-_LOOSE_STATUS = rf"[ \t]*#+[ \t]*{_ARROW}(?:HTTP )?([1-5]\d\d)(?![\w|/]|[.-]\d| or \d)"
+_LOOSE_STATUS = rf"[ \t]*#+[ \t]*{ARROW}(?:HTTP )?([1-5]\d\d){STATUS_END}"
 _NOT_JSON = "it is neither JSON nor HTTP"
 _NO_COMMAND = "it belongs to no command"
 
@@ -43,17 +42,19 @@ def client_steps(block: CodeBlock | Prose) -> Sequence[Action]:
 class BlockReader:
     """Fills in `recipe` from `block`. `exits` carries `set -e` from one block to the next."""
 
-    def __init__(
-        self, recipe: Recipe, block: CodeBlock | Prose, exits: ExitTracker | None = None
-    ) -> None:
+    def __init__(self, recipe: Recipe, stops: StopTracker | None = None) -> None:
         self._recipe = recipe
-        self._line = block.line
-        self._exits = exits or ExitTracker()
-        self._exits.start_block(block.text)
+        self._stops = stops or StopTracker()
+        self._line = 0
         # The latest steps, for which no output has been shown yet.
         self.waiting: list[Step] = []
         # Empty for a block that a client read.
         self.statements: list[Statement] = []
+
+    def read(self, block: CodeBlock | Prose) -> None:
+        """Add the block's actions, and any findings about its text, to the recipe."""
+        recipe, self._line = self._recipe, block.line
+        self._stops.start_block(block.text)
         for action in client_steps(block):
             recipe.actions.append(action)
             if isinstance(action, Step):
@@ -61,7 +62,7 @@ class BlockReader:
         if not recipe.actions:
             self.statements = read_transcript(block.text, PROGRAMS)
         for statement in self.statements:
-            self._read(statement)
+            self._read_statement(statement)
         for step in recipe.steps:
             step.expected.status_path = block.path
             if step.expected.shown:
@@ -73,7 +74,7 @@ class BlockReader:
 
     def give(self, responses: list[Shown]) -> None:
         """Share `responses` out among the waiting steps."""
-        left = pair(self.waiting, responses)
+        left = assign_responses(self.waiting, responses)
         self.waiting = []
         for each in left:
             self._not_compared(each.path, each.line, _NO_COMMAND)
@@ -108,9 +109,9 @@ class BlockReader:
         elif shown and shown.rest:
             self._not_compared(path, shown.rest, "it follows the request's response")
 
-    def _read(self, statement: Statement) -> None:
+    def _read_statement(self, statement: Statement) -> None:
         placed = actions_of(statement, self._line) if statement.lines else []
-        self._recipe.actions += self._exits.with_exits(statement, placed, self._line)
+        self._recipe.actions += self._stops.with_stops(statement, placed, self._line)
         steps = [action for _, action in placed if isinstance(action, Step)]
         self.waiting += steps
         for comment in statement.comments:
@@ -141,7 +142,7 @@ class BlockReader:
 
     def _read_comment(self, text: str, line: int, step: Step | None) -> None:
         """Read a comment on one of a statement's own lines. `step` is the request before it."""
-        claim = STATUS_CLAIM.match(text)
+        claim = re.match(STATUS_CLAIM, text)
         is_waiting = any(each is step for each in reversed(self.waiting))
         is_wanted = is_waiting and self._recipe.options.response != "none"
         shown = output_in_comments([text], line) if is_wanted else None

@@ -2,28 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from itertools import chain
-from pathlib import Path
 
-from truegreen.core.files import read_bytes, relative
 from truegreen.core.findings import Finding
-from truegreen.core.git import project_files
-from truegreen.core.globs import path_matcher
 from truegreen.core.step_errors import StepError
 from truegreen.docs.clients import PROGRAMS
 from truegreen.docs.model import Recipe, Step
 from truegreen.docs.read.languages import MAY_BE_SHELL
-from truegreen.docs.settings import DocsSettings
 from truegreen.markup.blocks import CodeBlock, Prose, UnreadInclude
 from truegreen.markup.inline_code import CODE_SPAN, inline_code
 from truegreen.shell.transcript import Statement
 
-_OTHER_FORMATS = (
-    *(".adoc", ".asciidoc", ".apib", ".html", ".htm", ".http", ".ipynb", ".mdoc", ".mediawiki"),
-    *(".org", ".pod", ".qmd", ".rdoc", ".rest", ".rmd", ".textile", ".wiki"),
-)
-_REQUEST_LINE = r"(?m)^\W{0,8}(?:GET|POST|PUT|PATCH|DELETE) (?:https?://|/\S* HTTP/)"
-_ADDRESS = r"://|localhost|\$\{?\w+\}?/|[\w>}](?::\d+|\.[a-z]{2,})?/\w| :\d"
+ADDRESS = r"://|localhost|\$\{?\w+\}?/|[\w>}](?::\d+|\.[a-z]{2,})?/\w| :\d"
 # Such as `PS C:\>`, which bash would read as a command with a redirect.
 _LIKE_A_PROMPT = r"(?:\w+ )?[^\s'\"]+>"
 _SKIP = 'to leave it out, put `<!-- doccheck skip="reason" -->` above it'
@@ -71,7 +60,7 @@ def code_with_requests(prose: Prose) -> list[CodeBlock]:
     if not PROGRAMS.form_run_by(prose.text):
         return []
     spans = inline_code(prose)
-    return [x for x in spans if PROGRAMS.form_run_by(x.text) and re.search(_ADDRESS, x.text)]
+    return [x for x in spans if PROGRAMS.form_run_by(x.text) and re.search(ADDRESS, x.text)]
 
 
 def is_only_code(prose: Prose) -> bool:
@@ -91,7 +80,7 @@ def unread_in_prose(prose: Prose) -> list[Step]:
     lines = prose.text.split("\n")
     for index, text in enumerate(lines):
         command = text.strip().removeprefix("$ ")
-        if (form := PROGRAMS.form_starting(command)) and re.search(_ADDRESS, command):
+        if (form := PROGRAMS.form_starting(command)) and re.search(ADDRESS, command):
             problem = Unread("it is not in a code block", "put a code fence around it")
             step = Step(prose.line + index, _with_continuation(lines, index), form, problem=problem)
             steps.setdefault(step.line, step)
@@ -109,37 +98,6 @@ def unread_include(include: UnreadInclude) -> Finding:
         f"correct the path, or add the page to `exclude`; {_SKIP}",
         cause=f"include of {include.target}",
     )
-
-
-def unread_pages(root: Path, settings: DocsSettings) -> list[Finding]:
-    """With `all`, a finding for each file that shows requests in a format that is not read."""
-    if not (settings.all and "recipes" in (settings.only or ["recipes"])):
-        return []
-    is_asked = path_matcher(relative(root / each, root) for each in settings.paths or ".")
-    is_excluded = path_matcher(settings.exclude)
-    paths = [path for path in project_files(root) if path.lower().endswith(_OTHER_FORMATS)]
-    index, count = map(int, (settings.shard or "1/1").split("/"))
-    findings = []
-    for path in paths[index - 1 :: count]:
-        if is_asked(path) and not is_excluded(path) and (line := _first_request(root, path)):
-            suffix = Path(path).suffix
-            message = f"this page shows requests, but `{suffix}` files are not read"
-            fix = f'to leave such pages out, add to [docs]: exclude = ["**/*{suffix}"]'
-            findings.append(
-                Finding("unread-example", "unmeasured", message, path, line, fix, cause=suffix)
-            )
-    return findings
-
-
-def _first_request(root: Path, path: str) -> int | None:
-    """The line of the first request in a file that is only searched, not parsed."""
-    if (root / path).is_symlink() or not (root / path).is_file():
-        return None
-    text = read_bytes(root / path, path).decode(errors="replace")
-    calls = (offset for offset, _ in PROGRAMS.calls_in(text))
-    with_address = (x for x in calls if re.search(_ADDRESS, text[x : x + 300]))
-    starts = chain(with_address, (found.end() for found in re.finditer(_REQUEST_LINE, text)))
-    return next((text.count("\n", 0, start) + 1 for start in starts), None)
 
 
 def _lines_of_steps(recipe: Recipe, block: CodeBlock) -> set[int]:

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote
 
 from truegreen.core.messages import Request, to_text
+from truegreen.docs.message_parts import without_query
 from truegreen.docs.responses.find_ids import id_owner
 from truegreen.docs.responses.live_json import live_values
 
@@ -16,7 +17,7 @@ _DISTINCTIVE = 3
 _PLACEHOLDER = r"<[^<>]+>|\{\{?[^{}]+\}\}?|string|number|integer|boolean|object|array"
 
 
-def is_placeholder(shown: Any) -> bool:
+def describes_a_value(shown: Any) -> bool:
     """Whether a shown value only describes the real one, as `"<your name>"` and `"string"` do."""
     return isinstance(shown, str) and re.fullmatch(_PLACEHOLDER, shown) is not None
 
@@ -29,7 +30,7 @@ class EchoedValues:
 
     def determines(self, key: str, shown: Any, live: Any) -> bool:
         """Whether either value is one that was sent, or names the resource in the path."""
-        if is_placeholder(shown):
+        if describes_a_value(shown):
             return False
         return any(self.sent_as(key, each) or self._names(key, each) for each in (shown, live))
 
@@ -52,7 +53,7 @@ class EchoedValues:
 
     @cached_property
     def _segments(self) -> set[str]:
-        return set(map(unquote, filter(None, self._request.target.partition("?")[0].split("/"))))
+        return set(map(unquote, filter(None, without_query(self._request.target).split("/"))))
 
     @cached_property
     def _texts(self) -> set[str]:

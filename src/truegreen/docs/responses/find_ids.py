@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from truegreen.core.word_shapes import looks_random, name_words
-from truegreen.docs.responses.json_paths import Path
+from truegreen.docs.message_parts import without_query
+from truegreen.docs.responses.json_paths import JsonPath
 from truegreen.docs.responses.volatile import shape_of
 
 # An id's scope and its text. Small numbers repeat from table to table, so their scope is the name
@@ -78,7 +79,7 @@ def is_wrapper(key: str) -> bool:
 
 
 def segments_of(target: str) -> list[str]:
-    return target.partition("?")[0].removesuffix(".json").strip("/").split("/")
+    return without_query(target).removesuffix(".json").strip("/").split("/")
 
 
 def collection_of(target: str) -> str:
@@ -89,7 +90,7 @@ def collection_of(target: str) -> str:
     return singular((plurals or names or [""])[-1]) or "/"
 
 
-def collection_at(path: Path, target: str) -> str:
+def collection_at(path: JsonPath, target: str) -> str:
     """The collection of the id at `path`: named by its key, else an outer key, else the request."""
     *outer, key = [step for step in path if isinstance(step, str)] or ["id"]
     names = [singular(name) for name in outer if not is_wrapper(name)]

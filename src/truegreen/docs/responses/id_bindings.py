@@ -34,7 +34,7 @@ class IdBindings:
         self.bound: dict[Identity, Binding] = {}
         # How many times a shown id was bound to a live id that differs from it.
         self.moves = 0
-        self.sent = TypedIds()
+        self.typed = TypedIds()
         self.created = NewRecords()
         self.lost: dict[str, LostId] = {}
         self._moved_words: set[str] = set()

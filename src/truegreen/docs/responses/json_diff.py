@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from truegreen.core.step_errors import Unsupported
 from truegreen.docs.responses.echoed_values import EchoedValues
-from truegreen.docs.responses.json_paths import Path
+from truegreen.docs.responses.json_paths import JsonPath
 from truegreen.docs.responses.policy import Policy
 from truegreen.docs.responses.unordered import assign
 
@@ -35,7 +35,7 @@ ABSENT = Absent.ABSENT
 class Difference(Struct, gc=False):
     """Positions in `path` are those of the shown arrays. Either side may be `ABSENT`."""
 
-    path: Path
+    path: JsonPath
     shown: Any
     live: Any
 
@@ -45,10 +45,10 @@ class Matcher:
         self._sent = sent
         self.differences: list[Difference] = []
         # Shown values that say more than a type, and were found.
-        self.literals: list[tuple[Any, Path]] = []
+        self.literals: list[tuple[Any, JsonPath]] = []
         self._ids = policy.ids
         self._policy = policy
-        self._trials: dict[tuple[Path, int], bool] = {}
+        self._trials: dict[tuple[JsonPath, int], bool] = {}
 
     def compare(self, shown: list[Any], live: list[Any]) -> None:
         """Each side is the list of a response's values."""
@@ -59,7 +59,7 @@ class Matcher:
             self.differences, self.literals, self._trials = [], [], {}
             self._in_order(shown, live, ())
 
-    def match(self, shown: Any, live: Any, path: Path) -> None:
+    def match(self, shown: Any, live: Any, path: JsonPath) -> None:
         kind = type(shown)
         if kind is not type(live) or kind is str:
             if shown in _LEFT_OUT:
@@ -78,12 +78,12 @@ class Matcher:
         elif not self._policy.is_shape_only or self._is_determined(shown, live, path):
             self.differences.append(Difference(path, shown, live))
 
-    def _is_determined(self, shown: Any, live: Any, path: Path) -> bool:
+    def _is_determined(self, shown: Any, live: Any, path: JsonPath) -> bool:
         """Whether the request fixes this value, so that even `shape` compares it."""
         is_field = len(path) > 1 and all(isinstance(step, str) for step in path[1:])
         return is_field and self._sent.determines(str(path[-1]), shown, live)
 
-    def _object(self, shown: dict[Any, Any], live: dict[str, Any], path: Path) -> None:
+    def _object(self, shown: dict[Any, Any], live: dict[str, Any], path: JsonPath) -> None:
         missing = 0
         for key, value in shown.items():
             if key in live:
@@ -97,7 +97,7 @@ class Matcher:
             extra = [key for key in live if key not in shown]
             self.differences += [Difference((*path, key), ABSENT, live[key]) for key in extra]
 
-    def _array(self, shown: list[Any], live: list[Any], path: Path) -> None:
+    def _array(self, shown: list[Any], live: list[Any], path: JsonPath) -> None:
         if self._policy.is_shape_only and live and (items := _items(shown)):
             for item in live:
                 # If no other fits, the last is the one to compare it with anyway.
@@ -109,7 +109,7 @@ class Matcher:
         else:
             self._in_order(shown, live, path)
 
-    def _in_order(self, shown: list[Any], live: list[Any], path: Path) -> None:
+    def _in_order(self, shown: list[Any], live: list[Any], path: JsonPath) -> None:
         if any(map(shown.__contains__, _LEFT_OUT)):
             self._around_gaps(shown, live, path)
         elif len(shown) == len(live):
@@ -119,7 +119,7 @@ class Matcher:
             self._run(shown, range(len(shown)), live, range(len(live)), path)
             self._extra(live[len(shown) :], len(shown), path)
 
-    def _around_gaps(self, shown: list[Any], live: list[Any], path: Path) -> None:
+    def _around_gaps(self, shown: list[Any], live: list[Any], path: JsonPath) -> None:
         gaps = [index for index, item in enumerate(shown) if item in _LEFT_OUT]
         position = min(gaps[0], len(live))
         tail = range(gaps[-1] + 1, len(shown))
@@ -134,20 +134,22 @@ class Matcher:
             position = min(position + len(run), end)
         self._run(shown, tail, live, range(end, len(live)), path)
 
-    def _run(self, shown: list[Any], run: range, live: list[Any], room: range, path: Path) -> None:
+    def _run(
+        self, shown: list[Any], run: range, live: list[Any], room: range, path: JsonPath
+    ) -> None:
         for index, position in zip(run, room, strict=False):
             self.match(shown[index], live[position], (*path, index))
         for index in run[len(room) :]:
             self.differences.append(Difference((*path, index), shown[index], ABSENT))
 
     def _run_fits(
-        self, shown: list[Any], run: range, live: list[Any], start: int, path: Path
+        self, shown: list[Any], run: range, live: list[Any], start: int, path: JsonPath
     ) -> bool:
         pairs = enumerate(run, start)
         return all(self._fits(shown[n], live[at], (*path, n)) for at, n in pairs)
 
     def _in_any_order(
-        self, shown: list[Any], items: list[int], live: list[Any], path: Path
+        self, shown: list[Any], items: list[int], live: list[Any], path: JsonPath
     ) -> None:
         partners = assign(
             items, len(live), lambda n, at: self._fits(shown[n], live[at], (*path, n))
@@ -162,11 +164,11 @@ class Matcher:
         if len(items) == len(shown):
             self._extra([live[position] for position in reversed(spare)], len(shown), path)
 
-    def _extra(self, items: list[Any], start: int, path: Path) -> None:
+    def _extra(self, items: list[Any], start: int, path: JsonPath) -> None:
         for index, item in enumerate(items, start):
             self.differences.append(Difference((*path, index), ABSENT, item))
 
-    def _fits(self, shown: Any, live: Any, path: Path) -> bool:
+    def _fits(self, shown: Any, live: Any, path: JsonPath) -> bool:
         """A trial, which leaves no trace. Repeating one would double the work at each depth."""
         if (path, id(live)) not in self._trials:
             if len(self._trials) >= MAX_TRIALS:
@@ -176,7 +178,7 @@ class Matcher:
             self._trials[path, id(live)] = self._trial(shown, live, path)
         return self._trials[path, id(live)]
 
-    def _trial(self, shown: Any, live: Any, path: Path) -> bool:
+    def _trial(self, shown: Any, live: Any, path: JsonPath) -> bool:
         differences, literals = len(self.differences), len(self.literals)
         bound = len(self._ids.bound)
         self.match(shown, live, path)

@@ -6,8 +6,8 @@ from functools import lru_cache
 from msgspec import Struct
 from msgspec.structs import replace
 
-from truegreen.docs.responses.json_paths import Path
-from truegreen.docs.responses.loose_json import Node, read_values
+from truegreen.docs.responses.json_paths import JsonPath
+from truegreen.docs.responses.loose_json import JsonNode, read_values
 
 _COMMENT = r"(?://|#)[^\n]*|/\*(?s:.*?)\*/"
 
@@ -38,7 +38,7 @@ class Layout:
     fragment such as `"hits": []` has commas but no brackets.
     """
 
-    def __init__(self, text: str, node: Node, *, is_root: bool) -> None:
+    def __init__(self, text: str, node: JsonNode, *, is_root: bool) -> None:
         has_brackets = not is_root and text[node.start] in "{["
         edge, members = int(has_brackets), node.members
         starts = [node.start + edge, *(member.node.end for member in members)]
@@ -90,7 +90,7 @@ class Layout:
         return f"\n{margin}{before.lstrip()}" if needs_new_line and before[:1] != "\n" else before
 
 
-def is_enumeration(body: str, path: Path) -> bool:
+def is_enumeration(body: str, path: JsonPath) -> bool:
     """Whether the shown list at `path` names a fixed set of words, such as roles.
 
     Such a list is told from sample data by the comments that explain its items.

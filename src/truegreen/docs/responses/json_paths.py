@@ -3,17 +3,18 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from typing import Any
 
 # Keys and list positions. A response may hold several JSON values, so the first item says which.
-Path = tuple[str | int, ...]
+JsonPath = tuple[str | int, ...]
 
 
-def key_at(path: Path) -> str:
+def key_at(path: JsonPath) -> str:
     """The key that a value stands under, also as an item of a list. "" at the top."""
     return next((step for step in reversed(path) if isinstance(step, str)), "")
 
 
-def described(path: Path, is_one_of_several: bool) -> str:
+def described(path: JsonPath, is_one_of_several: bool) -> str:
     """A path as a message shows it: `$.items[0].name`."""
     steps = [
         f".{step}" if isinstance(step, str) and step.isidentifier() else f"[{step!r}]"
@@ -23,7 +24,7 @@ def described(path: Path, is_one_of_several: bool) -> str:
 
 
 @lru_cache(maxsize=256)
-def selector(patterns: tuple[str, ...]) -> Callable[[Path], bool]:
+def selector(patterns: tuple[str, ...]) -> Callable[[JsonPath], bool]:
     """A test for the paths that an option such as `ignore` names.
 
     A bare key matches at any depth. `a.b` and `$.a[*].b` start at the top.
@@ -37,7 +38,7 @@ def selector(patterns: tuple[str, ...]) -> Callable[[Path], bool]:
     return lambda path: path[-1] in keys or any(_follows(path[1:], route) for route in routes)
 
 
-def _follows(path: Path, route: list[str]) -> bool:
+def _follows(path: JsonPath, route: list[str]) -> bool:
     """Whether `path` is the one that `route` spells, which may leave out positions in lists."""
     taken = 0
     for step in path:
@@ -46,3 +47,9 @@ def _follows(path: Path, route: list[str]) -> bool:
         elif isinstance(step, str) or taken == len(route) or route[taken].isdecimal():
             return False
     return taken == len(route)
+
+
+def value_at(value: Any, path: JsonPath) -> Any:
+    for step in path:
+        value = value[step]
+    return value

@@ -28,7 +28,7 @@ class NotJson(ValueError):
         self.offset = offset
 
 
-class Node(Struct):
+class JsonNode(Struct):
     """A JSON value and its offsets in the text.
 
     In `value`, Python's `...` stands for what the page leaves out: a value, some items, or as a
@@ -45,13 +45,13 @@ class Member(Struct):
     # A name in an object, or a position in an array.
     key: Any
     start: int
-    node: Node
+    node: JsonNode
 
 
-def read_values(text: str) -> tuple[Node, NotJson | None]:
+def read_values(text: str) -> tuple[JsonNode, NotJson | None]:
     """The JSON values in `text` as one array, and the error that ended them early, if any."""
     reader = _Reader(text)
-    root = Node([], 0, len(text))
+    root = JsonNode([], 0, len(text))
     try:
         while (start := reader.skip_gap()) < len(text):
             node = reader.bare_members() if reader.is_at_key() else reader.value(0)
@@ -83,9 +83,9 @@ class _Reader:
     def is_at_key(self) -> bool:
         return re.compile(_KEY).match(self._text, self._position) is not None
 
-    def bare_members(self) -> Node:
+    def bare_members(self) -> JsonNode:
         """Members with no braces around them, as in `"hits": []`: part of a larger object."""
-        node = Node({}, self._position, 0)
+        node = JsonNode({}, self._position, 0)
         while self.is_at_key() or self._left_out.match(self._text, self._position):
             member = self._member(self._position, 0)
             node.members.append(member)
@@ -96,16 +96,16 @@ class _Reader:
         node.value[...] = ...
         return node
 
-    def value(self, depth: int) -> Node:
+    def value(self, depth: int) -> JsonNode:
         start = self.skip_gap()
         if depth > MAX_DEPTH:
             raise NotJson(f"it is nested deeper than the limit of {MAX_DEPTH}", start)
         if self.take("{"):
-            return self._container(Node({}, start, 0), "}", depth)
+            return self._container(JsonNode({}, start, 0), "}", depth)
         if self.take("["):
-            return self._container(Node([], start, 0), "]", depth)
+            return self._container(JsonNode([], start, 0), "]", depth)
         if self._match(self._left_out):
-            return Node(..., start, self._position)
+            return JsonNode(..., start, self._position)
         written = self._match(self._scalar)
         try:
             value = json.loads(written, strict=False)
@@ -114,9 +114,9 @@ class _Reader:
         # A number that is cut short, as in 0.1234...
         if isinstance(value, float) and self._match(self._left_out):
             value = ...
-        return Node(value, start, self._position)
+        return JsonNode(value, start, self._position)
 
-    def _container(self, node: Node, closer: str, depth: int) -> Node:
+    def _container(self, node: JsonNode, closer: str, depth: int) -> JsonNode:
         needs_comma = False
         while True:
             start = self.skip_gap()

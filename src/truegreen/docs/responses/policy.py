@@ -16,7 +16,7 @@ from truegreen.docs.responses.find_ids import (
     segments_of,
 )
 from truegreen.docs.responses.id_bindings import Binding, IdBindings
-from truegreen.docs.responses.json_paths import Path, key_at, selector
+from truegreen.docs.responses.json_paths import JsonPath, key_at, selector
 from truegreen.docs.responses.volatile import (
     SHORTEST,
     epoch_unit,
@@ -50,27 +50,27 @@ class Policy:
         self._is_alias = is_alias
         self._carry = selector(options.carry) if options.carry else None
 
-    def is_ignored(self, path: Path) -> bool:
+    def is_ignored(self, path: JsonPath) -> bool:
         return bool(self._options.ignore) and selector(self._options.ignore)(path)
 
     def is_header_ignored(self, name: str) -> bool:
         return self.is_shape_only or name in map(str.lower, self._options.ignore)
 
-    def is_unordered(self, path: Path) -> bool:
+    def is_unordered(self, path: JsonPath) -> bool:
         unordered = self._options.unordered
         return unordered if isinstance(unordered, bool) else selector(unordered)(path)
 
-    def is_id(self, path: Path) -> bool:
+    def is_id(self, path: JsonPath) -> bool:
         """Whether the key at `path` holds an id, by its name or because `carry` says so."""
         key = path[-1]
         return (isinstance(key, str) and id_owner(key) is not None) or self._is_carried(path)
 
-    def is_literal(self, shown: Any, path: Path) -> bool:
+    def is_literal(self, shown: Any, path: JsonPath) -> bool:
         """Whether a shown value has to come back as it is, so that a match is real evidence."""
         is_volatile = (isinstance(shown, str) and shape_of(shown)) or epoch_unit(shown, path[-1])
         return not (shown is None or is_volatile or self._is_generated_id(shown, path))
 
-    def agree(self, shown: Any, live: Any, path: Path) -> bool:
+    def agree(self, shown: Any, live: Any, path: JsonPath) -> bool:
         """Whether a shown scalar may stand for a live one of the same JSON type. Binds ids."""
         if self._is_generated_id(shown, path) or self._is_new_counter(shown, live, path):
             return self._ids_agree(str(shown), str(live), path)
@@ -84,12 +84,12 @@ class Policy:
         carried = self.ids.carried(shown, volatile_in(shown))
         return carried != shown and self._texts_agree(carried, live, path)
 
-    def _is_carried(self, path: Path) -> bool:
+    def _is_carried(self, path: JsonPath) -> bool:
         """`carry=refs` covers the items of a list under `refs` too."""
         is_item = type(path[-1]) is int and len(path) > 1
         return bool(self._carry and (self._carry(path) or (is_item and self._carry(path[:-1]))))
 
-    def _is_generated_id(self, shown: Any, path: Path) -> bool:
+    def _is_generated_id(self, shown: Any, path: JsonPath) -> bool:
         """Whether it is an id that the server makes up, as opposed to a name such as `free`."""
         if type(shown) not in (str, int) or not self.is_id(path):
             return False
@@ -97,7 +97,7 @@ class Policy:
             return True
         return not reads_as_word(shown, collection_at(path, self._target))
 
-    def _is_new_counter(self, shown: Any, live: Any, path: Path) -> bool:
+    def _is_new_counter(self, shown: Any, live: Any, path: JsonPath) -> bool:
         """`gpt-4` is a name, but `ticket-4` is a counter if this run has just made `ticket-9`."""
         if shown == live or type(shown) is not str or not self.is_id(path):
             return False
@@ -105,7 +105,7 @@ class Policy:
         collection = collection_at(path, self._target)
         return is_numbered_alike and self.ids.created.has(live, collection, collection, "")
 
-    def _ids_agree(self, shown: str, live: str, path: Path) -> bool:
+    def _ids_agree(self, shown: str, live: str, path: JsonPath) -> bool:
         if has_dots(shown):
             return bool(live)
         is_other_shape = shown != live and shape_of(shown) not in (None, shape_of(live))
@@ -121,13 +121,13 @@ class Policy:
             self.ids.bind((collection, shown), Binding(live, collection, "id"))
         return True
 
-    def _texts_agree(self, shown: str, live: str, path: Path) -> bool:
+    def _texts_agree(self, shown: str, live: str, path: JsonPath) -> bool:
         shape = shape_of(shown)
         is_one_value = shape and shape == shape_of(live)
         pairs = [(shape, shown, live)] if shape and is_one_value else pairs_in(shown, live)
         return pairs is not None and all(self._pair_agrees(*each, path, shown) for each in pairs)
 
-    def _pair_agrees(self, shape: str, shown: str, live: str, path: Path, text: str) -> bool:
+    def _pair_agrees(self, shape: str, shown: str, live: str, path: JsonPath, text: str) -> bool:
         """Compare two volatile values of one shape. `text` is the shown string around them."""
         if shape == "origin":
             return shown == live or self._is_alias(shown, live)
@@ -139,7 +139,7 @@ class Policy:
             return shown.lower() == live.lower()
         return self._bind(("", shown), live, path)
 
-    def _is_constant_hex(self, shown: str, live: str, path: Path, text: str) -> bool:
+    def _is_constant_hex(self, shown: str, live: str, path: JsonPath, text: str) -> bool:
         """Whether hex digits are a long number or a digest, which are results and not tokens."""
         if shown.isdecimal() and live.isdecimal():
             # In a link, a long number is an id.
@@ -150,9 +150,9 @@ class Policy:
         return any(map(names_a_digest, names))
 
     def _may_vary(self, identity: Identity) -> bool:
-        return not (self.is_exact or identity in self.ids.sent)
+        return not (self.is_exact or identity in self.ids.typed)
 
-    def _bind(self, identity: Identity, live: str, path: Path) -> bool:
+    def _bind(self, identity: Identity, live: str, path: JsonPath) -> bool:
         """Bind a shown value to `live`. False if it is bound to another, or must not vary."""
         if binding := self.ids.bound.get(identity):
             return binding.live == live

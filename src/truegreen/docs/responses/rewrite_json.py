@@ -11,13 +11,13 @@ from typing import Any
 from truegreen.docs.responses.find_ids import id_owner
 from truegreen.docs.responses.json_diff import ABSENT, Difference
 from truegreen.docs.responses.json_layout import Layout, Slot
-from truegreen.docs.responses.json_paths import Path
-from truegreen.docs.responses.loose_json import Node, read_values
+from truegreen.docs.responses.json_paths import JsonPath
+from truegreen.docs.responses.loose_json import JsonNode, read_values
 from truegreen.docs.responses.volatile import shape_of
 
 # Turns a live scalar into what may be written. It is also given the scalar's path, and the shown
 # value that it replaces, which is `ABSENT` if there is none.
-Present = Callable[[Any, Path, Any], Any]
+Present = Callable[[Any, JsonPath, Any], Any]
 # More values than any page or report takes. The rest of a huge answer is not looked at.
 _MOST_VALUES = 2**16
 
@@ -27,7 +27,7 @@ def rewritten(text: str, differences: list[Difference], present: Present) -> str
 
 
 @lru_cache(maxsize=1)
-def _parsed(text: str) -> Node:
+def _parsed(text: str) -> JsonNode:
     """A red step's body is rewritten twice: for `--update`, and for the finding's diff."""
     return read_values(text)[0]
 
@@ -37,7 +37,7 @@ class _Rewriter:
         self._text = text
         self._present = present
         self._changed = {each.path: each for each in differences}
-        self._added: dict[Path, list[Difference]] = defaultdict(list)
+        self._added: dict[JsonPath, list[Difference]] = defaultdict(list)
         for each in self._changed.values():
             if each.shown is ABSENT:
                 self._added[each.path[:-1]].append(each)
@@ -46,7 +46,7 @@ class _Rewriter:
         self._indent = indent[1] if indent else None
         self._values_left = _MOST_VALUES
 
-    def text_of(self, node: Node, path: Path) -> str:
+    def text_of(self, node: JsonNode, path: JsonPath) -> str:
         if change := self._changed.get(path):
             return self._dumped(self._presented(change), self._margin(node.start))
         if path not in self._touched:
@@ -62,7 +62,7 @@ class _Rewriter:
             slots = self._following_items(node, path, layout, slots, margin) or slots
         return layout.joined(slots, margin)
 
-    def _in_place(self, node: Node, path: Path, layout: Layout, margin: str) -> list[Slot]:
+    def _in_place(self, node: JsonNode, path: JsonPath, layout: Layout, margin: str) -> list[Slot]:
         """Each member that is left, where it was, and then the new ones."""
         slots, added = [], list(self._added[path])
         changes = (self._changed.get((*path, member.key)) for member in node.members)
@@ -79,7 +79,7 @@ class _Rewriter:
         return slots + [Slot(self._new_member(each, margin, layout)) for each in added]
 
     def _following_items(
-        self, node: Node, path: Path, layout: Layout, in_place: list[Slot], margin: str
+        self, node: JsonNode, path: JsonPath, layout: Layout, in_place: list[Slot], margin: str
     ) -> list[Slot]:
         """A list's new items, each with the comments that it had. Empty if no item has moved.
 
@@ -107,7 +107,7 @@ class _Rewriter:
         return name + self._dumped(self._presented(added), margin, layout.is_inline)
 
     def _presented(self, change: Difference) -> Any:
-        def walk(live: Any, path: Path, shown: Any = ABSENT) -> Any:
+        def walk(live: Any, path: JsonPath, shown: Any = ABSENT) -> Any:
             self._values_left -= 1
             if not isinstance(live, dict | list):
                 return self._present(live, path, shown)

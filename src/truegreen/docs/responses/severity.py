@@ -6,11 +6,11 @@ from functools import cache, partial
 from itertools import combinations, islice
 from typing import Any, Literal
 
-from truegreen.docs.responses.echoed_values import EchoedValues, is_placeholder, members
+from truegreen.docs.responses.echoed_values import EchoedValues, describes_a_value, members
 from truegreen.docs.responses.find_ids import id_owner, reads_as_word
 from truegreen.docs.responses.json_diff import ABSENT, TYPE_NAMES, Difference
 from truegreen.docs.responses.json_layout import is_enumeration
-from truegreen.docs.responses.json_paths import Path
+from truegreen.docs.responses.json_paths import JsonPath, value_at
 from truegreen.docs.responses.parse import Shown
 
 # `wrong`: the page is wrong whatever data the server holds.
@@ -54,7 +54,15 @@ def are_words(key: str, shown: str, live: str) -> bool:
         return False
     else:
         word = r"[a-z][A-Za-z_-]{0,39}|[A-Z][A-Z_]{1,39}"
-    return not is_placeholder(shown) and all(re.fullmatch(word, each) for each in (shown, live))
+    return not describes_a_value(shown) and all(re.fullmatch(word, each) for each in (shown, live))
+
+
+def rate_value(key: str, shown: Any, live: Any, *, is_echoed: bool) -> Severity:
+    """Rate two different values of one type. `is_echoed` is whether the request determines it."""
+    if is_echoed:
+        return "wrong"
+    is_word = isinstance(shown, str) and are_words(key, shown, live)
+    return "state" if isinstance(shown, bool) or is_word else "sample"
 
 
 class Severities:
@@ -91,24 +99,24 @@ class Severities:
             return self._other_type(path, difference.shown, difference.live)
         return self._other_value(path, difference.shown, difference.live)
 
-    def _other_value(self, path: Path, shown: Any, live: Any) -> Severity:
+    def _other_value(self, path: JsonPath, shown: Any, live: Any) -> Severity:
         if self._is_in_list(path):
             return "sample"
         key = str(path[-1]) if len(path) > 1 else ""
-        if is_placeholder(shown):
+        if describes_a_value(shown):
             return "sample"
         # If the page shows the live value under this key elsewhere, that is the request's echo.
-        if self._sent.determines(key, shown, live) and (key, live) not in members(self._shown):
-            return "wrong"
+        is_echoed = self._sent.determines(key, shown, live) and (key, live) not in members(
+            self._shown
+        )
         # A number that was sent earlier may have moved on since, as a time to live does.
-        earlier = self._earlier if isinstance(shown, str) else ()
+        earlier = self._earlier if isinstance(shown, str) and not is_echoed else ()
         if any(each.sent_as(key, shown) or each.sent_as(key, live) for each in earlier):
             return "state"
-        is_word = isinstance(shown, str) and are_words(key, shown, live)
-        return "state" if isinstance(shown, bool) or is_word else "sample"
+        return rate_value(key, shown, live, is_echoed=is_echoed)
 
-    def _other_type(self, path: Path, shown: Any, live: Any) -> Severity:
-        if is_placeholder(shown):
+    def _other_type(self, path: JsonPath, shown: Any, live: Any) -> Severity:
+        if describes_a_value(shown):
             return "sample"
         if len(path) == 1 and live is None:
             return "wrong"
@@ -124,7 +132,7 @@ class Severities:
                 return "sample"
         return "wrong"
 
-    def _missing(self, path: Path, shown: Any) -> Severity:
+    def _missing(self, path: JsonPath, shown: Any) -> Severity:
         if self._live(path):
             # Another item of the list has the key, so it is optional.
             return "sample"
@@ -142,10 +150,10 @@ class Severities:
         )
         return "wrong" if is_renamed or is_unwrapped else "data"
 
-    def _is_in_list(self, path: Path) -> bool:
+    def _is_in_list(self, path: JsonPath) -> bool:
         return self._is_stream or any(isinstance(step, int) for step in path[1:])
 
-    def _is_in_sent_list(self, path: Path) -> bool:
+    def _is_in_sent_list(self, path: JsonPath) -> bool:
         """Whether `path` leads into a list that the request sent, so that its items are known."""
         end = next((n for n, step in enumerate(path) if n and isinstance(step, int)), 0)
         if end < 2:
@@ -153,12 +161,12 @@ class Severities:
         lists = [self._shown_at(path[:end]), *self._live(path[:end])[:1]]
         return any(each and self._sent.sent_as(str(path[end - 1]), each) for each in lists)
 
-    def _is_in_enumeration(self, path: Path) -> bool:
+    def _is_in_enumeration(self, path: JsonPath) -> bool:
         """Whether `path` is an item of a list that names a fixed set of words, such as roles."""
         is_item = len(path) > 1 and isinstance(path[-1], int) and any(self._live(path[:-1]))
         return is_item and self._is_enumeration(path[:-1])
 
-    def _is_in_other_kind(self, path: Path) -> bool:
+    def _is_in_other_kind(self, path: JsonPath) -> bool:
         for end in range(1, len(path)):
             owner = self._shown_at(path[:end])
             for key in _DISCRIMINATORS if isinstance(owner, dict) else ():
@@ -167,13 +175,10 @@ class Severities:
                     return True
         return False
 
-    def _shown_at(self, path: Path) -> Any:
-        value: Any = self._shown
-        for step in path:
-            value = value[step]
-        return value
+    def _shown_at(self, path: JsonPath) -> Any:
+        return value_at(self._shown, path)
 
-    def _live(self, path: Path) -> list[Any]:
+    def _live(self, path: JsonPath) -> list[Any]:
         """The live values at `path`, where a position stands for every position of its list."""
         place = tuple(step if isinstance(step, str) else None for step in path)
         if place not in self._live_at:
@@ -186,7 +191,7 @@ class Severities:
         return self._live_at[place]
 
 
-def _has_data_for_keys(path: Path, shown: dict[Any, Any], live: dict[str, Any]) -> bool:
+def _has_data_for_keys(path: JsonPath, shown: dict[Any, Any], live: dict[str, Any]) -> bool:
     """Whether an object is a map from names to like things, and not a record with fixed fields."""
     if isinstance(path[-1], str) and re.search(_MAP_KEY, path[-1]):
         return True

@@ -9,7 +9,7 @@ from msgspec import Struct
 from truegreen.core.findings import Refusal
 from truegreen.core.messages import DEFAULT_PORTS, Origin
 from truegreen.docs.run.targets import MAIN
-from truegreen.docs.run.unsent import Ambiguous, Foreign, KnownForeign
+from truegreen.docs.run.unsent import AmbiguousHost, Foreign, KnownForeign
 from truegreen.docs.settings import DocsSettings
 from truegreen.http.addresses import is_example, is_loopback
 
@@ -69,7 +69,7 @@ class Hosts:
         return self._configured[origin]
 
     def service(self, origin: Origin, is_marked: bool, routing: Routing) -> str:
-        """The service that gets a request for `origin`. Raises `Foreign` or `Ambiguous`."""
+        """The service that gets a request for `origin`. Raises `Foreign` or `AmbiguousHost`."""
         if (name := self.configured(origin)) is not None:
             return routing.service if name == MAIN else name
         if not is_marked:
@@ -87,11 +87,13 @@ class Hosts:
             message = f"{whose} usual port is {usual}, so {origin.authority} may be another service"
             hosts = f'"localhost:{usual}", "{origin.authority}"'
             fix = f"correct the port, or set hosts = [{hosts}], or give it a [docs.services.NAME]"
-            raise Ambiguous(message, fix)
+            raise AmbiguousHost(message, fix)
         is_plain = target.kinds and not (target.url or "").lower().startswith("https:")
         if origin.scheme == "https" and is_plain and not is_marked:
             message = f"https://{origin.authority} may be another service: the target has no TLS"
-            raise Ambiguous(message, f'correct the scheme, or set hosts = ["{origin.authority}"]')
+            raise AmbiguousHost(
+                message, f'correct the scheme, or set hosts = ["{origin.authority}"]'
+            )
 
     def refuse_foreign(self, origin: Origin, is_download: bool = False) -> None:
         if self.configured(origin) is not None:

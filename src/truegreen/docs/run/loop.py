@@ -12,9 +12,9 @@ from truegreen.docs.model import (
     Action,
     Assign,
     Entry,
-    Exit,
     LocalPipeline,
     Recipe,
+    ScriptStop,
     Sleep,
     Step,
     StepResult,
@@ -47,6 +47,25 @@ class Performer(Protocol):
         """Decide what later steps see of the variable and files that an unsent step would set."""
 
     def sleep(self, action: Sleep, shell: PageShell) -> None: ...
+
+
+def run_page(
+    context: RunContext,
+    path: str,
+    recipes: list[Recipe],
+    performer: Performer,
+    routing: Routing,
+    *,
+    is_setup: bool = False,
+) -> list[Entry]:
+    """Run a page's recipes in a new shell. Later pages start from that of a setup page."""
+    if not recipes:
+        return []
+    shell = context.new_shell(path)
+    entries = list(PageLoop(context, shell, performer, routing).run(recipes))
+    if is_setup:
+        context.after_setup = shell
+    return entries
 
 
 class PageLoop:
@@ -83,7 +102,7 @@ class PageLoop:
             return (self._skip if recipe.options.skip else self._run_step)(step, recipe)
         if isinstance(action, Sleep):
             self._performer.sleep(action, shell)
-        elif isinstance(action, Exit):
+        elif isinstance(action, ScriptStop):
             if self._is_reached(action):
                 shell.stop(action)
         elif isinstance(action, Assign | LocalPipeline) and (reason := shell.why_not_run(action)):
@@ -92,7 +111,7 @@ class PageLoop:
             shell.run(action)
         return None
 
-    def _is_reached(self, stop: Exit) -> bool:
+    def _is_reached(self, stop: ScriptStop) -> bool:
         """Whether the reader's shell would stop here. If that is not known, it is taken to."""
         last, succeeded = self._last, self._shell.succeeded
         if last is None or isinstance(last.problem, KnownForeign):

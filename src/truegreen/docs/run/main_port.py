@@ -5,19 +5,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing
 
-from msgspec.structs import replace
-
-from truegreen.core.config import Config
-from truegreen.core.findings import Refusal
 from truegreen.docs.model import Recipe, StepResult
-from truegreen.docs.pages import Page, select_pages
+from truegreen.docs.pages import Page
 from truegreen.docs.read.recipe_cache import recipes_of
 from truegreen.docs.run.context import RunContext
-from truegreen.docs.run.dry_run import DryRun
+from truegreen.docs.run.dry_run import dry_run_pages
 from truegreen.docs.run.hosts import Routing
-from truegreen.docs.run.loop import PageLoop
 from truegreen.docs.run.targets import MAIN
-from truegreen.docs.settings import DocsSettings
 from truegreen.http.addresses import is_loopback
 
 # A port may be a variable. Pages are searched for this first, as it has a fixed start to scan for.
@@ -30,7 +24,7 @@ _LOCAL_HOST = (
 _LONGEST_HOST = 80
 
 
-class UsualPorts:
+class MainPort:
     """Counts the ports that steps are addressed to, in a dry run.
 
     `site` gives all the pages of the docs, and is called only if an unmarked step could need it.
@@ -90,33 +84,10 @@ class UsualPorts:
     def _dry_run(self, pages: Sequence[Page]) -> list[StepResult]:
         """With no targets, so that `$BASE` stands for no port."""
         config, settings = self._context.config, self._context.settings
-        paths, steps = {page.path for page in pages}, []
-        in_order = [*self._setup, *(page for page in pages if page not in self._setup)]
+        paths = {page.path for page in pages}
+        setup = recipes_of(config.root, self._setup, settings)
+        others = recipes_of(config.root, [x for x in pages if x not in self._setup], settings)
         with closing(RunContext(config, settings, {})) as context:
-            for page, recipes in recipes_of(config.root, in_order, settings):
-                shell = context.new_shell(page.path)
-                entries = list(PageLoop(context, shell, DryRun(context), Routing()).run(recipes))
-                steps += [x for x in entries if isinstance(x, StepResult) and page.path in paths]
-                if page in self._setup:
-                    context.after_setup = shell
-        return steps
-
-
-def site_pages(
-    config: Config, settings: DocsSettings, selected: Sequence[Page] | None = None
-) -> Sequence[Page]:
-    """All the pages of the docs that a run belongs to, also if it checks only some of them.
-
-    They are those that the config selects, if it names a target, and else those that were given.
-    `selected` are the pages of `settings`, if they are loaded already.
-    """
-    configured = config.section("docs", DocsSettings)
-    site = replace(configured if configured.kinds else settings, shard=None)
-    is_same = (site.paths, site.exclude, None) == (settings.paths, settings.exclude, settings.shard)
-    if selected is not None and is_same:
-        return selected
-    try:
-        return select_pages(config.root, site).pages
-    except Refusal:
-        # A page that cannot be read stops only a run that checks it.
-        return selected or []
+            results = dry_run_pages(context, setup, others, lambda page, recipes: Routing())
+            entries = [entry for page, its in results if page.path in paths for entry in its]
+        return [entry for entry in entries if isinstance(entry, StepResult)]

@@ -14,8 +14,9 @@ from truegreen.core.secret_signs import is_secret, names_secrets
 from truegreen.core.secrets import MASK, Masker
 from truegreen.core.word_shapes import looks_random
 from truegreen.core.wording import clipped, counted
+from truegreen.docs.message_parts import parse_header_lines, without_query
 from truegreen.docs.responses.json_diff import TYPE_NAMES
-from truegreen.docs.responses.json_paths import Path
+from truegreen.docs.responses.json_paths import JsonPath
 
 # Text is cut here before it is masked. That is far beyond what is shown, so half a secret is not.
 _SEARCHED = 2**16
@@ -59,8 +60,7 @@ class Masking:
 
     def remember_configured_headers(self, lines: Iterable[str]) -> None:
         """Config is where credentials go, so its headers are secret unless plainly harmless."""
-        for line in lines:
-            name, _, value = map(str.strip, line.partition(":"))
+        for name, value in parse_header_lines(lines):
             if value and not re.fullmatch(_HARMLESS_HEADER, name):
                 self._secret_headers.add((name.lower(), value))
                 self._masker.suspect(value.split()[-1])
@@ -97,7 +97,7 @@ class Masking:
         kept = [each for each in headers if with_headers or each[0] in _TELLING_HEADERS]
         return self.shown(_text_of(replace(response, headers=kept)))
 
-    def contrast(self, shown: Any, live: Any, path: Path) -> tuple[str, str]:
+    def contrast(self, shown: Any, live: Any, path: JsonPath) -> tuple[str, str]:
         """A shown and a live value for a message. Even when both are masked, they read differently.
 
         The shown one is on the page for all to see, so its key alone does not make it a secret.
@@ -106,11 +106,11 @@ class Masking:
         one, other = self._value(shown, path if is_real else ()), self._value(live, path)
         return one, f"{other[:-1]}, not the same)" if one == other and MASK in one else other
 
-    def for_diff(self, live: Any, path: Path, shown: Any) -> Any:
+    def for_diff(self, live: Any, path: JsonPath, shown: Any) -> Any:
         """A live scalar, or its description if it is a secret, so that its line still differs."""
         return _described(live) if is_secret_at(path, live) else live
 
-    def _value(self, value: Any, path: Path) -> str:
+    def _value(self, value: Any, path: JsonPath) -> str:
         if isinstance(value, dict | list):
             return TYPE_NAMES[type(value)]
         text = self.shown(json.dumps(value, ensure_ascii=False), _SHOWN_OF_VALUE)
@@ -145,13 +145,13 @@ class Masking:
         text = to_text(body[:_SEARCHED])
         self._masker.learn(f"{first}\n\n{text}")
         if isinstance(message, Request):
-            self._last_target = message.target.partition("?")[0]
+            self._last_target = without_query(message.target)
         # A body that is only a token has no key, so the request's path names it: `POST /token`.
         elif looks_random(token := text.strip().strip('"')) and is_secret(self._last_target, token):
             self._masker.add(token)
 
 
-def is_secret_at(path: Path, scalar: Any) -> bool:
+def is_secret_at(path: JsonPath, scalar: Any) -> bool:
     """Whether a JSON scalar is a secret, going by the keys above it and by its shape."""
     *outer, key = [step for step in path if isinstance(step, str)] or [""]
     return is_secret(key, _as_text(scalar), is_inside_secret=any(map(names_secrets, outer)))

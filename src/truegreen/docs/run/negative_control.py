@@ -32,7 +32,7 @@ def _control_failure(context: RunContext, service: str, results: Results) -> str
     """Replay a step that claims a status which no server gives. Say why, if it is not red."""
     target, recipe = context.targets[service], Recipe("", True, RecipeOptions())
     url = f"{target.scheme}://{target.authority}{CONTROL_PATH}"
-    BlockReader(recipe, CodeBlock(1, f"curl -g '{url}' # -> 000\n"))
+    BlockReader(recipe).read(CodeBlock(1, f"curl -g '{url}' # -> 000\n"))
     [step], shell = recipe.steps, context.new_shell("")
     # A preparer of its own, because `deny` must not hold back this request.
     preparer = Preparer(DocsSettings(headers=context.settings.headers), context.hosts)

@@ -12,6 +12,8 @@ from truegreen.core.messages import Origin, Request, to_bytes, to_text
 from truegreen.core.step_errors import StepError, Unsupported
 from truegreen.docs.clients import CLIENTS
 from truegreen.docs.clients.base import Call, Surroundings
+from truegreen.docs.clients.stand_in_files import StandInFiles
+from truegreen.docs.message_parts import without_query
 from truegreen.docs.model import Step
 from truegreen.docs.run.hosts import Hosts, Routing
 from truegreen.docs.run.pasted_ids import PastedIds
@@ -99,7 +101,7 @@ def matches_request(rule: str, request: Request) -> bool:
         return False
     # The request line may hold a whole URL, as it does for a proxy.
     target = re.sub(r"^\w+://[^/?]*", "", request.target)
-    path = target.partition("?")[0]
+    path = without_query(target)
     spellings = {target, path, normpath("/" + unquote(path).lstrip("/"))}
     return any(fnmatchcase(each, pattern) for each in spellings)
 
@@ -142,18 +144,5 @@ def plan_as_written(step: Step, shell: PageShell) -> Call:
     stdin: bytes | None = UNKNOWN.encode()
     with suppress(StepError):
         stdin = shell.streams(step.command, expander, shell.feed(step.feeders, expander)).stdin
-    return CLIENTS[step.form].plan(arguments, Surroundings(stdin, _AnyFiles(shell), (), False))
-
-
-class _AnyFiles:
-    def __init__(self, shell: PageShell) -> None:
-        self._files = shell.files
-
-    def read(self, name: str) -> bytes:
-        try:
-            return self._files.read(name)
-        except StepError:
-            return UNKNOWN.encode()
-
-    def write(self, name: str, data: bytes) -> None:
-        """Planning a call writes nothing."""
+    files = StandInFiles(UNKNOWN.encode(), shell.files)
+    return CLIENTS[step.form].plan(arguments, Surroundings(stdin, files, (), False))

@@ -9,12 +9,12 @@ from truegreen.core.step_errors import StepError
 from truegreen.docs.model import Entry, Recipe, Results, Step
 from truegreen.docs.pages import Page
 from truegreen.docs.read.recipe_cache import recipes_of
-from truegreen.docs.read.unread import unread_pages
+from truegreen.docs.read.unread_pages import unread_pages
 from truegreen.docs.run.context import RunContext
-from truegreen.docs.run.dry_run import DryRun
+from truegreen.docs.run.dry_run import dry_run_pages
 from truegreen.docs.run.live_step import LiveSteps
-from truegreen.docs.run.loop import PageLoop, Performer
-from truegreen.docs.run.main_port import UsualPorts
+from truegreen.docs.run.loop import Performer, run_page
+from truegreen.docs.run.main_port import MainPort
 from truegreen.docs.run.negative_control import check_control
 from truegreen.docs.run.targets import Targets
 from truegreen.docs.run.user_commands import run_before_page
@@ -34,7 +34,7 @@ class Replay:
         self.context = context
         self._settings = context.settings
         self._setup = recipes_of(context.config.root, setup, context.settings)
-        self._ports = UsualPorts(context, setup, site)
+        self._ports = MainPort(context, setup, site)
         # The value of `Targets.restarts` when the setup pages last ran.
         self._set_up_at: int | None = None
         self._has_run_page = False
@@ -85,13 +85,10 @@ class Replay:
     def dry_run(self, pages: Sequence[Page], progress: Progress) -> Results:
         """Go through the setup pages and `pages`, and send nothing."""
         context, results = self.context, Results()
-        performer, context.after_setup = DryRun(context), None
         read = recipes_of(context.config.root, pages, self._settings)
-        for page, recipes in self._setup:
-            results.entries += self._run_page(page, recipes, performer, is_setup=True)
-        for page, recipes in read:
+        for page, entries in dry_run_pages(context, self._setup, read, self._ports.routing):
             progress(f"reading {page.path}")
-            results.entries += self._run_page(page, recipes, performer)
+            results.entries += entries
         results.count(recipes for _, recipes in self._setup + read)
         results.entries += unread_pages(context.config.root, self._settings)
         results.rules_used = context.rules.used
@@ -103,13 +100,8 @@ class Replay:
     def _run_page(
         self, page: Page, recipes: list[Recipe], performer: Performer, *, is_setup: bool = False
     ) -> list[Entry]:
-        if not recipes:
-            return []
-        shell, routing = self.context.new_shell(page.path), self._ports.routing(page, recipes)
-        entries = list(PageLoop(self.context, shell, performer, routing).run(recipes))
-        if is_setup:
-            self.context.after_setup = shell
-        return entries
+        routing = self._ports.routing(page, recipes)
+        return run_page(self.context, page.path, recipes, performer, routing, is_setup=is_setup)
 
     def _isolate(self, targets: Targets, steps: LiveSteps, results: Results) -> None:
         """Before a page: restart what needs it, and then replay the setup pages again."""

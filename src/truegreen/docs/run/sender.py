@@ -5,6 +5,7 @@ from msgspec import Struct
 from truegreen.core.findings import Refusal
 from truegreen.core.messages import Origin, Request, Response
 from truegreen.docs.clients.base import ClientOutput
+from truegreen.docs.message_parts import without_query
 from truegreen.docs.run.context import RunContext
 from truegreen.docs.run.prepare import PreparedStep
 from truegreen.docs.run.unsent import RedirectedAway
@@ -80,11 +81,11 @@ class _StepNetwork:
         service = self._redirected(origin, request) if is_redirect else prepared.services[origin]
         target = sender.use_target(service)
         context.masking.remember(request)
-        self._shell.ids.sent.add(request, prepared.captured)
+        self._shell.ids.typed.add(request, prepared.captured)
         timeout = min(context.settings.timeout, time_limit or context.settings.timeout)
         response = target.send(request, timeout, stream=self._stream, as_is=is_redirect)
         sender.requests += 1
-        sender.exercised.add((request.method, request.target.partition("?")[0]))
+        sender.exercised.add((request.method, without_query(request.target)))
         context.masking.remember(response)
         return response
 

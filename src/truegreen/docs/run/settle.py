@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from truegreen.core.content import readable_body
 from truegreen.core.messages import Request, to_text
+from truegreen.docs.message_parts import parse_header_lines
 from truegreen.docs.run.context import RunContext
 from truegreen.docs.run.targets import MAIN
 from truegreen.docs.run.user_commands import run_user_command
-from truegreen.docs.session.filters.jq_command import evaluate
+from truegreen.docs.session.filters.jq_command import evaluate, is_truthy
 from truegreen.docs.session.filters.sandbox import FilterFailed
 from truegreen.docs.settings import SettleSettings
 from truegreen.http.transport import NoAnswer
@@ -56,8 +57,7 @@ class Settler:
 
     def _poll(self, service: str, setting: SettleSettings) -> str | None:
         context, timeout = self._context, self._context.settings.timeout
-        pairs = (line.partition(":") for line in context.settings.header_lines)
-        headers = [(name.strip(), value.strip()) for name, _, value in pairs]
+        headers = parse_header_lines(context.settings.header_lines)
         request = Request("GET", setting.target, headers)
         for _ in tries(timeout):
             try:
@@ -77,4 +77,4 @@ class Settler:
         if setting.until is None:
             return True
         values = evaluate(setting.until, to_text(body), self._context.sandbox)
-        return bool(values) and all(each is not None and each is not False for each in values)
+        return bool(values) and all(map(is_truthy, values))

@@ -33,7 +33,7 @@ class Targets:
         wanted: dict[str, TargetSettings] = {MAIN: settings} if settings.kinds and not main else {}
         wanted |= settings.services
         starts_any = any(each.app or each.serve for each in wanted.values())
-        if settings.only and {"recipes", "routes", "counts"}.isdisjoint(settings.only):
+        if {"recipes", "routes", "counts"}.isdisjoint(settings.checked_kinds):
             wanted, starts_any = {}, False
         elif settings.fresh and not starts_any:
             raise Refusal("bad-config", "`fresh` restarts the target, so it needs `app` or `serve`")

@@ -17,7 +17,7 @@ class KnownForeign(Foreign):
     """Nobody expects it to be replayed: a download, or a host in `foreign_hosts`."""
 
 
-class Ambiguous(StepError):
+class AmbiguousHost(StepError):
     """It may be meant for another local service."""
 
 
@@ -39,7 +39,7 @@ _MEANINGS: dict[type[StepError], tuple[str, Outcome, Outcome, str]] = {
     Blocked: ("blocked", "unmeasured", "unmeasured", "needs-value"),
     Foreign: ("foreign", "unmeasured", "unmeasured", "foreign"),
     KnownForeign: ("foreign", "note", "note", "foreign"),
-    Ambiguous: ("ambiguous-host", "fail", "unmeasured", "ready"),
+    AmbiguousHost: ("ambiguous-host", "fail", "unmeasured", "ready"),
     Denied: ("skipped", "note", "note", "skipped"),
     Skipped: ("skipped", "note", "note", "skipped"),
     RedirectedAway: ("foreign-redirect", "unmeasured", "unmeasured", "ready"),
@@ -60,11 +60,11 @@ def finding_for(problem: StepError, is_marked: bool, path: str, line: int) -> Fi
         code = "broken-command" if is_marked else code
         fix = "put it beside the page, or have the page write it with `cat > FILE <<EOF`"
     elif isinstance(problem, Unsupported) and not is_marked:
-        settle = 'to leave it out, put `<!-- doccheck skip="reason" -->` above the block'
-        fix = f"{fix}\n{settle}" if fix and "skip=" not in fix else settle
+        how_to_skip = 'to leave it out, put `<!-- doccheck skip="reason" -->` above the block'
+        fix = f"{fix}\n{how_to_skip}" if fix and "skip=" not in fix else how_to_skip
         fix += f', or to leave the page out, add to [docs]: exclude = ["{path}"]'
     outcome = if_marked if is_marked else if_unmarked
-    # Each broken command needs its own edit. Any other problem is settled once for all.
+    # Each broken command needs its own edit. For any other problem, one fix covers all its steps.
     cause = None if code == "broken-command" else str(problem)
     cause = problem.name if isinstance(problem, Undefined) else cause
     return Finding(code, outcome, str(problem), path, line, fix, cause=cause)

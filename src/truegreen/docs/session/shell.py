@@ -8,7 +8,7 @@ from msgspec import Struct
 from truegreen.core.messages import to_bytes, to_text
 from truegreen.core.step_errors import Blocked, Broken, StepError, Unsupported
 from truegreen.core.step_files import NOWHERE
-from truegreen.docs.model import Assign, ChangeDir, Exit, LocalPipeline, Step, UnknownWrite
+from truegreen.docs.model import Assign, ChangeDir, LocalPipeline, ScriptStop, Step, UnknownWrite
 from truegreen.docs.responses.echoed_values import EchoedValues
 from truegreen.docs.responses.id_bindings import IdBindings
 from truegreen.docs.session.files import PageFiles
@@ -44,7 +44,7 @@ class PageShell:
         # Whether the last step succeeded, so that a command after `&&` runs.
         self.succeeded = True
         # Where the reader's shell has exited, if it has.
-        self._stopped: Exit | None = None
+        self._stopped: ScriptStop | None = None
         # The page's latest successful writes, whose values later responses should show.
         self.writes: deque[EchoedValues] = deque(maxlen=20)
 
@@ -62,7 +62,7 @@ class PageShell:
             return "the command before `&&` did not succeed"
         return None
 
-    def stop(self, where: Exit) -> None:
+    def stop(self, where: ScriptStop) -> None:
         self._stopped = self._stopped or where
 
     def end_block(self) -> None:

@@ -14,12 +14,12 @@ from truegreen.docs.responses.compare import Mismatch
 from truegreen.docs.responses.id_bindings import IdBindings
 from truegreen.docs.responses.json_diff import ABSENT, Difference
 from truegreen.docs.responses.json_layout import is_enumeration
-from truegreen.docs.responses.json_paths import Path
+from truegreen.docs.responses.json_paths import JsonPath, value_at
 from truegreen.docs.responses.parse import Shown, looks_like_json, read_shown
 from truegreen.docs.responses.rewrite_json import rewritten
 from truegreen.docs.responses.volatile import has_dots
 from truegreen.docs.run.masking import Masking
-from truegreen.docs.update.safe_values import LeftAlone, PageValues
+from truegreen.docs.update.safe_values import LeftAlone, SafeValues
 from truegreen.docs.verdicts.judge import Judgement
 
 _LONGEST_BODY = 2**16
@@ -29,13 +29,13 @@ _FENCE_OR_PROMPT = r"(?m)^\s*(?:```|~~~|\$ )"
 
 
 def edits_for(judgement: Judgement, step: Step, masking: Masking, ids: IdBindings) -> list[Edit]:
-    """The edits that settle every difference in `judgement`, or none. It changes nothing."""
+    """The edits that remove every difference in `judgement`, or none. It changes nothing."""
     shown, mismatch = step.expected.shown, judgement.mismatch
     is_drift = judgement.code in ("status-mismatch", "body-mismatch", "header-mismatch")
     has_failed_filter = judgement.code == "body-mismatch" and judgement.message
     if not is_drift or has_failed_filter or (shown and shown.problem):
         return []
-    values = PageValues(masking, ids, step.source)
+    values = SafeValues(masking, ids, step.source)
     try:
         edits = _status_edits(step.expected, judgement.response.status)
         if shown and mismatch:
@@ -62,7 +62,7 @@ def _status_edits(expected: Expected, status: int) -> list[Edit]:
     return [Edit(line, str(claimed), str(status), is_status=True) for claimed, line in wrong]
 
 
-def _body(shown: Shown, mismatch: Mismatch, values: PageValues, *, is_filtered: bool) -> str:
+def _body(shown: Shown, mismatch: Mismatch, values: SafeValues, *, is_filtered: bool) -> str:
     differences = mismatch.differences
     # jq prints null for a key that is gone.
     if (is_filtered and mismatch.printed.strip() == b"null") or len(
@@ -75,7 +75,7 @@ def _body(shown: Shown, mismatch: Mismatch, values: PageValues, *, is_filtered: 
     return text
 
 
-def _json(shown: Shown, mismatch: Mismatch, values: PageValues) -> str:
+def _json(shown: Shown, mismatch: Mismatch, values: SafeValues) -> str:
     if _is_another_answer(shown.values or [], mismatch) or _loses_data(shown, mismatch.differences):
         raise LeftAlone
     for each in mismatch.differences:
@@ -87,7 +87,7 @@ def _json(shown: Shown, mismatch: Mismatch, values: PageValues) -> str:
     return text
 
 
-def _text(shown: Shown, mismatch: Mismatch, values: PageValues) -> str:
+def _text(shown: Shown, mismatch: Mismatch, values: SafeValues) -> str:
     """Text is replaced only by text of the same kind, and with at least as many lines."""
     if shown.values is not None or has_dots(shown.body) or len(mismatch.printed) > _LONGEST_BODY:
         raise LeftAlone
@@ -126,12 +126,12 @@ def _loses_data(shown: Shown, differences: list[Difference]) -> bool:
         return True
     removed = Counter(each.path[:-1] for each in differences if each.live is ABSENT)
     # For each object or list, the size of the largest value that it gains.
-    added: dict[Path, int] = {}
+    added: dict[JsonPath, int] = {}
     for each in differences:
         if each.shown is ABSENT:
             added[each.path[:-1]] = max(added.get(each.path[:-1], 0), _size(each.live))
     for path, count in removed.items():
-        owner = _value_at(shown.values, path)
+        owner = value_at(shown.values, path)
         # A fixed set of words may lose a few.
         if isinstance(owner, list) and not (
             2 * count < len(owner) and is_enumeration(shown.body, path)
@@ -145,12 +145,6 @@ def _loses_data(shown: Shown, differences: list[Difference]) -> bool:
         for each in differences
         if isinstance(each.shown, dict | list)
     )
-
-
-def _value_at(value: Any, path: Path) -> Any:
-    for step in path:
-        value = value[step]
-    return value
 
 
 def _size(value: Any) -> int:

@@ -9,11 +9,11 @@ from typing import Any
 
 from truegreen.core.secrets import MASK
 from truegreen.core.word_shapes import looks_random
-from truegreen.docs.responses.echoed_values import is_placeholder
+from truegreen.docs.responses.echoed_values import describes_a_value
 from truegreen.docs.responses.find_ids import id_owner
 from truegreen.docs.responses.id_bindings import IdBindings
 from truegreen.docs.responses.json_diff import ABSENT
-from truegreen.docs.responses.json_paths import Path, key_at
+from truegreen.docs.responses.json_paths import JsonPath, key_at
 from truegreen.docs.responses.volatile import names_a_digest
 from truegreen.docs.run.masking import Masking, is_secret_at
 
@@ -36,7 +36,7 @@ class LeftAlone(Exception):
     """No edit would make the step true without harming the page."""
 
 
-class PageValues:
+class SafeValues:
     """`command` is the step's source, which tells what the page calls the server."""
 
     def __init__(self, masking: Masking, ids: IdBindings, command: str) -> None:
@@ -44,7 +44,7 @@ class PageValues:
         self._ids = ids
         self._command = command
 
-    def scalar(self, live: Any, path: Path, shown: Any) -> Any:
+    def scalar(self, live: Any, path: JsonPath, shown: Any) -> Any:
         """What to write for `live` in place of `shown`, which is `ABSENT` for a new value.
 
         Raises `LeftAlone` rather than replace an example with a detail of this machine, or a
@@ -61,7 +61,7 @@ class PageValues:
         text = text if MASK in live else text.replace(MASK, _DOTS)
         text = self._without_random(text, key_at(path), shown)
         plain = _without_machine(text, old)
-        if old and (plain != text or (is_placeholder(old) and text != _DOTS)):
+        if old and (plain != text or (describes_a_value(old) and text != _DOTS)):
             raise LeftAlone
         return plain.replace("$BASE", self._name_of_server(old))
 

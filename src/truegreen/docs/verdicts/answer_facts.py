@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, unquote
 from truegreen.core.content import readable_body
 from truegreen.core.messages import Request, Response, to_bytes, to_text
 from truegreen.core.secrets import is_secret_name
+from truegreen.docs.message_parts import without_query
 from truegreen.docs.model import AnswerFacts
 from truegreen.docs.responses.error_text import error_text
 from truegreen.docs.run.masking import Masking
@@ -35,7 +36,7 @@ def signatures_of(request: Request, response: Response) -> frozenset[str]:
     text = to_text(readable_body(response)[:_COMPARED_BYTES])
     text = unquote(unescape(text.replace("\\/", "/"))).replace(request.method, "")
     target = unquote(request.target)
-    path = target.partition("?")[0]
+    path = without_query(target)
     # A path may be quoted without its slash. A short one may also be a word of the message.
     whole = text.replace(target, "").replace(path, "")
     texts = (text, whole, whole.replace(path.lstrip("/"), ""))

@@ -6,12 +6,13 @@ from collections.abc import Container
 from urllib.parse import unquote
 
 from truegreen.docs.model import StepResult
+from truegreen.docs.responses.find_ids import words_in
 
 _CREATING = ("POST", "PUT")
 _MOST_CANDIDATES = 20
 
 
-class Providers:
+class CreatingSteps:
     def __init__(self, steps: list[StepResult], setup: Container[str]) -> None:
         """The pages in `setup` have run already, so their steps are no remedy."""
         self._by_word: dict[str, list[StepResult]] = defaultdict(list)
@@ -24,7 +25,7 @@ class Providers:
                 and not step.facts.error
             ):
                 self._by_path[step.request_path.rstrip("/")].append(step)
-                for word in words_in(f"{unquote(step.target)} {step.source}"):
+                for word in long_words_in(f"{unquote(step.target)} {step.source}"):
                     self._by_word[word].append(step)
 
     def of(self, step: StepResult) -> StepResult | None:
@@ -54,8 +55,9 @@ class Providers:
 def record_named(step: StepResult) -> set[str]:
     """The words of the request's URL that its error quotes: the name of the missing record."""
     quoted = re.findall(r"""[`'"\[]([^`'"\]]+)[`'"\]]|: (\S+)$""", step.facts.error)
-    return words_in(unquote(step.target)) & words_in(" ".join(map("".join, quoted)))
+    return long_words_in(unquote(step.target)) & long_words_in(" ".join(map("".join, quoted)))
 
 
-def words_in(text: str) -> set[str]:
-    return set(re.findall(r"[\w-]{2,}", text))
+def long_words_in(text: str) -> set[str]:
+    """The words of two or more characters. A single one turns up anywhere by chance."""
+    return {word for word in words_in(text) if len(word) > 1}

@@ -5,7 +5,7 @@ import re
 from truegreen.core.messages import SAFE_METHODS
 from truegreen.docs.model import Discrepancy, StepResult
 from truegreen.docs.run.unsent import KnownForeign
-from truegreen.docs.verdicts.creating_steps import record_named, words_in
+from truegreen.docs.verdicts.creating_steps import long_words_in, record_named
 from truegreen.docs.verdicts.run_evidence import route_of
 
 _MOST_PENDING = 50
@@ -36,7 +36,7 @@ def is_pending_write(step: StepResult) -> bool:
         return False
     status = step.observed_status
     has_failed = step.state != "pass" and ((status or 0) >= 400 or step.facts.error)
-    return bool(not status or has_failed or (status == 202 and not step.facts.is_settled))
+    return bool(not status or has_failed or step.is_unsettled)
 
 
 def blocking_write(
@@ -56,7 +56,7 @@ def blocking_write(
     writes = [
         each
         for each in pending[-_MOST_PENDING:]
-        if record <= words_in(f"{each.target} {each.source}")
+        if record <= long_words_in(f"{each.target} {each.source}")
         # The same request again, or the same complaint, has the same cause and is no cause itself.
         and not (
             each.facts.error

@@ -22,7 +22,7 @@ UPDATE = "if the app is right, `truegreen docs --update` rewrites the page"
 _CORRECT = "fix the app, or if it is right, correct the page"
 # Among codes that are not red, the first that a step has is the one reported.
 _UNMEASURED_FIXES = {
-    "blocked": "settle the earlier write first",
+    "blocked": "fix the earlier write first",
     "needs-login": "give the run a credential, with `headers` or `vars` under [docs]",
     "needs-data": "create the data first, with a `setup` page or a `before_page` command",
     "error-in-body": "fix the set-up or the command, or show the error on the page",
@@ -64,7 +64,7 @@ def explain(judgement: Judgement, result: StepResult, masking: Masking, output: 
     return _worded(evidence, result, result.discrepancies)
 
 
-def finding_for_rest(result: StepResult, discrepancies: list[Discrepancy]) -> Finding:
+def finding_with_only(result: StepResult, discrepancies: list[Discrepancy]) -> Finding:
     """The step's finding, had it only these discrepancies."""
     assert result.finding, "a step with discrepancies has a finding"
     return _worded(result.finding, result, discrepancies)

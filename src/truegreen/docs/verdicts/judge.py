@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from truegreen.core.content import readable_body
 from truegreen.core.messages import Request, Response, to_text
+from truegreen.docs.message_parts import without_query
 from truegreen.docs.model import Recipe, Step
 from truegreen.docs.responses.compare import Comparison, Mismatch
 from truegreen.docs.responses.error_text import error_text, is_only_an_error
@@ -15,7 +16,7 @@ from truegreen.docs.responses.id_bindings import IdBindings
 from truegreen.docs.responses.parse import Shown, ShownHeader, is_json_scalar
 from truegreen.docs.responses.policy import Policy
 from truegreen.docs.run.sender import StepOutput
-from truegreen.docs.session.filters.jq_command import evaluate
+from truegreen.docs.session.filters.jq_command import evaluate, is_truthy
 from truegreen.docs.session.filters.sandbox import FilterFailed, Sandbox
 
 Code = Literal[
@@ -84,7 +85,7 @@ class Judge:
             return judgement.failed(
                 "error-in-body", f"the body of the {response.status} is only an error: {error}"
             )
-        return self._rest(step, answer, judgement)
+        return self._other_claims(step, answer, judgement)
 
     def _status(
         self, step: Step, answer: StepOutput, judgement: Judgement, is_excused: bool
@@ -107,12 +108,16 @@ class Judge:
                 )
         return None if claims or status // 100 == 2 or is_excused else _unexpected(judgement)
 
-    def _rest(self, step: Step, answer: StepOutput, judgement: Judgement) -> Judgement:
+    def _other_claims(self, step: Step, answer: StepOutput, judgement: Judgement) -> Judgement:
         if step.expected.shown and step.expected.shown.problem:
             reason, line = step.expected.shown.problem
             message = f"the shown response cannot be read at line {line}: {reason}"
             return judgement.failed("unreadable-response", message)
-        if self._fail_if and judgement.response.status < 400 and self._holds_error(step, judgement):
+        if (
+            self._fail_if
+            and judgement.response.status < 400
+            and self._breaks_fail_if(step, judgement)
+        ):
             return judgement.failed(
                 "error-in-body", f"the response matches fail_if: {self._fail_if}"
             )
@@ -149,7 +154,7 @@ class Judge:
             for head, response in zip(shown.heads[::-1], responses[::-1], strict=False):
                 judgement.wrong_headers += comparison.headers(head, response)
 
-    def _holds_error(self, step: Step, judgement: Judgement) -> bool:
+    def _breaks_fail_if(self, step: Step, judgement: Judgement) -> bool:
         """A page that shows the error is documenting it."""
         if not self._matches_fail_if(to_text(readable_body(judgement.response))):
             return False
@@ -166,7 +171,7 @@ class Judge:
         except FilterFailed:
             # Text, or an array where the filter looks for a key, holds no such error.
             return False
-        return any(result is not None and result is not False for result in results)
+        return any(map(is_truthy, results))
 
 
 def _is_unshown_error(judgement: Judgement, shown: Shown | None) -> bool:
@@ -175,7 +180,7 @@ def _is_unshown_error(judgement: Judgement, shown: Shown | None) -> bool:
         readable_body(judgement.response)
     ):
         return False
-    path = judgement.request.target.partition("?")[0]
+    path = without_query(judgement.request.target)
     return not re.search(r'(?i)error|"(?:ok|success)": *false', f"{path} {shown and shown.body}")
 
 

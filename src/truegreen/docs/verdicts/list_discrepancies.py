@@ -16,9 +16,9 @@ from truegreen.docs.model import Discrepancy
 from truegreen.docs.responses.compare import Mismatch, depends_on_set_up
 from truegreen.docs.responses.echoed_values import EchoedValues
 from truegreen.docs.responses.json_diff import ABSENT, Difference
-from truegreen.docs.responses.json_paths import Path, described
+from truegreen.docs.responses.json_paths import JsonPath, described
 from truegreen.docs.responses.parse import Shown
-from truegreen.docs.responses.severity import Severities, Severity, are_words, sort_of
+from truegreen.docs.responses.severity import Severities, Severity, rate_value, sort_of
 from truegreen.docs.run.masking import Masking
 from truegreen.docs.verdicts.judge import Judgement
 
@@ -57,11 +57,15 @@ class Discrepancies:
             return self._documented_error() or [wrong]
         if judgement.message:
             # jq fails on the null that it gets for an item of an empty list.
-            lacks_items = "over null" in judgement.message and b"[]" in judgement.response.body
+            lacks_items = "over null" in judgement.message and self._has_empty_list
             sort = "only-error" if judgement.is_only_error else code
             whole = Discrepancy("body", sort, True, self._masking.mask(judgement.message), code)
             return [self._rated(whole, "data" if lacks_items else "wrong")]
         return [*self._body(), *self._headers()]
+
+    @property
+    def _has_empty_list(self) -> bool:
+        return b"[]" in self._judgement.response.body
 
     def _documented_error(self) -> list[Discrepancy]:
         """A page that shows the error which came, in other words, has not got its status wrong."""
@@ -140,19 +144,12 @@ class Discrepancies:
         elif printed == "null":
             # What jq prints for a key that is gone, and for an item of an empty list.
             what, sort = "null", "missing"
-            severity = "data" if b"[]" in self._judgement.response.body else "wrong"
+            severity = "data" if self._has_empty_list else "wrong"
         else:
             what, sort = "different text", "value"
             one, other = shown.body.strip().strip('"'), printed.strip('"')
-            sent = EchoedValues(self._judgement.request)
-            is_word = are_words(mismatch.key, one, other)
-            severity = (
-                "wrong"
-                if sent.determines(mismatch.key, one, other)
-                else "state"
-                if is_word
-                else "sample"
-            )
+            is_echoed = EchoedValues(self._judgement.request).determines(mismatch.key, one, other)
+            severity = rate_value(mismatch.key, one, other, is_echoed=is_echoed)
         message = f"the page shows a response at line {shown.line}, but the output is {what}"
         return self._rated(Discrepancy("body", sort, True, message, "body-mismatch"), severity)
 
@@ -198,7 +195,7 @@ class Discrepancies:
             return replace(discrepancy, awaits_write=True)
         return replace(discrepancy, is_red=False, code=_UNMEASURED[severity])
 
-    def _against(self, place: str, shown: Any, live: Any, at: Path) -> str:
+    def _against(self, place: str, shown: Any, live: Any, at: JsonPath) -> str:
         shown, live = self._masking.contrast(shown, live, at)
         return f"{place} is shown as {shown}, observed {live}"
 

@@ -8,6 +8,7 @@ from truegreen.core.findings import Finding
 from truegreen.core.messages import Request, header, to_text
 from truegreen.core.step_errors import Broken, Skipped, StepError, Unsupported, quoted
 from truegreen.docs.clients import CLIENTS
+from truegreen.docs.message_parts import media_type_of
 from truegreen.docs.model import Expected, Step, StepResult
 from truegreen.docs.run.prepare import UNKNOWN, plan_as_written
 from truegreen.docs.run.unsent import Denied, Foreign, KnownForeign
@@ -123,7 +124,7 @@ def _placeholder_in_url(
 
 def _is_sent_as_json(request: Request, body: str) -> bool:
     """By its type, or by its start where the type is the default of `curl -d` or there is none."""
-    kind = (header(request.headers, "content-type") or "").partition(";")[0].strip().lower()
+    kind = media_type_of(request.headers)
     if header(request.headers, "content-encoding"):
         return False
     if kind in ("", "application/x-www-form-urlencoded"):

@@ -11,13 +11,13 @@ from truegreen.core.findings import Finding
 from truegreen.core.wording import clipped
 from truegreen.docs.model import Discrepancy, Results, StepResult
 from truegreen.docs.responses import error_text
-from truegreen.docs.verdicts.creating_steps import Providers
+from truegreen.docs.verdicts.creating_steps import CreatingSteps
 from truegreen.docs.verdicts.earlier_writes import (
     OtherPagesWrites,
     blocking_write,
     is_pending_write,
 )
-from truegreen.docs.verdicts.failure_report import finding_for_rest
+from truegreen.docs.verdicts.failure_report import finding_with_only
 from truegreen.docs.verdicts.run_evidence import LOGIN_REFUSED, RouteExists, RunEvidence
 
 # A record is missing, taken or locked; or the server, or what it depends on, is not available.
@@ -30,7 +30,7 @@ def triage(results: Results, route_exists: RouteExists, setup: Container[str]) -
     steps = results.steps
     if not any(step.is_auto and (step.discrepancies or step.facts.signatures) for step in steps):
         return
-    evidence, providers = RunEvidence(results, route_exists), Providers(steps, setup)
+    evidence, providers = RunEvidence(results, route_exists), CreatingSteps(steps, setup)
     elsewhere = OtherPagesWrites()
     for _, page in groupby(steps, lambda step: step.page):
         pending: list[StepResult] = []
@@ -50,7 +50,7 @@ def _rate_step(
     step: StepResult,
     evidence: RunEvidence,
     pending: list[StepResult],
-    providers: Providers,
+    providers: CreatingSteps,
     elsewhere: OtherPagesWrites,
 ) -> None:
     """`pending` are the earlier writes on its page that may not have taken effect."""
@@ -78,7 +78,7 @@ def _rate_step(
             each.fix = f"{provider.path}:{provider.line} would create it: add its page to `setup`"
     if sum(each.is_red for each in step.discrepancies) < reds:
         step.edits = []
-    step.finding = finding_for_rest(step, step.discrepancies)
+    step.finding = finding_with_only(step, step.discrepancies)
     step.state = "fail" if step.finding.outcome == "fail" else "unmeasured"
 
 
@@ -131,7 +131,7 @@ def _block(found: Discrepancy, write: StepResult) -> None:
     else:
         what = "failed" if status else "was not sent"
         _unmeasure(found, "blocked", f"the write at {place} {what}")
-        found.fix = f"settle the step at {place} first"
+        found.fix = f"fix the step at {place} first"
 
 
 def _rate_shown_error(step: StepResult, evidence: RunEvidence) -> None:

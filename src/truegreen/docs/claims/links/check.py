@@ -12,7 +12,7 @@ from truegreen.core.findings import Finding, Refusal, Tally
 from truegreen.core.globs import path_matcher
 from truegreen.core.wording import counted
 from truegreen.docs.claims.links.file_tree import Tree
-from truegreen.docs.claims.links.site_generators import Site, is_template, names_a_file
+from truegreen.docs.claims.links.site_generators import PageSite, is_template, names_a_file
 from truegreen.docs.claims.page_claims import Link, PageClaims, claims_of
 from truegreen.docs.pages import Page
 from truegreen.docs.settings import DocsSettings
@@ -25,7 +25,7 @@ _LINES = r"L(\d{1,9})(?:C\d+)?(?:-L?(\d{1,9})(?:C\d+)?)?"
 _GITHUB_TABS = r"\.\./(?:actions|workflows|blob|raw|tree|releases|archive|wiki|compare)/"
 
 
-def check_anchors(
+def check_links(
     root: Path, settings: DocsSettings, pages: list[Page], claims: dict[str, PageClaims]
 ) -> Tally:
     """Check the links of `pages`. A page with no links need not be in `claims`."""
@@ -57,7 +57,7 @@ class _Checker:
                 if link.path[:1] != "/" and self._leads_to(link.target, link.fragment):
                     self._held += 1
                 else:
-                    site = site or Site(self._tree, page)
+                    site = site or PageSite(self._tree, page)
                     self._look_further(page, link, site)
             except Refusal as refusal:
                 message = f"cannot look for `{link}`: {refusal}"
@@ -124,7 +124,7 @@ class _Checker:
             raise Refusal("unreadable-file", "it leads out of the repository", path=file)
         return read_bytes(self._tree.root / file, file)
 
-    def _look_further(self, page: Page, link: Link, site: Site) -> None:
+    def _look_further(self, page: Page, link: Link, site: PageSite) -> None:
         """Judge a link that leads nowhere when taken as a plain path."""
         if is_template(link) or self._is_ignored(link.target.lstrip("/")):
             self._unchecked.append((page.path, link))
@@ -147,7 +147,7 @@ class _Checker:
             Finding("broken-anchor", "fail", message, page.path, line, fix, cause=cause)
         )
 
-    def _candidates_of(self, link: Link, page: Page, site: Site) -> list[str]:
+    def _candidates_of(self, link: Link, page: Page, site: PageSite) -> list[str]:
         if not link.path.startswith("/"):
             return site.candidates(link)
         # Many pages of a folder link to the same address.
@@ -156,7 +156,9 @@ class _Checker:
             self._candidates[key] = site.candidates(link)
         return self._candidates[key]
 
-    def _missing_fragment(self, link: Link, file: str, site: Site) -> tuple[str, str | None] | None:
+    def _missing_fragment(
+        self, link: Link, file: str, site: PageSite
+    ) -> tuple[str, str | None] | None:
         """The message and the fix, or `None` if only a site generator can judge the link."""
         if self._tree.is_folder(file):
             return None if site.is_generated else (f"{file} is a folder with no README", None)
@@ -171,7 +173,7 @@ class _Checker:
             return None
         return f"{file} has no such heading or id", f"link to `#{similar}`" if similar else None
 
-    def _missing_file(self, link: Link, site: Site) -> tuple[str, str | None] | None:
+    def _missing_file(self, link: Link, site: PageSite) -> tuple[str, str | None] | None:
         """The message and the fix, or `None` if only a site generator can judge the link."""
         is_page = link.path.lower().endswith(SUFFIXES)
         if link.path.startswith("/"):

@@ -30,7 +30,7 @@ def names_a_file(link: Link) -> bool:
     return _FILE_NAME.search(link.path) is not None
 
 
-class Site:
+class PageSite:
     """Whether a page belongs to a generated site, and how its links resolve there."""
 
     def __init__(self, tree: Tree, page: Page) -> None:

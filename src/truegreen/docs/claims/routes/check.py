@@ -12,6 +12,7 @@ from truegreen.core.findings import Detail, Finding, Outcome, Tally
 from truegreen.core.wording import counted, nearest
 from truegreen.docs.claims.routes.sources import HOW_TO_KNOW, KnownRoutes
 from truegreen.docs.claims.routes.table import PLACEHOLDER, Route, similar_paths
+from truegreen.docs.message_parts import without_query
 from truegreen.docs.settings import DocsSettings
 from truegreen.markup.outline import METHODS, Placed
 
@@ -77,7 +78,7 @@ def check_routes(
 
 def route_exists(known: KnownRoutes, method: str, target: str) -> bool | None:
     """Whether a request that was sent has a route, or `None` if we cannot know."""
-    return _holds(method, target.partition("?")[0], known)
+    return _holds(method, without_query(target), known)
 
 
 def _claims(mentions: Mapping[str, list[Placed]]) -> Iterator[_Claim]:
@@ -169,7 +170,7 @@ def _coverage(known: KnownRoutes, exercised: Collection[tuple[str, str]] | None)
         route
         for method, path in set(exercised or ())
         for table in known.tables
-        for route in table.at(unquote(path.partition("?")[0]), method)[:1]
+        for route in table.at(unquote(without_query(path)), method)[:1]
     }
     routes = known.own
     listed = [

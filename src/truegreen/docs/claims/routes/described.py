@@ -4,7 +4,7 @@ import re
 
 from truegreen.docs.claims.routes.table import ANY_METHOD, ANY_SEGMENT, Route, RouteTable
 from truegreen.docs.openapi.description import Description, Operation
-from truegreen.docs.openapi.nodes import Node
+from truegreen.docs.openapi.nodes import ApiNode
 from truegreen.probes.route_rows import PATTERNS, one_of
 
 
@@ -38,7 +38,7 @@ def _patterns(operation: Operation) -> tuple[str, ...]:
     return tuple(patterns.get(name, ANY_SEGMENT) for name in parameter_names(operation.path))
 
 
-def _pattern(schema: Node) -> str:
+def _pattern(schema: ApiNode) -> str:
     if allowed := schema["enum"].elements():
         return one_of(each.value for each in allowed)
     by_type = PATTERNS.get(str(schema["type"].value), ANY_SEGMENT)

@@ -22,6 +22,7 @@ from truegreen.docs.claims.schemas.response import (
     shown_violations,
     status_violations,
 )
+from truegreen.docs.message_parts import without_query
 from truegreen.docs.model import StepResult
 from truegreen.docs.openapi.description import Description, Operation
 from truegreen.docs.openapi.schemas import Violation
@@ -68,7 +69,7 @@ def check_schemas(
 def _is_for_described_api(
     step: StepResult, request: Request, description: Description, settings: DocsSettings
 ) -> bool:
-    path = request.target.partition("?")[0]
+    path = without_query(request.target)
     if step.service != MAIN or step.state == "skipped":
         return False
     if isinstance(step.problem, Foreign):
@@ -96,7 +97,7 @@ class _Checker:
         )
 
     def check(self, step: StepResult, request: Request) -> Iterator[Finding]:
-        path = unquote(request.target.partition("?")[0].replace("%2F", "_").replace("%2f", "_"))
+        path = unquote(without_query(request.target).replace("%2F", "_").replace("%2f", "_"))
         status = step.observed_status
         routes = self._table.at(path, request.method)
         if not routes and status and status < 400:
@@ -171,7 +172,7 @@ def _request_verdict(violation: Violation, status: int | None) -> _Verdict:
         return _Verdict(
             "fail", f"the server answered {status}, which contradicts the page", _FIX_PAGE
         )
-    evidence = f"the server answered {status}, which settles nothing" if status else ""
+    evidence = f"the server answered {status}, which proves nothing" if status else ""
     if violation.kind == "method":
         return _Verdict("fail", evidence, "correct the method, or describe the operation")
     return _Verdict("unmeasured", evidence, _FIX_EITHER)

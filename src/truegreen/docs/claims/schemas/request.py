@@ -7,15 +7,16 @@ from urllib.parse import parse_qs, unquote
 
 from msgspec import Struct
 
-from truegreen.core.messages import Request, header, to_text
+from truegreen.core.messages import Request, to_text
 from truegreen.docs.claims.routes.described import parameter_names
+from truegreen.docs.message_parts import media_type_of
 from truegreen.docs.openapi.description import Operation, json_schema_in
 from truegreen.docs.openapi.dialects import branches, required_names
-from truegreen.docs.openapi.nodes import Node
+from truegreen.docs.openapi.nodes import ApiNode
 from truegreen.docs.openapi.schemas import (
     LEFT_OUT,
     Violation,
-    is_placeholder,
+    is_left_to_reader,
     unknown_names,
     violations,
 )
@@ -27,8 +28,8 @@ from truegreen.docs.run.prepare import UNKNOWN
 class _Field(Struct, frozen=True):
     """A query parameter or a form's field, as the description declares it."""
 
-    node: Node
-    schema: Node
+    node: ApiNode
+    schema: ApiNode
     is_required: bool
 
 
@@ -58,13 +59,13 @@ def _path_values(template: str, path: str) -> dict[str, str]:
     return dict(zip(parameter_names(template), values, strict=False))
 
 
-def _key_names(root: Node) -> list[str]:
+def _key_names(root: ApiNode) -> list[str]:
     """The query parameters that carry an API key. No operation lists those."""
     schemes = root["components"]["securitySchemes"].items() + root["securityDefinitions"].items()
     return [str(each["name"].value) for _, each in schemes if each["in"].value == "query"]
 
 
-def _fields(parameters: list[Node], where: str) -> dict[str, _Field]:
+def _fields(parameters: list[ApiNode], where: str) -> dict[str, _Field]:
     return {
         # In OpenAPI 2 a parameter is its own schema.
         str(each["name"].value): _Field(
@@ -86,7 +87,7 @@ def _body_violations(operation: Operation, request: Request) -> Iterator[Violati
             yield Violation("the description requires a body", described, "missing")
         return
     text = to_text(request.body).replace(UNKNOWN, LEFT_OUT)
-    media_type = (header(request.headers, "content-type") or "").partition(";")[0].strip().lower()
+    media_type = media_type_of(request.headers)
     # curl calls any `-d` a form, and many servers read JSON whatever it is called.
     if text.lstrip()[:1] in ("{", "[") or "json" in media_type:
         schema = json_schema_in(operation.request_bodies, media_type)
@@ -123,7 +124,7 @@ def _form_violations(
 
 
 def _field_violations(
-    what: str, given: dict[str, list[str]], declared: dict[str, _Field], owner: Node
+    what: str, given: dict[str, list[str]], declared: dict[str, _Field], owner: ApiNode
 ) -> Iterator[Violation]:
     # A parameter that is an object may be spread over names that we cannot know.
     spread = {
@@ -132,7 +133,7 @@ def _field_violations(
         if field.node["style"].value != "deepObject" and "object" in _types(field.schema)
     }
     stems = set(map(_stem, declared))
-    unknown = [name for name in given if _stem(name) not in stems and not is_placeholder(name)]
+    unknown = [name for name in given if _stem(name) not in stems and not is_left_to_reader(name)]
     if unknown and not spread:
         yield unknown_names(what, unknown, declared, owner)
     for name in filter(declared.__contains__, given):
@@ -148,12 +149,12 @@ def _stem(name: str) -> str:
     return name.partition("[")[0]
 
 
-def _types(schema: Node) -> set[str]:
+def _types(schema: ApiNode) -> set[str]:
     written = [each["type"].value for each in branches(schema)]
     return {str(x) for each in written for x in (each if isinstance(each, list) else [each])}
 
 
-def _text_violations(name: str, texts: list[str], schema: Node) -> list[Violation]:
+def _text_violations(name: str, texts: list[str], schema: ApiNode) -> list[Violation]:
     """A URL or a form holds only text, so a value is right if any way to read it is."""
     types = _types(schema)
     if "object" in types or "" in texts:

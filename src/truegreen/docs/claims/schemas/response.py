@@ -1,7 +1,8 @@
 """How a response, live or shown on the page, differs from the operation that describes it."""
 
 from truegreen.core.content import decoded_body
-from truegreen.core.messages import Response, header
+from truegreen.core.messages import Response
+from truegreen.docs.message_parts import media_type_of
 from truegreen.docs.openapi.description import Operation, json_schema_in
 from truegreen.docs.openapi.schemas import Violation, violations
 from truegreen.docs.responses.live_json import live_values
@@ -10,7 +11,7 @@ from truegreen.docs.responses.live_json import live_values
 def live_violations(operation: Operation, response: Response) -> list[Violation]:
     """The server may send more fields than the description lists, unless that forbids them."""
     found = status_violations(operation, response.status)
-    media_type = (header(response.headers, "content-type") or "").partition(";")[0].strip().lower()
+    media_type = media_type_of(response.headers)
     key = _response_key(operation, response.status)
     schema = json_schema_in(operation.response_bodies(key), media_type) if key else None
     try:

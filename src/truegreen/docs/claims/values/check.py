@@ -11,7 +11,7 @@ from truegreen.core.findings import Detail, Finding, Outcome, Refusal, Tally
 from truegreen.core.secrets import MASK, Masker, is_secret_name
 from truegreen.core.wording import clipped
 from truegreen.docs.claims.values.parse import is_same, shown, written_before
-from truegreen.docs.claims.values.resolve import Absent, BadReference, Cited, Unknown
+from truegreen.docs.claims.values.resolve import BadReference, Cited, NoSuchValue, Unknown
 from truegreen.docs.pages import Page
 from truegreen.docs.settings import DocsSettings, Kind
 from truegreen.http.target import Target
@@ -86,7 +86,7 @@ def _check(claim: InlineClaim, option: str, cited: Cited) -> Finding | None:
         real = cited.look_up(reference, option == "count")
     except BadReference:
         return finding("bad-marker", f"cannot read `{claim.options}`", _FORMS[option])
-    except Absent as error:
+    except NoSuchValue as error:
         return finding(f"{option}-mismatch", f"{reference}: {error}")
     except Unknown as error:
         return finding("value-unknown", f"{reference}: {error}", output=error.output)

@@ -29,7 +29,7 @@ class BadReference(Exception):
     """The reference has none of the known forms, such as `module:NAME`."""
 
 
-class Absent(Exception):
+class NoSuchValue(Exception):
     """The reference is well formed, but what it names does not exist or has no value."""
 
 
@@ -100,9 +100,9 @@ class Cited:
         try:
             content = read_in_project(self._config.root, name)
         except FileNotFoundError:
-            raise Absent(f"there is no file {name}") from None
+            raise NoSuchValue(f"there is no file {name}") from None
         except Refusal as error:
-            raise Absent(str(error)) from None
+            raise NoSuchValue(str(error)) from None
         if name.lower().endswith(".toml"):
             return parse_toml(decode(content, name), name, "unreadable-file")
         if not name.endswith(".go"):
@@ -123,9 +123,9 @@ class Cited:
             elif isinstance(found, list) and name in map(str, range(len(found))):
                 found = found[int(name)]
             else:
-                raise Absent(f"{file} has nothing named {name} there")
+                raise NoSuchValue(f"{file} has nothing named {name} there")
         if is_counted and not isinstance(found, dict | list | str):
-            raise Absent(f"a value of type {type(found).__name__} has no length")
+            raise NoSuchValue(f"a value of type {type(found).__name__} has no length")
         return len(found) if is_counted else found
 
     def _in_go(self, file: str, names: list[str], is_counted: bool) -> object:
@@ -135,7 +135,7 @@ class Cited:
         try:
             found = values.length(names) if is_counted else values.value(names)
         except KeyError as error:
-            raise Absent(f"{file} declares nothing named {error.args[0]}") from None
+            raise NoSuchValue(f"{file} declares nothing named {error.args[0]}") from None
         except NotConstant as error:
             raise Unknown(str(error)) from None
         return timedelta(microseconds=found / 1000) if isinstance(found, Nanoseconds) else found
@@ -150,7 +150,7 @@ class Cited:
             self._failed_imports[module] = Unknown(message, error.output)
             raise self._failed_imports[module] from None
         if problem:
-            raise Absent(problem)
+            raise NoSuchValue(problem)
         return timedelta(seconds=found[0]) if isinstance(found, tuple) else found
 
     def _ask(self, *arguments: object) -> Any:

@@ -45,7 +45,7 @@ def jq_filter(arguments: list[str], files: Files, sandbox: Sandbox) -> Filter:
         results = _follow(program, values) if is_plain else None
         if results is None:
             results = evaluate(program, text, sandbox, "s" in flags)
-        if "e" in flags and (not results or results[-1] is None or results[-1] is False):
+        if "e" in flags and not (results and is_truthy(results[-1])):
             raise FilterFailed("`jq -e` finds null or false")
         return to_bytes("".join(_printed(result, flags) for result in results))
 
@@ -68,6 +68,11 @@ def evaluate(program: str, text: str, sandbox: Sandbox, slurp: bool = False) -> 
         return [json.loads(each) for each in sandbox.call("run_jq", program, text, slurp)]
     except (ValueError, RecursionError):
         raise FilterFailed("its result is too large to read") from None
+
+
+def is_truthy(value: Any) -> bool:
+    """In jq only `null` and `false` are false. Zero and empty values are true."""
+    return value is not None and value is not False
 
 
 def _read(arguments: list[str]) -> tuple[str, str, list[str]]:
