@@ -10,7 +10,7 @@ from truegreen.core.git import is_ignored
 
 
 def read_in_project(root: Path, name: str, listed: Container[str] = ()) -> bytes:
-    """The content of the file `name`, which is relative to `root`.
+    """Read the file `name`, which is relative to `root`.
 
     Raises `FileNotFoundError` if there is none, and `Refusal` for one outside the project, whether
     or not it exists, or one that git ignores. Git is not asked about the files in `listed`.

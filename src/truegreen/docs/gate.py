@@ -48,7 +48,12 @@ class DocsGate:
         *,
         needs_recipes: bool = True,
     ) -> Report:
-        """`covers` tells whether a page would be among `pages` if it existed."""
+        """Replay the pages, check their other claims, apply the ledger, and build the report.
+
+        `covers` tells whether a page would be among `pages` if it existed, so that the ledger rows
+        of a deleted page are judged too. With `needs_recipes`, a run in which no step is answered
+        cannot be green.
+        """
         in_scope = self._scope(pages, covers)
         results = self.recipes.run(pages, progress)
         is_idle = needs_recipes and self._replayed_none(pages, results)
@@ -73,7 +78,7 @@ class DocsGate:
         return Ledger(self._config, named or _DEFAULT_LEDGER, baseline, self._masking.mask)
 
     def _scope(self, pages: Sequence[Page], covers: Callable[[str], bool]) -> Scope:
-        """Whether this run checks a kind of claim on a page, and so judges its ledger rows."""
+        """Build the test for which ledger rows to judge: those whose page and kind are checked."""
         runs_setup = not self.recipes.has_run_setup
         included = {path for page in pages for path in page.included}
         is_whole = cache(lambda: self.recipes.is_whole_site(pages))
@@ -83,7 +88,7 @@ class DocsGate:
             is_setup = kind == "recipes" and path in self._setup
             if kind not in self._kinds:
                 return False
-            # Any page may include another part of a file.
+            # Other pages may include other parts of a file, so its rows need a run of all pages.
             return runs_setup if is_setup else covers(path) or (path in included and is_whole())
 
         return in_scope
@@ -97,7 +102,11 @@ class DocsGate:
     def _check_other_claims(
         self, pages: list[Page], results: Results, progress: Progress, is_idle: bool
     ) -> None:
-        """If no step was answered and no finding says why, one is added that does."""
+        """Check links, routes, schemas and cited values, and add the findings to `results`.
+
+        `is_idle` means that no step was answered. If the replay gave no reason for that, a
+        `nothing-checked` finding is added, so that other claims alone cannot make the run green.
+        """
         is_unexplained = is_idle and not results.blocking_codes
         targets = list(self._targets.by_service.values())
         tally = check_claims(
@@ -113,7 +122,8 @@ class DocsGate:
         """Write the baseline if one is asked for, then excuse what the ledger lists."""
         if self._ledger is None:
             return []
-        # A project gets only one baseline, so it is not spent on a run that lacks the routes.
+        # A second baseline is refused, so the first must not come from a run that could not list
+        # the routes: it would lack the rows for wrong ones.
         is_complete = is_trusted and "routes-unknown" not in results.blocking_codes
         written = self._ledger.write_baseline(results, rerun) if is_complete else []
         if self._options.update and not self._options.dry_run and is_trusted:
@@ -122,6 +132,7 @@ class DocsGate:
         return written
 
     def _update(self, pages: Sequence[Page], results: Results) -> list[str]:
+        """Rewrite the pages of red steps from the live answers. Returns the lines to print."""
         by_path = self._setup | {page.path: page for page in pages}
         root, dry_run = self._config.root, self._options.dry_run
         updated, diff = update_pages(root, self._settings, by_path, results.steps, dry_run=dry_run)
@@ -135,7 +146,7 @@ class DocsGate:
         return lines + (self._ledger.lower_ceiling() if self._ledger and not dry_run else [])
 
     def _report(self, results: Results, pages: int, written: list[str]) -> Report:
-        # A file that several pages include has its findings once.
+        # A finding in a file that several pages include is reported only once.
         findings = [
             self._masking.mask_finding(finding) for finding in dict.fromkeys(results.findings)
         ]
@@ -158,6 +169,7 @@ class DocsGate:
 
 
 def nothing_replayed(settings: DocsSettings, pages: Sequence[Page]) -> Finding:
+    """The finding for a run that replayed no recipe, with the likeliest fix."""
     fix = "for docs that have no recipes, leave them out with `--only` or the key `only`"
     if not settings.all and any(b"curl " in page.content for page in pages):
         fix = "put `<!-- doccheck -->` above a block of curl commands, or pass --all"

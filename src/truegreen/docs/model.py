@@ -26,7 +26,7 @@ class RecipeOptions(Struct, frozen=True):
 
     match: Match = "auto"
     ignore: tuple[str, ...] = ()
-    # `True` is every array.
+    # The arrays whose order does not count. `True` means all of them.
     unordered: bool | tuple[str, ...] = ()
     carry: tuple[str, ...] = ()
     skip: str | None = None
@@ -38,7 +38,7 @@ class RecipeOptions(Struct, frozen=True):
 class Expected(Struct, gc=False):
     """What the page says that a step's response will be."""
 
-    # The status in a `# -> NNN` comment or in the text around the command, and where that stands.
+    # The status in a `# -> NNN` comment or in nearby text. It is at `status_path`:`status_line`.
     status: int | None = None
     status_line: int = 0
     shown: Shown | None = None
@@ -60,28 +60,34 @@ class Expected(Struct, gc=False):
 
     @property
     def claims(self) -> int:
+        """How many claims the page makes: a status, a shown response, both or neither."""
         return (self.status is not None) + (self.shown is not None)
 
 
 class Step(Struct, gc=False, eq=False):
-    """One example request, with the pipeline around it: `feeders | command | filters`."""
+    """One example request, with the pipeline around it: `feeders
+
+    command
+
+    filters`.
+    """
 
     line: int
     source: str
     # The name of the client that understands `command`.
     form: str = "curl"
     feeders: list[Command] = []
-    # Its words are not yet expanded. `None` if the text could not be read that far.
+    # The request itself, with its words not yet expanded. `None` if it could not be parsed.
     command: Command | None = None
     filters: list[Command] = []
     # The variable that takes the output, as in `ID=$(...)`.
     capture: str | None = None
     # After `&&`: it runs only if the step before it succeeded.
     is_conditional: bool = False
-    # Why it cannot run, where reading it already shows that.
+    # Set if reading the page already shows that the step cannot run.
     problem: StepError | None = None
     expected: Expected = field(default_factory=Expected)
-    # Such as a bare URL: it is an example only if the page shows its response.
+    # It counts as an example only if the page shows its response, as for a bare URL.
     needs_response: bool = False
 
 
@@ -112,11 +118,15 @@ class LocalPipeline(Struct, gc=False):
 
 
 class Sleep(Struct, gc=False):
+    """`sleep DURATION`."""
+
     line: int
     duration: Word
 
 
 class ChangeDir(Struct, gc=False):
+    """`cd FOLDER`."""
+
     line: int
     folder: Word
 
@@ -127,7 +137,8 @@ class ScriptStop(Struct, gc=False):
     line: int
     # For messages: "`set -e`" or "`exit`".
     cause: str
-    # `any-error` is for a condition that is not replayed, so an error status counts as well.
+    # The outcome of the request that stops it. `any-error` includes an HTTP error status, and is
+    # used where the script's own condition cannot be replayed.
     when: Literal["failure", "success", "any-error"]
     # The block is a script of its own, so the blocks after it still run.
     ends_only_block: bool = False
@@ -144,7 +155,7 @@ class Recipe(Struct, gc=False):
     options: RecipeOptions
     actions: list[Action] = []
     findings: list[Finding] = []
-    # The form of each example in it that is only counted.
+    # The form of each example in it that is counted but not sent, such as `wget`.
     not_replayed: list[str] = []
 
     @property
@@ -154,7 +165,7 @@ class Recipe(Struct, gc=False):
 
     @property
     def is_auto(self) -> bool:
-        """A marker vouches for its block's values, so `auto` is for unmarked blocks only."""
+        """Whether it is judged by `match = "auto"`. A marked block never is: its values count."""
         return self.options.match == "auto" and not self.is_marked
 
     @property
@@ -163,13 +174,18 @@ class Recipe(Struct, gc=False):
 
 
 class Edit(Struct, frozen=True):
-    """A change that `--update` would make: from `line` on, lines end in `new` in place of `old`."""
+    """One change that `--update` would make to a file: replace `old` with `new` at `line`.
+
+    By default `old` is a response body. It may span lines, and each of its lines is the end of a
+    line in the file, after any indent or comment sign.
+    """
 
     line: int
     old: str
     new: str
-    # With these, `old` is instead part of one line: a header's value, or a claimed status.
+    # `old` is a header's value, somewhere inside the line.
     is_inside: bool = False
+    # `old` is a claimed status, somewhere inside the line.
     is_status: bool = False
 
 
@@ -188,7 +204,7 @@ class Discrepancy(Struct, gc=False):
     key: str = ""
     shown: str = ""
     live: str = ""
-    # How many like it this one stands for.
+    # How many discrepancies of this place and sort it stands for. Only a few are listed.
     count: int = 1
     # Whether an earlier write that has not taken effect would explain it.
     awaits_write: bool = False
@@ -197,13 +213,14 @@ class Discrepancy(Struct, gc=False):
 
 
 class AnswerFacts(Struct, gc=False):
-    """What is kept of an exchange, to compare it with the run's others."""
+    """What `triage` needs to know of a request and its answer, once both are dropped."""
 
     # The names of the headers and parameters in which the request has a credential.
     credentials: frozenset[str] = frozenset()
     # The message of an error that was not expected, masked.
     error: str = ""
-    # For a 404 or an HTML page: digests that leave out the path and any digits.
+    # For a 404 or an HTML page: digests of the body without the path and digits. If they match
+    # those of the answer for an unknown path, the route does not exist.
     signatures: frozenset[str] = frozenset()
     has_crashed: bool = False
     # For a 202: whether `settle` saw the work done.
@@ -226,7 +243,7 @@ class StepResult(Struct, gc=False):
     problem: StepError | None = None
     # The hosts that the page addresses it to.
     origins: list[Origin] = []
-    # Of the request for the step's last URL, before any redirect.
+    # The method, and the path and query, sent for the step's last URL, before any redirect.
     method: str = ""
     target: str = ""
     observed_status: int | None = None
@@ -284,7 +301,8 @@ class Results(Struct):
     rules_used: set[int] = set()
     # For each service, the signatures of its answer for a path that it does not know.
     unknown_path: dict[str, frozenset[str]] = {}
-    # Of the claims other than steps: how many held, their counts, and more fields for the report.
+    # For links, routes and the other claims: how many held, how many of each kind were checked,
+    # and any more fields for the report.
     claims_held: int = 0
     counts: dict[str, int] = {}
     extra: dict[str, Any] = {}

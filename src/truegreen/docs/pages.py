@@ -23,11 +23,13 @@ from truegreen.markup.formats import SUFFIXES, read_blocks
 from truegreen.markup.include_syntax import IncludeRule
 from truegreen.markup.includes import has_includes, read_with_includes
 
-# Fewer bytes than this are read again sooner than a cache is opened.
+# Below this many bytes of pages, parsing them is faster than opening the cache.
 _WORTH_CACHING = 100_000
 
 
 class Page(Struct, frozen=True):
+    """One file of the docs, loaded with the files that it includes."""
+
     # Relative to the project root, with `/`.
     path: str
     content: bytes
@@ -45,7 +47,10 @@ class Page(Struct, frozen=True):
 
     @property
     def blocks(self) -> list[Block]:
-        """What is run as this page: with what it includes, less what other pages include."""
+        """The blocks to run as this page, including those from the files that it includes.
+
+        Blocks that already run as part of another page are left out.
+        """
         if self.linked_blocks is None:
             return read_blocks(self.text, self.path)
         return self.linked_blocks
@@ -57,7 +62,7 @@ class Page(Struct, frozen=True):
 
     @property
     def cache_key(self) -> bytes:
-        """Changes whenever `blocks` would."""
+        """The bytes to cache this page's recipes by. They change whenever `blocks` would."""
         if self.linked_blocks is None:
             return self.content
         return b"\0" + msgspec.msgpack.encode(self.linked_blocks)
@@ -124,10 +129,10 @@ def _with_includes(
 
 
 def _without_repeats(root: Path, pages: list[Page]) -> list[Page]:
-    """Take out of each page the blocks that run where another page includes them.
+    """Remove from each page the blocks that already run where another page includes them.
 
-    A page that no other includes goes first. Among the rest, one that includes more does, so that
-    the examples in a circle of includes still run once.
+    Pages that no other page includes keep their blocks first, and then those that include most. So
+    even in a circle of includes, each example runs exactly once.
     """
     real = {path: _real(root, path) for page in pages for path in page.included}
     included = set(real.values())
@@ -140,7 +145,7 @@ def _without_repeats(root: Path, pages: list[Page]) -> list[Page]:
     for page in sorted(pages, key=lambda each: (each.path in included, -len(each.included))):
         if page.path in included:
             blocks = page.blocks
-            # A marker goes with its block.
+            # A marker is dropped if the block after it is.
             own = [
                 block
                 for block, following in zip_longest(blocks, blocks[1:])
@@ -162,12 +167,15 @@ def are_worth_caching(pages: Sequence[Page]) -> bool:
 
 
 class Selection(Struct, frozen=True):
+    """The pages that a run checks."""
+
     pages: list[Page]
     # Whether a path is one of them, or would be if the page existed.
     covers: Callable[[str], bool]
 
 
 def select_pages(root: Path, settings: DocsSettings) -> Selection:
+    """Load the pages that the settings choose, and keep this shard's share."""
     loader = _Loader(root, settings)
     # Every shard loads every page, since any of them may include one of its own.
     found = _without_repeats(root, list(map(loader.load, find_pages(root, settings))))
@@ -199,7 +207,7 @@ def read_setup(root: Path, settings: DocsSettings) -> list[Page]:
 
 
 def find_pages(root: Path, settings: DocsSettings) -> list[str]:
-    """Files, folders and globs in the order given; the pages of each in sorted order."""
+    """List the paths of the pages: in the order of `paths`, and sorted within a folder or glob."""
     is_excluded = path_matcher(settings.exclude)
     candidates: list[str] | None = None
     found: list[str] = []
@@ -220,7 +228,7 @@ def find_pages(root: Path, settings: DocsSettings) -> list[str]:
 
 
 def _description_path(root: Path, settings: DocsSettings) -> str | None:
-    """With `all`, the file that `openapi` names is a page too."""
+    """The file that `openapi` names, if it is read as a page. That needs `all`."""
     is_page = settings.all and settings.openapi and (root / settings.openapi).is_file()
     return relative(root / (settings.openapi or ""), root) if is_page else None
 
@@ -243,7 +251,7 @@ def _doc_files(folder: Path) -> list[str]:
 
 
 def _outside_the_listing(root: Path, name: str) -> list[str]:
-    """A folder that was asked for by name is read even if it is ignored or outside the project."""
+    """List the pages of a folder that the user named, even if ignored or outside the project."""
     if not os.path.isdir(root / name):
         raise Refusal("unreadable-file", "no such file or folder, and no page matches", path=name)
     return [relative(root / name / path, root) for path in _doc_files(root / name)]

@@ -48,7 +48,10 @@ class RunOptions(Struct, frozen=True):
 
 
 class RecipeStage:
-    """Gives the steps' results, with no ledger applied and their findings not yet masked."""
+    """Replays the recipes of a set of pages, and rates their failures.
+
+    The ledger is not yet applied to its results, and their findings are not yet masked.
+    """
 
     def __init__(
         self, config: Config, settings: DocsSettings, targets: Targets, options: RunOptions
@@ -69,7 +72,7 @@ class RecipeStage:
         return self._replay.has_run_setup
 
     def select_pages(self) -> Selection:
-        """The pages of the settings. They are kept, so that the site need not be loaded again."""
+        """Load the pages that the settings choose, and keep them for `is_whole_site`."""
         selection = select_pages(self._config.root, self._settings)
         self._selected = selection.pages
         return selection
@@ -95,6 +98,7 @@ class RecipeStage:
         return self._replay.dry_run([x for x in pages if x.path not in self.setup], progress)
 
     def is_whole_site(self, pages: Sequence[Page]) -> bool:
+        """Whether a run of `pages` goes through every step of the docs."""
         paths, site = {page.path for page in pages}, self._site_pages()
         return not self._options.until_line and all(page.path in paths for page in site)
 
@@ -103,7 +107,8 @@ class RecipeStage:
 
     def _run_pages(self, pages: Sequence[Page], progress: Progress) -> Results:
         if "recipes" not in self._kinds:
-            # The description is still held against the requests that the pages would send.
+            # Nothing is sent, but the `schemas` check needs each step's request to validate it.
+            # A dry run gives those. Its findings are about recipes, so they are dropped.
             is_needed = "schemas" in self._kinds and self._settings.openapi
             steps = self.dry_run(pages, progress).steps if is_needed else []
             return Results([replace(step, finding=None) for step in steps])
@@ -125,7 +130,7 @@ class RecipeStage:
         return site_pages(self._config, self._settings, self._selected)
 
     def _router(self) -> RouteExists:
-        """Asks a service for its routes only once a step needs them."""
+        """Build the test for whether a step's route exists. Routes are listed on first use."""
 
         @cache
         def routes_of(service: str) -> KnownRoutes:

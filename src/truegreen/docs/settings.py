@@ -29,6 +29,8 @@ class SettleSettings(Section, frozen=True):
 
 
 class ServiceSettings(TargetSettings, frozen=True):
+    """One target, and the hosts that the docs call it by."""
+
     hosts: tuple[str, ...] = ()
     # How to wait for a write that was answered 202. A text is a shell command.
     settle: SettleSettings | str | None = None
@@ -48,7 +50,7 @@ class MarkerSettings(Section, frozen=True, kw_only=True):
 
 
 class PageSettings(MarkerSettings, frozen=True):
-    """For every block of the pages that `glob` matches."""
+    """An entry of `[[docs.pages]]`: options for every block of the pages that `glob` matches."""
 
     glob: str | tuple[str, ...]
     # The service that takes the main target's place on these pages.
@@ -60,7 +62,7 @@ class PageSettings(MarkerSettings, frozen=True):
 
 
 class StepSettings(MarkerSettings, frozen=True):
-    """For each step that fits all of `page`, `request` and `contains`."""
+    """An entry of `[[docs.steps]]`: options for steps that fit `page`, `request` and `contains`."""
 
     page: str | tuple[str, ...] = ()
     request: str | None = None
@@ -94,6 +96,8 @@ class IncludeSettings(Section, frozen=True):
 
 
 class DocsSettings(ServiceSettings, frozen=True):
+    """The whole `[docs]` table. The keys that it inherits describe the main target."""
+
     paths: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     only: tuple[Kind, ...] = ()

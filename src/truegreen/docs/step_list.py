@@ -58,7 +58,7 @@ def _report(results: Results, masking: Masking) -> Report:
 
 
 def _finding(entry: Entry) -> Finding | None:
-    """A listing is red for a step that can never be replayed, but not for one that lacks config."""
+    """The finding to list for an entry: red if the step can never run, none if it lacks config."""
     if isinstance(entry, Finding):
         return entry
     state = entry.problem and state_of(entry.problem)

@@ -26,7 +26,10 @@ class KeyRecord(Struct):
 
     @property
     def varies_everywhere(self) -> bool:
-        """Whether the key as such is unstable. In a list, a value that differs is sample data."""
+        """Whether the key is unstable wherever it appears, so that `ignore` should name it.
+
+        Values in a list do not count unless they differ between runs: they are usually sample data.
+        """
         is_common = len(self.differs) >= _MANY_STEPS and not self.is_in_a_list
         is_vouched_for = any(step.is_marked for step in self.holds)
         is_mostly_wrong = len(self.differs) >= len(self.holds) and not is_vouched_for
@@ -59,7 +62,7 @@ def key_records(runs: Sequence[Sequence[StepResult]]) -> list[KeyRecord]:
 
 
 def _add_lucky_matches(records: dict[str, KeyRecord], runs: Sequence[Sequence[StepResult]]) -> None:
-    """A value that differed from the page in one run and matched it in another varies too."""
+    """Count a key as varying in a step where it differed in one run and matched in another."""
     passed = {step_id(step) for run in runs for step in run if step.state == "pass"}
     for record in records.values():
         record.varies |= passed & record.differs.keys()

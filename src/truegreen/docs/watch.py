@@ -11,7 +11,7 @@ from truegreen.core.files import relative
 from truegreen.core.findings import Refusal
 from truegreen.markup.formats import SUFFIXES
 
-# What people write and no server does, so a change is an edit even if it came during a run.
+# Servers do not write files with these endings, so a change is an edit even during a run.
 _WRITTEN_BY_HAND = (
     *SUFFIXES,
     *(".toml", ".py", ".go", ".rs", ".js", ".mjs", ".cjs", ".ts", ".rb", ".php", ".java", ".kt"),
@@ -20,7 +20,8 @@ _WRITTEN_BY_HAND = (
 # Saves that come within this of one another are taken together.
 _QUIET_MS = 10
 _WAKE_MS = 100
-# Some servers save a moment after a request. A file that follows so many runs so soon is theirs.
+# Some servers save a moment after a request. A file that changes within `_SOON_NS` of the end of
+# `_MOST_FOLLOWED` runs in a row is taken to be the server's.
 _SOON_NS = 2 * 10**9
 _MOST_FOLLOWED = 3
 

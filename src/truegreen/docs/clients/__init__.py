@@ -10,7 +10,7 @@ from truegreen.shell.programs import Programs
 
 
 def _client_of(first_word: str) -> Client:
-    """A raw request has `RAW` for its first word, which is no program."""
+    """The client for a step's first word. One that names no program is a raw request."""
     return CLIENTS[PROGRAMS.form_named(first_word) or RawHttpClient.form]
 
 

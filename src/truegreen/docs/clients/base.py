@@ -25,14 +25,17 @@ class Network(Protocol):
         is_redirect: bool = False,
         time_limit: float | None = None,
     ) -> Response:
-        """Whatever this raises has to pass through the call."""
+        """Send a request to the target that `origin` stands for, and return the answer.
+
+        It raises if there is no answer or a redirect is refused. A client must not catch that.
+        """
 
     def is_same_server(self, named: Origin, redirected_to: Origin) -> bool:
         """Whether a redirect leads back to the target that the page's host stands for."""
 
 
 class Surroundings(Struct, gc=False):
-    """What a command has besides its arguments."""
+    """The standard input, files and default headers that a command runs with."""
 
     stdin: bytes | None
     files: Files
@@ -66,7 +69,7 @@ class Call(Protocol):
 
     @property
     def requests(self) -> Sequence[tuple[Origin, Request]]:
-        """The first request for each URL. None for a command such as `curl --version`."""
+        """Each URL's request, before redirects. Empty for a command such as `curl --version`."""
 
     def run(self, network: Network, files: Files) -> ClientOutput: ...
 
@@ -79,7 +82,7 @@ class Client(ABC):
     program: Program | None = None
 
     def read_block(self, block: CodeBlock) -> list[Action]:
-        """The steps and assignments in a block of this form. Any other block is read as shell."""
+        """Read the actions of a block in this client's form. Empty for any other block."""
         return []
 
     def read_prose(self, block: Prose) -> list[Step]:
@@ -88,7 +91,7 @@ class Client(ABC):
 
     @abstractmethod
     def plan(self, arguments: list[str], around: Surroundings) -> Call:
-        """Raises `StepError` for a step that must not be sent."""
+        """Build the call for a step, sending nothing. Raises `StepError` if it must not be sent."""
 
     @abstractmethod
     def origins(self, arguments: list[str]) -> list[Origin]:

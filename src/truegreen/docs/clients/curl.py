@@ -47,6 +47,8 @@ class CurlClient(Client):
 
 
 class _CurlCall:
+    """A planned curl command."""
+
     def __init__(self, invocation: Invocation) -> None:
         self._invocation = invocation
         self.requests = [(each.origin, each.request) for each in invocation.transfers]

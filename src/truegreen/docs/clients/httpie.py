@@ -66,6 +66,8 @@ def _options(arguments: list[str]) -> Options:
 
 
 class _NoCall:
+    """A command that sends nothing, such as `http --help`."""
+
     requests = ()
 
     def run(self, network: Network, files: Files) -> ClientOutput:

@@ -11,10 +11,12 @@ from truegreen.docs.clients.base import Call, Client, Surroundings
 
 
 class OpenApiClient(Client):
+    """Hands each step on to the client of the form that it is written in."""
+
     form = "openapi"
 
     def __init__(self, client_of: Callable[[str], Client]) -> None:
-        """`client_of` gives the client for a step's first word."""
+        # Gives the client for a step's first word.
         self._client_of = client_of
 
     def plan(self, arguments: list[str], around: Surroundings) -> Call:

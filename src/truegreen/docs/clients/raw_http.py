@@ -53,7 +53,7 @@ class RawHttpClient(Client):
         return actions
 
     def read_prose(self, block: Prose) -> list[Step]:
-        """A paragraph or a heading that is only `GET /path`."""
+        """Read a paragraph or a heading that is only `GET /path` as a step."""
         found = _GET_ALONE.fullmatch(block.text.strip()) if "GET" in block.text else None
         if not found or (block.is_heading and has_parameter(found[1])):
             return []
@@ -115,10 +115,10 @@ def body_words(body: str) -> list[Word]:
 
 
 def word(text: str, variables: str) -> Word:
-    """Text in which each match of `variables` takes the value of the variable that it names.
+    """Turn text into a shell word, in which each match of the pattern `variables` is a variable.
 
-    Raw HTTP has no quoting, so only `$NAME` in capitals has to have a value. Anything else stays
-    as it is written if there is none. A parameter that stays is refused when the step is planned.
+    Raw HTTP has no quoting, so only `$NAME` in capitals has to have a value. Any other match stays
+    as it is written if it has none. A parameter that stays is refused when the step is planned.
     """
     parts: list[Part] = []
     for index, piece in enumerate(re.split(f"({variables})", text)):

@@ -47,7 +47,7 @@ _REQUEST_LABEL = re.compile(r"(?i)[ \t*-]*+(?:(?:example|sample) )?request[ \t:*
 
 
 class WrittenRequest(Struct, gc=False):
-    """Lines count from 0, the first of the block. The request is `lines[start:end]`."""
+    """One request as a block writes it, in `lines[start:end]`. Lines count from 0."""
 
     start: int
     end: int
@@ -78,7 +78,7 @@ class Definition(Struct, gc=False):
 
 
 def parse_requests(lines: Sequence[str]) -> list[WrittenRequest | Definition]:
-    """Nothing, unless the first line that is not a comment or a definition is a request line."""
+    """Parse a block's requests and definitions. Empty if other text comes before the first."""
     found: list[WrittenRequest | Definition] = []
     index = 0
     while index < len(lines):
@@ -164,7 +164,11 @@ def _read_headers(request: WrittenRequest, lines: Sequence[str]) -> int:
 
 
 def _next_request(request: WrittenRequest, lines: Sequence[str], start: int) -> int:
-    """The parts of a batch look like requests, so a multipart body runs to its last boundary."""
+    """Find the line where the next request starts.
+
+    The parts of a batch look like requests, so the search starts after a multipart body's last
+    boundary.
+    """
     boundary = re.search(r'boundary="?([^";\s]+)', header(request.headers, "content-type") or "")
     if boundary and f"--{boundary[1]}" in map(str.strip, lines[start : start + _LONGEST_PREAMBLE]):
         closing = f"--{boundary[1]}--"
@@ -183,7 +187,7 @@ def _starts_response(line: str) -> bool:
 
 
 def _trimmed(lines: Sequence[str], first: int, last: int) -> tuple[int, int]:
-    """Without the blank lines and the comments around them."""
+    """Narrow a range of lines so that it neither starts nor ends with blanks or comments."""
 
     def is_filler(line: str) -> bool:
         is_label = _REQUEST_LABEL.fullmatch(line)
@@ -197,7 +201,7 @@ def _trimmed(lines: Sequence[str], first: int, last: int) -> tuple[int, int]:
 
 
 def _is_response(request: WrittenRequest, lines: Sequence[str], head_end: int, first: int) -> bool:
-    """JSON a blank line below a GET is its response, unless something says that a body is sent."""
+    """Whether JSON a blank line below a request such as a GET is its response, not its body."""
     if first == head_end or request.method in TAKE_A_BODY or re.search(r"(?:^|/)_", request.target):
         return False
     names = {name.lower() for name, _ in request.headers}

@@ -47,7 +47,7 @@ def address(target: str, headers: Headers) -> tuple[Origin, str, str]:
 def build_request(
     method: str, target: str, headers: Headers, body: str | None, defaults: Headers, files: Files
 ) -> tuple[Origin, Request]:
-    """Raises `StepError` for a request that is not written out in full."""
+    """Build the request to send. Raises `StepError` if it is not written out in full."""
     _refuse_unfilled(target, headers)
     origin, path, login = address(target, headers)
     content, implied_type = _content(method, body, headers, files)
@@ -74,7 +74,7 @@ def has_parameter(target: str) -> bool:
 
 
 def _path_and_query(target: str) -> tuple[str, str]:
-    """The `?` in a URI template's `{?page}` does not start the query."""
+    """Split a target at its `?`, but not at the one in a URI template's `{?page}`."""
     path, *query = re.split(r"(?<!\{)\?", target, maxsplit=1)
     return path, "".join(query)
 
@@ -127,7 +127,10 @@ def _multipart(body: str) -> str:
 
 
 def _json(body: str, is_console: bool) -> tuple[bytes, str]:
-    """JSON with a plain mistake in it is returned as it is, for the check of bodies to report."""
+    """Encode a JSON or NDJSON body and give its type. Raises `Unsupported` for a sketch.
+
+    JSON with a syntax error is returned as it is, for `check_request` to report.
+    """
 
     def plain(found: re.Match[str]) -> str:
         return json.dumps(found[1]) if found[1] is not None else found[2] or ""

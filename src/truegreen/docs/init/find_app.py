@@ -72,7 +72,7 @@ def guess_serve_command(root: Path) -> str | None:
 
 
 def _missing_packages(config: Config, packages: set[str]) -> set[str]:
-    """Those that the project's interpreter lacks. It only looks for them, and imports none."""
+    """The packages that the project's interpreter lacks. None is imported to find out."""
     if not packages:
         return packages
     command = [project_python(config), "-c", _PRINT_MISSING, *packages]

@@ -15,7 +15,7 @@ _PATHS = rb"""paths["']?\s*:"""
 
 
 def find_descriptions(root: Path, files: list[str]) -> list[str]:
-    """The likeliest first: one that is no test or sample, and then the largest."""
+    """List the description files, the likeliest first: no test or sample, and then the largest."""
     ranked = []
     for name in (each for each in files if each.lower().endswith((".json", ".yaml", ".yml"))):
         with suppress(Refusal):

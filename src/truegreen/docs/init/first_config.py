@@ -25,7 +25,7 @@ class Survey(Struct):
 
     @property
     def app(self) -> App | None:
-        """The app to use. Beside a server in another language, a Python sample is not it."""
+        """The app to configure. A Python sample is passed over if there is another server."""
         own = [app for app in self.apps if not app.is_aside]
         likely = own or ([] if self.serve else self.apps)
         return next((app for app in likely if app.is_installed), None)
@@ -41,7 +41,7 @@ class Survey(Struct):
 
     @property
     def own_host(self) -> str | None:
-        """If the commonest host is a public one, it is taken for the project's own, as deployed."""
+        """The commonest host, if it is public. It is taken for the project's own deployment."""
         hosts = Counter(each["host"] for each in self._wanted_steps if each["state"] != "unread")
         commonest = next((host for host, _ in hosts.most_common(1)), None)
         return commonest if commonest in self.foreign_hosts else None
@@ -118,5 +118,5 @@ def _commonest(names: Iterable[str | None]) -> list[str]:
 
 
 def _toml(value: object) -> str:
-    """JSON's strings and lists are TOML's too."""
+    """Write a string or a list as TOML, which has the same syntax for them as JSON."""
     return json.dumps(value, ensure_ascii=False)

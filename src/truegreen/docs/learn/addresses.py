@@ -149,7 +149,7 @@ def _words_in(name: str) -> set[str]:
 
 
 def _is_named_for_the_app(name: str, names: str) -> bool:
-    """As `API_URL` is, and `ACME_HOST` if `names`, of the project and its target, have "acme"."""
+    """Whether a placeholder's name is generic, as `API_URL`, or made of words in `names`."""
     known = re.findall(r"[a-z]+", names)
     own = _words_in(name) - _GENERIC_WORDS
     return all(len(word) > 3 and any(each.startswith(word) for each in known) for word in own)
@@ -162,5 +162,5 @@ def _has_known_paths(uses: Sequence[_Use], prefix: str, paths: set[str]) -> bool
 
 
 def _share_a_page(one: Sequence[_Use], other: Sequence[_Use]) -> bool:
-    """Two placeholders on one page, such as `$OLD_URL` and `$NEW_URL`, mean two servers."""
+    """Whether two placeholders are on one page. They then mean two servers, as old and new."""
     return not {use.step.page for use in one}.isdisjoint(use.step.page for use in other)

@@ -30,7 +30,7 @@ class ConfigFile:
         self._prefix = ["tool", "truegreen"] if self.name == "pyproject.toml" else []
 
     def add(self, lessons: Sequence[Lesson]) -> tuple[list[Lesson], list[str]]:
-        """Returns the lessons that the file did not have yet, and the diff."""
+        """Write the lessons to the file. Returns those that it did not have yet, and the diff."""
         # It is read again, as the user may have edited it during the runs.
         old = read_bytes(self._file, self.name).decode() if self._file.exists() else ""
         is_crlf = old.count("\r\n") == old.count("\n") > 0
@@ -50,7 +50,7 @@ class ConfigFile:
         return f"{comment}  #" in text or f"{comment}\n" in text
 
     def _edited(self, text: str, lessons: Sequence[Lesson]) -> str:
-        """Raises `Refusal` unless the new text reads back as the old settings plus the lessons."""
+        """Add the lessons to the text. Raises `Refusal` unless it reads back as intended."""
         expected = parse_toml(text, self.name)
         parent = expected
         for name in self._prefix:
@@ -131,7 +131,7 @@ def _add(docs: Any, lesson: Lesson) -> None:
 
 
 def _subtable(table: Any, name: str) -> Any:
-    """One that is inline or in dotted keys has no room for comments, so it gets a heading."""
+    """Get or make a subtable. An inline or dotted one gets a heading, to have room for comments."""
     old, dotted = table.get(name), _dotted_parts(table, name)
     if old is not None and not (dotted or isinstance(old, InlineTable)):
         return old
@@ -148,7 +148,7 @@ def _subtable(table: Any, name: str) -> Any:
 
 
 def _dotted_parts(table: Any, name: str) -> list[Table]:
-    """tomlkit has a table of its own for each line such as `docs.all = true`."""
+    """The tables that tomlkit makes for dotted keys: one for each line like `docs.all = true`."""
     body = getattr(table.value if isinstance(table, Table) else table, "body", ())
     return [part for key, part in body if key and key.key == name and key.is_dotted()]
 

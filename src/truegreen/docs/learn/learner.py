@@ -14,7 +14,10 @@ _MOST_ROUNDS = 8
 
 
 class Learner:
-    """It goes on until no stage has more to add, so that a second `--learn` changes nothing."""
+    """Proposes config, tries it on the docs, and keeps what helps.
+
+    It goes on until no stage has more to add, so that a second `--learn` changes nothing.
+    """
 
     def __init__(self, trials: TrialRuns, project: str) -> None:
         self._trials = trials
@@ -25,7 +28,7 @@ class Learner:
         self._undecided: dict[str, Lesson] = {}
 
     def learn(self) -> list[Lesson]:
-        """What is sent comes first, then the target's state, and last the widest excuses."""
+        """Find all lessons: about addresses first, then the target's state, and then matching."""
         self._exhaust(self._addresses, self._skips)
         if self.last_run.failures:
             return []
@@ -48,7 +51,7 @@ class Learner:
         return self._trials.settings(self._decided)
 
     def _exhaust(self, *stages: Callable[[], Iterable[Lesson]]) -> None:
-        """Whenever a stage has taught something, start again with the first."""
+        """Run the stages until none has a new lesson, starting over whenever one has."""
         for _ in range(_MOST_ROUNDS):
             if not any(self._adopt(stage()) for stage in stages):
                 return
@@ -75,7 +78,7 @@ class Learner:
         return matching.sample_data(self._trials.runs(self._decided), self._settings)
 
     def _adopt(self, proposed: Iterable[Lesson]) -> bool:
-        """Returns whether any lesson was new."""
+        """Keep the proposed lessons that do no harm. Returns whether any was new."""
         tried = {each.name for each in self._decided} | self._rejected.keys()
         new = list({each.name: each for each in proposed if each.name not in tried}.values())
         self._undecided |= {each.name: each for each in new if not each.is_decided}

@@ -27,7 +27,7 @@ def skips(run: Run, settings: DocsSettings) -> Iterator[Lesson]:
 
 
 def suggestions(run: Run, settings: DocsSettings, known: Sequence[Lesson]) -> Iterator[Lesson]:
-    """Undecided lessons: no run can tell a token, a second service, or how to wait for a write."""
+    """Suggest what no run can find out: a token, a second service, or how to wait for a write."""
     offered = {name for each in known if each.key == "vars" for name in each.value}
     undefined: dict[str, list[StepResult]] = defaultdict(list)
     for step in run.steps:

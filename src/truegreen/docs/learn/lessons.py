@@ -12,7 +12,7 @@ from truegreen.docs.model import StepResult
 
 
 class Lesson(Struct, frozen=True):
-    """`value` is added to `key` if it is a list or a table, and else is its value."""
+    """One setting to add. A list or a table is merged into `key`, and any other value sets it."""
 
     key: str
     value: Any
@@ -24,7 +24,7 @@ class Lesson(Struct, frozen=True):
 
     @property
     def name(self) -> str:
-        """What it sets, whatever the reason."""
+        """The key and the value, which identify a lesson whatever its reason."""
         return f"{self.key} {self.value}"
 
     @property

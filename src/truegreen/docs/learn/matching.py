@@ -71,7 +71,10 @@ def sample_data(runs: Sequence[Run], settings: DocsSettings) -> Iterator[Lesson]
 
 
 def _records(runs: Sequence[Run], settings: DocsSettings) -> Iterator[KeyRecord]:
-    """`ignore` also passes over all that lies under a key, so a red there counts against it."""
+    """The records of the keys that `ignore` or `carry` could still name.
+
+    `ignore` also covers all that lies under a key, so a red there counts as the key's own.
+    """
     reds = (x.place for run in runs for step in run.steps for x in step.discrepancies if x.is_red)
     above_a_red = {key for place in reds for key in re.findall(r"[^.\[\]']+", place)}
     for record in key_records([run.steps for run in runs]):
@@ -104,7 +107,7 @@ class _Commands:
         self._texts = {page: "\n".join(each) for page, each in sources.items()}
 
     def paste(self, key: str, step: StepResult, varies: bool) -> bool:
-        """Whether a later one has the value that `step` shows. A word may be there by chance."""
+        """Whether a later command has the value that `step` shows for `key`, and not by chance."""
         token = r"\S{4,}" if varies else r"(?=.*\d)(?=.*[A-Za-z])[\w-]{6,}"
         values = (x.shown for x in step.discrepancies if x.key == key)
         text = self._texts.get(step.page, "")
@@ -117,7 +120,7 @@ class _Commands:
 
 
 def _shows_sample(step: StepResult, settings: DocsSettings) -> bool:
-    """Keys that were learned after a run which cannot be repeated are still in its results."""
+    """Whether a step differs only in sample data, in some key that is not learned already."""
     found = [x for x in step.discrepancies if x.key not in (*settings.ignore, *settings.carry)]
     return bool(found) and all(each.code == "sample-differs" for each in step.discrepancies)
 

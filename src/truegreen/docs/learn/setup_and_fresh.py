@@ -18,7 +18,7 @@ _LACKS_DATA, _RED, _SAMPLE, _PASS = range(4)
 
 
 def state_lessons(trials: TrialRuns, known: Sequence[Lesson]) -> Iterator[Lesson]:
-    """The `setup` pages that help; and then `fresh`, with any more of them that it calls for."""
+    """Try `setup` pages and then `fresh`, and yield those that make more steps hold."""
     before, settings = trials.runs(known), trials.settings(known)
     if not trials.can_repeat:
         for page, steps in _setup_candidates(before[0], settings.setup, guess=False)[:1]:
@@ -40,7 +40,10 @@ def state_lessons(trials: TrialRuns, known: Sequence[Lesson]) -> Iterator[Lesson
 
 
 class _Change:
-    """What more lessons do to the steps. A step counts only if all runs on each side agree."""
+    """Replays the docs with `more` lessons, and scores the steps that get better or worse.
+
+    A step counts only if all the runs on each side agree.
+    """
 
     def __init__(self, trials: TrialRuns, known: Sequence[Lesson], more: Sequence[Lesson]) -> None:
         earlier = trials.runs(known)
@@ -90,7 +93,7 @@ def _with_setup_pages(
 def _setup_candidates(
     run: Run, setup: Sequence[str], *, guess: bool
 ) -> list[tuple[str, list[StepResult]]]:
-    """Pages with a step that would make missing data. To `guess` adds those that write most."""
+    """List pages that may create the missing data. With `guess`, also those that write most."""
     lacking = [x for x in run.steps if any(each.code == "needs-data" for each in x.discrepancies)]
     named = Counter(step.provider[0] for step in lacking if step.provider)
     writing = Counter(step.page for step in run.steps if guess and lacking and _creates(step))

@@ -18,16 +18,19 @@ from truegreen.docs.settings import DocsSettings
 
 
 class Run(Struct):
+    """The outcome of one trial replay."""
+
     steps: list[StepResult]
     # The findings which say that the run cannot be trusted, such as a target that did not start.
     failures: list[Finding]
 
 
 class TrialRuns:
-    """Each run starts its own targets, and is remembered by its settings.
+    """Replays the docs with lessons added to the config, and caches the runs by their settings.
 
-    `settings_of` adds the command line's overrides to a config. A target at a `url` keeps its
-    state, so the docs are then replayed only once, and that run stands for every other.
+    Each run starts its own targets. `settings_of` adds the command line's overrides to a config. A
+    target at a `url` keeps its state, so the docs are then replayed only once, and that run stands
+    for every other.
     """
 
     def __init__(

@@ -37,7 +37,10 @@ _LONGEST_DESCRIPTION = 120
 
 
 class Observations:
-    """What each step did in one or more runs. It reruns until nothing new turns up."""
+    """Records how each step fails over several runs, to tell steady drift from flaky drift.
+
+    Making one replays the docs, with `rerun`, until nothing new turns up.
+    """
 
     def __init__(self, first: Results, rerun: Rerun, mask: Mask) -> None:
         self._mask = mask
@@ -84,7 +87,7 @@ class Observations:
             )
 
     def _add(self, run: Results) -> bool:
-        """Returns whether some step failed in a new way, or passed for the first time."""
+        """Record a run. Returns whether a step failed in a new way, or first passed."""
         self._runs.append(run)
         known = len(self._seen)
         for name, step in named_steps(run.steps).items():
@@ -120,7 +123,7 @@ def refuse_second_baseline(ledger: LedgerFile, item: str) -> None:
 def write_baseline(
     config: Config, path: str, item: str, results: Results, observed: Observations, mask: Mask
 ) -> None:
-    """Comments that the file has already are kept, at its top."""
+    """Write a ledger with a row for each failure. The file's comments are kept, at its top."""
     rows = [(step.line, row) for step, row in observed.rows()]
     findings = dict.fromkeys(each for each in results.entries if isinstance(each, Finding))
     rows += [(each.line or 0, _row_for(each, mask)) for each in findings if is_excusable(each)]
@@ -143,7 +146,7 @@ def _row_for(finding: Finding, mask: Mask) -> Row:
 
 
 def _request_of(step: StepResult, mask: Mask) -> str:
-    """As the page writes it, with `*` for a live value. The command, if it has no request."""
+    """Describe a step for its row: its request with `*` for live values, or else its command."""
     path = "/".join("*" if each is None else each for each in written_path(step))
     target = step.target if step.target in step.source else path
     return _brief(f"{step.method} {target}" if step.method else step.source, mask)

@@ -14,7 +14,10 @@ Mask = Callable[[str], str]
 
 
 def differences_of(step: StepResult, mask: Mask) -> dict[str, list[Discrepancy]]:
-    """By name. A step that fails in some other way, as one that is not sent, is named by code."""
+    """Group a failed step's discrepancies by the names that a ledger row lists.
+
+    A step that fails without any, as one that is not sent, gets its finding's code as the name.
+    """
     finding = step.finding
     if finding is None or not finding.blocks_green:
         return {}

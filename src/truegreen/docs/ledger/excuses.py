@@ -55,6 +55,8 @@ def apply_rows(ledger: LedgerFile, in_scope: list[Row], results: Results, mask: 
 
 
 class _Excuses:
+    """Matches rows to a run's steps and findings. Each of those can be excused by only one row."""
+
     def __init__(self, ledger: LedgerFile, results: Results, mask: Mask) -> None:
         self._ledger = ledger
         self._entries = results.entries
@@ -82,7 +84,7 @@ class _Excuses:
         return has_step or bool(self._positions[row.doc, row.command])
 
     def apply(self, row: Row) -> Finding | None:
-        """Returns what is wrong with the row, if anything is."""
+        """Excuse what the row names. Returns a finding if the row itself is wrong or stale."""
         if row.board.lower() != "pending":
             message = f"{row.id} is `{row.board}`, not `pending`, so it excuses nothing"
             fix = "fix the drift and delete the row"
@@ -94,7 +96,10 @@ class _Excuses:
         return self._apply_by_fingerprint(row) if row.command else self._apply_to_status(row)
 
     def excuse_chance(self, step: StepResult) -> None:
-        """A step may have passed by luck when the baseline was written, and so have no row."""
+        """Excuse a step that the ledger's `varies` or `races` explains, though it has no row.
+
+        It may have passed by luck when the baseline was written.
+        """
         is_open = step.finding and step.finding.outcome == "unmeasured"
         if is_open and step.discrepancies and all(map(self._varies, step.discrepancies)):
             _excuse_step(step, f"`varies` in {self._ledger.path}")
@@ -203,7 +208,7 @@ def _as_xfail(finding: Finding, reason: str) -> Finding:
 
 
 def _is_unanswered(step: StepResult) -> bool:
-    """After a target has died, only its first step has a finding."""
+    """Whether a step got no answer. After a target dies, only the first such step has a finding."""
     return step.finding.code in UNANSWERED if step.finding else step.state == "unmeasured"
 
 

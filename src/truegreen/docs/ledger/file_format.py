@@ -76,7 +76,7 @@ def list_lines(key: str, items: tuple[str, ...]) -> list[str]:
 
 
 def _scalar(text: str) -> str:
-    """Quoted, unless every YAML reader would take it as it stands for this text or date."""
+    """Write text as a YAML scalar, quoted unless every reader would take it as it stands."""
     is_word = re.fullmatch(r"[A-Za-z][\w./-]*(?: [\w./-]+)?", text) and not text.isalpha()
     if is_word or text == "pending" or re.fullmatch(r"\d{4}-\d\d-\d\d", text):
         return text

@@ -17,7 +17,7 @@ def is_excusable(finding: Finding) -> bool:
 
 
 def finding_fingerprint(finding: Finding) -> str:
-    """For a finding that belongs to no step. Its numbers are lines or live values, so they go."""
+    """Name a finding that belongs to no step. Numbers are left out: lines and live values vary."""
     # This message also says what the server answered, which may vary.
     text = finding.cause if finding.code == "description-disagrees" else None
     return _digest(f"{finding.source} {text or re.sub(r'[0-9]+', '', finding.message)}")

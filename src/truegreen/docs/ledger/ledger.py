@@ -22,9 +22,10 @@ Scope = Callable[[str, str], bool]
 
 
 class Ledger:
-    """Raises `Refusal` for a bad ledger, so that it is refused before anything is sent.
+    """Reads the ledger file, applies its rows to a run, and writes baselines and updates.
 
-    A method that writes the file returns lines that tell the user so.
+    Making one raises `Refusal` for a bad file, before anything is sent. A method that writes the
+    file returns lines that tell the user so.
     """
 
     def __init__(self, config: Config, path: str, baseline: str | None, mask: Mask) -> None:

@@ -15,7 +15,10 @@ _NEW_KEYS = ("doc", "request", "code", "differences", "may_differ", "step")
 
 
 class OldRows:
-    """Such a row's `command` is a step's fingerprint, a `-`, and the status that it got."""
+    """Finds the steps that rows in format 1 name.
+
+    Such a row's `command` is a step's fingerprint, a `-`, and the status that it got.
+    """
 
     def __init__(self, steps: Sequence[StepResult]) -> None:
         self._steps: dict[tuple[str, str], list[StepResult]] = defaultdict(list)
@@ -95,7 +98,7 @@ def _place(step: StepResult) -> tuple[str, int, str]:
 
 
 def _fails_as_recorded(step: StepResult, row: Row) -> bool:
-    """It has the status that it had, or a later release has a reason not to send it."""
+    """Whether a step still fails with the row's status, or is now held back from being sent."""
     is_same = row.command.partition("-")[2] == str(step.observed_status or "")
     return bool(step.finding and is_excusable(step.finding) and (is_same or step.problem))
 

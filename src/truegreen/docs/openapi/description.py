@@ -20,6 +20,8 @@ _MOST_BASE_PATHS = 100
 
 
 class Operation(Struct, frozen=True, eq=False):
+    """One method on one path."""
+
     method: str
     path: str
     node: ApiNode
@@ -32,18 +34,18 @@ class Operation(Struct, frozen=True, eq=False):
 
     @property
     def base_paths(self) -> list[str]:
-        """What its servers put before its path, the default first. The nearest `servers` count."""
+        """The path prefixes of its servers, the default first. The nearest `servers` apply."""
         levels = (self.node, self.item, self.root)
         return next(filter(None, map(_base_paths, levels)), [])
 
     @property
     def parameters(self) -> list[ApiNode]:
-        """Those in the path, query, headers and cookies, and any whose `$ref` is broken."""
+        """Its parameters other than the body's, including any whose `$ref` is broken."""
         return [each for each in self._declared if each["in"].value not in ("body", "formData")]
 
     @property
     def form_parameters(self) -> list[ApiNode]:
-        """OpenAPI 2 lists a form's fields as parameters."""
+        """The fields of its form, which OpenAPI 2 lists as parameters."""
         return [each for each in self._declared if each["in"].value == "formData"]
 
     @property
@@ -59,7 +61,7 @@ class Operation(Struct, frozen=True, eq=False):
 
     @property
     def responses(self) -> dict[str, ApiNode]:
-        """By status as it is written: `200`, `4XX` or `default`."""
+        """Its responses, by status as it is written: `200`, `4XX` or `default`."""
         return {key: each for key, each in self.node["responses"].items() if key[:2] != "x-"}
 
     def response_bodies(self, status: str) -> dict[str, ApiNode]:
@@ -68,7 +70,7 @@ class Operation(Struct, frozen=True, eq=False):
 
     @property
     def _declared(self) -> list[ApiNode]:
-        """The operation's own parameters replace the path item's of the same name."""
+        """All its parameters. Its own replace those of the path item with the same name."""
         declared = self.item["parameters"].elements() + self.node["parameters"].elements()
         by_name = {
             each.problem or f"{each['in'].value} {each['name'].value}": each for each in declared
@@ -83,6 +85,8 @@ class Operation(Struct, frozen=True, eq=False):
 
 
 class Description:
+    """A parsed OpenAPI description."""
+
     def __init__(self, root: ApiNode) -> None:
         self.root = root
         self.base_paths = _base_paths(root)

@@ -28,7 +28,7 @@ def branches(schema: ApiNode) -> Iterator[ApiNode]:
 
 
 def _parts(schema: ApiNode, keyword: str) -> list[ApiNode]:
-    """A `$ref` counts as one more part of `allOf`, so that what stands beside it still applies."""
+    """The subschemas under `keyword`. A `$ref` counts as part of `allOf`, so its siblings apply."""
     listed = schema.get(keyword)
     count = len(listed) if isinstance(listed, list) else 0
     parts = [schema.written(keyword).written(index) for index in range(count)]
@@ -37,10 +37,11 @@ def _parts(schema: ApiNode, keyword: str) -> list[ApiNode]:
 
 
 class Translation:
-    """`json_schema` has each subschema under `$defs`, by its index in `nodes`.
+    """Translates a schema to `json_schema`, as far as validating one value needs it.
 
-    It checks types, allowed values, numeric bounds and required fields. An example's ids and text
-    are made up, so `format`, `pattern` and lengths are left out.
+    Each subschema is under `$defs`, by its index in `nodes`. The result checks types, allowed
+    values, numeric bounds and required fields. An example's ids and text are made up, so `format`,
+    `pattern` and lengths are left out.
     """
 
     def __init__(self, schema: ApiNode, value: Any, direction: Direction, is_partial: bool) -> None:
@@ -52,7 +53,7 @@ class Translation:
         self.json_schema = self._reference(schema, [value], ()) | {"$defs": self._definitions}
 
     def _reference(self, node: ApiNode, values: list[Any], place: Place) -> dict[str, Any]:
-        """`values` are all those at `place`."""
+        """Translate `node` once for the `values` at `place`, and return a `$ref` to the result."""
         key = node.identity, place, node.problem
         if key not in self._references:
             name = str(len(self.nodes))
@@ -104,7 +105,10 @@ def member_schema(schema: ApiNode, name: str) -> ApiNode:
 
 
 def required_names(schema: ApiNode, direction: Direction) -> list[str]:
-    """A `readOnly` field is required only of a response, and a `writeOnly` one of a request."""
+    """The fields that a schema requires, less `readOnly` ones in a request.
+
+    Likewise, a `writeOnly` field is not required of a response.
+    """
     exempt = "readOnly" if direction == "request" else "writeOnly"
     names = dict.fromkeys(str(each.value) for each in schema["required"].elements())
     return [

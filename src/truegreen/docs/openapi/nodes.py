@@ -17,7 +17,10 @@ OpenFile = Callable[[str], DataFile]
 
 
 class ApiNode(Struct, frozen=True, eq=False, gc=False):
-    """Indexing never fails: what is absent, or of the wrong type, gives a node of `None`."""
+    """A value in a description, with its place. Indexing it follows `$ref`.
+
+    Indexing never fails: what is absent, or of the wrong type, gives a node whose value is `None`.
+    """
 
     value: Any
     file: DataFile

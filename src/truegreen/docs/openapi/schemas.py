@@ -33,7 +33,10 @@ _BOUNDS = {
 
 
 class Violation(Struct, frozen=True, eq=False):
-    """If `node.problem` is set, this is no violation but a part that could not be checked."""
+    """One way in which an example breaks the description.
+
+    If `node.problem` is set, it is instead a part of the description that could not be checked.
+    """
 
     message: str
     # The place in the description that says otherwise.
@@ -42,6 +45,7 @@ class Violation(Struct, frozen=True, eq=False):
 
 
 def is_left_to_reader(value: object) -> bool:
+    """Whether a value is a placeholder, such as `<id>` or `YOUR_KEY`, which fits any schema."""
     return isinstance(value, str) and _PLACEHOLDER.fullmatch(value) is not None
 
 
@@ -75,7 +79,10 @@ def violations(
 def unknown_names(
     what: str, names: list[str], known: Iterable[str], node: ApiNode, place: str = ""
 ) -> Violation:
-    """`what` says what the `names` are, such as "field". `place` is the object that has them."""
+    """The violation for names that the description lacks, with any similar name that it has.
+
+    `what` says what the `names` are, such as "field". `place` is the object that has them.
+    """
     by_lower = {each.lower(): each for each in known}
     written = []
     for name in names[:_MOST_NAMES]:

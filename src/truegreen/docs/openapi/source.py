@@ -13,7 +13,10 @@ from truegreen.http.transport import NoAnswer
 
 
 def open_description(config: Config, settings: DocsSettings, target: Target | None) -> Description:
-    """Raises `Refusal` for a bad file, and `NoAnswer` if the target serves no description."""
+    """Load the description from its file, or fetch it from the target.
+
+    Raises `Refusal` for a bad file, and `NoAnswer` if the target serves no description.
+    """
     root, name = config.root, settings.openapi or ""
     if not name.startswith("/") or (root / name).is_file():
         return load_description(root, relative(root / name, root), read_text(root / name, name))

@@ -16,7 +16,7 @@ _SWALLOWED_MARKER = (
 
 
 def syntax_errors(recipe: Recipe, block: CodeBlock, statements: list[Statement]) -> list[Finding]:
-    """A command that bash cannot parse stops the requests in its block too."""
+    """Report the other commands in a block that bash cannot parse: they stop its requests too."""
     if recipe.options.skip or block.language not in MAY_BE_SHELL:
         return []
     own = {step.line - block.line for step in recipe.steps}
@@ -40,13 +40,14 @@ def is_unterminated(block: CodeBlock) -> bool:
 
 
 def hides_marker(block: CodeBlock) -> bool:
-    """Whether a fence that lacks its end has taken in the next marker, which is then only text."""
+    """Whether a fence that was left open has swallowed the next marker as plain text."""
     if "doccheck" not in block.text.lower():
         return False
     return not block.closed or re.search(_SWALLOWED_MARKER, block.text) is not None
 
 
 def why_no_verdict(recipe: Recipe) -> str | None:
+    """Why a marked block checks nothing, or `None` if it checks something."""
     steps = recipe.steps
     if not steps:
         is_empty = all(isinstance(action, Sleep | ChangeDir) for action in recipe.actions)

@@ -1,4 +1,4 @@
-"""Output in a command's own block, and sharing responses out among several commands."""
+"""Finding a command's output in its own block: in the lines below it, or in comments."""
 
 import re
 from itertools import islice, takewhile

@@ -33,7 +33,7 @@ def with_settings(options: RecipeOptions, table: MarkerSettings) -> RecipeOption
 
 
 def marker_options(written: str, options: RecipeOptions) -> RecipeOptions:
-    """Raises `ValueError` for an option that is unknown or has a wrong value."""
+    """Apply the options in a marker to `options`. Raises `ValueError` for a bad one."""
     given: dict[str, Any] = {}
     written = written.strip().removeprefix(":")
     position = 0
@@ -69,7 +69,7 @@ def _value(name: str, text: str) -> Any:
 
 
 def _with(options: RecipeOptions, given: dict[str, Any]) -> RecipeOptions:
-    """Lists of keys add up; anything else replaces what was there."""
+    """Apply `given` to `options`. Lists of keys add up, and any other value is replaced."""
     for name in _LISTS:
         before = getattr(options, name)
         if isinstance(given.get(name), tuple):

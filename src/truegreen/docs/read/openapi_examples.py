@@ -134,7 +134,7 @@ def build_request(operation: Operation, body: Example | None, name: str) -> Exam
 
 
 def _server(operation: Operation) -> str:
-    """The base path. Only an operation with `servers` of its own may be for another host."""
+    """The start of the request's URL: the base path, and the host if it has its own `servers`."""
     base = next(iter(operation.base_paths), "")
     if ANY_VALUE in base:
         raise Incomplete("a variable in its server's URL has no default")
@@ -154,7 +154,7 @@ def _example_of(parameter: ApiNode, name: str) -> Any:
 
 
 def _value_of(parameter: ApiNode, name: str) -> Any:
-    """Its example, or else its default or its only allowed value."""
+    """The value to send for a parameter: its example, its default or its only allowed value."""
     schema = parameter["schema"] if parameter["schema"].value else parameter
     only = schema["enum"][0].value if len(schema["enum"].elements()) == 1 else None
     for value in (
@@ -169,7 +169,7 @@ def _value_of(parameter: ApiNode, name: str) -> Any:
 
 
 def _query_pairs(key: str, value: Any, parameter: ApiNode) -> list[tuple[str, str]]:
-    """By the parameter's `style` and `explode`, or by OpenAPI 2's `collectionFormat`."""
+    """Encode a query parameter by its `style` and `explode`, or OpenAPI 2's `collectionFormat`."""
     is_swagger = parameter["type"].value is not None
     style = parameter["collectionFormat" if is_swagger else "style"].value
     style = str(style or ("csv" if is_swagger else "form"))

@@ -85,7 +85,10 @@ def _samples(operation: Operation, options: RecipeOptions, read: ReadBlocks) -> 
 
 
 def _in_description(recipes: list[Recipe], text: ApiNode) -> list[Recipe]:
-    """Give the steps their form. Only the text after YAML's `|` has lines of its own."""
+    """Mark the steps as the description's, and correct their lines.
+
+    Only text after YAML's `|` has real lines. In any other string, all get the string's first line.
+    """
     is_one_line = text.as_block("").line == text.line
     for recipe in recipes:
         for step in recipe.steps:
@@ -101,7 +104,7 @@ def _in_description(recipes: list[Recipe], text: ApiNode) -> list[Recipe]:
 def _examples(
     operation: Operation, options: RecipeOptions, schemas: "_SchemaCheck"
 ) -> Iterator[Recipe]:
-    """A step for each request that the examples give, and one that counts each other example."""
+    """Make a step of each request that the examples give, and a skipped one of each other."""
     requests, responses = request_examples(operation), response_examples(operation)
     unsent = dict.fromkeys(responses, "no example request leads to it")
     for body, name in _variants(operation, requests, responses):
@@ -174,7 +177,7 @@ def _shown(example: Example) -> Shown:
 
 
 class _SchemaCheck:
-    """Holds examples to their schemas. Most operations repeat the same few errors' examples."""
+    """Validates examples against their schemas, with a cache, since operations repeat them."""
 
     def __init__(self) -> None:
         self._seen: set[object] = set()

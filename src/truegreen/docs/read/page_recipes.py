@@ -97,6 +97,8 @@ def recipes_in(blocks: list[Block], rules: ReadRules) -> list[Recipe]:
 
 
 class _PageReader:
+    """Walks a page's blocks in order, and makes a recipe of each."""
+
     def __init__(self, blocks: list[Block], rules: ReadRules) -> None:
         self._rules = rules
         # A copy, because a request takes its body and its repeats out of the list.
@@ -204,7 +206,11 @@ class _PageReader:
             recipe.actions += unread_raw_requests(block)
 
     def _only_counted(self, read: Recipe, block: Block) -> Recipe:
-        """Without `all`, an unmarked block is counted, and reported only if meant to run."""
+        """Reduce an unmarked block's recipe to a count of its examples, for a run without `all`.
+
+        It gets a finding only if the author meant it to run: it has a status claim, or hides a
+        marker.
+        """
         recipe = self._new_recipe(block)
         recipe.not_replayed = read.examples
         if not isinstance(block, CodeBlock):

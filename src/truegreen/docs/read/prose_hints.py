@@ -43,6 +43,7 @@ _RETURNS_JSON = (
 
 
 def is_about_answer(text: str) -> bool:
+    """Whether text speaks of a response or an output, in one of several languages."""
     return bool(text) and re.search(_RESPONSE, text, re.IGNORECASE) is not None
 
 
@@ -53,7 +54,7 @@ def is_answer_heading(text: str, is_under_one: bool) -> bool:
 
 
 def is_vague_heading(text: str) -> bool:
-    """Whether a heading may mean "Response" for all we know, as "Example" or a foreign word may."""
+    """Whether a short heading could mean "Response", as "Example" or a foreign word could."""
     is_short = len(re.findall(r"\w+", text)) <= 2
     return is_short and not re.search(f"{_REQUEST}|{_ELSEWHERE}|{_OTHER_TOPIC}", text, re.I)
 

@@ -31,7 +31,10 @@ def recipes_of(
 
 
 def _key(page: Page) -> bytes | None:
-    """`None` for a description with a `$ref` to another file, which no key of its own covers."""
+    """The bytes to cache a page's recipes by, or `None` if they must not be cached.
+
+    A description with a `$ref` to another file is not cached, as that file may have changed.
+    """
     if page.description is None:
         return page.cache_key
     return None if re.search(rb"""\$ref["']?\s*:\s*+["']?+(?!#)""", page.content) else page.content

@@ -157,6 +157,7 @@ def _is_tab_label(block: Block) -> bool:
 
 
 def _repeats(other: Step, step: Step) -> bool:
+    """Whether `other` is the same request as `step`, written in another form."""
     # A signature above a command is only its heading.
     if other.form == step.form or step.needs_response or step.problem:
         return False

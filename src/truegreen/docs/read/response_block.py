@@ -92,7 +92,7 @@ class _Search:
         return any(hints.is_about_answer(text) or hints.is_label(text) for text in texts)
 
     def _what_else(self, block: CodeBlock) -> str | None:
-        """What the page plainly introduces the block as, if that is not the response."""
+        """If the page introduces the block as something other than the response, say as what."""
         paragraphs = self._paragraphs[-1:]
         if hints.leads_to_request(paragraphs, block.title):
             return "it is introduced as a request or a config"
@@ -101,7 +101,10 @@ class _Search:
         return None
 
     def _refuses(self, first: Shown, block: CodeBlock) -> bool:
-        """Report a block that has the shape of a response, unless it is surely this one's."""
+        """Decide whether a block that looks like a response may not be this step's.
+
+        If so, it is reported as not compared, and the result is true.
+        """
         if self._is_next and not (self._prose or block.title):
             return False
         is_called = self._is_called_response(block)
@@ -119,6 +122,10 @@ class _Search:
         return True
 
     def _take(self, responses: list[Shown], block: CodeBlock, following: Sequence[Block]) -> int:
+        """Give the responses to the waiting steps, with any status that the text above names.
+
+        Returns how many of the `following` blocks were used for a body.
+        """
         for each in responses:
             each.path = block.path
         self._reader.give(responses)
@@ -134,7 +141,7 @@ class _Search:
         return _join_body(self._step.expected.shown, following)
 
     def _report_text(self, block: CodeBlock) -> None:
-        """Report text that stands where the response would. It is compared only on request."""
+        """Report plain text where the response would be. Only `response=text` compares it."""
         is_text = self._is_next and block.language in _TEXT_FORMATS
         is_called = self._is_called_response(block)
         if not (block.text.strip() and len(self._paragraphs) < 2) or self._what_else(block):
@@ -148,6 +155,7 @@ class _Search:
         self._reader.not_compared(block, "it is neither JSON nor HTTP", fix)
 
     def _report_under_heading(self, heading: Prose, following: Sequence[Block]) -> None:
+        """Report a likely response that is not compared because a vague heading stands above it."""
         if self._is_next and not self._paragraphs and hints.is_vague_heading(heading.text):
             for block in following:
                 if isinstance(block, CodeBlock) and _is_response_shaped(block):
@@ -156,6 +164,7 @@ class _Search:
 
 
 def _holds_requests(block: CodeBlock | Prose) -> bool:
+    """Whether a block has a request of its own, which ends the search for a response."""
     if isinstance(block, CodeBlock) and re.match(_OUTPUT, block.text):
         return False
     if client_steps(block):
@@ -176,6 +185,7 @@ def _starts_with_command(block: CodeBlock, is_text: bool) -> bool:
 
 
 def _responses_in(block: CodeBlock, allows_text: bool, is_filtered: bool) -> list[Shown] | None:
+    """Parse a block as responses. `None` if it does not look like one."""
     text = block.text
     lines = text.removesuffix("\n").split("\n")
     if not text.strip():

@@ -17,7 +17,7 @@ class StopTracker:
         self._has_step = False
 
     def start_block(self, text: str) -> None:
-        """A block that starts with `#!` is a script, with options and an end of its own."""
+        """Begin a block. One that starts with `#!` is a script, and has its own options."""
         shebang = re.match(r"\s*#!.*", text)
         self._options = set() if shebang else self._page_options
         self._has_step = False
@@ -62,7 +62,7 @@ class StopTracker:
         return self._options is not self._page_options
 
     def _stop(self, line: int, cause: str, tested: Step | None) -> ScriptStop:
-        """`tested` is the step whose exit status decides, if nothing else has a say."""
+        """A stop that depends on the exit status of `tested`, or else on any error."""
         is_exact = tested is not None and not (tested.filters and "pipefail" in self._options)
         return ScriptStop(line, cause, "failure" if is_exact else "any-error", self._is_script)
 

@@ -63,7 +63,7 @@ def _lines_up_to(statement: Statement, end: int, first: int) -> int:
 
 
 def _actions(pipeline: Pipeline, step: Step) -> Iterator[Action]:
-    """One pipeline's actions. `step` has its line and source, and is filled in for a request."""
+    """Yield one pipeline's actions. If it is a request, `step` is filled in and yielded."""
     commands = pipeline.commands
     first = commands[0]
     name = name_of(first)
@@ -144,7 +144,7 @@ def _take_request(commands: list[Command], step: Step) -> bool:
 
 
 def _checked(step: Step, pipeline: Pipeline) -> Step:
-    """`step`, with a problem if its pipeline has one or may not run exactly once."""
+    """Give `step` a problem if its pipeline has one, or if it may not run exactly once."""
     step.problem = pipeline.problem or step.problem
     if pipeline.within or pipeline.condition == "||":
         where = f"in {pipeline.within}" if pipeline.within else "after `||`"

@@ -40,7 +40,10 @@ def client_steps(block: CodeBlock | Prose) -> Sequence[Action]:
 
 
 class BlockReader:
-    """Fills in `recipe` from `block`. `exits` carries `set -e` from one block to the next."""
+    """Reads one block into a recipe, and tracks which steps still wait for a response.
+
+    `stops` carries `set -e` from one block of a page to the next.
+    """
 
     def __init__(self, recipe: Recipe, stops: StopTracker | None = None) -> None:
         self._recipe = recipe
@@ -126,7 +129,11 @@ class BlockReader:
         self._read_after(statement, any(type(each) in (Step, Sleep) for _, each in placed))
 
     def _read_after(self, statement: Statement, may_answer: bool) -> None:
-        """Read the lines below a statement. `may_answer` is whether they may be a response."""
+        """Read the lines below a statement for output and for status claims.
+
+        `may_answer` is true if the statement is a request or a `sleep`. Only then can the lines be
+        a response, and not the output of some other command.
+        """
         line, after = self._line + statement.line + len(statement.lines), statement.after
         is_wanted = bool(self.waiting) and self._recipe.options.response != "none"
         is_value = is_wanted and may_answer and self._read_output(statement, line)
@@ -158,7 +165,10 @@ class BlockReader:
             self._give_to(step, shown[0])
 
     def _read_output(self, statement: Statement, line: int) -> bool:
-        """Returns whether the output is a value in the first comment, such as `# => 3`."""
+        """Give the output below a statement to the waiting steps.
+
+        Returns whether it was a value in the first comment, such as `# => 3`.
+        """
         allows_text = statement.is_prompted or self._recipe.options.response == "text"
         echo = echoed_lines(statement.after)
         output = output_after(statement.after[echo:], line + echo, allows_text)
@@ -179,6 +189,7 @@ class BlockReader:
         return value is not None
 
     def _take_loose_status(self, comment: str, line: int, step: Step) -> bool:
+        """In an unmarked block, take a comment such as `# => 200` as a status claim."""
         found = re.match(_LOOSE_STATUS, comment)
         if not found or self._recipe.is_marked or step.filters or step.expected.status:
             return False

@@ -11,6 +11,8 @@ _FILE_ARGUMENT = r"""(?:[@<] ?|(?:-T|--upload-file|\bcat) +)["']?([\w./-]+\.\w+)
 
 
 class ShownFiles:
+    """Finds the blocks whose title is a file name that a command on the page reads."""
+
     def __init__(self, blocks: list[Block]) -> None:
         code = [block for block in blocks if isinstance(block, CodeBlock)]
         named = [block for block in code if block.file_name]

@@ -19,16 +19,17 @@ _SKIP = 'to leave it out, put `<!-- doccheck skip="reason" -->` above it'
 
 
 class Unread(StepError):
-    """It looks like a request, but is not written in a way that is replayed."""
+    """The text looks like a request, but is not written in a way that is replayed."""
 
     def __init__(self, reason: str, fix: str) -> None:
         super().__init__(f"this request is not replayed: {reason}", fix)
 
 
 def account_for_calls(recipe: Recipe, block: CodeBlock, statements: Sequence[Statement]) -> None:
-    """Give each line of `block` that calls a client a finding, unless it is in a step or response.
+    """Report each call of a client in `block` that is not part of a step or a response.
 
-    One that the reader is not meant to run gets a note. Any other becomes a step that is unread.
+    One that the reader is not meant to run, as in a comment, gets a note. Any other becomes a step
+    with an `Unread` problem.
     """
     lines = block.text.split("\n")
     covered = _lines_of_steps(recipe, block)
@@ -116,7 +117,7 @@ def _with_continuation(lines: list[str], index: int) -> str:
 
 
 def _why_unread(before: str, form: str) -> Unread:
-    """`before` is what stands on the line before the program's name."""
+    """Explain why a line is not replayed, from the text `before` the program's name."""
     if before == "#":
         fix = f"if it is a prompt, write `$` in its place; {_SKIP}"
         return Unread("the `#` before it may be root's prompt, or may start a comment", fix)

@@ -1,4 +1,4 @@
-"""A shown response against a live one: its body, then its headers."""
+"""Comparing a shown response with a live one: its body, then its headers."""
 
 import re
 from typing import Any
@@ -29,7 +29,10 @@ def depends_on_set_up(header: str) -> bool:
 
 
 class Mismatch(Struct, gc=False):
-    """Without `differences`, the body is different text, or no JSON at all."""
+    """How a live body differs from the shown one.
+
+    If `differences` is empty, the body is other text, or is not JSON at all.
+    """
 
     printed: bytes
     differences: list[Difference] = []
@@ -42,7 +45,11 @@ class Mismatch(Struct, gc=False):
 
 
 class Comparison:
-    """With `allows_parts`, a page may show a fragment, a stream's start, or a proxy's header."""
+    """Compares one step's shown response with its answer, under a matching policy.
+
+    With `allows_parts`, the page may show only a fragment or the start of a stream, and may show a
+    header that a proxy would add.
+    """
 
     def __init__(self, policy: Policy, request: Request, *, allows_parts: bool) -> None:
         self._policy = policy
@@ -52,10 +59,14 @@ class Comparison:
 
     @property
     def matched_a_literal(self) -> bool:
+        """Whether the body matched a fixed value, and not only ids, times or `...`."""
         return any(self._policy.is_literal(*each) for each in self._literals)
 
     def body(self, shown: Shown, printed: bytes, key: str = "") -> Mismatch | None:
-        """`key` is the name that a filter took the printed value from."""
+        """Compare the shown body with what was printed. `None` if they agree.
+
+        `key` is the JSON key that a filter took the printed value from.
+        """
         if shown.values is None:
             agrees = self._text_agrees(shown.body, to_text(printed), key)
             return None if agrees else Mismatch(printed, key=key)
@@ -146,19 +157,19 @@ class Comparison:
 
 
 def _misfit(mismatch: Mismatch) -> tuple[int, int]:
-    """Orders the parts that a fragment may show: by the keys that they lack, then by the rest."""
+    """A sort key for how badly a part fits a fragment: missing keys first, then all differences."""
     lacking = sum(x.live is ABSENT and isinstance(x.path[-1], str) for x in mismatch.differences)
     return lacking, len(mismatch.differences)
 
 
 def _tidy(text: str) -> str:
-    """Pages do not keep line ends, indents or blank lines faithfully."""
+    """Drop indents, trailing spaces and blank lines, which pages do not keep faithfully."""
     lines = filter(None, map(str.strip, text.splitlines()))
     return "\n".join(map(_compact_event, lines))
 
 
 def _compact_event(line: str) -> str:
-    """Nor the spaces in an event's JSON."""
+    """Remove the spaces between JSON tokens in a `data:` line of an event stream."""
     if not re.match(r"data: ?[{\[]", line):
         return line
     return re.sub(r'("(?:[^"\\]|\\.)*+")|\s+', r"\1", line)

@@ -1,4 +1,4 @@
-"""The values that a request determines in its response, whatever data the server holds."""
+"""Values that one request's response should echo, whatever data the server holds."""
 
 import re
 from collections.abc import Iterator
@@ -23,7 +23,10 @@ def describes_a_value(shown: Any) -> bool:
 
 
 class EchoedValues:
-    """Parses the request only when asked, since most responses agree with their page."""
+    """Tells whether a value is in one request's path, query or body.
+
+    The request is parsed on first use, since most responses agree with their page.
+    """
 
     def __init__(self, request: Request) -> None:
         self._request = request

@@ -84,7 +84,7 @@ def says_unauthorised(text: str) -> bool:
 
 
 def may_be_about_login(text: str) -> bool:
-    """False only for a message that plainly speaks of something else."""
+    """Whether an error may concern a login. False only if it plainly speaks of something else."""
     words = r"(?i)log ?in|sign|token|key|admin|allow|role|scope|csrf|session|user|access|who"
     return " " not in text or says_unauthorised(text) or re.search(words, text) is not None
 
@@ -96,7 +96,7 @@ def is_error_key(key: object) -> bool:
 
 
 def has_error(value: Any) -> bool:
-    """Whether an object reports an error. A count of errors is no report."""
+    """Whether an object reports an error. A number under `errors` is only a count."""
     return isinstance(value, dict) and any(
         is_error_key(key) and each and (key != "errors" or not isinstance(each, int))
         for key, each in value.items()

@@ -53,6 +53,7 @@ def reads_as_word(shown: str, collection: str) -> bool:
 
 
 def is_small(value: str) -> bool:
+    """Whether an id is a number so short that other collections will have it too."""
     return len(value) < 6 and value.isdecimal()
 
 
@@ -98,7 +99,7 @@ def collection_at(path: JsonPath, target: str) -> str:
 
 
 def words_in(text: str) -> list[str]:
-    """For a quick test: a text can mention a value only if it has the value's first word."""
+    """Split text into words. Text can mention an id only if it has the id's first word."""
     return re.findall(r"[\w-]+", re.sub(_LOGIN_OPTION, "", text))
 
 

@@ -37,7 +37,7 @@ def _wraps(live: dict[str, Any], key: str) -> bool:
 
 
 def _content(shown: Any) -> list[Any]:
-    """An object's keys or an array's items, without what stands for more."""
+    """An object's keys or an array's items, without any `...`."""
     is_container = isinstance(shown, dict | list)
     return [each for each in shown if each not in (..., "...", "…")] if is_container else []
 

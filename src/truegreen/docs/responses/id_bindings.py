@@ -28,7 +28,7 @@ class LostId(Struct, frozen=True, gc=False):
 
 
 class IdBindings:
-    """One page's ids. Once a shown id has matched a live one, it is bound to it for good."""
+    """Maps a page's shown ids to live ones. The first match binds an id for the whole page."""
 
     def __init__(self) -> None:
         self.bound: dict[Identity, Binding] = {}
@@ -41,7 +41,7 @@ class IdBindings:
         self._shown_for: dict[str, Identity] = {}
 
     def copy(self) -> "IdBindings":
-        """What a page inherits from the setup pages."""
+        """Copy the bindings and created records, for a page that follows the setup pages."""
         other = IdBindings()
         other.created = self.created.copy()
         for identity, binding in self.bound.items():
@@ -59,7 +59,7 @@ class IdBindings:
             self._shown_for[binding.live] = identity
 
     def forget_since(self, size: int) -> None:
-        """Undo the bindings made since there were `size`, after a comparison that was a trial."""
+        """Undo all but the first `size` bindings, after a comparison that was only a try."""
         while len(self.bound) > size:
             self.bound.popitem()
 
@@ -70,7 +70,7 @@ class IdBindings:
         return shown if not scope and binding and binding.live == live else live
 
     def pasted_in(self, text: str, kept: Collection[str]) -> Iterator[tuple[int, int, Binding]]:
-        """The start and end of each shown id in `text` that stands for another, bar `kept` ones."""
+        """Find each shown id in `text` whose live id differs, except those in `kept`."""
         if not self.moves or self._moved_words.isdisjoint(words_in(text)):
             return
         position = 0
@@ -82,7 +82,7 @@ class IdBindings:
                     yield start, end, binding
 
     def carried(self, text: str, kept: Collection[str] = ()) -> str:
-        """`text` with the live id in place of each shown id, bar `kept` ones."""
+        """Replace each shown id in `text` with its live id, except those in `kept`."""
         pieces, position = [], 0
         for start, end, binding in self.pasted_in(text, kept):
             pieces += [text[position:start], binding.live]

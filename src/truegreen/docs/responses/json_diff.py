@@ -26,6 +26,8 @@ _LEFT_OUT = (..., "...", "..", "…")
 
 
 class Absent(Enum):
+    """Stands for the side of a difference that lacks the key or the item."""
+
     ABSENT = 0
 
 
@@ -33,7 +35,10 @@ ABSENT = Absent.ABSENT
 
 
 class Difference(Struct, gc=False):
-    """Positions in `path` are those of the shown arrays. Either side may be `ABSENT`."""
+    """One place where shown and live JSON differ. Either side may be `ABSENT`.
+
+    Positions in `path` are those of the shown arrays.
+    """
 
     path: JsonPath
     shown: Any
@@ -41,6 +46,8 @@ class Difference(Struct, gc=False):
 
 
 class Matcher:
+    """Walks shown and live JSON together, and collects their `differences`."""
+
     def __init__(self, policy: Policy, sent: EchoedValues) -> None:
         self._sent = sent
         self.differences: list[Difference] = []
@@ -51,7 +58,7 @@ class Matcher:
         self._trials: dict[tuple[JsonPath, int], bool] = {}
 
     def compare(self, shown: list[Any], live: list[Any]) -> None:
-        """Each side is the list of a response's values."""
+        """Compare two responses. Each is a list, since a response may hold several JSON values."""
         moves = self._ids.moves
         self._in_order(shown, live, ())
         if self.differences and self._ids.moves != moves:
@@ -169,7 +176,10 @@ class Matcher:
             self.differences.append(Difference((*path, index), ABSENT, item))
 
     def _fits(self, shown: Any, live: Any, path: JsonPath) -> bool:
-        """A trial, which leaves no trace. Repeating one would double the work at each depth."""
+        """Whether two values would match, recording no difference and binding no id.
+
+        Results are cached, since repeating a try would double the work at each depth.
+        """
         if (path, id(live)) not in self._trials:
             if len(self._trials) >= MAX_TRIALS:
                 raise Unsupported(

@@ -32,7 +32,7 @@ class Slot(Struct, frozen=True):
 
 
 class Layout:
-    """Takes apart a node that has members.
+    """Splits the text of an object or a list into its members, and joins edited ones again.
 
     The node that `is_root` holds a response's values, with neither brackets nor commas. A shown
     fragment such as `"hits": []` has commas but no brackets.
@@ -82,7 +82,7 @@ class Layout:
         return text + f"\n{margin}" * is_swallowed + self._closing
 
     def _before(self, slot: Slot, index: int, margin: str, needs_new_line: bool) -> str:
-        """What stands before a member, which may have become the first, or ceased to be."""
+        """The blanks and comments to put before a member, adjusted if it is newly first or not."""
         before = slot.before
         if before is None or not (before.strip() or slot.is_first == (index == 0)):
             is_on_own_line = not self.is_inline and (self._has_brackets or index)

@@ -66,6 +66,8 @@ def read_values(text: str) -> tuple[JsonNode, NotJson | None]:
 
 
 class _Reader:
+    """A recursive descent parser that keeps each value's offsets."""
+
     def __init__(self, text: str) -> None:
         self._text = text
         self._position = 0

@@ -36,6 +36,8 @@ Parents = dict[str, str]
 
 
 class NewRecords:
+    """The ids of the records that the page has created, and that it may therefore change."""
+
     def __init__(self) -> None:
         # By collection and id.
         self._records: dict[tuple[str, str], Parents] = {}
@@ -52,7 +54,7 @@ class NewRecords:
         return other
 
     def note_existing(self, collection: str, live: str) -> None:
-        """A later 200 that gives this id has found the record, not made it."""
+        """Record an id as seen, so that a later 200 with it does not count as creating it."""
         self._existing.add((collection, live))
 
     def add(self, exchanges: list[Exchange], carry: Collection[str]) -> None:

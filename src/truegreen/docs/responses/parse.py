@@ -51,7 +51,7 @@ class Shown(Struct, gc=False):
     path: str = ""
 
     def take_body(self, other: "Shown") -> None:
-        """Become one response with `other`, which has the body that belongs to these heads."""
+        """Take over the body of `other`, for a page that shows headers and body in two blocks."""
         self.line, self.body, self.values = other.line, other.body, other.values
         self.problem, self.rest = other.problem, other.rest
 

@@ -85,7 +85,7 @@ class Policy:
         return carried != shown and self._texts_agree(carried, live, path)
 
     def _is_carried(self, path: JsonPath) -> bool:
-        """`carry=refs` covers the items of a list under `refs` too."""
+        """Whether `carry` names the key at `path`, or the list that it is an item of."""
         is_item = type(path[-1]) is int and len(path) > 1
         return bool(self._carry and (self._carry(path) or (is_item and self._carry(path[:-1]))))
 
@@ -98,7 +98,10 @@ class Policy:
         return not reads_as_word(shown, collection_at(path, self._target))
 
     def _is_new_counter(self, shown: Any, live: Any, path: JsonPath) -> bool:
-        """`gpt-4` is a name, but `ticket-4` is a counter if this run has just made `ticket-9`."""
+        """Whether an id that reads as a name is really a counter.
+
+        `gpt-4` is a name, but `ticket-4` is a counter if this run has just made `ticket-9`.
+        """
         if shown == live or type(shown) is not str or not self.is_id(path):
             return False
         is_numbered_alike = shown.rstrip(digits) == live.rstrip(digits) not in (shown, live)
@@ -150,6 +153,7 @@ class Policy:
         return any(map(names_a_digest, names))
 
     def _may_vary(self, identity: Identity) -> bool:
+        """Whether a shown value may come back as another: not under `exact`, nor if it was sent."""
         return not (self.is_exact or identity in self.ids.typed)
 
     def _bind(self, identity: Identity, live: str, path: JsonPath) -> bool:

@@ -23,12 +23,13 @@ _MOST_VALUES = 2**16
 
 
 def rewritten(text: str, differences: list[Difference], present: Present) -> str:
+    """The JSON `text` with the live value, as `present` gives it, at each of `differences`."""
     return _Rewriter(text, differences, present).text_of(_parsed(text), ())
 
 
 @lru_cache(maxsize=1)
 def _parsed(text: str) -> JsonNode:
-    """A red step's body is rewritten twice: for `--update`, and for the finding's diff."""
+    """Parse a body, cached because it is rewritten twice: for `--update`, and for the diff."""
     return read_values(text)[0]
 
 
@@ -136,7 +137,7 @@ def _new_name(removed: Difference, added: list[Difference], is_alone: bool) -> D
 
 
 def _likeness(value: Any) -> str:
-    """Equal for two items that differ only in ids and volatile values, which are not rewritten."""
+    """A key that is equal for two items which differ only in ids and volatile values."""
     if isinstance(value, dict):
         return repr([(key, _likeness(x)) for key, x in value.items() if id_owner(str(key)) is None])
     if isinstance(value, list):
@@ -145,7 +146,7 @@ def _likeness(value: Any) -> str:
 
 
 def _without_ids(item: Any) -> Any:
-    """A new item was matched with another's shown id, and that item keeps it."""
+    """Replace a new item's id with `...`. The id in it belongs to an item that has moved."""
     if not isinstance(item, dict):
         return item
     return {key: ... if id_owner(str(key)) == "" else each for key, each in item.items()}

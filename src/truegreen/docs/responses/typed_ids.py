@@ -1,4 +1,4 @@
-"""The values that a page has sent. A response has to give these back unchanged."""
+"""Ids that a page's author typed into its requests. Responses must give these back unchanged."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -17,9 +17,10 @@ _LONGEST_SEARCHED = 2**20
 
 
 class TypedIds:
-    """Finding the ids in a request is slow, and rarely needed.
+    """The set of ids in all the requests that a page has sent so far.
 
-    So requests are indexed by their words, and parsed only when one of those words is asked about.
+    Finding the ids in a request is slow and rarely needed. So requests are indexed by their words,
+    and parsed only when one of those words is asked about.
     """
 
     def __init__(self) -> None:

@@ -106,6 +106,7 @@ def _fits_as_written(shown: str, live: str) -> bool:
 
 
 def _skeleton(text: str) -> tuple[str, list[tuple[str, str]]]:
+    """Replace each volatile value with a mark. Returns the text, and each shape and value."""
     values = []
 
     def mark(found: re.Match[str]) -> str:

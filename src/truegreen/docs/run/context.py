@@ -25,6 +25,8 @@ _NO_BASE = "http://base.invalid"
 
 
 class RunContext:
+    """A run's config, targets, hosts and known secrets. It makes each page's shell."""
+
     def __init__(
         self, config: Config, settings: DocsSettings, targets: Mapping[str, Target]
     ) -> None:
@@ -50,7 +52,7 @@ class RunContext:
         self.after_setup: PageShell | None = None
 
     def refresh_addresses(self) -> None:
-        """A target may have another port after a restart."""
+        """Read the targets' addresses again, since a restart may change a port."""
         self.hosts.set_addresses({name: each.authority for name, each in self.targets.items()})
         self.masking.base_urls.add(self.base_url())
 

@@ -28,7 +28,7 @@ class HostList:
             self._entries.append((_plain(origin.host), origin.port))
 
     def closeness(self, origin: Origin) -> int:
-        """0 for no match; an entry that names the port is closer than one that does not."""
+        """Rate how well `origin` is listed: 0 for not at all, 1 by host, 2 by host and port."""
         host, port = _plain(origin.host), origin.port or DEFAULT_PORTS.get(origin.scheme)
         matches = [
             2 if its_port else 1
@@ -48,6 +48,8 @@ class Routing(Struct):
 
 
 class Hosts:
+    """Maps each origin that the docs name to a service, or refuses it."""
+
     def __init__(self, settings: DocsSettings) -> None:
         self._tables = {**settings.services, MAIN: settings}
         self._lists = {name: HostList(table.hosts) for name, table in self._tables.items()}
@@ -56,12 +58,12 @@ class Hosts:
         self._configured: dict[Origin, str | None] = {}
 
     def set_addresses(self, authorities: Mapping[str, str]) -> None:
-        """Take the addresses that the targets really have, by service."""
+        """Record the address that each service really has."""
         self._real = {authority: name for name, authority in reversed(list(authorities.items()))}
         self._configured.clear()
 
     def configured(self, origin: Origin) -> str | None:
-        """The service that the config, or a target's real address, says this is."""
+        """The service for `origin`, by the config's `hosts` or by its real address. Else `None`."""
         if origin not in self._configured:
             closest = max(self._lists, key=lambda name: self._lists[name].closeness(origin))
             is_listed = self._lists[closest].closeness(origin)
@@ -96,6 +98,7 @@ class Hosts:
             )
 
     def refuse_foreign(self, origin: Origin, is_download: bool = False) -> None:
+        """Raise `Foreign` unless `origin` is configured, local or a reserved example host."""
         if self.configured(origin) is not None:
             return
         message = f"{origin.authority} is not one of this project's hosts"

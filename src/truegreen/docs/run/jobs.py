@@ -20,7 +20,11 @@ def replay_in_parallel(
     progress: Progress,
     transcript: bool,
 ) -> Results:
-    """This process takes the first share of the pages with `own`, and forks take the others."""
+    """Share the pages out among processes, replay them, and merge the results.
+
+    This process takes the first share, with the replay and the targets in `own`. Each fork starts
+    targets of its own.
+    """
     config, settings = own[0].context.config, own[0].context.settings
     if any(target.port for target in (settings, *settings.services.values())):
         raise config.refusal("docs.jobs", "servers on a fixed `port` cannot run side by side")
@@ -46,7 +50,7 @@ def replay_in_parallel(
             return refusal.finding
 
     def report_death(share: int) -> Results:
-        """The job may have sent any of its writes, so its pages are not replayed again."""
+        """Report the pages of a job that died. Replaying them could send its writes twice."""
         message = "the job that was replaying this page died, so its results are lost"
         fix = "run again; if it dies again, run without --jobs to see why"
         paths = [page.path for page in pages[share::jobs]]

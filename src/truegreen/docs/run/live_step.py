@@ -34,7 +34,10 @@ _NOTHING = (b"", b"null")
 
 
 class LiveSteps:
-    """With `transcript`, each result keeps its exchange."""
+    """The `Performer` that sends each step, judges its answer and updates the page's shell.
+
+    With `transcript`, each result keeps its request and response as text.
+    """
 
     def __init__(self, context: RunContext, *, transcript: bool = False) -> None:
         self.sender = Sender(context)
@@ -42,7 +45,7 @@ class LiveSteps:
         self._masking = context.masking
         self._judge = Judge(context.settings.fail_if, context.sandbox, context.hosts.is_alias)
         self._keeps_transcript = transcript
-        # Those that belong to no step's result.
+        # Findings about the run and not about one step's claims, such as a `settle` that failed.
         self.findings: list[Finding] = []
         self.settler = Settler(context)
         self.stopped = StoppedTargets(context)
@@ -156,7 +159,7 @@ class LiveSteps:
         )
         result.discrepancies = found.find()
         lose_ids_after(judgement, step, shell.ids)
-        # A status that the config claims is not on the page, so the page cannot be put right.
+        # If the wrong status comes from `[[docs.steps]]`, editing the page would not fix it.
         is_on_page = (
             step.expected.status_line
             or judgement.claimed != step.expected.status
@@ -206,9 +209,13 @@ def _is_hopeless(judgement: Judgement) -> bool:
 def _only_red(
     judgement: Judgement, differences: list[Difference], discrepancies: list[Discrepancy]
 ) -> Judgement | None:
-    """The judgement without what is not red, so that `--update` keeps a page's sample data."""
+    """Reduce a judgement to its red differences, so that `--update` keeps a page's sample data.
+
+    `None` if there is nothing that it is safe to rewrite.
+    """
     red = {each.place for each in discrepancies if each.is_red}
-    # Beside other sample data, a word such as a type that differs is likely another record's.
+    # If sample data differs too, the answer is probably another record. A word such as its type
+    # or status must then not be written into the page's example.
     has_word = any(x.awaits_write and x.live not in ("true", "false") for x in discrepancies)
     is_mixed = not all(each.is_red for each in discrepancies)
     if not red or (is_mixed and has_word):

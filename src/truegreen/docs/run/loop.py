@@ -69,7 +69,7 @@ def run_page(
 
 
 class PageLoop:
-    """Runs one page in `shell`."""
+    """Runs one page's actions in order in `shell`, and yields each result and finding."""
 
     def __init__(
         self, context: RunContext, shell: PageShell, performer: Performer, routing: Routing
@@ -82,7 +82,7 @@ class PageLoop:
 
     def run(self, recipes: list[Recipe]) -> Iterator[Entry]:
         for recipe in recipes:
-            # What is said about a response is only of use once its request can be sent.
+            # Hold back notes that a response is not compared. They only matter if a step is sent.
             uncompared = [x for x in recipe.findings if x.code == "response-not-compared"]
             yield from (each for each in recipe.findings if each not in uncompared)
             is_any_sent = False
@@ -112,7 +112,7 @@ class PageLoop:
         return None
 
     def _is_reached(self, stop: ScriptStop) -> bool:
-        """Whether the reader's shell would stop here. If that is not known, it is taken to."""
+        """Whether the reader's shell would stop here. In doubt it does, so that nothing is sent."""
         last, succeeded = self._last, self._shell.succeeded
         if last is None or isinstance(last.problem, KnownForeign):
             return False
@@ -122,7 +122,7 @@ class PageLoop:
         return not succeeded or (stop.when == "any-error" and is_error)
 
     def _run_step(self, step: Step, recipe: Recipe) -> StepResult | None:
-        """Returns `None` for a command that sends nothing, such as `curl --version`."""
+        """Prepare, check and perform a step. `None` if it sends nothing, as `curl --version`."""
         shell = self._shell
         result = self._new_result(step, recipe)
         result.expected, result.is_filtered = step.expected, bool(step.filters)
@@ -161,7 +161,7 @@ class PageLoop:
             raise most_telling(problem, step, shell, recipe.is_marked) from None
 
     def _skip(self, action: Action, recipe: Recipe) -> StepResult | None:
-        """Count a skipped step, and see that nothing which a skipped action would set is used."""
+        """Count a skipped step, and block later use of anything that the action would set."""
         reason = f"the block that sets it on line {action.line} is skipped"
         if isinstance(action, Assign | LocalPipeline):
             self._shell.withhold(action, reason)

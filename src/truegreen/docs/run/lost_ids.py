@@ -1,4 +1,4 @@
-"""The shown ids of a step that went wrong. Their live ids are unknown, so they cannot be pasted."""
+"""Blocking the ids in a failed step's shown response, since their live ids are unknown."""
 
 import re
 

@@ -14,9 +14,10 @@ from truegreen.docs.run.hosts import Routing
 from truegreen.docs.run.targets import MAIN
 from truegreen.http.addresses import is_loopback
 
-# A port may be a variable. Pages are searched for this first, as it has a fixed start to scan for.
+# A colon and a port, or the start of a variable for one. The colon makes this quick to search for.
 _PORT = rb""":["']?(\d+|[$<{A-Z])"""
-# Up to the port's first character: a local host or what may stand for one; or HTTPie's `:3000`.
+# What has to stand before such a port: a local host, a placeholder, or nothing, as in HTTPie's
+# `:3000`. The pattern ends with the port's first character.
 _LOCAL_HOST = (
     rb"""(?:(?:localhost|127\.[\d.]++|0\.0\.0\.0|::1\]|\$\w++|[}>])["']?:["']?."""
     rb"|(?:[A-Z]{3}| ):\d)\Z"
@@ -25,7 +26,7 @@ _LONGEST_HOST = 80
 
 
 class MainPort:
-    """Counts the ports that steps are addressed to, in a dry run.
+    """Finds the port that most steps are addressed to, by counting them in a dry run.
 
     `site` gives all the pages of the docs, and is called only if an unmarked step could need it.
     Ports in URLs that the server returns are ignored.
@@ -41,7 +42,7 @@ class MainPort:
         self._of_site: list[int | None] = []
 
     def routing(self, page: Page, recipes: list[Recipe]) -> Routing:
-        """A marked block is held to its page's usual port, and an unmarked one to the site's."""
+        """Find a page's service and usual ports: its own for marked blocks, else the site's."""
         routing = Routing(self._context.service_of(page.path))
         kinds = {recipe.is_marked or routing.service != MAIN for recipe in recipes if recipe.steps}
         if True in kinds:
@@ -55,7 +56,7 @@ class MainPort:
         return routing
 
     def _ports_in(self, pages: Sequence[Page]) -> set[bytes]:
-        """What may be a port. One may also reach a page from the config or from a setup page."""
+        """Scan the pages, the setup pages and the config's values for what may be a local port."""
         texts = [self._given, *(x for page in [*self._setup, *pages] for x in page.files.values())]
         ports = set()
         for text in texts:
@@ -67,7 +68,7 @@ class MainPort:
         return ports
 
     def _usual(self, pages: Sequence[Page]) -> int | None:
-        """A port that `hosts` lists, or else the commonest. `None` if there is only one."""
+        """The port that `hosts` lists, or else the commonest. `None` if the pages use only one."""
         written = self._ports_in(pages)
         if len(written) < 2 and all(map(bytes.isdigit, written)):
             return None
@@ -82,7 +83,7 @@ class MainPort:
         return next((port for port, count in ports.most_common(1) if count), None)
 
     def _dry_run(self, pages: Sequence[Page]) -> list[StepResult]:
-        """With no targets, so that `$BASE` stands for no port."""
+        """The steps of `pages`, from a dry run with no targets, so that `$BASE` adds no port."""
         config, settings = self._context.config, self._context.settings
         paths = {page.path for page in pages}
         setup = recipes_of(config.root, self._setup, settings)

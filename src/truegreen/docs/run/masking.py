@@ -18,7 +18,7 @@ from truegreen.docs.message_parts import parse_header_lines, without_query
 from truegreen.docs.responses.json_diff import TYPE_NAMES
 from truegreen.docs.responses.json_paths import JsonPath
 
-# Text is cut here before it is masked. That is far beyond what is shown, so half a secret is not.
+# Text is cut to this length before masking. Far less is shown, so a secret cut in two never is.
 _SEARCHED = 2**16
 _MOST_UNREAD = 2**23
 _SHOWN = 1200
@@ -83,7 +83,7 @@ class Masking:
         return self._catch_up().mask_finding(finding)
 
     def finding(self, finding: Finding, source: str, details: Iterable[Detail] = ()) -> Finding:
-        """`finding` with the start of its step's `source`, and with `details` before its own."""
+        """Add the step's source, masked and shortened, and `details` to a finding."""
         lines = self.shown(source).split("\n")
         kept = "\n".join(lines[:_SOURCE_LINES] + ["…"] * (len(lines) > _SOURCE_LINES))
         return replace(finding, source=kept, details=(*details, *finding.details))
@@ -98,16 +98,16 @@ class Masking:
         return self.shown(_text_of(replace(response, headers=kept)))
 
     def contrast(self, shown: Any, live: Any, path: JsonPath) -> tuple[str, str]:
-        """A shown and a live value for a message. Even when both are masked, they read differently.
+        """Format a shown and a live value for a message, so that they differ even if masked.
 
-        The shown one is on the page for all to see, so its key alone does not make it a secret.
+        The shown value is already public, so it is masked only if it looks like a real secret.
         """
         is_real = isinstance(shown, str) and looks_random(shown)
         one, other = self._value(shown, path if is_real else ()), self._value(live, path)
         return one, f"{other[:-1]}, not the same)" if one == other and MASK in one else other
 
     def for_diff(self, live: Any, path: JsonPath, shown: Any) -> Any:
-        """A live scalar, or its description if it is a secret, so that its line still differs."""
+        """A live scalar for a diff. A secret is described instead, so its line still differs."""
         return _described(live) if is_secret_at(path, live) else live
 
     def _value(self, value: Any, path: JsonPath) -> str:
@@ -118,13 +118,14 @@ class Masking:
         return _described(value) if is_hidden and value != MASK else text
 
     def _header_value(self, name: str, value: str) -> str:
-        """A configured header keeps only its scheme, as in `Bearer ***`."""
+        """Mask a configured header's value but for its scheme, as in `Bearer ***`."""
         if (name.lower(), value) not in self._secret_headers:
             return value
         scheme = re.match(r"(?i)(?:bearer|basic|token|digest|apikey) ", value)
         return (scheme[0] if scheme else "") + MASK
 
     def _catch_up(self) -> Masker:
+        """Search all that was remembered since the last call for secrets, and return the masker."""
         for name, value in self._unread_variables:
             if is_secret(name, value):
                 self._masker.add(value)
@@ -162,7 +163,7 @@ def _as_text(scalar: Any) -> str:
 
 
 def _described(secret: Any) -> str:
-    """What can be said of a secret: enough to see that it is empty, cut short or a number."""
+    """Describe a secret by its length or type, to show if it is empty, cut short or a number."""
     is_text = isinstance(secret, str)
     return f"{MASK} ({counted(len(secret), 'character') if is_text else TYPE_NAMES[type(secret)]})"
 

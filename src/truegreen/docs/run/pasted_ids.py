@@ -30,6 +30,7 @@ _FIX = (
 
 
 def is_write(request: Request) -> bool:
+    """Whether a request may change data: by its method, a method override or its path."""
     is_overridden = any("method-override" in name.lower() for name, _ in request.headers)
     return bool(
         request.method.upper() not in SAFE_METHODS
@@ -39,7 +40,10 @@ def is_write(request: Request) -> bool:
 
 
 class PastedIds:
-    """The ids that one step pastes. Its `captured` values are live already, and are left alone."""
+    """Replaces the shown ids in one step with live ones, and checks that this is safe.
+
+    Values in `captured` came from a response, so they are live already and are left alone.
+    """
 
     def __init__(self, ids: IdBindings, captured: Collection[str]) -> None:
         self._ids = ids

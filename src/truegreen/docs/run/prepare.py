@@ -29,6 +29,8 @@ _URL = r"""\bhttps?://[^\s'"`|)]+"""
 
 
 class PreparedStep(Struct, gc=False):
+    """A step with its words expanded and its targets chosen, ready to be sent."""
+
     call: Call
     # The service that each of the call's origins stands for.
     services: dict[Origin, str]
@@ -39,6 +41,8 @@ class PreparedStep(Struct, gc=False):
 
 
 class Preparer:
+    """Turns steps into calls, and refuses those for foreign hosts or covered by `deny`."""
+
     def __init__(self, settings: DocsSettings, hosts: Hosts) -> None:
         self._hosts = hosts
         self._deny = settings.deny
@@ -47,7 +51,7 @@ class Preparer:
     def prepare(
         self, step: Step, is_marked: bool, shell: PageShell, routing: Routing
     ) -> PreparedStep:
-        """Raises `StepError` for a step that must not be sent."""
+        """Plan the call and choose its targets. Raises `StepError` if it must not be sent."""
         try:
             prepared = self._plan(step, shell)
             for origin, _ in prepared.call.requests:

@@ -23,9 +23,10 @@ from truegreen.docs.settings import SettleSettings
 
 
 class Replay:
-    """It may run more than once. The setup pages are replayed at first, and after a restart.
+    """Runs a list of pages against the targets, and ends each run with the negative control.
 
-    `site` gives all the pages of the docs, whichever of them are replayed.
+    It can be used for several runs. The setup pages are replayed before the first, and again after
+    any restart of a target. `site` gives all the pages of the docs, also if only some are replayed.
     """
 
     def __init__(
@@ -53,7 +54,7 @@ class Replay:
         transcript: bool = False,
         until_line: int | None = None,
     ) -> Results:
-        """With `until_line`, each page ends after the step on that line."""
+        """Replay `pages` in order. With `until_line`, each ends after the step on that line."""
         context, steps = self.context, LiveSteps(self.context, transcript=transcript)
         answered, results = self._answered(), Results()
         read = recipes_of(context.config.root, pages, self._settings)

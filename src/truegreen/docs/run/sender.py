@@ -38,7 +38,11 @@ class Sender:
         self.last_service = ""
 
     def send(self, prepared: PreparedStep, shell: PageShell, stream: int | None) -> StepOutput:
-        """Raises `NoAnswer`, or a `StepError` for a redirect or a filter that goes too far."""
+        """Run a step's call, and pipe its output through its filters.
+
+        Raises `NoAnswer`, or a `StepError` for a redirect that may not be followed or a filter that
+        passes its limits.
+        """
         client = prepared.call.run(_StepNetwork(self, prepared, shell, stream), shell.files)
         piped = shell.deliver(prepared.streams, client.stdout, client.stderr)
         output = StepOutput(client, client.stdout, piped, client.error)

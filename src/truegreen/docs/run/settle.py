@@ -19,7 +19,10 @@ _LONGEST_PAUSE = 0.25
 
 
 def tries(seconds: float) -> Iterator[bool]:
-    """Yields at once, then after growing pauses, until the time is up. True is the last try."""
+    """Pace a retry loop for `seconds`: yield at once, then after growing pauses.
+
+    The value is true for the last try.
+    """
     deadline, pause = time.monotonic() + seconds, _FIRST_PAUSE
     while (left := deadline - time.monotonic()) > 0:
         yield False
@@ -29,6 +32,8 @@ def tries(seconds: float) -> Iterator[bool]:
 
 
 class Settler:
+    """Waits for a service to finish its work, by polling a path or running the user's command."""
+
     def __init__(self, context: RunContext) -> None:
         self._context = context
         # How many of its own requests were answered.

@@ -15,7 +15,7 @@ from truegreen.docs.settings import StepSettings
 
 
 def covers_page(rule: StepSettings, *paths: str) -> bool:
-    """`paths` are the page, and any file that it includes the step from."""
+    """Whether a rule's `page` matches one of `paths`: the page, or the file it includes."""
     return not rule.globs or any(map(path_matcher(rule.globs), paths))
 
 
@@ -36,7 +36,10 @@ class StepRules:
 
 
 def covers_step(rule: StepSettings, requests: Sequence[Request], source: str) -> bool:
-    """`requests` are the step's as the page writes it, and as it is sent."""
+    """Whether a rule's `contains` and `request` match a step.
+
+    `requests` has the step's request both as the page writes it and as it is sent.
+    """
     if rule.contains and " ".join(rule.contains.split()) not in " ".join(source.split()):
         return False
     return not rule.request or any(matches_request(rule.request, each) for each in requests)
@@ -55,7 +58,7 @@ def with_rule(rule: StepSettings, step: Step, recipe: Recipe) -> tuple[Step, Rec
 
 
 def idle_rules(rules: Sequence[StepSettings], used: set[int]) -> list[Finding]:
-    """A note for each rule that covers no step, since a slip in it would pass in silence."""
+    """A note for each rule that covers no step, since a typo in it would otherwise go unseen."""
     notes = []
     for index, rule in enumerate(rules):
         if index not in used:

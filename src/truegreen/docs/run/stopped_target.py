@@ -21,7 +21,7 @@ _SHUTDOWN_SECONDS = 2
 
 
 class StoppedTargets:
-    """Reports a target that is gone once, not for every step that is left."""
+    """Reports a target that has stopped, once, on the step that most likely stopped it."""
 
     def __init__(self, context: RunContext) -> None:
         self._context = context
@@ -29,6 +29,7 @@ class StoppedTargets:
         self._reported: set[Unavailable] = set()
 
     def answered(self, service: str, result: StepResult) -> None:
+        """Record an answered step. If it looks like a shutdown, wait to see if the target stops."""
         self._last[service] = result
         target = self._context.targets[service]
         is_shutdown = re.fullmatch(_SHUTDOWN_PATH, result.request_path)

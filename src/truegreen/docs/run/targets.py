@@ -17,9 +17,10 @@ _LEAST_PATIENCE = 10
 
 
 class Targets:
-    """Starts the needed services, then the other services, then the main target.
+    """Starts, restarts and stops the servers of a run.
 
-    It waits only for what something else needs. `main` stands in for the configured main target.
+    The needed services start first, then the other services, then the main target. It waits for one
+    only if another depends on it. `main`, if given, replaces the configured main target.
     """
 
     def __init__(self, config: Config, settings: DocsSettings, main: Target | None = None) -> None:
@@ -52,7 +53,7 @@ class Targets:
     def restart(self, *, is_outdated: bool = False) -> None:
         """Restart every target, and every needed service but those with `fresh = false`.
 
-        If the code `is_outdated`, nothing that was started or imported ahead is used.
+        `is_outdated` means that the code has changed, so no process that was started ahead is used.
         """
         needs = [
             need
@@ -105,7 +106,7 @@ class Targets:
         self.by_service |= {name: opened[name] for name in wanted}
 
     def _in_order(self) -> dict[str, Target]:
-        """In the order in which they start."""
+        """The targets in the order in which they start: the main one last."""
         return dict(sorted(self.by_service.items(), key=lambda each: each[0] == MAIN))
 
     def _restart(self, targets: list[Target], is_outdated: bool) -> None:

@@ -10,23 +10,23 @@ from truegreen.shell.placeholders import Undefined
 
 
 class Foreign(StepError):
-    """It is addressed to a host that is not the project's."""
+    """The step is addressed to a host that is not the project's."""
 
 
 class KnownForeign(Foreign):
-    """Nobody expects it to be replayed: a download, or a host in `foreign_hosts`."""
+    """The step is foreign on purpose: a download, or for a host in `foreign_hosts`."""
 
 
 class AmbiguousHost(StepError):
-    """It may be meant for another local service."""
+    """The step's port or scheme suggests that it is meant for another local service."""
 
 
 class Denied(StepError):
-    """The config says not to send it."""
+    """The config's `deny` covers the step's request."""
 
 
 class RedirectedAway(StepError):
-    """Its answer points outside the targets."""
+    """The step's answer redirects to a host that is not a target."""
 
 
 # A problem's code, its outcome in a marked and in an unmarked block, and its state in a listing.
@@ -47,10 +47,12 @@ _MEANINGS: dict[type[StepError], tuple[str, Outcome, Outcome, str]] = {
 
 
 def state_of(problem: StepError) -> str:
+    """The word that `--list` shows for a step with this problem."""
     return _MEANINGS[type(problem)][3]
 
 
 def finding_for(problem: StepError, is_marked: bool, path: str, line: int) -> Finding:
+    """The finding for a step that `problem` kept from being sent."""
     code, if_marked, if_unmarked, _ = _MEANINGS[type(problem)]
     fix = problem.fix
     if isinstance(problem, Undefined):

@@ -11,9 +11,9 @@ from truegreen.http.transport import Unavailable
 
 
 def run_user_command(context: RunContext, command: str, page: str) -> tuple[str | None, str]:
-    """Returns how it failed, if it did, and the end of its output.
+    """Run a command from the config. Returns how it failed, if it did, and its last output.
 
-    The command also gets the main target's `target_env`, and so finds its database.
+    The command gets the main target's `target_env`, so that it finds the same database.
     """
     for target in context.targets.values():
         # The page's first step reports a target that did not start.

@@ -10,6 +10,8 @@ from truegreen.docs.session.store import NamedValues
 
 
 class PageFiles:
+    """Keeps what a page writes in memory, and reads any other file from the project."""
+
     def __init__(self, root: Path, page: str) -> None:
         self._root = root
         self.page = page
@@ -28,15 +30,15 @@ class PageFiles:
         self.written.set(os.path.normpath(name), data)
 
     def outdate(self, name: str, problem: StepError) -> None:
-        """Make a file that the page wrote unusable.
+        """Make a file that the page wrote unusable, so that reading it raises `problem`.
 
-        One of the project's own stays usable, as it may be there to stand in for a download.
+        A file of the project stays usable, as it may be there to stand in for a download.
         """
         if os.path.normpath(name) in self.written:
             self.write(name, problem)
 
     def enter(self, folder: str) -> None:
-        """`cd`. The earlier folders are still searched, as pages often enter the project itself."""
+        """Follow a `cd`. Earlier folders are still searched, as pages often enter the project."""
         self._entered = os.path.join(self._entered, folder)[-1024:]
         self._from_disk.clear()
 

@@ -33,6 +33,8 @@ class Streams(Struct, gc=False):
 
 
 class PageShell:
+    """The state that one page's commands share: variables, files, ids and the exit status."""
+
     def __init__(
         self, variables: Variables, files: PageFiles, placeholders: Placeholders, sandbox: Sandbox
     ) -> None:
@@ -231,9 +233,10 @@ class PageShell:
 
 
 def _assignment_error(problem: StepError, name: str, line: int) -> StepError:
-    """If `A=$B` fails because B is undefined, report B.
+    """The error to keep for a variable whose assignment failed.
 
-    Otherwise report A, so that the fix offered is to set A.
+    If `A=$B` fails because B is undefined, report B. Otherwise report A, so that the fix offered is
+    to set A.
     """
     is_its_own = isinstance(problem, Undefined) and problem.name.isidentifier()
     if is_its_own or isinstance(problem, Blocked):

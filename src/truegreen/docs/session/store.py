@@ -10,7 +10,7 @@ T = TypeVar("T", str, bytes)
 
 
 class NamedValues(Generic[T]):
-    """A name may hold an error in place of a value. `get` then raises it."""
+    """Values by name. A name may hold an error in place of a value, which `get` then raises."""
 
     def __init__(self) -> None:
         self._values: dict[str, T | StepError] = {}

@@ -10,13 +10,15 @@ BASE = "BASE"
 
 
 class Variables:
+    """A page's variables, and which parts of their values were captured from responses.
+
+    `given` are the config's values, which win over the page's own assignments. `on_set` is told
+    each name and value, so that secrets among them can be masked.
+    """
+
     def __init__(
         self, given: Mapping[str, str], base_url: str, on_set: Callable[[str, str], None]
     ) -> None:
-        """`given` are the config's values, which win over the page's own assignments.
-
-        `on_set` is told each name and value, so that secrets among them can be masked.
-        """
         self._on_set = on_set
         self._given = {name: value for name, value in given.items() if name != BASE}
         self._base_url = base_url

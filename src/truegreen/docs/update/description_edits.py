@@ -124,7 +124,7 @@ def _changes(node: yaml.Node, old: Any, new: Any, text: str) -> Iterator[_Change
 
 
 def _end(node: yaml.Node) -> int:
-    """A block's own end lies past the blank lines and comments below it."""
+    """Where a node's text ends. For a block, PyYAML's own mark lies past any comments."""
     is_block = isinstance(node, yaml.CollectionNode) and not node.flow_style
     return _end(list(_children(node).values())[-1]) if is_block else int(node.end_mark.index)
 

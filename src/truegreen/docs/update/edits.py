@@ -29,7 +29,7 @@ _FENCE_OR_PROMPT = r"(?m)^\s*(?:```|~~~|\$ )"
 
 
 def edits_for(judgement: Judgement, step: Step, masking: Masking, ids: IdBindings) -> list[Edit]:
-    """The edits that remove every difference in `judgement`, or none. It changes nothing."""
+    """Plan the edits that would remove every difference in `judgement`. Empty if one is unsafe."""
     shown, mismatch = step.expected.shown, judgement.mismatch
     is_drift = judgement.code in ("status-mismatch", "body-mismatch", "header-mismatch")
     has_failed_filter = judgement.code == "body-mismatch" and judgement.message
@@ -52,7 +52,7 @@ def edits_for(judgement: Judgement, step: Step, masking: Masking, ids: IdBinding
 
 
 def _status_edits(expected: Expected, status: int) -> list[Edit]:
-    """One success may become another, or one redirect another. Another error is another story."""
+    """Edit a claimed status, only from one success to another or one redirect to another."""
     heads = expected.shown.heads if expected.shown else []
     claims = [(expected.status, expected.status_line)] if expected.status is not None else []
     claims += [(head.status, head.line) for head in heads[-1:]]
@@ -88,7 +88,7 @@ def _json(shown: Shown, mismatch: Mismatch, values: SafeValues) -> str:
 
 
 def _text(shown: Shown, mismatch: Mismatch, values: SafeValues) -> str:
-    """Text is replaced only by text of the same kind, and with at least as many lines."""
+    """The new text of a plain body. It has to be of the same kind, with at least as many lines."""
     if shown.values is not None or has_dots(shown.body) or len(mismatch.printed) > _LONGEST_BODY:
         raise LeftAlone
     live = to_text(mismatch.printed).replace("\r\n", "\n").strip("\n")

@@ -60,14 +60,14 @@ def _sound(page: Page, settings: DocsSettings, results: list[StepResult]) -> lis
 
 
 def _is_to_be_edited(result: StepResult) -> bool:
-    """A step's edits are planned at once, but the ledger or the rest of the run may excuse it."""
+    """Whether a step has edits and is still red, after triage and the ledger have had their say."""
     is_red = result.finding is not None and result.finding.outcome == "fail"
     is_in_doubt = any(each.awaits_write and not each.is_red for each in result.discrepancies)
     return bool(result.edits) and is_red and not is_in_doubt
 
 
 def _file_of(edit: Edit, result: StepResult) -> str:
-    """A status may be claimed in a comment or a sentence. All else is in the shown response."""
+    """The file that an edit is in: that of the status claim, or that of the shown response."""
     expected = result.expected
     is_claim = _is_of_status_claim(edit, expected)
     path = expected.shown.path if expected.shown and not is_claim else expected.status_path
@@ -75,7 +75,7 @@ def _file_of(edit: Edit, result: StepResult) -> str:
 
 
 def _is_of_status_claim(edit: Edit, expected: Expected) -> bool:
-    """As opposed to an edit of the shown response, whose status line may have the same number."""
+    """Whether an edit is of a status in a comment or a sentence, not in a shown status line."""
     return edit.is_status and edit.line == expected.status_line and edit.old == str(expected.status)
 
 
@@ -114,9 +114,9 @@ class _Files:
 
 
 class _Trial:
-    """Reads a page again with edits made, to see that it then says what they were to make it say.
+    """Tries edits on a copy of a page and reads it again, to see that they have only their effect.
 
-    A response may read as a fence or a marker, or need escapes in YAML or HTML.
+    A new response could read as a fence or a marker, or need escapes in YAML or HTML.
     """
 
     def __init__(self, page: Page, settings: DocsSettings) -> None:

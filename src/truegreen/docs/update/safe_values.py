@@ -37,7 +37,10 @@ class LeftAlone(Exception):
 
 
 class SafeValues:
-    """`command` is the step's source, which tells what the page calls the server."""
+    """Cleans live values of secrets, random strings and local details, for writing in a page.
+
+    `command` is the step's source, which tells what the page calls the server.
+    """
 
     def __init__(self, masking: Masking, ids: IdBindings, command: str) -> None:
         self._masking = masking

@@ -32,7 +32,10 @@ def facts_of(judgement: Judgement, masking: Masking) -> AnswerFacts:
 
 
 def signatures_of(request: Request, response: Response) -> frozenset[str]:
-    """Two answers share one if they differ only in the request that they quote, and in digits."""
+    """Digests of an answer without its digits and without any quote of the request.
+
+    Two answers that share a digest are the same generic page, such as a framework's 404.
+    """
     text = to_text(readable_body(response)[:_COMPARED_BYTES])
     text = unquote(unescape(text.replace("\\/", "/"))).replace(request.method, "")
     target = unquote(request.target)
@@ -45,7 +48,7 @@ def signatures_of(request: Request, response: Response) -> frozenset[str]:
 
 
 def _credentials(request: Request) -> frozenset[str]:
-    """The names of the headers and query parameters that hold one."""
+    """The names of the headers and query parameters that hold a credential."""
     query = request.target.partition("?")[2]
     names = (name.lower() for name, _ in [*request.headers, *(parse_qsl(query) if query else ())])
     has_password = b"password" in (request.body or b"")[:_COMPARED_BYTES]

@@ -13,8 +13,12 @@ _MOST_CANDIDATES = 20
 
 
 class CreatingSteps:
+    """An index of the docs' successful or unsent writes, by path and by the words in them.
+
+    The pages in `setup` are left out: they have run already, so they cannot be the fix.
+    """
+
     def __init__(self, steps: list[StepResult], setup: Container[str]) -> None:
-        """The pages in `setup` have run already, so their steps are no remedy."""
         self._by_word: dict[str, list[StepResult]] = defaultdict(list)
         self._by_path: dict[str, list[StepResult]] = defaultdict(list)
         for step in (each for each in steps if each.page not in setup):
@@ -29,7 +33,7 @@ class CreatingSteps:
                     self._by_word[word].append(step)
 
     def of(self, step: StepResult) -> StepResult | None:
-        """A write that names the missing record, or else one on the step's own collection."""
+        """Find a write on another page that names the missing record, or is on its collection."""
         path = step.request_path.rstrip("/")
         named = record_named(step)
         naming = min((self._by_word.get(word, []) for word in sorted(named)), key=len, default=[])

@@ -45,7 +45,7 @@ def blocking_write(
     """The latest earlier write that could explain a discrepancy, preferring one on its resource."""
     status = step.observed_status or 0
     if found.is_red and status == 202:
-        # What a write's own receipt says does not depend on earlier writes.
+        # A 202 only acknowledges this write, so earlier writes cannot have changed its body.
         return None
     if not (found.awaits_write or found.code == "needs-data"):
         # The structure is wrong whatever was written, unless the write would have added this key.
@@ -65,7 +65,7 @@ def blocking_write(
     ]
     related = [each for each in writes if _are_related(each, step)]
     if not related and not (found.is_red and status >= 400):
-        # Any write may matter, but for one that only lacked data or a login of its own.
+        # With none on this resource, any write may matter, unless it only lacked data or a login.
         related = [each for each in writes if each.state == "fail" or not each.facts.error]
     return related[-1] if related else None
 

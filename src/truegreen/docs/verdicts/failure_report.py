@@ -41,7 +41,10 @@ _IF_IT_VARIES = (
 
 
 def explain(judgement: Judgement, result: StepResult, masking: Masking, output: str) -> Finding:
-    """The finding for `result.discrepancies`. `output` is what the target printed meanwhile."""
+    """Build the finding for a failed step, with its request and a diff or the response.
+
+    `output` is what the target printed during the step.
+    """
     response, shown = judgement.response, result.expected.shown
     details = [Detail("request", masking.request(judgement.request))]
     if shown and judgement.mismatch and not judgement.message:
@@ -65,13 +68,13 @@ def explain(judgement: Judgement, result: StepResult, masking: Masking, output: 
 
 
 def finding_with_only(result: StepResult, discrepancies: list[Discrepancy]) -> Finding:
-    """The step's finding, had it only these discrepancies."""
+    """Word a step's finding again, as if it had only these discrepancies."""
     assert result.finding, "a step with discrepancies has a finding"
     return _worded(result.finding, result, discrepancies)
 
 
 def _worded(evidence: Finding, result: StepResult, discrepancies: list[Discrepancy]) -> Finding:
-    """Red wins, and leads the message."""
+    """Give `evidence` the code, message and fix of the worst discrepancy. Red ones come first."""
     order = list(_UNMEASURED_FIXES)
     ranked = sorted(discrepancies, key=lambda each: -1 if each.is_red else order.index(each.code))
     first = ranked[0]

@@ -32,7 +32,7 @@ _HEADS = rb"(?:HTTP/[\d.]+ \d{3}[^\n]*\n(?:[^\r\n][^\n]*\n)*+(?:\r?\n|\Z))+"
 
 
 class Judgement(Struct, gc=False):
-    """With no `code`, every claim holds."""
+    """The result of holding an answer to its step's claims. With no `code`, they all hold."""
 
     request: Request
     response: Response
@@ -52,6 +52,8 @@ class Judgement(Struct, gc=False):
 
 
 class Judge:
+    """Holds a step's answer to what the page claims: first the status, then body and headers."""
+
     def __init__(
         self, fail_if: str | None, sandbox: Sandbox, is_alias: Callable[[str, str], bool]
     ) -> None:
@@ -62,14 +64,14 @@ class Judge:
     def judge(self, step: Step, answer: StepOutput, recipe: Recipe, ids: IdBindings) -> Judgement:
         *earlier, (request, response) = answer.client.finals
         for exchange in earlier:
-            # A status claim is of the last URL, but one that expects an error may mean them all.
+            # A command's earlier URLs have to give 2xx, or the status that is claimed for the last.
             if (
                 exchange[1].status // 100 != 2
                 and exchange[1].status != step.expected.printed_status
             ):
                 return _unexpected(Judgement(*exchange))
         judgement, shown = Judgement(request, response), step.expected.shown
-        # The parameters that a signature lacks are described in the text below it.
+        # A bare `GET /path` leaves out its required parameters, so a 400 or a 422 is no failure.
         is_excused = step.expected.is_signature and response.status in (400, 422)
         if shown and not shown.problem:
             policy = Policy(recipe.options, ids, request.target, self._is_alias)
@@ -90,6 +92,10 @@ class Judge:
     def _status(
         self, step: Step, answer: StepOutput, judgement: Judgement, is_excused: bool
     ) -> Judgement | None:
+        """Check the claimed statuses. Returns the failed judgement, or `None` if they hold.
+
+        With no claim the status has to be 2xx, unless `is_excused`.
+        """
         status = judgement.response.status
         heads = step.expected.shown.heads if step.expected.shown else []
         claims = [(step.expected.status, status)] if step.expected.status is not None else []
@@ -109,6 +115,7 @@ class Judge:
         return None if claims or status // 100 == 2 or is_excused else _unexpected(judgement)
 
     def _other_claims(self, step: Step, answer: StepOutput, judgement: Judgement) -> Judgement:
+        """Check all but the status: `fail_if`, the pipeline's errors, the body and the headers."""
         if step.expected.shown and step.expected.shown.problem:
             reason, line = step.expected.shown.problem
             message = f"the shown response cannot be read at line {line}: {reason}"
@@ -140,6 +147,7 @@ class Judge:
         comparison: Comparison,
         judgement: Judgement,
     ) -> None:
+        """Compare the shown body and headers with the answer, and record that in `judgement`."""
         if shown.body:
             judgement.is_body_compared = True
             key = _filtered_key(step) if step.filters else ""
@@ -155,7 +163,7 @@ class Judge:
                 judgement.wrong_headers += comparison.headers(head, response)
 
     def _breaks_fail_if(self, step: Step, judgement: Judgement) -> bool:
-        """A page that shows the error is documenting it."""
+        """Whether the answer matches `fail_if`, and is not an error that the page itself shows."""
         if not self._matches_fail_if(to_text(readable_body(judgement.response))):
             return False
         is_shown = (
@@ -185,7 +193,7 @@ def _is_unshown_error(judgement: Judgement, shown: Shown | None) -> bool:
 
 
 def _is_not_json(judgement: Judgement) -> bool:
-    """A stream of events, and a body that is empty or cut short, may still be of JSON."""
+    """Whether the body is clearly not JSON. An event stream or an empty or cut body may be."""
     text = to_text(readable_body(judgement.response)).lstrip("\ufeff \t\r\n")
     return bool(text) and not (
         text.startswith(("{", "[", "data:", "event:")) or is_json_scalar(text)
@@ -198,7 +206,10 @@ def _unexpected(judgement: Judgement) -> Judgement:
 
 
 def _outputs(step: Step, answer: StepOutput, response: Response) -> list[bytes]:
-    """The end of the pipeline. Where the reader sees none of the body, a page shows the body."""
+    """The texts that a shown body may stand for: what the pipeline prints, or else the body.
+
+    The body counts too since a page often shows it where the command captures or saves it.
+    """
     printed = answer.printed
     if printed.startswith(b"HTTP/") and answer.client.prints_head and step.expected.shown:
         is_head_shown = step.expected.shown.heads or step.expected.shown.values is not None
@@ -211,7 +222,7 @@ def _outputs(step: Step, answer: StepOutput, response: Response) -> list[bytes]:
 
 
 def _filtered_key(step: Step) -> str:
-    """`id` for `jq -r .id`, so that the value printed is held to the rules for that key."""
+    """The key that the last filter prints, such as `id` for `jq -r .id`. Its rules then apply."""
     program = step.filters[-1].words[-1]
     found = re.search(r"\.(\w+)$", program) if isinstance(program, str) else None
     return found[1] if found else ""

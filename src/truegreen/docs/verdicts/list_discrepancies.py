@@ -22,13 +22,16 @@ from truegreen.docs.responses.severity import Severities, Severity, rate_value, 
 from truegreen.docs.run.masking import Masking
 from truegreen.docs.verdicts.judge import Judgement
 
-# For each place and sort. The others are only counted.
+# How many discrepancies are listed for one place and sort. Any more are only counted.
 _MOST_LISTED = 3
 _UNMEASURED: dict[Severity, str] = {"data": "needs-data", "sample": "sample-differs"}
 
 
 class Discrepancies:
-    """`earlier` are the writes that the page sent before this step."""
+    """Turns a failed judgement into a list of discrepancies, each red or not.
+
+    `earlier` are the writes that the page sent before this step.
+    """
 
     def __init__(
         self,
@@ -68,7 +71,11 @@ class Discrepancies:
         return b"[]" in self._judgement.response.body
 
     def _documented_error(self) -> list[Discrepancy]:
-        """A page that shows the error which came, in other words, has not got its status wrong."""
+        """The body's discrepancies, if the page shows the same error as came, in other words.
+
+        The page then means to show an error, so its status is not reported as wrong. Empty
+        otherwise.
+        """
         judgement = self._judgement
         is_refusal = (
             judgement.response.status in (400, 401, 403, 409, 422) and not judgement.claimed

@@ -17,12 +17,12 @@ _HABIT = 5
 
 
 def route_of(step: StepResult) -> tuple[str, str, str]:
-    """The same for two requests that differ only in segments with a digit in them: their ids."""
+    """A step's service, method and path, with `*` for each segment that looks like an id."""
     return step.service, step.method, re.sub(r"/(?!v\d)[^/]*\d[^/]*", "/*", step.request_path)
 
 
 class RunEvidence:
-    """What the whole run shows of each target."""
+    """Sums up all the answers of a run, to tell a missing route or login from missing data."""
 
     def __init__(self, results: Results, route_exists: RouteExists) -> None:
         self.route_exists = route_exists
@@ -47,6 +47,7 @@ class RunEvidence:
                 self._refused[step.service, facts.error] |= facts.credentials
 
     def lacks_route(self, step: StepResult) -> bool:
+        """Whether a step's 404 means that the route is missing, and not only the record."""
         if route_of(step) in self._working_routes:
             return False
         exists = self.route_exists(step)
@@ -71,7 +72,10 @@ class RunEvidence:
         return step.service in self._with_login
 
     def credential_lacking(self, step: StepResult) -> str | None:
-        """A credential that other steps succeed with, unless it earns this very refusal too."""
+        """Name a credential that other steps succeed with, and that this step does not send.
+
+        `None` if the docs usually leave it out, or if a step that sent it got the same refusal.
+        """
         facts, accepted = step.facts, self._accepted[step.service]
         lacking = self._refused_without_any[step.service]
         is_habit = lacking >= _HABIT and 4 * lacking > accepted.total()

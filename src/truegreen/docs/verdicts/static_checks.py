@@ -51,9 +51,9 @@ def check_request(step: Step, request: Request, is_marked: bool) -> None:
 
 
 def most_telling(problem: StepError, step: Step, shell: PageShell, is_marked: bool) -> StepError:
-    """The problem to report for a step that `problem` kept from being sent.
+    """Choose the problem to report for a step that `problem` kept from being sent.
 
-    A command that is broken stays so with any host and any values, so that comes first.
+    A broken command is reported first, since no host or value in the config would fix it.
     """
     if isinstance(problem, KnownForeign | Denied | Skipped):
         return problem
@@ -80,7 +80,7 @@ def most_telling(problem: StepError, step: Step, shell: PageShell, is_marked: bo
 
 
 def unreadable_response(step: StepResult) -> list[Finding]:
-    """For a step with no answer to judge: is its shown response the JSON that it is said to be?"""
+    """Report a shown response that is not valid JSON, for a step that got no answer."""
     shown = step.expected.shown
     if not (shown and shown.problem) or step.observed_status or step.state == "skipped":
         return []
@@ -123,7 +123,7 @@ def _placeholder_in_url(
 
 
 def _is_sent_as_json(request: Request, body: str) -> bool:
-    """By its type, or by its start where the type is the default of `curl -d` or there is none."""
+    """Whether a body is meant as JSON: by its type, or by its start if no type was chosen."""
     kind = media_type_of(request.headers)
     if header(request.headers, "content-encoding"):
         return False

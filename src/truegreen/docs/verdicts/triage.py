@@ -26,7 +26,7 @@ _MALFORMED = (400, 422)
 
 
 def triage(results: Results, route_exists: RouteExists, setup: Container[str]) -> None:
-    """Change the findings of unmarked steps in place. `setup` are the setup pages."""
+    """Rate the failures of unmarked steps again, in place. `setup` are the setup pages."""
     steps = results.steps
     if not any(step.is_auto and (step.discrepancies or step.facts.signatures) for step in steps):
         return
@@ -53,7 +53,10 @@ def _rate_step(
     providers: CreatingSteps,
     elsewhere: OtherPagesWrites,
 ) -> None:
-    """`pending` are the earlier writes on its page that may not have taken effect."""
+    """Decide which of a step's discrepancies stay red, and word its finding again.
+
+    `pending` are the earlier writes on its page that may not have taken effect.
+    """
     if not step.discrepancies and evidence.is_fallback_page(step):
         message = "the answer is the HTML page that the target gives for any unknown path"
         step.discrepancies = [Discrepancy("body", "route", True, message, "body-mismatch")]
@@ -83,6 +86,7 @@ def _rate_step(
 
 
 def _rate_status(step: StepResult, found: Discrepancy, evidence: RunEvidence) -> None:
+    """Keep a wrong status red, unless missing data or a missing login would explain it."""
     status, error = step.observed_status or 0, step.facts.error
     claimed = step.expected.printed_status
     found.message += f": {clipped(error, 120)}" if error and found.place == "status" else ""
@@ -135,7 +139,7 @@ def _block(found: Discrepancy, write: StepResult) -> None:
 
 
 def _rate_shown_error(step: StepResult, evidence: RunEvidence) -> None:
-    """A page may show an error that only some data, or a login, brings about."""
+    """Make differences unmeasured if a shown or live error depends on data or on a login."""
     shown, error = step.expected.shown, step.facts.error
     values = shown.values if shown else None
     if error and error_text.names_missing_data(error):

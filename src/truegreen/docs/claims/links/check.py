@@ -37,6 +37,8 @@ def check_links(
 
 
 class _Checker:
+    """Checks links page by page, and reads each linked file once."""
+
     def __init__(self, tree: Tree, settings: DocsSettings, claims: dict[str, PageClaims]) -> None:
         self._tree = tree
         self._settings = settings

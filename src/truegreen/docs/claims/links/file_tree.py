@@ -42,11 +42,11 @@ class Tree:
         return self._listings[folder]
 
     def is_above(self, path: str) -> bool:
-        """Whether it climbs out of the repository."""
+        """Whether `path` leaves the repository through `..`."""
         return path.split("/").count("..") > self.top.count("..")
 
     def is_outside(self, path: str) -> bool:
-        """Whether a symbolic link takes it out of the repository."""
+        """Whether `path` leaves the repository through a symbolic link."""
         return not Path(os.path.realpath(self.root / path)).is_relative_to(self._top)
 
     def folders_above(self, page: str) -> list[str]:

@@ -48,7 +48,10 @@ def check_routes(
     mentions: Mapping[str, list[Placed]],
     exercised: Collection[tuple[str, str]] | None,
 ) -> Tally:
-    """`mentions` has each page's inline code. `exercised` is `None` if no recipes were run."""
+    """Check each route that the pages name, and note the routes that no recipe calls.
+
+    `mentions` has each page's inline code. `exercised` is `None` if no recipes were run.
+    """
     claims = list(_claims(mentions))
     tally = Tally()
     unchecked = []
@@ -90,7 +93,7 @@ def _claims(mentions: Mapping[str, list[Placed]]) -> Iterator[_Claim]:
 
 
 def _findings(missing: list[_Claim], known: KnownRoutes) -> Iterator[Finding]:
-    """A missing route is red, unless the page may well be right."""
+    """Report each missing route: red, unless the page may shorten it or describe another API."""
     # The second segment counts too, so that a page which says `/v1/` for `/v2/` stays red.
     strange = {(claim.page, claim.path) for claim in missing if _starts_unlike_any(claim, known, 2)}
     on_page = Counter(page for page, _ in strange)
@@ -117,7 +120,7 @@ def _starts_unlike_any(claim: _Claim, known: KnownRoutes, count: int) -> bool:
 
 
 def _shortened_from(claim: _Claim, known: KnownRoutes) -> Route | None:
-    """Prose often says `GET /search` for `GET /indexes/{uid}/search`."""
+    """Find a route that the claim may be short for: `GET /search` for `/indexes/{uid}/search`."""
     ending = "}" + claim.path.rstrip("/")
     routes = (route for route in known.own if route.method == claim.method)
     return next(

@@ -9,7 +9,7 @@ from truegreen.probes.route_rows import PATTERNS, one_of
 
 
 def described_routes(description: Description, prefix: str) -> RouteTable:
-    """`prefix` is the path of the target's URL, which a claim may have too."""
+    """List a description's routes. A claim may start with `prefix`, the target URL's path."""
     routes = []
     for operation in description.operations:
         patterns, bases = _patterns(operation), tuple(operation.base_paths)

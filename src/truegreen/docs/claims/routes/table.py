@@ -44,7 +44,7 @@ class Route(Struct, frozen=True):
 
 
 class RouteTable:
-    """A path is looked up as it is, and without a route's base path or one of `prefixes`."""
+    """Finds the routes that fit a path, with or without a base path or one of `prefixes`."""
 
     def __init__(self, routes: Iterable[Route], prefixes: Iterable[str] = ()) -> None:
         self.routes = list(dict.fromkeys(routes))
@@ -110,7 +110,7 @@ def _compiled(path: str, patterns: tuple[str, ...]) -> re.Pattern[str]:
 
 
 def _base_pattern(base: str) -> re.Pattern[str]:
-    """A claim may have a placeholder for any segment of a base path: `/{version}/notes`."""
+    """A pattern for a base path, in which any segment may be a placeholder: `/{version}`."""
     segments = (
         ANY_SEGMENT.join(map(re.escape, segment.split("{}"))) for segment in base.split("/")[1:]
     )

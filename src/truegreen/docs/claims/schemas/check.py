@@ -179,7 +179,10 @@ def _request_verdict(violation: Violation, status: int | None) -> _Verdict:
 
 
 def _shown_findings(step: StepResult, found: list[Violation]) -> Iterator[Finding]:
-    """The live response, if there is one, is known to agree with the description."""
+    """Report how a shown response breaks the description.
+
+    It is called only if the live response, where there is one, agrees with the description.
+    """
     claimed, status = step.expected.printed_status or 200, step.observed_status
     verdict = _Verdict("unmeasured", "", _FIX_EITHER)
     if status is not None and status // 100 == claimed // 100:

@@ -145,7 +145,7 @@ def _field_violations(
 
 
 def _stem(name: str) -> str:
-    """`filter[age]` and `filter[]` are ways to write `filter`."""
+    """A field's name without brackets: `filter` for `filter[age]` and `filter[]`."""
     return name.partition("[")[0]
 
 
@@ -155,7 +155,7 @@ def _types(schema: ApiNode) -> set[str]:
 
 
 def _text_violations(name: str, texts: list[str], schema: ApiNode) -> list[Violation]:
-    """A URL or a form holds only text, so a value is right if any way to read it is."""
+    """Validate a value from a URL or a form. It is only text, so any reading that fits will do."""
     types = _types(schema)
     if "object" in types or "" in texts:
         return []

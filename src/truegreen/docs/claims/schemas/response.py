@@ -9,7 +9,7 @@ from truegreen.docs.responses.live_json import live_values
 
 
 def live_violations(operation: Operation, response: Response) -> list[Violation]:
-    """The server may send more fields than the description lists, unless that forbids them."""
+    """How a live response breaks the description. It may have more fields, unless forbidden."""
     found = status_violations(operation, response.status)
     media_type = media_type_of(response.headers)
     key = _response_key(operation, response.status)
@@ -43,7 +43,7 @@ def shown_violations(
 
 
 def status_violations(operation: Operation, status: int) -> list[Violation]:
-    """Descriptions rarely list every error, so only a status of success is held to them."""
+    """Report a 2xx status that is not described. Descriptions rarely list every error."""
     key = _response_key(operation, status)
     if key and operation.responses[key].problem:
         return [Violation("", operation.responses[key])]

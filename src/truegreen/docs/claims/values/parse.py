@@ -49,7 +49,10 @@ def written_before(before: str, after: str, real: object) -> tuple[str, str] | N
 
 
 def is_same(written: str, real: object, name: str = "") -> bool:
-    """`name` is that of the variable or key that holds `real`. It may state a unit."""
+    """Whether the page's text means the value `real`.
+
+    `name` is that of the variable or key that holds `real`. It may state a unit.
+    """
     bare = _unquoted(written)
     if real is None:
         return written.lower() in ("none", "null", "nil", "unset")

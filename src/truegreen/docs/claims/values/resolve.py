@@ -42,7 +42,7 @@ class Unknown(Exception):
 
 
 class Cited:
-    """Looks values up, reading each file once."""
+    """Looks up the values that claims cite, reading each file once."""
 
     def __init__(self, config: Config, settings: DocsSettings, targets: Sequence[Target]) -> None:
         self._config = config

@@ -32,6 +32,7 @@ _CLASSES = {
 
 
 def end_filter(name: str, arguments: list[str]) -> Filter:
+    """Build the filter for `head` or `tail`."""
     written = " ".join(arguments) or "-n 10"
     found = re.fullmatch(
         r"(?:-n ?|--lines[= ]|(-c ?|--bytes[= ])|-(?=\d))([+-]?)(\d{1,9})", written
@@ -51,7 +52,7 @@ def end_filter(name: str, arguments: list[str]) -> Filter:
 
 
 def grep_filter(arguments: list[str], sandbox: Sandbox, is_tested: bool = False) -> Filter:
-    """`grep -q` is an assertion, which fails with no match, unless its result `is_tested`."""
+    """Build the filter for `grep`. With `-q`, no match is an error, unless it `is_tested`."""
     try:
         short = [_LONG_FOR_GREP.get(each, each) for each in arguments]
         pairs, operands = getopt.gnu_getopt(short, "ivoEFPcwxqsae:m:A:B:C:")
@@ -136,7 +137,7 @@ def _from_posix(pattern: str, is_extended: bool) -> str:
 
 
 def _is_anchor(found: re.Match[str]) -> bool:
-    """In a basic expression, `^` and `$` are plain except at their own end of a branch."""
+    """Whether a `^` or `$` in a basic expression is an anchor: only at its end of a branch."""
     if found[0] == "^":
         return found.string[: found.start()][-2:] in ("", r"\(", r"\|")
     return found.string[found.end() :][:2] in ("", r"\)", r"\|")

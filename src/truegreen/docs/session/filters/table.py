@@ -13,9 +13,10 @@ from truegreen.docs.session.filters.sandbox import Filter, Sandbox
 def choose_filter(
     arguments: list[str], files: Files, sandbox: Sandbox, is_tested: bool = False
 ) -> Filter:
-    """Raises `StepError` for a filter that cannot be replayed, and so before anything is sent.
+    """Build the filter for a command in a pipeline. Raises `StepError` if it is not replayed.
 
-    `is_tested` is whether `&&` or `||` handles its exit status.
+    That happens before anything is sent. `is_tested` is whether `&&` or `||` handles its exit
+    status.
     """
     name, rest = (arguments or [""])[0].rpartition("/")[2], arguments[1:]
     is_json_tool = re.fullmatch(
