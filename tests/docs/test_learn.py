@@ -24,6 +24,8 @@ def answer(method, path):
         return 201, {"code": code}
     if path.startswith("/carts/"):
         return (200, {}) if name in carts else (404, {"error": f"cart {name} not found"})
+    if path == "/empty":
+        return 200, {"empty": not books}
     if path == "/slow":
         time.sleep(1)
     if path == "/quit":
@@ -154,6 +156,11 @@ def test_setup_when_one_page_makes_what_others_miss(project):
 def test_setup_may_bring_out_a_bug_that_missing_data_hid(project):
     learned = Learned(project, get("/books/dune", {"title": "Dune"}), PUT)
     assert (learned.added, codes(learned.report)) == ({"setup": ["b.md"]}, ["body-mismatch"])
+
+
+def test_setup_is_not_learned_if_it_makes_another_page_red(project):
+    pages = get("/books/dune") * 3, get("/empty", {"empty": True}), PUT
+    assert Learned(project, *pages).added == {}
 
 
 def test_fresh_comes_with_the_setup_that_it_needs(project):

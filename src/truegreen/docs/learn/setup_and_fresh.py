@@ -36,7 +36,7 @@ def state_lessons(trials: TrialRuns, known: Sequence[Lesson]) -> Iterator[Lesson
         if _Change(trials, known, plan).worth > 0:
             yield from plan
         else:
-            yield fresh.undecided("other steps need what earlier pages leave behind")
+            yield fresh.undecided("other steps fail with it")
 
 
 class _Change:
@@ -56,19 +56,20 @@ class _Change:
             runs = trials.runs([*known, *more], count)
             after, steps = _ranks(runs), {step_id(step): step for step in runs[0].steps}
             both = [(x, before[x], after[x]) for x in steps if x in before and x not in racing]
+            exposed = {name for name in supplied if name in steps and _has_a_bug(steps[name])}
             self.gained = [
                 steps[name]
                 for name, old, new in both
-                if min(new) > max(old) and (min(new) > _RED or name in supplied)
+                if min(new) > max(old) and (min(new) > _RED or name in exposed)
             ]
             if not self.gained:
                 break
-        lost = sum(
-            max(new) < min(old) or (new == {_RED} and _RED not in old and name not in supplied)
-            for name, old, new in both
+        lost = sum(max(new) < min(old) for _, old, new in both)
+        makes_a_red = any(
+            new == {_RED} and _RED not in old and name not in exposed for name, old, new in both
         )
         hides_a_red = any(old == {_RED} and new == {_LACKS_DATA} for _, old, new in both)
-        is_sound = not (hides_a_red or any(run.failures for run in runs))
+        is_sound = not (hides_a_red or makes_a_red or any(run.failures for run in runs))
         self.worth = len(self.gained) - lost if is_sound else 0
 
 
@@ -104,6 +105,11 @@ def _setup_candidates(
         if page not in setup
     )
     return [(page, steps) for page, steps in candidates if steps][:_PAGES_TRIED]
+
+
+def _has_a_bug(step: StepResult) -> bool:
+    """Whether it is red for more than a state, which the setup page may have changed."""
+    return any(each.is_red and not each.awaits_write for each in step.discrepancies)
 
 
 def _creates(step: StepResult) -> bool:
