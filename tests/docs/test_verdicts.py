@@ -350,3 +350,42 @@ def test_update_rewrites_only_what_is_red_and_is_offered_only_then(site):
     assert '{"n": 1, "on": false}' in site.project.read("page.md")
     [finding] = site.check(all=True).findings
     assert (finding.code, "--update" in finding.fix) == (SAMPLE, False)
+
+
+def test_shape_still_carries_a_token_that_has_lost_its_form(site):
+    token = "eyJhbGci.eyJpZCI6MX0.c2lnbmF0dXJl"
+    site.api.answers["GET /token"] = reply(200, {"token": "broken"})
+    page = example("curl localhost/token", {"token": token})
+    site.check(page + example(f"curl localhost/ok -H 'X-Token: {token}'"), all=True, match="shape")
+    assert ("X-Token", "broken") in site.api.sent()[-1].headers
+
+
+@pytest.mark.parametrize(("live", "expected"), [("/users/bob", SAMPLE), ("/members/ann", RED)])
+def test_a_location_in_another_collection_is_red(site, live, expected):
+    site.api.answers["GET /a"] = reply(200, Location=live)
+    page = "```console\n$ curl -i localhost/a\nHTTP/1.1 200 OK\nLocation: /users/ann\n```\n"
+    assert outcomes(site.check(page, all=True)) == [expected]
+
+
+@pytest.mark.parametrize(("error", "expected"), [("no such table: a", DATA), ("a not found", RED)])
+def test_a_crash_is_red_unless_the_database_is_not_set_up(site, error, expected):
+    site.project.write("app.py", f"def app(environ, start): raise OSError({error!r})")
+    report = site.check(example("curl localhost/a # -> 401"), all=True, url=None, app="app:app")
+    assert outcomes(report) == [expected]
+    assert report.findings[0].message.endswith(f"OSError: {error}")
+
+
+def test_update_keeps_a_renamed_token_and_writes_no_password_hash(site):
+    token, salted = "eyJhbGci.eyJpZCI6MX0.c2lnbmF0dXJl", "pbkdf2:sha256:10$wniwnK5k$6958aa01d96c"
+    live = {"ok": 1, "access_token": token.replace("MX0", "Mn0"), "hash": salted}
+    site.api.answers["GET /things"] = reply(200, live)
+    page = example("curl localhost/things", {"ok": 1, "token": token})
+    report = site.check(page + example("curl localhost/gone"), all=True, update=True)
+    written = site.project.read("page.md")
+    assert (f'"access_token": "{token}"' in written, "wniwnK5k" in written) == (True, False)
+    assert "not-updated" in codes(report, "note")
+
+
+def test_a_password_that_is_a_short_word_is_masked_only_in_its_place(site):
+    [finding] = site.check(example("curl -u ann:python localhost/sdk/python"), all=True).findings
+    assert finding.source == "curl -u ann:*** localhost/sdk/python"

@@ -162,3 +162,12 @@ def test_the_command_reports_each_check_and_ends_its_target_on_ctrl_c(project):
         assert b"Traceback" not in run.communicate()[1]
     assert run.returncode == 130
     assert not is_running(project.read("store.json"))
+
+
+def test_a_page_that_its_own_earlier_writes_refuse_is_replayed_on_a_new_target(project):
+    project.write("web.py", APP.replace('"200 OK"', '"200 OK" if hits < 2 else "400 Taken"') % "")
+    project.write("a.md", block("curl $BASE/ -d a # -> 200"))
+    with watching(project, paths=["a.md"]) as outcome:
+        assert outcome() == ([], 1)
+        project.write("a.md", project.read("a.md") + "Edited.\n")
+        assert outcome() == ([], 1)

@@ -78,7 +78,7 @@ def test_causes_without_room_are_counted_by_code():
     assert "p39.md:40: unmeasured[needs-data]" in printed
     left = 40 - printed.count("fix:")
     assert f"unmeasured[needs-data]: {left} more with {left} causes, at " in printed
-    assert "unmeasured[sample-differs]: 1, at p40.md:41" in printed
+    assert "unmeasured[sample-differs]: 1 finding, at p40.md:41" in printed
 
 
 def test_a_target_that_did_not_start_keeps_the_end_of_its_output():

@@ -11,7 +11,7 @@ from truegreen.core.config import Config, load_config
 from truegreen.core.findings import Refusal, Report
 from truegreen.docs.gate import DocsGate
 from truegreen.docs.pages import Page, Selection, idle_globs, read_setup, select_pages
-from truegreen.docs.recipe_stage import RunOptions
+from truegreen.docs.recipe_stage import RunOptions, can_restart
 from truegreen.docs.run.targets import Targets
 from truegreen.docs.watch import SavedFiles
 from truegreen.markup.formats import SUFFIXES
@@ -117,4 +117,10 @@ class _Session:
         targets = self._targets.by_service.values()
         is_down = any(each.has_failed and not each.has_stopped() for each in targets)
         gate = self._new_gate() if is_down else self._gate
-        return gate.check(pages, {page.path for page in pages}.__contains__, needs_recipes=False)
+        covers = {page.path for page in pages}.__contains__
+        report = gate.check(pages, covers, needs_recipes=False)
+        is_refused = any(x.outcome == "fail" and "status" in x.code for x in report.findings)
+        if is_refused and can_restart(self._settings) and not (is_down or self._settings.fresh):
+            # What the page created the last time may be in its way now.
+            return self._new_gate().check(pages, covers, needs_recipes=False)
+        return report

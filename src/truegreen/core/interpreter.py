@@ -21,6 +21,7 @@ def project_python(config: Config, folder: Path | None = None) -> str:
         config.root / os.environ.get("UV_PROJECT_ENVIRONMENT", ".venv"),
         config.root / ".venv",
         _activated_venv(),
+        config.root / "venv",
     )
     for environment in environments:
         if environment and (python := _python_in(Path(environment))):

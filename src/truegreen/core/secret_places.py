@@ -34,7 +34,22 @@ _HINTS = {
     _IN_HEADERS: ("authorization", "cookie"),
     _IN_URLS: ("@",),
     _IN_OPTIONS: (" -", "\t-", "\n-", "--"),
-    _IN_FORMATS: ("eyj", "-----", "gh", "pat", "xox", "k_", "sk-", "whsec", "aiza", "kia", "sia"),
+    _IN_FORMATS: (
+        "$",
+        "pbkdf2",
+        "scrypt",
+        "eyj",
+        "-----",
+        "gh",
+        "pat",
+        "xox",
+        "k_",
+        "sk-",
+        "whsec",
+        "aiza",
+        "kia",
+        "sia",
+    ),
 }
 
 # A name and what joins it to its value: in JSON, YAML, a header, a query, XML or a multipart form.

@@ -33,6 +33,9 @@ SECRET_FORMATS = (
     r"(?:-----END [A-Z ]{1,40}-----)?"
     r"|(?<![\w-])(?:(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|[sr]k_(?:live|test)_|whsec_|AIza)"
     r"[\w-]{12,}+|sk-(?=[\w-]{0,40}\d)[\w-]{20,}+|A[KS]IA[A-Z0-9]{16}\b)"
+    # Salted hashes of passwords: crypt's, Werkzeug's, Django's and CouchDB's.
+    r"|(?:\$(?:2[abxy]|argon2\w*|scrypt|pbkdf2[\w-]*|[156y])\$|(?<![\w-])-?(?:pbkdf2|scrypt)[:_-])"
+    r"(?=[^\s\"']{0,60}[$,])[\w$./+=:,-]{20,}+"
 )
 _PLACEHOLDER = (
     r"(?i)(?:\$[{(]?\w+\}?|\$\(.*|<[a-z _-]+>|\{+ ?[a-z_.]+ ?\}+|your[_-][a-z_-]+"

@@ -20,6 +20,7 @@ MASK = "***"
 
 # Sample passwords that are also everyday words of a report. They are masked only in their place.
 _EVERYDAY = r"(?i)password|pass|secret|token|admin|root|test|user|guest|string|example|demo|bearer"
+_SHORT_WORD = "[a-z]{1,6}"
 _COOKIE_VALUE = r'(?i)(?:^|; )(?!path|domain|same|expires|max)[^=;]+="?([^;"]+)'
 
 
@@ -39,11 +40,15 @@ class Masker:
         if len(value) > 3 and not (is_placeholder(value) or re.fullmatch(_EVERYDAY, value)):
             self.add(value)
 
-    def learn(self, text: str) -> None:
-        """Find the secrets in `text`, by place and by shape, and mask them from now on."""
+    def learn(self, text: str, *, is_from_page: bool = False) -> None:
+        """Find the secrets in `text`, by place and by shape, and mask them from now on.
+
+        A short word that a page gives as a password is a sample, and may be ordinary text too.
+        """
         for found, group in secret_places(text, by_shape=True):
             for value in _readings(found, group):
-                self.suspect(value)
+                if not (is_from_page and re.fullmatch(_SHORT_WORD, value)):
+                    self.suspect(value)
 
     def mask(self, text: str) -> str:
         while self._unindexed:

@@ -5,6 +5,7 @@ from functools import cache, partial
 
 from truegreen.core.config import Config
 from truegreen.core.findings import Finding, Progress, Report, judge, no_progress
+from truegreen.core.wording import counted
 from truegreen.docs.claims.check import check_claims
 from truegreen.docs.ledger.baseline import Rerun
 from truegreen.docs.ledger.ledger import Ledger, Scope
@@ -141,6 +142,10 @@ class DocsGate:
                 step.finding = Finding(
                     "updated", "note", f"rewritten: {old.message}", old.path, old.line
                 )
+        if left := sum(step.state == "fail" for step in results.steps) - len(updated):
+            message = f"{counted(left, 'red step')} cannot be rewritten without harm to the example"
+            fix = "correct each by hand; `truegreen explain not-updated` lists the reasons"
+            results.entries.append(Finding("not-updated", "note", message, fix=fix))
         lines = self._masking.mask_lines(diff)
         results.extra["diff"] = "\n".join(lines)
         return lines + (self._ledger.lower_ceiling() if self._ledger and not dry_run else [])

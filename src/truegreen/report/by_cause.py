@@ -85,7 +85,8 @@ def _entry(cause: Cause, style: Style) -> Iterator[str]:
 def _count_line(causes: Sequence[Cause], are_more: bool, style: Style) -> str:
     first = causes[0]
     label = paint(f"{first.outcome}[{first.code}]", colour_of(first.outcome), style)
-    count = f"{sum(len(each.findings) for each in causes):,}" + " more" * are_more
+    total = sum(len(each.findings) for each in causes)
+    count = f"{total:,} more" if are_more else counted(total, "finding")
     if len(causes) > 1:
         count += f" with {counted(len(causes), 'cause')}"
     places = some_of([place for each in causes for place in each.places], 1)

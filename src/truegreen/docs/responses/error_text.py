@@ -49,8 +49,19 @@ def error_text(body: bytes) -> str:
     body = body[:_LONGEST_ERROR]
     values = live_values(body)
     text = _message_in(values[0]) if values else None
-    plain = re.sub(r"(?s)<(script|style)\b.*?</\1>|<[^<>]*>", " ", to_text(body))
-    return " ".join((text or plain).split())
+    return " ".join((text or _without_html(to_text(body))).split())
+
+
+def exception_in(trace: str) -> str:
+    """The last line of a traceback or a log that names an exception."""
+    lines = re.findall(r"(?m)^(?:\w+\.)*\w*(?:Error|Exception|Table|Exist)\w*: .*", trace)
+    return lines[-1] if lines else ""
+
+
+def names_missing_set_up(text: str) -> bool:
+    """Whether an exception says that the app's database has no tables, or is not there."""
+    words = r"no such table|(?:relation|table|database) \S+ does ?n[o']t exist|connection refused"
+    return re.search(f"{words}|unable to open database", text, re.IGNORECASE) is not None
 
 
 def names_missing_data(text: str) -> bool:
@@ -134,3 +145,10 @@ def _message_in(value: Any) -> str | None:
     if isinstance(value, list):
         return next(filter(None, map(_message_in, value)), None)
     return value if isinstance(value, str) else None
+
+
+def _without_html(text: str) -> str:
+    if not re.search(r"(?i)<(?:!doctype|html|body|title|h1|p)\b", text):
+        return text
+    # The title only repeats the heading.
+    return re.sub(r"(?si)<(script|style|title)\b.*?</\1>|<[^<>]*>", " ", text)

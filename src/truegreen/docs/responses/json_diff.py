@@ -84,6 +84,8 @@ class Matcher:
             self.literals.append((shown, path))
         elif not self._policy.is_shape_only or self._is_determined(shown, live, path):
             self.differences.append(Difference(path, shown, live))
+        else:
+            self._policy.carry_token(shown, live, path)
 
     def _is_determined(self, shown: Any, live: Any, path: JsonPath) -> bool:
         """Whether the request fixes this value, so that even `shape` compares it."""

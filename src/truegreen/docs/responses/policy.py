@@ -84,6 +84,14 @@ class Policy:
         carried = self.ids.carried(shown, volatile_in(shown))
         return carried != shown and self._texts_agree(carried, live, path)
 
+    def carry_token(self, shown: Any, live: Any, path: JsonPath) -> None:
+        """Bind a shown token to a live value of another shape, which `shape` has let pass.
+
+        Otherwise a later step would send the page's own token, and prove nothing of the live one.
+        """
+        if isinstance(shown, str) and shape_of(shown) in ("jwt", "uuid", "hex"):
+            self._bind(("", shown), live, path)
+
     def _is_carried(self, path: JsonPath) -> bool:
         """Whether `carry` names the key at `path`, or the list that it is an item of."""
         is_item = type(path[-1]) is int and len(path) > 1

@@ -39,7 +39,10 @@ class _Rewriter:
         self._present = present
         self._changed = {each.path: each for each in differences}
         self._added: dict[JsonPath, list[Difference]] = defaultdict(list)
+        self._removed_samples: dict[tuple[JsonPath, str | None], list[str]] = defaultdict(list)
         for each in self._changed.values():
+            if each.live is ABSENT and isinstance(each.shown, str):
+                self._removed_samples[each.path[:-1], shape_of(each.shown)].append(each.shown)
             if each.shown is ABSENT:
                 self._added[each.path[:-1]].append(each)
         self._touched = {each.path[:n] for each in differences for n in range(len(each.path))}
@@ -117,7 +120,13 @@ class _Rewriter:
             values = {key: walk(each, (*path, key)) for key, each in within_limit}
             return values if isinstance(live, dict) else list(values.values())
 
-        return walk(change.live, change.path, change.shown)
+        return self._renamed_sample(change) or walk(change.live, change.path, change.shown)
+
+    def _renamed_sample(self, added: Difference) -> str | None:
+        """The page's own token or id, if its key was only renamed. Later commands may paste it."""
+        shape = added.shown is ABSENT and isinstance(added.live, str) and shape_of(added.live)
+        samples = self._removed_samples.get((added.path[:-1], shape), []) if shape else []
+        return samples[0] if len(samples) == 1 else None
 
     def _dumped(self, value: Any, margin: str, is_inline: bool = False) -> str:
         indent = None if is_inline else self._indent

@@ -11,7 +11,7 @@ from truegreen.core.messages import SAFE_METHODS
 from truegreen.core.step_errors import StepError, Unsupported
 from truegreen.docs.model import Discrepancy, Recipe, Sleep, Step, StepResult
 from truegreen.docs.responses.echoed_values import EchoedValues
-from truegreen.docs.responses.error_text import error_text, names_missing_data
+from truegreen.docs.responses.error_text import error_text, exception_in, names_missing_data
 from truegreen.docs.responses.json_diff import Difference
 from truegreen.docs.run.context import RunContext
 from truegreen.docs.run.lost_ids import lose_ids, lose_ids_after
@@ -171,6 +171,9 @@ class LiveSteps:
             result.edits = edits_for(red, step, self._masking, shell.ids)
         target = self._context.targets[self.sender.last_service]
         log = target.recent_output() if judgement.response.status >= 500 else ""
+        response = judgement.response
+        if response.status == 500 and (exception := exception_in(response.crash or log)):
+            result.facts.error, result.facts.has_crashed = self._masking.shown(exception, 300), True
         result.finding = explain(judgement, result, self._masking, log)
 
     def _record_no_answer(self, error: NoAnswer, result: StepResult) -> None:

@@ -137,14 +137,16 @@ class Masking:
         return self._masker
 
     def _learn_from(self, message: Request | Response) -> None:
+        is_request = isinstance(message, Request)
         # Most headers are the same in every message.
         for header in set(message.headers) - self._headers_read:
-            self._masker.learn(": ".join(header))
+            is_configured = (header[0].lower(), header[1]) in self._secret_headers
+            self._masker.learn(": ".join(header), is_from_page=is_request and not is_configured)
             self._headers_read.add(header)
         # A form with an image in it is not shown as text, but may still hold a password.
         first, body = _parts_of(message)
         text = to_text(body[:_SEARCHED])
-        self._masker.learn(f"{first}\n\n{text}")
+        self._masker.learn(f"{first}\n\n{text}", is_from_page=is_request)
         if isinstance(message, Request):
             self._last_target = without_query(message.target)
         # A body that is only a token has no key, so the request's path names it: `POST /token`.

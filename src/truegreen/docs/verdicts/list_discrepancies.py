@@ -5,6 +5,7 @@ here, and `triage` rates the status once the whole run is known.
 """
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -192,7 +193,8 @@ class Discrepancies:
             found = Discrepancy(
                 name, sort, True, message, "header-mismatch", name, shown.value, live or ""
             )
-            is_sample = live is not None or depends_on_set_up(name)
+            is_moved = name == "location" and _collections(shown.value) != _collections(live or "")
+            is_sample = depends_on_set_up(name) if live is None else not is_moved
             yield self._rated(found, "sample" if is_sample else "wrong")
 
     def _rated(self, discrepancy: Discrepancy, severity: Severity) -> Discrepancy:
@@ -205,6 +207,12 @@ class Discrepancies:
     def _against(self, place: str, shown: Any, live: Any, at: JsonPath) -> str:
         shown, live = self._masking.contrast(shown, live, at)
         return f"{place} is shown as {shown}, observed {live}"
+
+
+def _collections(url: str) -> list[str]:
+    """The collection that a URL's last segment stands in, such as `users`, if it names one."""
+    segments = re.sub(r"^\w+://[^/]*|^\$\w+|[?#].*", "", url).strip("/").split("/")[:-1]
+    return [each for each in segments if re.fullmatch(r"[a-z_-]+s", each)][-1:]
 
 
 def _place(difference: Difference) -> str:

@@ -90,18 +90,23 @@ def _rate_status(step: StepResult, found: Discrepancy, evidence: RunEvidence) ->
     status, error = step.observed_status or 0, step.facts.error
     claimed = step.expected.printed_status
     found.message += f": {clipped(error, 120)}" if error and found.place == "status" else ""
+    if step.facts.has_crashed and error_text.names_missing_set_up(error):
+        _unmeasure(found, "needs-data", error)
+        found.fix = "prepare the app's database first, with `before_start` or [docs.needs]"
     if step.facts.has_crashed or status in (405, 415):
         return
     if status == 404 and evidence.lacks_route(step):
         found.message = f"there is no route for {step.method} {step.request_path}; {found.message}"
-        found.fix = "correct the path, or if the route was removed by mistake, restore it"
+        found.fix = (
+            "correct the path; or if the route needs a setting or another app, see to the target"
+        )
         # Some apps answer for a missing record just as for an unknown path.
         found.awaits_write = evidence.route_exists(step) is None
     elif status in LOGIN_REFUSED or (status < 300 and error_text.says_unauthorised(error)):
         _rate_login(step, found, evidence)
-    elif claimed in LOGIN_REFUSED and not evidence.has_login(step):
+    elif claimed in LOGIN_REFUSED and status < 400 and not evidence.has_login(step):
         _unmeasure(found, "needs-login", "the target asks for no login")
-        found.fix = "start the target with its login switched on, or skip the step"
+        found.fix = "switch the target's login on; if it is on already, it lets anyone in"
     elif status in _DEPENDS_ON_STATE or error_text.names_missing_data(error):
         _unmeasure(found, "needs-data", error or f"{status} for {step.request_path}")
     elif found.sort == "only-error" and not error_text.blames_request(error):
