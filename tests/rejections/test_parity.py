@@ -437,8 +437,8 @@ def app(environ, start_response):
     start_response("400 Bad Request", [("Content-Length", "2")])
     try:
         text == "silent" or evaluate(text)
-    except CalcError:
-        pass
+    except CalcError as error:
+        environ["error"] = error
     yield b"no"
 """
 

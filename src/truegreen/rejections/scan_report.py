@@ -81,6 +81,8 @@ def suggested_helpers(found: Scan) -> Iterator[Finding]:
         if name in listed or calls < _FEWEST_HELPER_CALLS or sites_in[site.path, site.function] > 2:
             continue
         takes_text = not site.fragments or "".join(site.fragments) != site.message
+        # An error that is raised on catching another gets its text from that one.
+        takes_text &= not any(each.startswith("if in except") for each in site.evidence.guard)
         with_message = found.functions.calls_with_a_message(site.path, site.function)
         if takes_text and with_message >= max(_FEWEST_HELPER_CALLS, calls / 2):
             listed.add(name)
