@@ -305,12 +305,12 @@ def test_an_id_that_is_pasted_into_a_here_document_waits_for_its_answer(site):
         """
         def app(environ, start_response):
             body = environ["wsgi.input"].read(int(environ.get("CONTENT_LENGTH") or 0))
-            start_response("404 X" if b"shown1" in body else "200 OK", [])
-            return [b'{"id": "live1"}']
+            start_response("404 X" if b"n1001" in body else "200 OK", [])
+            return [b'{"id": "n2002"}']
         """,
     )
-    page = GOOD * 2 + block("curl $BASE/notes", '{"id": "shown1"}')
-    page += block("""curl $BASE/ -d @- <<EOF # -> 200\n{"note": "shown1"}\nEOF""")
+    page = GOOD * 2 + block("curl $BASE/notes", '{"id": "n1001"}')
+    page += block("""curl $BASE/ -d @- <<EOF # -> 200\n{"note": "n1001"}\nEOF""")
     assert site.check(page, url=None, app="web:app").verdict == "green"
 
 
