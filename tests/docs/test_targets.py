@@ -309,7 +309,7 @@ def test_an_id_that_is_pasted_into_a_here_document_waits_for_its_answer(site):
             return [b'{"id": "n2002"}']
         """,
     )
-    page = GOOD * 2 + block("curl $BASE/notes", '{"id": "n1001"}')
+    page = GOOD * 2 + block("curl -X POST $BASE/notes", '{"id": "n1001"}')
     page += block("""curl $BASE/ -d @- <<EOF # -> 200\n{"note": "n1001"}\nEOF""")
     assert site.check(page, url=None, app="web:app").verdict == "green"
 
