@@ -119,7 +119,7 @@ def test_vitest_still_writes_the_report_that_the_script_asks_for(project, report
 def test_a_focus_is_red_when_node_runs_every_file_in_one_process(
     project, monkeypatch, focus, exit_code
 ):
-    if not (programs := TOOLS / "node24/node_modules/.bin").exists():
+    if not (programs := TOOLS / "node24/bin").exists():
         missing("Node 24")
     monkeypatch.setenv("PATH", f"{programs}:{os.environ['PATH']}")
     files = {"package.json": '{"scripts": {"test": "node --test --test-isolation=none"}}'}

@@ -102,7 +102,7 @@ _FETCH_NOTES = f"git fetch origin {NOTES_REF}:{NOTES_REF}"
 
 
 def attach_note(top: Path, record: Record) -> None:
-    """A note has a line for each project in the commit. It leaves out this machine's own paths."""
+    """A note has a line for each project in the commit. The logs stay on this machine."""
     assert record.head
     steps = [replace(step, log=None) for step in record.steps]
     stream = record.stream if record.stream != record.worktree else record.head
