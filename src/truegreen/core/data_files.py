@@ -10,7 +10,6 @@ from typing import Any
 import msgspec
 
 from truegreen.core.findings import Refusal
-from truegreen.core.yaml_files import load_yaml
 
 # The keys and indexes that lead from the top of a file to a value in it.
 Keys = tuple[str | int, ...]
@@ -49,6 +48,9 @@ def load_data_file(text: str, name: str) -> DataFile:
     is_json = lower.endswith((".json", ".jsonc", ".json5"))
     if is_json or (not lower.endswith((".yaml", ".yml")) and text.lstrip().startswith("{")):
         return DataFile(name, text, _parse_json(text, name), _json_lines(text))
+    # PyYAML takes a tenth of a small run to import.
+    from truegreen.core.yaml_files import load_yaml
+
     document = load_yaml(text, name, "unreadable-file")
     return DataFile(name, text, document.value, document.line_of)
 

@@ -5,7 +5,6 @@
 
 import re
 import time
-from email.utils import mktime_tz, parsedate_tz
 
 from msgspec import Struct
 
@@ -149,6 +148,9 @@ def _expiry(attributes: dict[str, str]) -> int:
     if age := attributes.get("max-age"):
         digits = re.match('"?0*([1-9][0-9]{0,9})', age)
         return now + min(int(digits[1]), _MAX_AGE) if digits else 1
+    # The `email` package is slow to import.
+    from email.utils import mktime_tz, parsedate_tz
+
     date = parsedate_tz(attributes.get("expires", ""))
     try:
         return max(1, min(mktime_tz((*date[:9], date[9] or 0)), now + _MAX_AGE)) if date else 0

@@ -6,7 +6,7 @@ from functools import cache, partial
 from truegreen.core.config import Config
 from truegreen.core.findings import Finding, Progress, Report, judge, no_progress
 from truegreen.core.wording import counted
-from truegreen.docs.claims.check import check_claims
+from truegreen.docs.claims.check import WrittenClaims, check_claims, read_written_claims
 from truegreen.docs.ledger.baseline import Rerun
 from truegreen.docs.ledger.ledger import Ledger, Scope
 from truegreen.docs.model import Results
@@ -15,7 +15,6 @@ from truegreen.docs.recipe_stage import UNTRUSTED, RecipeStage, RunOptions
 from truegreen.docs.run.targets import Targets
 from truegreen.docs.settings import DocsSettings
 from truegreen.docs.summary import closing_line, counts_of, transcript_of
-from truegreen.docs.update.page_writer import update_pages
 from truegreen.report.causes import causes_of
 
 _DEFAULT_LEDGER = "docs/claims.yaml"
@@ -56,9 +55,11 @@ class DocsGate:
         cannot be green.
         """
         in_scope = self._scope(pages, covers)
+        # The links need no target, so they are checked while the targets start.
+        written_claims = read_written_claims(self._config, self._settings, pages, progress)
         results = self.recipes.run(pages, progress)
         is_idle = needs_recipes and self._replayed_none(pages, results)
-        self._check_other_claims(pages, results, progress, is_idle)
+        self._check_other_claims(written_claims, results, progress, is_idle)
         is_trusted = results.blocking_codes.isdisjoint(UNTRUSTED)
         rerun = partial(self.recipes.rerun, pages, progress)
         written = self._apply_ledger(results, in_scope, rerun, is_trusted)
@@ -101,21 +102,19 @@ class DocsGate:
         return "recipes" in self._kinds and not any(is_answered)
 
     def _check_other_claims(
-        self, pages: list[Page], results: Results, progress: Progress, is_idle: bool
+        self, written: WrittenClaims, results: Results, progress: Progress, is_idle: bool
     ) -> None:
-        """Check links, routes, schemas and cited values, and add the findings to `results`.
+        """Check routes, schemas and cited values, and add the findings to `results`.
 
         `is_idle` means that no step was answered. If the replay gave no reason for that, a
         `nothing-checked` finding is added, so that other claims alone cannot make the run green.
         """
         is_unexplained = is_idle and not results.blocking_codes
         targets = list(self._targets.by_service.values())
-        tally = check_claims(
-            self._config, self._settings, pages, self._kinds, targets, results, progress
-        )
+        tally = check_claims(self._config, self._settings, written, targets, results, progress)
         results.add_claims(tally)
         if is_unexplained:
-            results.entries.append(nothing_replayed(self._settings, pages))
+            results.entries.append(nothing_replayed(self._settings, written.pages))
 
     def _apply_ledger(
         self, results: Results, in_scope: Scope, rerun: Rerun, is_trusted: bool
@@ -134,6 +133,9 @@ class DocsGate:
 
     def _update(self, pages: Sequence[Page], results: Results) -> list[str]:
         """Rewrite the pages of red steps from the live answers. Returns the lines to print."""
+        # This loads PyYAML, which other runs do without.
+        from truegreen.docs.update.page_writer import update_pages
+
         by_path = self._setup | {page.path: page for page in pages}
         root, dry_run = self._config.root, self._options.dry_run
         updated, diff = update_pages(root, self._settings, by_path, results.steps, dry_run=dry_run)

@@ -1,7 +1,6 @@
 """Run a planned command: send it, follow redirects, keep the session, and print."""
 
 from collections.abc import Callable
-from email.message import Message
 from posixpath import basename
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin
@@ -163,6 +162,9 @@ def _deliver(command: Command, result: Result, files: Files) -> None:
 
 
 def _download_name(url: Url, response: Response) -> str:
+    # The `email` package is slow to import.
+    from email.message import Message
+
     message = Message()
     message["Content-Disposition"] = header(response.headers, "content-disposition") or ""
     stated = basename(message.get_filename() or "").lstrip(".").strip()

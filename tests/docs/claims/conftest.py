@@ -1,10 +1,11 @@
 from contextlib import ExitStack
 
 import pytest
+from msgspec.structs import replace
 
 from truegreen.core.config import load_config
 from truegreen.core.findings import no_progress
-from truegreen.docs.claims.check import check_claims
+from truegreen.docs.claims.check import check_claims, read_written_claims
 from truegreen.docs.model import Results
 from truegreen.docs.pages import select_pages
 from truegreen.docs.settings import KINDS, DocsSettings
@@ -31,7 +32,9 @@ def check(project):
         with ExitStack() as stack:
             wanted = [each for each in (settings, *settings.services.values()) if each.kinds]
             targets = [stack.enter_context(open_target(config, each)) for each in wanted]
-            tally = check_claims(config, settings, pages, kinds, targets, results, no_progress)
+            settings = replace(settings, only=tuple(kinds))
+            written = read_written_claims(config, settings, pages, no_progress)
+            tally = check_claims(config, settings, written, targets, results, no_progress)
         return Checked(tally)
 
     return run

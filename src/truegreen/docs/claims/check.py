@@ -1,15 +1,16 @@
 """Running each kind of claim check on a set of pages."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cache
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from truegreen.core.config import Config
 from truegreen.core.files import decode
 from truegreen.core.findings import Finding, Progress, Tally
 from truegreen.docs.claims.links.check import check_links
-from truegreen.docs.claims.page_claims import read_claims
+from truegreen.docs.claims.page_claims import PageClaims, read_claims
 from truegreen.docs.claims.prefilter import worth_parsing
 from truegreen.docs.claims.routes.check import check_routes
 from truegreen.docs.claims.routes.sources import KnownRoutes, known_routes
@@ -17,7 +18,7 @@ from truegreen.docs.claims.schemas.check import check_schemas
 from truegreen.docs.claims.values.check import check_values, misspelt_claims
 from truegreen.docs.model import Results
 from truegreen.docs.pages import Page
-from truegreen.docs.settings import KINDS, DocsSettings, Kind
+from truegreen.docs.settings import KINDS, DocsSettings
 from truegreen.http.target import Target
 from truegreen.markup.formats import with_newlines
 
@@ -25,25 +26,42 @@ from truegreen.markup.formats import with_newlines
 _LONGEST_LINE = 400
 
 
+class WrittenClaims(Struct):
+    """What the pages claim outside their recipes, and the findings on their links."""
+
+    pages: list[Page]
+    by_page: dict[str, PageClaims]
+    links: Tally
+
+
+def read_written_claims(
+    config: Config, settings: DocsSettings, pages: list[Page], progress: Progress
+) -> WrittenClaims:
+    """Read the pages' claims and check their links. This needs no target."""
+    pages, kinds = [page for page in pages if page.description is None], settings.checked_kinds
+    progress("reading links and claims")
+    claims = read_claims(config.root, worth_parsing(pages, kinds), settings.slugs or "github")
+    has_links = "anchors" in kinds and claims
+    return WrittenClaims(
+        pages, claims, check_links(config.root, settings, pages, claims) if has_links else Tally()
+    )
+
+
 def check_claims(
     config: Config,
     settings: DocsSettings,
-    pages: list[Page],
-    kinds: Collection[Kind],
+    written: WrittenClaims,
     targets: Sequence[Target],
     results: Results,
     progress: Progress,
 ) -> Tally:
-    """Check the claims of the given `kinds`, other than recipes.
+    """Check the routes, schemas and cited values, and give the findings with those on links.
 
     `targets` are already open, the main one first. `results` are those of the recipes.
     """
+    pages, claims, kinds = written.pages, written.by_page, settings.checked_kinds
     tally = Tally(counts={kind: 0 for kind in KINDS if kind != "recipes"})
-    pages = [page for page in pages if page.description is None]
-    progress("reading links and claims")
-    claims = read_claims(config.root, worth_parsing(pages, kinds), settings.slugs or "github")
-    if "anchors" in kinds and claims:
-        tally.add(check_links(config.root, settings, pages, claims))
+    tally.add(written.links)
     needs_routes = "routes" in kinds or ("schemas" in kinds and settings.openapi)
     known = known_routes(config, settings, targets) if needs_routes else KnownRoutes()
     if "routes" in kinds:

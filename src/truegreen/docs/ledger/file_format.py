@@ -4,7 +4,7 @@ import json
 import posixpath
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
@@ -12,7 +12,9 @@ from truegreen.core.config import Config
 from truegreen.core.files import read_text
 from truegreen.core.findings import Refusal
 from truegreen.core.wording import nearest
-from truegreen.core.yaml_files import YamlDocument, load_yaml
+
+if TYPE_CHECKING:
+    from truegreen.core.yaml_files import YamlDocument
 
 # Format 2 added `version`, `varies`, `races` and the rows that have `step`.
 VERSION = 2
@@ -60,6 +62,9 @@ class LedgerFile(Struct):
 
 
 def read_ledger(config: Config, path: str) -> LedgerFile:
+    # PyYAML takes a tenth of a small run to import.
+    from truegreen.core.yaml_files import load_yaml
+
     document = load_yaml(read_text(config.root / path, path), path, "bad-ledger")
     return _Reader(document, path).ledger()
 
@@ -89,7 +94,7 @@ def _scalar(text: str) -> str:
 
 
 class _Reader:
-    def __init__(self, document: YamlDocument, path: str) -> None:
+    def __init__(self, document: "YamlDocument", path: str) -> None:
         self._document = document
         self._path = path
 

@@ -8,6 +8,7 @@ from truegreen.docs.responses.live_json import live_values
 
 # An error is short. A longer body is a result that happens to mention one.
 _LONGEST_ERROR = 2**14
+_MAY_BE_ERROR = re.compile(rb'"(?:[Ee]rror|(?:ok|success)"\s*:\s*false)')
 _MESSAGE_KEYS = ("message", "error_description", "reason", "detail", "msg", "error", "title")
 # Keys that accompany an error and hold no result.
 _ENVELOPE = (
@@ -116,7 +117,7 @@ def has_error(value: Any) -> bool:
 
 def is_only_an_error(body: bytes) -> bool:
     """Whether a body holds an error and no result, as some APIs send with a 200."""
-    if len(body) > _LONGEST_ERROR or not (b'"error' in body or b"false" in body):
+    if len(body) > _LONGEST_ERROR or not _MAY_BE_ERROR.search(body):
         return False
     values = live_values(body)
     return bool(values) and all(map(_is_error, values or ()))

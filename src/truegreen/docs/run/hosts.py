@@ -38,7 +38,7 @@ class HostList:
         return max(matches, default=0)
 
 
-class Routing(Struct):
+class Routing(Struct, frozen=True):
     """Where a page's steps go if the config does not list their host."""
 
     service: str = MAIN
@@ -56,11 +56,13 @@ class Hosts:
         self._foreign = HostList(settings.foreign_hosts)
         self._real: dict[str, str] = {}
         self._configured: dict[Origin, str | None] = {}
+        self._chosen: dict[tuple[Origin, bool, Routing], str] = {}
 
     def set_addresses(self, authorities: Mapping[str, str]) -> None:
         """Record the address that each service really has."""
         self._real = {authority: name for name, authority in reversed(list(authorities.items()))}
         self._configured.clear()
+        self._chosen.clear()
 
     def configured(self, origin: Origin) -> str | None:
         """The service for `origin`, by the config's `hosts` or by its real address. Else `None`."""
@@ -72,6 +74,12 @@ class Hosts:
 
     def service(self, origin: Origin, is_marked: bool, routing: Routing) -> str:
         """The service that gets a request for `origin`. Raises `Foreign` or `AmbiguousHost`."""
+        key = origin, is_marked, routing
+        if key not in self._chosen:
+            self._chosen[key] = self._choose(*key)
+        return self._chosen[key]
+
+    def _choose(self, origin: Origin, is_marked: bool, routing: Routing) -> str:
         if (name := self.configured(origin)) is not None:
             return routing.service if name == MAIN else name
         if not is_marked:

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing
 
+from msgspec.structs import replace
+
 from truegreen.docs.model import Recipe, StepResult
 from truegreen.docs.pages import Page
 from truegreen.docs.read.recipe_cache import recipes_of
@@ -46,13 +48,13 @@ class MainPort:
         routing = Routing(self._context.service_of(page.path))
         kinds = {recipe.is_marked or routing.service != MAIN for recipe in recipes if recipe.steps}
         if True in kinds:
-            routing.page_port = self._usual([page])
+            routing = replace(routing, page_port=self._usual([page]))
         if False in kinds and self._ports_in([page]):
             if not self._of_site:
                 site = {each.path: each for each in [*self._site(), page]}.values()
                 mains = (each for each in site if self._context.service_of(each.path) == MAIN)
                 self._of_site = [self._usual([each for each in mains if self._ports_in([each])])]
-            routing.site_port = self._of_site[0]
+            routing = replace(routing, site_port=self._of_site[0])
         return routing
 
     def _ports_in(self, pages: Sequence[Page]) -> set[bytes]:

@@ -19,6 +19,7 @@ from truegreen.docs.verdicts.judge import Judgement
 IN_BODY = "(body)"
 _COMPARED_BYTES = 2**14
 _LONGEST_QUOTE = 300
+_HTML = re.compile(rb"(?i)\s*<(?:!doctype )?html")
 
 
 def facts_of(judgement: Judgement, masking: Masking) -> AnswerFacts:
@@ -26,7 +27,7 @@ def facts_of(judgement: Judgement, masking: Masking) -> AnswerFacts:
     facts = AnswerFacts(_credentials(request), has_crashed=response.crash is not None)
     if judgement.code and (response.status >= 400 or judgement.code == "error-in-body"):
         facts.error = masking.shown(error_text(readable_body(response)), _LONGEST_QUOTE)
-    if response.status == 404 or re.match(rb"(?i)\s*<(?:!doctype )?html", response.body):
+    if (judgement.code and response.status == 404) or _HTML.match(response.body):
         facts.signatures = signatures_of(request, response)
     return facts
 

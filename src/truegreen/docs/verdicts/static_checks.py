@@ -19,6 +19,8 @@ from truegreen.shell.syntax import Variable
 # Dots for the rest of a command, or an expression of GitHub Actions.
 _SKETCH = r"(?m)(?<!\S)\[?(?:\.\.\.|…)\]?(?:[ \t]*\\$|\s*\Z|[ \t]+-)|\$\{\{"
 _STRING = r'"(?:[^"\\]|\\.)*+"'
+_DECODER = json.JSONDecoder(strict=False)
+_NOT_BLANK = re.compile(r"[^\s\ufeff]")
 _STARTS_AS_JSON = r"""\s*\[?\s*\{\s*(?:["']|\w+\s*:)"""
 # Where a value belongs, these are for the reader to fill in.
 _TO_FILL = rf"{re.escape(UNKNOWN)}|<[^<>\n]+>|\{{?\{{ *[\w.]+ *\}}|[A-Z][A-Z_\d]{{2,}}\b|\$"
@@ -31,12 +33,14 @@ _DOLLAR_KEYS = (
 def check_request(step: Step, request: Request, is_marked: bool) -> None:
     """Raises `Broken` for a body that is not what the page means it to be."""
     body = to_text(request.body or b"")
-    sent = f"{body} {unquote_plus(body)} {unquote_plus(request.target.partition('?')[2])}"
     commands = [*step.feeders, *filter(None, [step.command])]
     for text in (each for command in commands for each in command.lost_quotes):
-        if text in sent:
+        query = request.target.partition("?")[2]
+        if text in f"{body} {unquote_plus(body)} {unquote_plus(query)}":
             message = f"the shell removes the quotes around {quoted(text)}, as quotes do not nest"
             raise Broken(message, "write each inner `'` as `'\\''`, or use a here-document")
+    if not body:
+        return
     is_checked = _is_sent_as_json(request, body) and not _claims_error(step.expected)
     # Whoever marks a block may send plain text under a JSON type on purpose, and HTTPie gives that
     # type to any body.
@@ -140,10 +144,10 @@ def _claims_error(expected: Expected) -> bool:
 
 def _json_error(body: str) -> json.JSONDecodeError | None:
     """Why `body` is not one or more JSON values. A sketch, with `...` or placeholders, has none."""
-    decoder, position = json.JSONDecoder(strict=False), 0
+    position = 0
     try:
-        while more := re.compile(r"[^\s\ufeff]").search(body, position):
-            _, position = decoder.raw_decode(body, more.start())
+        while more := _NOT_BLANK.search(body, position):
+            _, position = _DECODER.raw_decode(body, more.start())
     except json.JSONDecodeError as error:
         is_left_out = re.search(r"\.\.|…", re.sub(_STRING, '""', body))
         nearby = body[max(error.pos - 2, 0) :]

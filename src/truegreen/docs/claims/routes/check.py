@@ -11,7 +11,7 @@ from msgspec import Struct
 from truegreen.core.findings import Detail, Finding, Outcome, Tally
 from truegreen.core.wording import counted, nearest
 from truegreen.docs.claims.routes.sources import HOW_TO_KNOW, KnownRoutes
-from truegreen.docs.claims.routes.table import PLACEHOLDER, Route, similar_paths
+from truegreen.docs.claims.routes.table import ANY_METHOD, PLACEHOLDER, Route, similar_paths
 from truegreen.docs.message_parts import without_query
 from truegreen.docs.settings import DocsSettings
 from truegreen.markup.outline import METHODS, Placed
@@ -169,17 +169,18 @@ def _fix(method: str, written: str, known: KnownRoutes) -> str:
 
 def _coverage(known: KnownRoutes, exercised: Collection[tuple[str, str]] | None) -> Tally:
     """Which of the known routes the recipes sent a request to."""
-    reached = {
-        route
-        for method, path in set(exercised or ())
-        for table in known.tables
-        for route in table.at(unquote(without_query(path)), method)[:1]
-    }
     routes = known.own
+    unreached = set(routes)
+    for method, path in exercised or ():
+        # Matching is slow, and a large site soon reaches every route of most methods.
+        if any(route.method in (method, ANY_METHOD) for route in unreached):
+            for table in known.tables:
+                unreached.difference_update(table.at(unquote(without_query(path)), method)[:1])
     listed = [
-        {"method": each.method, "path": each.path, "exercised": each in reached} for each in routes
+        {"method": each.method, "path": each.path, "exercised": each not in unreached}
+        for each in routes
     ]
-    missed = [route for route in routes if route not in reached]
+    missed = [route for route in routes if route in unreached]
     notes = [_not_exercised(missed, len(routes))] if missed and exercised is not None else []
     return Tally(notes, extra={"routes": listed})
 
