@@ -56,12 +56,14 @@ def test_one_edit_among_many_files_is_remembered_too(sizes):
 def test_a_write_prunes_files_that_are_old_or_over_the_size_limit(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setattr("truegreen.core.cache.MAX_CACHE_BYTES", 5000)
-    (folder := tmp_path / "truegreen").mkdir()
-    for name, size, days in [("recent", 3000, 1), ("too-much", 3000, 2), ("old", 0, 31)]:
+    (folder := tmp_path / "truegreen").joinpath("modules").mkdir(parents=True)
+    files = [("recent", 3000, 1), ("too-much", 3000, 2), ("old", 0, 31), ("modules/old", 0, 31)]
+    for name, size, days in files:
         (folder / name).write_bytes(bytes(size))
         os.utime(folder / name, (time.time() - days * 86400,) * 2)
     Analyses(tmp_path, "sizes", [("a", b"1")], lambda _, data: len(data), int)
     assert {"recent", "too-much", "old"} & set(os.listdir(folder)) == {"recent"}
+    assert os.listdir(folder / "modules") == []
 
 
 def test_by_default_the_cache_is_in_the_home_folder(tmp_path, monkeypatch):

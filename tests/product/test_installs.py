@@ -82,7 +82,7 @@ def test_an_isolated_install_runs_the_projects_app(release, shop, tmp_path, sour
         True,
         True,
     )
-    assert "curl" in run(command, "explain", "no-verdict", cwd=shop.root)[1]
+    assert "claims nothing" in run(command, "explain", "no-verdict", cwd=shop.root)[1]
 
 
 def test_pre_commit_runs_the_hook(release, shop):

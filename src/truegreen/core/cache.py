@@ -117,14 +117,13 @@ def _prune() -> None:
     """Delete what no run has used for a month, and then the oldest files above the size limit."""
     location = cache_location(Path(), "")
     with suppress(OSError):
-        files = (
-            [(each.stat(), each.path) for each in os.scandir(location.parent)] if location else []
-        )
+        paths = location.parent.rglob("*") if location else []
+        files = [(path.stat(), path) for path in paths if path.is_file()]
         size = 0
         for status, path in sorted(files, key=lambda each: -each[0].st_mtime):
             size += status.st_size
             if size > MAX_CACHE_BYTES or time.time() - status.st_mtime > _LONGEST_UNUSED:
-                os.unlink(path)
+                path.unlink()
 
 
 @cache

@@ -26,7 +26,7 @@ _RANKS = {code: rank for rank, code in enumerate(_ORDER)}
 
 
 class Cause(Struct):
-    """Findings that one fix would settle, in the order of the pages."""
+    """Findings that one fix would clear, in the order of the pages."""
 
     code: str
     outcome: Outcome
