@@ -151,6 +151,9 @@ def test_a_page_may_show_only_the_value_that_its_query_asks_for(site, shown, exp
         (415, None, RED),
         (422, {"detail": [{"msg": "Input should be a number"}]}, RED),
         (500, b"Internal Server Error", RED),
+        (500, {"error": "connect ECONNREFUSED 127.0.0.1:6379"}, DATA),
+        (500, {"error": "could not resolve http://mirror.test/books"}, DATA),
+        (500, {"error": "could not resolve the field `title`"}, RED),
     ],
 )
 def test_an_answer_that_was_not_expected(site, status, body, expected):
@@ -306,6 +309,14 @@ def test_a_value_that_another_page_has_set_is_not_red(site):
     site.project.write("a.md", example("""curl -X PUT localhost/settings --json '{"on": false}'"""))
     assert verdict_on(site, {"on": True}, {"on": False}) == [SAMPLE]
     assert verdict_on(site, {"on": False}, {"on": True}) == [RED]
+
+
+@pytest.mark.parametrize(("status", "expected"), [(202, "blocked"), (200, RED)])
+def test_a_state_may_wait_for_a_write_that_another_page_only_queued(site, status, expected):
+    site.api.answers["POST /jobs"] = reply(status)
+    site.project.write("a.md", example("curl -X POST localhost/jobs"))
+    assert verdict_on(site, {"busy": False}, {"busy": True}) == [expected]
+    assert verdict_on(site, {"busy": False}, {"working": False}) == [RED]
 
 
 def test_missing_data_names_the_step_that_would_create_it(site):

@@ -79,7 +79,7 @@ class RecipeStage:
 
     def run(self, pages: Sequence[Page], progress: Progress) -> Results:
         results = self._run_pages([x for x in pages if x.path not in self.setup], progress)
-        triage(results, self._router(), self.setup)
+        triage(results, self._router(), self.setup, is_fresh=self._settings.fresh)
         rules = self._settings.steps
         # Only a run of all pages can tell that an entry of `[[docs.steps]]` covers nothing.
         if len(results.rules_used) < len(rules) and results.steps and self.is_whole_site(pages):

@@ -65,6 +65,12 @@ def names_missing_set_up(text: str) -> bool:
     return re.search(f"{words}|unable to open database", text, re.IGNORECASE) is not None
 
 
+def names_unreachable_host(text: str) -> bool:
+    """Whether the error says that the server could not reach or look up another server."""
+    words = r"conn(?:ection )?refused|could not resolve (?:host|\w+://)|nxdomain|\benotfound\b"
+    return re.search(f"{words}|no such host|name or service not known", text, re.I) is not None
+
+
 def names_missing_data(text: str) -> bool:
     """Whether the error says that a record is missing or taken, or that a feature is off."""
     if re.search(_SWITCHED_OFF, text, re.IGNORECASE):

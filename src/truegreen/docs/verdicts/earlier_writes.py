@@ -18,8 +18,11 @@ class OtherPagesWrites:
 
     def __init__(self) -> None:
         self._steps: dict[tuple[str, str, str], StepResult] = {}
+        self._unsettled: dict[str, StepResult] = {}
 
     def add(self, step: StepResult) -> None:
+        if step.is_unsettled:
+            self._unsettled[step.service] = step
         if step.method not in SAFE_METHODS and (step.observed_status or 0) // 100 == 2:
             for key, value in re.findall(_ASSIGNED, step.source):
                 self._steps[step.service, key, value] = step
@@ -28,6 +31,11 @@ class OtherPagesWrites:
         """A write on another page that sent the very value which this step did not expect."""
         write = self._steps.get((step.service, found.key, found.live))
         return write if write and write.page != step.page and step.method in SAFE_METHODS else None
+
+    def unsettled(self, step: StepResult, found: Discrepancy) -> StepResult | None:
+        """A write that the target may still be working on, while this step reads a state."""
+        is_read = step.method in SAFE_METHODS and found.sort == "value"
+        return self._unsettled.get(step.service) if is_read else None
 
 
 def is_pending_write(step: StepResult) -> bool:

@@ -25,8 +25,13 @@ _DEPENDS_ON_STATE = (404, 409, 410, 412, 423, 429, 502, 503, 504)
 _MALFORMED = (400, 422)
 
 
-def triage(results: Results, route_exists: RouteExists, setup: Container[str]) -> None:
-    """Rate the failures of unmarked steps again, in place. `setup` are the setup pages."""
+def triage(
+    results: Results, route_exists: RouteExists, setup: Container[str], *, is_fresh: bool
+) -> None:
+    """Rate the failures of unmarked steps again, in place.
+
+    `setup` are the setup pages. With `is_fresh`, only their writes reach another page.
+    """
     steps = results.steps
     if not any(step.is_auto and (step.discrepancies or step.facts.signatures) for step in steps):
         return
@@ -41,7 +46,8 @@ def triage(results: Results, route_exists: RouteExists, setup: Container[str]) -
                 and (step.discrepancies or step.state == "pass")
             ):
                 _rate_step(step, evidence, pending, providers, elsewhere)
-            elsewhere.add(step)
+            if not is_fresh or step.page in setup:
+                elsewhere.add(step)
             if is_pending_write(step):
                 pending.append(step)
 
@@ -76,6 +82,8 @@ def _rate_step(
                 each, "sample-differs", f"{write.path}:{write.line} has changed `{each.key}`"
             )
             each.fix = "set fresh = true, so that no page sees what another has written"
+        elif each.awaits_write and (write := elsewhere.unsettled(step, each)):
+            _block(each, write)
         elif each.code == "needs-data" and (provider := providers.of(step)):
             step.provider = provider.page, provider.line
             each.fix = f"{provider.path}:{provider.line} would create it: add its page to `setup`"
@@ -93,6 +101,10 @@ def _rate_status(step: StepResult, found: Discrepancy, evidence: RunEvidence) ->
     if step.facts.has_crashed and error_text.names_missing_set_up(error):
         _unmeasure(found, "needs-data", error)
         found.fix = "prepare the app's database first, with `before_start` or [docs.needs]"
+    elif status >= 500 and error_text.names_unreachable_host(error):
+        _unmeasure(found, "needs-data", error)
+        found.fix = "start the service that the app calls, with [docs.needs], or skip the step"
+        return
     if step.facts.has_crashed or status in (405, 415):
         return
     if status == 404 and evidence.lacks_route(step):
