@@ -17,7 +17,7 @@ from truegreen.core.word_shapes import looks_random
 # In a match of any of these patterns, the last group that took part is the secret.
 _IN_HEADERS = (
     r"(?i)\b(?:authorization|cookie)\\?[\"']?[ \t]*:[ \t]*(?:\\?[\"'])?"
-    r"(?:(?:bearer|basic|token|digest|apikey)[ \t]+)?+((?:[^\r\n\"'\\=]|=\"[^\"\s]*\"|=)+)",
+    r"(?>(?:bearer|basic|token|digest|apikey)[ \t]+)?+((?:[^\r\n\"'\\=]|=\"[^\"\s]*\"|=)+)",
 )
 _IN_URLS = (r"://[^\s/:@'\"]{0,256}:([^\s/'\"]{1,1024})@",)
 _IN_OPTIONS = (
@@ -62,7 +62,7 @@ _NAME = (
 _VALUE = (
     r"""\\"((?:[^"\\]|\\[^"])+)|"((?:[^"\\\n]|\\.)+)|'([^'\n]+)|([^\s"'&,;{}\[\]\\]+)|\s*([{\[])"""
 )
-_JSON_TOKEN = r"""(?:"((?:[^"\\\n]|\\.)*+)"|'([^'\n]*+)')(\s*:)?|[{}\[\]]"""
+_JSON_TOKEN = r"""(?:"((?>[^"\\\n]|\\.)*+)"|'([^'\n]*+)')(\s*:)?|[{}\[\]]"""
 _LONG_TOKEN = r"""[\s\["'\\]{0,40}[\w+/=.~-]{20}"""
 _TYPES_AND_KEYWORDS = r"str|bytes|int|bool|string|number|await|new|not|self|nil|Optional|Annotated"
 _LONGEST_CONTAINER = 2**16

@@ -25,7 +25,7 @@ _TYPES = {
 }
 _PERCENT_ESCAPES = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})
 _BACKSLASH_ESCAPES = str.maketrans({'"': '\\"', "\\": "\\\\"})
-_QUOTED = re.compile(r'"((?:\\[\\"]|[^"])*+)"')
+_QUOTED = re.compile(r'"((?>\\[\\"]|[^"])*+)"')
 _ATTRIBUTE = re.compile(r";[ \t]*(?:(type|filename|headers|encoder)=)?", re.IGNORECASE | re.ASCII)
 _MEDIA_TYPE = re.compile(r'[ \t]*([^()<>@,;:\\"\[\]?=\r\n ]*)')
 

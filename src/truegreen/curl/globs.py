@@ -10,8 +10,8 @@ from truegreen.curl.urls import MAX_URLS, is_ipv6, too_many_urls
 _MAX_PIECES = 254
 _GLOBOFF = "add `-g`, so that curl sends braces and brackets as they are"
 _PIECE = re.compile(
-    r"""(?P<literal> (?: \\[][{}] | \[\] | [^][{}] )++ )
-      | \{ (?P<set> (?: \\. | [^][{}] )++ ) \}
+    r"""(?P<literal> (?> \\[][{}] | \[\] | [^][{}] )++ )
+      | \{ (?P<set> (?> \\. | [^][{}] )++ ) \}
       | \[ (?P<range> [^]]*+ ) \]""",
     re.VERBOSE | re.DOTALL,
 )
@@ -63,7 +63,7 @@ def _set(text: str) -> list[str]:
         raise Unsupported("a named URL glob is not replayed")
     items = [
         re.sub(r"(?s)\\(.)", r"\1", item)
-        for item in re.findall(r"(?s)((?:\\.|[^,])*+),", text + ",")
+        for item in re.findall(r"(?s)((?>\\.|[^,])*+),", text + ",")
     ]
     # One item is a placeholder or a selector, and so is a list with quotes: nobody meant a glob.
     if len(items) < 2 or '"' in text or "'" in text or "%22" in text:

@@ -17,8 +17,8 @@ LOOK_BACK = 2000
 _DASH = rb"(?:-|\xe2\x80[\x93\x94])"
 _COMMENT = re.compile(
     # Any format's comment is looked for in every format: the wrong one is a near miss.
-    rb"(?:<(?:! ?)?+" + _DASH + rb"++|<!|\{\{?+ ?/\*++|\{# |\]: ?(?:#|<>) [(\"']|\.\.(?<!\S..) ?)"
-    rb"(?:\s|\xc2\xa0)*+(?P<name>[/@#!:]?+(?i:docs?[ \t.]++c|d|oc)[\w-]{3,40}+)"
+    rb"(?:<(?>! ?)?+" + _DASH + rb"++|<!|\{\{?+ ?/\*++|\{# |\]: ?(?:#|<>) [(\"']|\.\.(?<!\S..) ?)"
+    rb"(?>\s|\xc2\xa0)*+(?P<name>[/@#!:]?+(?i:docs?[ \t.]++c|d|oc)[\w-]{3,40}+)"
     # The commonest ending, which saves a second search.
     rb"(?P<bare> -->)?"
 )

@@ -11,7 +11,7 @@ _SENTENCE_GAP = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[A-Z])|(?<=ã€
 _HEADING_MARKS = re.compile(r"(?m)^#+ +| +#+$|^([^\w\s])\1*\s*$")
 
 _FILE = (
-    r"(?<![\w/.:@-])((?:\./)?(?:[\w.-]++/)*+[\w-][\w.-]{0,80}\.[A-Za-z][A-Za-z\d]{0,6})(?![\w/])"
+    r"(?<![\w/.:@-])((?:\./)?(?>[\w.-]++/)*+[\w-][\w.-]{0,80}\.[A-Za-z][A-Za-z\d]{0,6})(?![\w/])"
 )
 _QUOTES = r"[`*\"']*+"
 # These are compiled on first use, since most pages never need them.

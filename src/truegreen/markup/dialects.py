@@ -29,17 +29,17 @@ _LONGEST_WRAPPER = 4000
 # Deeper quotes are left to the parser, since each level reads its content again.
 _DEEPEST_QUOTE = 8
 _FRONT_MATTER = (
-    r"(?m)(?:---[ \t]*\n(?=\s*(?:#.*\n\s*)*+[\w\"'][^\n:]*:)(?:.*\n)*?(?:---|\.\.\.)"
+    r"(?m)(?:---[ \t]*\n(?=\s*(?>#.*\n\s*)*+[\w\"'][^\n:]*:)(?:.*\n)*?(?:---|\.\.\.)"
     r"|\+\+\+[ \t]*\n(?:.*\n)*?\+\+\+)[ \t]*$"
 )
 # How the lines start that CommonMark and the site generators read differently.
 _DIALECT = (
-    r"\n[ \t>]*+(?=[-*+\d<{:!?=/`])(?:(?:[-*+]|\d++[.)]) ++)?+"
+    r"\n[ \t>]*+(?=[-*+\d<{:!?=/`])(?>(?:[-*+]|\d++[.)]) ++)?+"
     r"(?:</?[%s]|\{[{%%/:]|:::|:   |!!!|\?\?\?|===[+!]*+ ++\S|///|```++(?:\{|mdx-code-block))"
 )
 # Fences that CommonMark may misread: an indented one, one on a single line, or one whose first
 # line is already the command.
-_ODD_FENCE = r"\n(?:(?:[ \t]|[-*+] |\d++[.)] )++```|[> ]*+```++(?:[^`\n].*```|curl ))"
+_ODD_FENCE = r"\n(?:(?>[ \t]|[-*+] |\d++[.)] )++```|[> ]*+```++(?:[^`\n].*```|curl ))"
 _COMMAND_AS_INFO = re.compile(r"curl +(?:-|[\"']?(?:https?:|localhost|\$))")
 
 

@@ -12,13 +12,13 @@ from truegreen.markup.wrappers import TAG, title_of
 
 # The longest such code, in characters.
 _LONGEST = 50_000
-_TEMPLATE = r"\{\s*+(?:String\.raw)?`(?P<template>(?:[^`\\]++|\\[\s\S])*+)`(?:\.trim\(\))?\s*+\}"
+_TEMPLATE = r"\{\s*+(?:String\.raw)?`(?P<template>(?>[^`\\]++|\\[\s\S])*+)`(?:\.trim\(\))?\s*+\}"
 _CLOSERS = r"(?:\s*</[\w.]++>)*"
 _FORMS = [
     re.compile(rf"(?:{form})[ \t]*+$", re.MULTILINE)
     for form in (
-        r"(?P<fence>`{3,}+)(?P<line>[^`\n](?:[^`\n]|`(?!``))*+)(?P=fence)",
-        r"(?:<p>)?<code\b[^<>]*+>(?P<html>(?:(?!</?code)[\s\S])++)</code>(?:</p>)?",
+        r"(?P<fence>`{3,}+)(?P<line>[^`\n](?>[^`\n]|`(?!``))*+)(?P=fence)",
+        r"(?:<p>)?<code\b[^<>]*+>(?P<html>(?>(?!</?code)[\s\S])++)</code>(?:</p>)?",
         rf"(?:(?!</){TAG}\s*+){{0,4}}?{_TEMPLATE}{_CLOSERS}",
         rf"(?={TAG})<[A-Z][^`<>]*?\s(?:code|command|snippet|source|example|curl|children)="
         rf"{_TEMPLATE}[^`<>]*+>{_CLOSERS}",

@@ -25,15 +25,15 @@ _ELEMENT = re.compile(
     r"<(?:a href=\"https?:[^\"]*+\">|pre><code[^<]*+|sup class=\"footnote-reference\"><a "
     r"|!--.*?(?:-->|\Z)|(?:script|style)\b.*?(?:</s(?:cript|tyle)>|\Z)"
     rf"|code>((?:Zq\d++qZ)?(?:{_METHOD})\b[^<]*+)</code>"
-    r"|h[1-6](\s[^<>]*+)?>(?=((?:[^<]++|<(?!/?h[1-6]))*+)</h)"
-    r"|\??([A-Za-z][\w.-]*+\s(?:[^<>\"']++|\"[^\"]{0,9999}+\"|'[^']{0,9999}+')*+)>)",
+    r"|h[1-6](\s[^<>]*+)?>(?=((?>[^<]++|<(?!/?h[1-6]))*+)</h)"
+    r"|\??([A-Za-z][\w.-]*+\s(?>[^<>\"']++|\"[^\"]{0,9999}+\"|'[^']{0,9999}+')*+)>)",
     re.DOTALL,
 )
 _ATTRIBUTE = re.compile(r"\s([^\s=]++)\s*+=\s*+(?:\"([^\"]*+)\"|'([^']*+)'|([^\s\"'{]++))")
 _TAG = re.compile(r"<(?:!--.*?--|[^<>]*+)>")
 _CODE = r"<code[ >][^<]*+"
 # As Python-Markdown, kramdown, Pandoc, Docusaurus, Nextra and MyST write an id.
-WRITTEN_ID = r"\{(?::|/\*|/<em>)? *+(?:\.[\w-]++ ++)*+#([^\s{}<]++)[^{}\n]*+\}|\[#([\w-]++)\]"
+WRITTEN_ID = r"\{(?::|/\*|/<em>)? *+(?>\.[\w-]++ ++)*+#([^\s{}<]++)[^{}\n]*+\}|\[#([\w-]++)\]"
 _LABEL = r"(?m)(?:^|<p>)\(([\w.-]++)\)="
 _INCLUDES = (
     r"--8&lt;--|\{!|\{%-? ?include|\{\{(?:#|(?:%|&lt;|<) ?)(?:include|readfile)|<!-- ?@include"

@@ -53,14 +53,14 @@ _SNIPPET_LIST = re.compile(r"(?m)^[ \t]*+-+8<-+[ \t]*\n((?:.*\n){0,200}?)[ \t]*+
 _READFILE = re.compile(r"\{\{[<%]\s*+(?:readfile|readFile|read-file)\s([^{}]*?)/?[>%]\}\}")
 _MYST = re.compile(
     r"(?m)^[ \t]*+((`{3,}+|:{3,}+)\{(include|literalinclude)\} ++(\S++)[ \t]*\n"
-    r"((?:[ \t]*+(?::\w.*)?\n)*+)[ \t]*+\2)"
+    r"((?>[ \t]*+(?::\w.*)?\n)*+)[ \t]*+\2)"
 )
 _RST = re.compile(
     r"(?m)^([ \t]*+)(?:[-*] )?(\.\. ++(include|literalinclude|http:example) ?::[ \t]*+(.*)"
-    r"((?:\n\1[ \t]++:.*)*+))"
+    r"((?>\n\1[ \t]++:.*)*+))"
 )
 _RST_FENCE = re.compile(
-    rf"(`{{3,}}+)(?:{'|'.join(map(re.escape, RST_FENCES))})[ \t]*\n((?:(?![ \t]*+\1).*\n)*+)"
+    rf"(`{{3,}}+)(?:{'|'.join(map(re.escape, RST_FENCES))})[ \t]*\n((?>(?![ \t]*+\1).*\n)*+)"
 )
 _OPTION = re.compile(r":([\w-]++):[ \t]*+(.*)")
 

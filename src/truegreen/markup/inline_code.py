@@ -8,7 +8,7 @@ from truegreen.markup.blocks import CodeBlock, Prose
 # Backticks, which reST's literals and roles have too, or an HTML element.
 CODE_SPAN = re.compile(
     r"(?<![`\\])(`++)(.{1,8000}?)(?<!`)\1(?!`)"
-    r"|<(code|kbd|tt|pre)\b[^<>]*+>((?:[^<]++|<(?!/?\3\b))*+)</\3>",
+    r"|<(code|kbd|tt|pre)\b[^<>]*+>((?>[^<]++|<(?!/?\3\b))*+)</\3>",
     re.DOTALL,
 )
 

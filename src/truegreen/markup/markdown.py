@@ -138,7 +138,7 @@ class _Reader:
 def _is_invisible(text: str) -> bool:
     """Whether it is all comments. A marker inside one leaves pieces of it on either side."""
     comment = r"(?>-->|<!--.*?(?:-->|\Z)|\{/\*.*?\*/\}|<(script|style)\b.*?</\1>)\s*"
-    return re.fullmatch(f"(?:{comment})++", text, re.DOTALL) is not None
+    return re.fullmatch(f"(?>{comment})++", text, re.DOTALL) is not None
 
 
 def _as_written(code: str, line: int, lines: list[str]) -> str:

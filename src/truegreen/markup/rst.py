@@ -12,7 +12,7 @@ from truegreen.markup.indents import dedented, indent_of
 from truegreen.markup.outline import METHODS
 
 _TAB = 8
-_BULLETS = re.compile(r"(?:(?:[-*+•]|\(?(?:\d+|#|[a-z])[.)])[ \t]+)*+")
+_BULLETS = re.compile(r"(?>(?:[-*+•]|\(?(?:\d+|#|[a-z])[.)])[ \t]+)*+")
 _DIRECTIVE = re.compile(r"\.\.[ \t]+([\w.+-]+(?::[\w.+-]+)*) ?::(?:\s+(.*)|$)")
 _OPTION = re.compile(r"\s*:([\w -]+):(?:\s+(.*)|$)")
 _ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1*\s*$")

@@ -8,7 +8,7 @@ from truegreen.markup.rst import read_rst
 from truegreen.markup.slugs import docutils_id
 
 _INLINE = re.compile(
-    r"``(?P<literal>[^`]++(?:`[^`]++)*+)``"
+    r"``(?P<literal>[^`]++(?>`[^`]++)*+)``"
     r"|(?P<role>:(?:doc|ref|download):)?`[^`<]*+(?:<(?P<link>[^`<>]++)>)?[^`]*+`(?P<is_link>_)?"
 )
 _TARGET = re.compile(

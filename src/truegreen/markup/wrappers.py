@@ -3,13 +3,13 @@
 import re
 
 # Attributes may hold `>` inside quotes, and inside the braces of JSX.
-_BRACES = r"\{(?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+\}"
-TAG = rf"</?[A-Za-z][\w.-]*+(?:\s(?:[^<>\"'{{`]++|\"[^\"]*+\"|'[^']*+'|{_BRACES})*+)?/?>"
+_BRACES = r"\{(?>[^{}]++|\{(?>[^{}]++|\{(?>[^{}]++|\{[^{}]*+\})*+\})*+\})*+\}"
+TAG = rf"</?[A-Za-z][\w.-]*+(?:\s(?>[^<>\"'{{`]++|\"[^\"]*+\"|'[^']*+'|{_BRACES})*+)?/?>"
 _SHORTCODE = r"\{\{[<%](?:[^{}]|\{[^{}]*+\})*?[>%]\}\}|\{%(?:[^{}]|\{[^{}]*+\})*?%\}"
 
 # One or more lines that hold nothing for a reader but, at most, a title.
 WRAPPER = re.compile(
-    rf"(?:(?><summary\b[^>]*+>.*?</summary>|{TAG}|{_SHORTCODE}|\{{:[^}}\n]*+\}})[ \t]*+)++$"
+    rf"(?>(?><summary\b[^>]*+>.*?</summary>|{TAG}|{_SHORTCODE}|\{{:[^}}\n]*+\}})[ \t]*+)++$"
     r"|(?::::|///(?=/*+(?: |$))).*",
     re.MULTILINE,
 )

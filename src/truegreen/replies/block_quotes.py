@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_right
 
-_QUOTED_LINES = re.compile(r"(?:^[ \t]*+>.*+\n?)++", re.MULTILINE)
-_MARKERS = re.compile(r"^(?:[ \t]*+>)++ ?", re.MULTILINE)
+_QUOTED_LINES = re.compile(r"(?>^[ \t]*+>.*+\n?)++", re.MULTILINE)
+_MARKERS = re.compile(r"^(?>[ \t]*+>)++ ?", re.MULTILINE)
 
 
 class BlockQuotes:

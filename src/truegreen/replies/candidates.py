@@ -36,7 +36,7 @@ _THOUGHT_EVENT = re.compile(rf"(?=[<{{\[])(?:(?P<closing>{CLOSING_TAG})|{_OPENER
 # A fence's language, and attributes such as `title="plan.json"` where they end the line.
 _INFO = re.compile(
     r"""[ \t]*+(?P<tag>(?:[A-Za-z][\w+#./-]*+)?)"""
-    r"""(?P<eol>(?::[\w./-]*+)?(?:[ \t]++\w++=(?:"[^"\n]*+"|[\w.-]++))*+[ \t]*+(?:[\r\n]|\Z))?"""
+    r"""(?P<eol>(?::[\w./-]*+)?(?>[ \t]++\w++=(?:"[^"\n]*+"|[\w.-]++))*+[ \t]*+(?:[\r\n]|\Z))?"""
 )
 _JSON_TAGS = ("json", "jsonc", "json5")
 _FENCE_END = re.compile(rf"\s*+(?:{FENCE}|[`~]*+\s*+\Z)")

@@ -12,7 +12,7 @@ _IN_CODE = re.compile(
 )
 # Strings end with their line here, so that one missing quote cannot hide the rest of the reply.
 _IN_BROKEN = re.compile(
-    r""""(?:[^"\\\n]++|\\.)*+"|(?<!\w)'(?:[^'\\\n]++|\\.)*+'|\\["']"""
+    r""""(?>[^"\\\n]++|\\.)*+"|(?<!\w)'(?>[^'\\\n]++|\\.)*+'|\\["']"""
     rf"|(?P<open>[{{\[]++)|(?P<close>[}}\]])|(?P<fence>{FENCE})|(?P<tag>{CLOSING_TAG})"
     r"""|(?P<paragraph>(?<=[^\s,\[{])[ \t\r]*+\n\s*\n(?=[^\s"'}\]]))"""
 )

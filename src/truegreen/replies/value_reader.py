@@ -12,9 +12,9 @@ MAX_DEPTH = 512
 # Python's own limit: converting more digits takes quadratic time.
 MAX_DIGITS = 4300
 
-_GAP = re.compile(r"(?:\s++|(?://|#[ \t])[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z))*+")
+_GAP = re.compile(r"(?>\s++|(?://|#[ \t])[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z))*+")
 _STRINGS = {
-    quote: re.compile(rf"{quote}((?:[^{quote}\\]++|\\.)*+){quote}", re.S) for quote in "\"'"
+    quote: re.compile(rf"{quote}((?>[^{quote}\\]++|\\.)*+){quote}", re.S) for quote in "\"'"
 }
 _WORD = re.compile(r"[\w.+-]*")
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*+)((?:\.[0-9]++)?(?:[eE][+-]?[0-9]++)?)")

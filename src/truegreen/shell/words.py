@@ -149,7 +149,7 @@ class WordReader:
         return "$"
 
     def _ansi_c(self) -> Part:
-        found = re.compile(r"\$'((?:[^'\\]|\\.)*+)'", re.DOTALL).match(self.text, self.position)
+        found = re.compile(r"\$'((?>[^'\\]|\\.)*+)'", re.DOTALL).match(self.text, self.position)
         if found is None:
             raise _unclosed("a `$'` quote")
         self.position = found.end()
@@ -225,7 +225,7 @@ class WordReader:
         if self._peek(1) == "\n" and self.text[self.position - 1] == " ":
             self.position += 2
             return Unsupported("a backtick continues a line in PowerShell; only bash is replayed")
-        found = re.compile(r"`(?:[^`\\]|\\.)*+`", re.DOTALL).match(self.text, self.position)
+        found = re.compile(r"`(?>[^`\\]|\\.)*+`", re.DOTALL).match(self.text, self.position)
         if found is None:
             raise _unclosed("a backtick")
         self.position = found.end()
@@ -263,7 +263,7 @@ class WordReader:
         if written[0] == "*" or re.match(_HOME, written):
             what = "`*` with the names of files" if written[0] == "*" else "`~` with a home folder"
             self.note(Unsupported(f"the shell would replace this {what}", "put it in quotes"))
-        unquoted = re.sub(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*+"|\$\{[^{}]*\}""", "'", written)
+        unquoted = re.sub(r"""\\.|'[^']*'|"(?>[^"\\]|\\.)*+"|\$\{[^{}]*\}""", "'", written)
         inside = unquoted[unquoted.find("{") + 1 : max(unquoted.rfind("}"), 0)]
         if "," in inside or ".." in inside:
             kind = Broken if "'" in inside else Unsupported

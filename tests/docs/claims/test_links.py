@@ -179,6 +179,14 @@ def test_in_a_site_a_link_may_be_an_address(project, check, destination, verdict
     assert result.held == (verdict == "held")
 
 
+@pytest.mark.parametrize(("config", "problems"), [("mkdocs.yml", 0), ("other.yml", 1)])
+def test_a_generator_may_end_a_block_elsewhere(project, check, config, problems):
+    project.write(config, "")
+    project.write("docs/a.md", "[x](#use-cases)\n\n<br>\n```\n\na\n```\n\n## Use cases\n")
+    result = check()
+    assert (len(result.problems), result.held) == (problems, 0)
+
+
 @pytest.mark.parametrize("include", ['--8<-- "b.md"', "::: app.models", "{% include b.md %}"])
 def test_a_page_with_includes_may_have_more_anchors(project, check, include):
     project.write("a.md", f"{include}\n\n[x](#brought-in)\n")

@@ -27,7 +27,7 @@ _LONGEST_PREAMBLE = 50
 _REQUEST_LINE = re.compile(rf"[ \t]*({METHODS})[ \t\xa0]+(\S.*)")
 _VERSION = re.compile(r"(?:^|[ \t\xa0])HTTP/[123](?:\.[01])?(?!\S)")
 # A placeholder may have spaces in it: `<your id>`, `{{ host }}`.
-_TARGET = re.compile(r"(?:<[\w -]{1,60}>|\{[\w {-]{1,60}\}|\S)++")
+_TARGET = re.compile(r"(?><[\w -]{1,60}>|\{[\w {-]{1,60}\}|\S)++")
 _ADDRESS = re.compile(r"""[/{<$]|https?://|localhost[:/]|[A-Z][A-Z_]+/""")
 # Kibana's console leaves out the first slash: `GET _search`, `PUT books/_doc/1`.
 _CONSOLE_PATH = re.compile(r"(?:_[a-z]|%3C|[\w.*,%-]+(?::\d+)?[/?])\S*")

@@ -20,7 +20,7 @@ _OPTIONAL_PART = r"(?<![\w\]])\[&?\w[^\[\]=]*+=[^\[\]]*+\]"
 _UNFILLED_QUERY = rf"\{{\{{[^{{}}]*\}}\}}|\{{[?&]?[A-Za-z_][\w-]*\}}|{_OPTIONAL_PART}|\.{{3}}|…"
 # The transport frames the request. A page's `Content-Length` seldom fits its indented body.
 _FRAMING = ("host", "content-length", "transfer-encoding", "connection", "keep-alive", "expect")
-_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_STRING = r'"(?>[^"\\\n]|\\.)*+"?'
 # Kibana's console takes comments and triple quotes, and Elastic's docs add callouts.
 _CONSOLE_SYNTAX = rf'"""(?s:(.*?))"""|({_STRING})|(?://|#).*|/\*(?s:.*?)(?:\*/|\Z)|<\d+>'
 _SKETCH = r"\.{3}|…|//|/\*|#|[<|?]|(?i:\b(?:string|str|number|int|integer|float|bool|boolean)\b)"

@@ -42,7 +42,7 @@ def lower_ceiling(config: Config, ledger: LedgerFile) -> bool:
     lines = content.splitlines(keepends=True)
     index = ledger.ceiling_line - 1
     # The number may stand on a later line, after comments.
-    written = rb"""(ceiling["']?\s*:(?:\s|#.*)*+["']?)\+?\d\w*"""
+    written = rb"""(ceiling["']?\s*:(?>\s|#.*)*+["']?)\+?\d\w*"""
     rest, found = re.subn(written, rb"\g<1>%d" % len(ledger.rows), b"".join(lines[index:]), count=1)
     write_atomic(config.root / ledger.path, b"".join(lines[:index]) + rest)
     return bool(found)

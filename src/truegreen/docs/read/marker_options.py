@@ -14,7 +14,7 @@ from truegreen.docs.settings import DocsSettings, MarkerSettings, Match
 _LISTS = ("ignore", "unordered", "carry")
 _CHOICES = {"match": get_args(Match), "response": ("none", "text")}
 _OPTION = (
-    r"""\s*([\w-]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|((?:[^\s,"']+|,\s*(?![\w-]+\s*=))*+)))?[\s,]*"""
+    r"""\s*([\w-]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|((?>[^\s,"']+|,\s*(?![\w-]+\s*=))*+)))?[\s,]*"""
 )
 
 

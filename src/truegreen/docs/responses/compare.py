@@ -172,4 +172,4 @@ def _compact_event(line: str) -> str:
     """Remove the spaces between JSON tokens in a `data:` line of an event stream."""
     if not re.match(r"data: ?[{\[]", line):
         return line
-    return re.sub(r'("(?:[^"\\]|\\.)*+")|\s+', r"\1", line)
+    return re.sub(r'("(?>[^"\\]|\\.)*+")|\s+', r"\1", line)

@@ -63,7 +63,7 @@ class Layout:
     @property
     def has_comments(self) -> bool:
         """Whether a member has a comment beside it or inside it."""
-        outside_strings = (re.sub(r'"(?:[^"\\]|\\.)*+"', "", slot.text) for slot in self.slots)
+        outside_strings = (re.sub(r'"(?>[^"\\]|\\.)*+"', "", slot.text) for slot in self.slots)
         is_inside = any(re.search(_COMMENT, each) for each in outside_strings)
         return is_inside or any(slot.has_comment for slot in self.slots)
 

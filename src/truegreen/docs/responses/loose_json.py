@@ -10,15 +10,15 @@ MAX_DEPTH = 100
 
 _DOTS = r"(?:\.{2,}|…+)"
 # Blanks and comments, except a comment that starts with dots: that stands for what is left out.
-_GAP = rf"(?:\s+|(?://|#)(?![ \t]*{_DOTS}).*|/\*(?!\s*{_DOTS})(?s:.*?)\*/)*+"
+_GAP = rf"(?>\s+|(?://|#)(?![ \t]*{_DOTS}).*|/\*(?!\s*{_DOTS})(?s:.*?)\*/)*+"
 _LEFT_OUT = (
     rf"(?://|#)[ \t]*{_DOTS}.*|/\*\s*{_DOTS}(?s:.*?)\*/|[<(]{_DOTS}[>)]"
     rf"|<+[A-Za-z][^<>\"\n]{{0,80}}>+"
     rf"|{_DOTS}(?: ?[A-Za-z(][\w ()]*{_DOTS}?)?"
 )
-_KEY = r'"(?:[^"\\\n]|\\.)*+"[ \t]*:'
+_KEY = r'"(?>[^"\\\n]|\\.)*+"[ \t]*:'
 _SCALAR = (
-    r'"(?:[^"\\]|\\.)*+"|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?(?!\w)|(?:true|false|null)\b'
+    r'"(?>[^"\\]|\\.)*+"|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?(?!\w)|(?:true|false|null)\b'
 )
 
 

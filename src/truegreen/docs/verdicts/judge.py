@@ -28,7 +28,7 @@ Code = Literal[
     "header-mismatch",
     "error-in-body",
 ]
-_HEADS = rb"(?:HTTP/[\d.]+ \d{3}[^\n]*\n(?:[^\r\n][^\n]*\n)*+(?:\r?\n|\Z))+"
+_HEADS = rb"(?:HTTP/[\d.]+ \d{3}[^\n]*\n(?>[^\r\n][^\n]*\n)*+(?:\r?\n|\Z))+"
 
 
 class Judgement(Struct, gc=False):

@@ -18,7 +18,7 @@ from truegreen.shell.syntax import Variable
 
 # Dots for the rest of a command, or an expression of GitHub Actions.
 _SKETCH = r"(?m)(?<!\S)\[?(?:\.\.\.|…)\]?(?:[ \t]*\\$|\s*\Z|[ \t]+-)|\$\{\{"
-_STRING = r'"(?:[^"\\]|\\.)*+"'
+_STRING = r'"(?>[^"\\]|\\.)*+"'
 _DECODER = json.JSONDecoder(strict=False)
 _NOT_BLANK = re.compile(r"[^\s\ufeff]")
 _STARTS_AS_JSON = r"""\s*\[?\s*\{\s*(?:["']|\w+\s*:)"""

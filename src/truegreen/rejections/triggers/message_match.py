@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from truegreen.rejections.sites import Site
 
-_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])++')
+_ESCAPES = re.compile(r'(?>\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])++')
 
 
 def has_words(site: Site) -> bool:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 import unicodedata
+from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from truegreen.core.files import read_bytes
 from truegreen.core.findings import Finding, Refusal, Tally
 from truegreen.core.globs import path_matcher
+from truegreen.core.messages import to_text
 from truegreen.core.wording import counted
 from truegreen.docs.claims.links.file_tree import Tree
 from truegreen.docs.claims.links.site_generators import PageSite, is_template, names_a_file
@@ -48,6 +50,7 @@ class _Checker:
         self._loose_anchors: dict[str, dict[str, str]] = {}
         self._candidates: dict[tuple[str, bool, str], list[str]] = {}
         self._line_counts: dict[str, int] = {}
+        self._heading_lines = cache(self._find_heading_lines)
         self._findings: list[Finding] = []
         self._held = 0
         self._unchecked: list[tuple[str, Link]] = []
@@ -173,7 +176,17 @@ class _Checker:
         may_differ = site.is_generated and not self._settings.slugs
         if self._claims[file].has_includes or (similar and may_differ):
             return None
+        if site.is_generated and _loose(link.fragment) in self._heading_lines(file):
+            return None
         return f"{file} has no such heading or id", f"link to `#{similar}`" if similar else None
+
+    def _find_heading_lines(self, file: str) -> set[str]:
+        """The loose anchor of each line that looks like a subheading, even within code or HTML.
+
+        Generators disagree on where such a block ends, so theirs may be a heading.
+        """
+        lines = re.findall(rb"(?m)^#{2,6} (.*)", self._read(file))
+        return {_loose(to_text(line)) for line in lines} - set(self._loose_anchors[file])
 
     def _missing_file(self, link: Link, site: PageSite) -> tuple[str, str | None] | None:
         """The message and the fix, or `None` if only a site generator can judge the link."""

@@ -118,7 +118,7 @@ def _is_secret(reference: str, real: object) -> bool:
     if real is None or isinstance(real, bool):
         return False
     # For `API_KEYS[0]`, go by the name of the list.
-    name = re.sub(r"""(?:["'.\[\]]\d*+)++$""", "", reference).lower()
+    name = re.sub(r"""(?>["'.\[\]]\d*+)++$""", "", reference).lower()
     # `API_KEYS` holds secrets, but `MAX_TOKENS` is an amount.
     return is_secret_name(name if isinstance(real, int | float) else name.removesuffix("s"))
 

@@ -15,7 +15,7 @@ from truegreen.docs.claims.values.units import (
 _SPAN = r"(?<!`)(`++)((?:(?!\1).)+)\1|<code>([^<]*)</code>"
 _QUOTED = r"""(?<!\w)(?:"[^"]*"|'[^']*'|“[^”]*”)"""
 # Punctuation and closing tags, which may stand between a value and its comment.
-_TRAILING = r"(?:[\s*_.,;:)|]|</(?!code)\w+>)*+"
+_TRAILING = r"(?>[\s*_.,;:)|]|</(?!code)\w+>)*+"
 # How far before the comment a number may stand, as in "12 error codes".
 _MOST_WORDS = 4
 

@@ -133,7 +133,7 @@ def _from_posix(pattern: str, is_extended: bool) -> str:
             return r"\b(?=\w)" if token[-1] == "<" else r"\b(?!\w)"
         return token[-1] if token[-1].isalpha() and token[-1] not in "wWsSbB" else token
 
-    return re.sub(r"\[\^?\]?(?:\[:\w+:\]|[^\]])*+\]|\\.|[+?(){}|^$]", translated, pattern)
+    return re.sub(r"\[\^?\]?(?>\[:\w+:\]|[^\]])*+\]|\\.|[+?(){}|^$]", translated, pattern)
 
 
 def _is_anchor(found: re.Match[str]) -> bool:

@@ -55,7 +55,7 @@ def jq_filter(arguments: list[str], files: Files, sandbox: Sandbox) -> Filter:
 def check_program(program: str, sandbox: Sandbox) -> None:
     """Raise `StepError` if a jq program does not compile, or reads from outside the page."""
     # Strings are not searched, except those with `\(...)`, which holds code.
-    if found := re.search(_OUTSIDE, re.sub(r'"(?:[^"\\]|\\[^(])*+"', '""', program)):
+    if found := re.search(_OUTSIDE, re.sub(r'"(?>[^"\\]|\\[^(])*+"', '""', program)):
         raise Unsupported(f"jq's `{found[0]}` reads from outside the page, so it is not replayed")
     try:
         sandbox.call("check_jq", program)
