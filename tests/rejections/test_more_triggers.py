@@ -40,9 +40,18 @@ def test_hunt_writes_agreements_as_triggers_and_keeps_disagreements(project):
     assert gate.files() == before
 
 
+def test_hunt_says_that_a_crash_is_not_kept(project):
+    gate = adopted(
+        project, CALC.replace("    if not text:", "    assert text != '7'\n    if not text:")
+    )
+    report = gate.call(api.hunt_rejections, inputs=9, corpus=[project.write("c", "7")], write=True)
+    assert report.summary.endswith("kept, 1 failure with no site not kept")
+
+
 def test_a_kept_input_outlives_the_fix_and_its_site(gate):
     gate.replace(PLUS, '    text = text.removeprefix("+")\n')
-    gate.update()
+    [note] = gate.update().findings
+    assert note.message.endswith(f"moved to {gate.entry('empty')['site']}")
     assert gate.entry("empty")["more_triggers"] == ["+1", "+2"]
     assert verdicts(gate.parity()) == {"+1": "parity", "+2": "parity", "x": "parity"}
     gate.replace('    text = text.removeprefix("+")\n', "")

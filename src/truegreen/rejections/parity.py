@@ -170,16 +170,29 @@ def _no_cases(message: str) -> Finding:
 def _run(
     config: Config, inventory: Inventory, name: str, cases: Sequence[ParityCase], progress: Progress
 ) -> Iterator[Finding]:
-    head = inventory.settings.heads[name]
+    head, sites = inventory.settings.heads[name], inventory.scans[name].sites
     with (
         closing(Side(config, inventory.settings, name, "subject")) as subject,
-        closing(Side(config, inventory.settings, name, "reference")) as reference,
+        closing(Side(config, inventory.settings, name, "reference", sites)) as reference,
     ):
         sides = subject, reference
         for endpoint in dict.fromkeys(case.endpoint for case in cases):
             own = [case for case in cases if case.endpoint == endpoint]
             control = Claim("rejection", head.control_for(endpoint), endpoint)
             yield from _run_endpoint(name, control, own, sides, progress)
+    rejected = [case for case in cases if case.reference.verdict == "rejects"]
+    if rejected and all(case.key in (case.reference.sites or ()) for case in rejected):
+        yield same_code(name)
+
+
+def same_code(head: str) -> Finding:
+    """For a reference that only ever rejects at the subject's own sites, and so has to agree."""
+    message = f"the reference of {head} runs the subject's own code, so agreement proves nothing"
+    fix = (
+        "point `reference` at the original; if the project's package hides an installed one "
+        "of the same name, run that as a `command`"
+    )
+    return Finding("same-code", "unmeasured", message, fix=fix)
 
 
 def _run_endpoint(

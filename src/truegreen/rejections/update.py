@@ -14,6 +14,7 @@ from truegreen.rejections.catalogue.writer import exclusively, write
 from truegreen.rejections.divergences import ceiling_of, count_divergences
 from truegreen.rejections.report_text import census, census_line
 from truegreen.rejections.settings import RejectionSettings
+from truegreen.rejections.sites import Site
 
 # Changes the inventory's entries and returns notes. A `Refusal`, or a finding that is
 # unmeasured, leaves every file as it was.
@@ -62,7 +63,7 @@ def _rewrite(
     return Report(
         "rejections",
         "done",
-        [*map(_dropped, lost), *_changes(inventory), *notes],
+        [*(_dropped(x, inventory.heirs.get(x)) for x in lost), *_changes(inventory), *notes],
         tally.counts,
         f"{census_line(tally.counts)}; {counted(written, 'file')} changed",
         listing,
@@ -84,8 +85,10 @@ def _as_text(stored: shards.Stored) -> str:
     return json.dumps(written_fields(stored.entry), ensure_ascii=False)
 
 
-def _dropped(stored: shards.Stored) -> Finding:
+def _dropped(stored: shards.Stored, heir: Site | None) -> Finding:
     message, details = f"{stored.key} is gone", (Detail("its entry", _as_text(stored)),)
+    if heir:
+        message += f", and its `more_triggers` moved to {heir.key}"
     return Finding("entry-dropped", "note", message, stored.shard.path, details=details)
 
 

@@ -144,10 +144,25 @@ def test_a_slow_answer_is_no_hang(project):
 
 
 def test_input_that_the_reference_does_not_answer_is_no_evidence(project):
-    project.write("oracle.py", "def read(text): return {'1': 1}[text]")
+    project.write(
+        "oracle.py", "def read(text): return {'1': 1}[text] if text != 'x' else int(text)"
+    )
     source = CALC.replace("    if not text:", "    assert text != '2'\n    if not text:")
-    report = hunt(Gate(project, source, HEAD.replace("builtins:int", "oracle:read")), 200)
-    assert (report.verdict, report.findings, report.counts["unanswered"]) == ("done", [], 199)
+    gate = Gate(project, source, HEAD.replace("builtins:int", "oracle:read"))
+    report = hunt(gate, 200, corpus=[project.write("corpus", "x\n2")])
+    assert (report.verdict, report.findings, report.counts["unanswered"]) == ("done", [], 198)
+
+
+def test_a_reference_whose_rejects_never_fits_is_unmeasured(project):
+    report = hunt(faithful(project, head=HEAD.replace("ValueError", "ValueErr")), 100)
+    [finding] = report.findings
+    assert (report.exit_code, finding.code) == (3, "hard-error")
+    assert any("ValueError" in each.text for each in finding.details)
+
+
+def test_a_function_named_with_a_dot_gets_the_right_form(project):
+    [finding] = hunt(faithful(project, head=HEAD.replace("builtins:int", "json.loads"))).findings
+    assert finding.details[0].text.endswith("write module:function")
 
 
 @pytest.mark.parametrize(

@@ -132,6 +132,8 @@ class FunctionWorker:
             if isinstance(error, WorkerLost):
                 self.close()
             text = f"cannot load {name} under {worker.python}: {error}"
+            if ":" not in name and "module:function" not in text:
+                text += "; write module:function"
             self._failures[name] = BackendAnswer("none", text, error.output, is_lasting=True)
 
     def _crash(self, name: str, error: WorkerError) -> BackendAnswer:

@@ -69,6 +69,8 @@ class Inventory:
         self.rows = [self._row(*each, entries.get(at)) for at, each in enumerate(sites)]
         kept = set(entries.values())
         self.dropped = [each for each in self.catalogue.entries if each not in kept]
+        # Where the `more_triggers` of dropped entries went.
+        self.heirs: dict[Stored, Site] = {}
         for each in self.dropped:
             self._hand_on_kept_triggers(each)
         self.has_baseline = self.catalogue.baseline is not None
@@ -121,6 +123,7 @@ class Inventory:
             starts = [(f"{x.site.path}:{x.site.function}#", f"{x.site.path}:") for x in heirs]
             nearness = [sum(map(gone.key.startswith, each)) for each in starts]
             heir = heirs[nearness.index(max(nearness))]
+            self.heirs[gone] = heir.site
             for claim in kept:
                 edit_kept_claims(heir.entry, add=claim)
 

@@ -18,12 +18,18 @@ from truegreen.rejections.catalogue.entries import kept_claims, triggered_claims
 from truegreen.rejections.catalogue.regenerate import Inventory
 from truegreen.rejections.classify import is_open, keep_trigger, set_trigger
 from truegreen.rejections.hunt import seeds
-from truegreen.rejections.hunt.findings import describe, unconfirmed, wrong_acceptances
+from truegreen.rejections.hunt.findings import (
+    describe,
+    never_rejects,
+    unconfirmed,
+    wrong_acceptances,
+)
 from truegreen.rejections.hunt.generator import InputGenerator
 from truegreen.rejections.hunt.leads import Lead, Leads
 from truegreen.rejections.hunt.mutator import Mutator
 from truegreen.rejections.hunt.search import Search
 from truegreen.rejections.hunt.tokens import TokenKinds
+from truegreen.rejections.parity import same_code
 from truegreen.rejections.report_text import census, with_source_lines
 from truegreen.rejections.scan_report import suggested_helpers
 from truegreen.rejections.settings import RejectionSettings
@@ -97,6 +103,7 @@ class _HeadHunt:
         self._options = options
         self._progress = progress
         self._shown_at = 0.0
+        self._reference_error: AnswerPair | None = None
         settings = inventory.settings
         self._limits = Limits(settings.timeout, settings.heads[name].hunt.max_memory_mb)
         trial = Trial(config, inventory, name, self._limits, with_coverage=True)
@@ -118,6 +125,7 @@ class _HeadHunt:
             except BackendDown as down:
                 self.problems.append(down.finding)
             self.reached |= leads.reached
+            self._reference_error = self._reference_error or leads.reference_error
             self.counts.update(leads.counts, skipped=generator.skipped)
             if self.was_interrupted:
                 return
@@ -132,6 +140,11 @@ class _HeadHunt:
         if accepted:
             accepted.sort(key=lambda pair: len(pair.trigger))
             yield wrong_acceptances(self.name, self.counts["wrong-acceptance"], accepted)
+        rejected = self.counts["reference-rejected"]
+        if rejected and rejected == self.counts["same-code"]:
+            yield same_code(self.name)
+        if not rejected and (error := self._reference_error):
+            yield never_rejects(self.name, error, self.trial.details(error))
 
     def _search(
         self, endpoint: str | None, leads: Leads, generator: InputGenerator, share: float
@@ -262,3 +275,10 @@ def _write(
         counted(stored["kept"], "disagreement"),
     )
     report.summary += f"; {classified} classified, {kept} kept"
+    # The catalogue holds input by site, so `parity` will not be red for these.
+    if unkept := sum(
+        lead.site is None and lead.kind in ("subject-crashed", "wrong-rejection")
+        for found in confirmed.values()
+        for lead in found
+    ):
+        report.summary += f", {counted(unkept, 'failure')} with no site not kept"

@@ -61,6 +61,12 @@ def wrong_acceptances(head: str, count: int, examples: Sequence[AnswerPair]) -> 
     return replace(_about(examples[0], None), code="wrong-acceptance", message=message)
 
 
+def never_rejects(head: str, pair: AnswerPair, details: tuple[Detail, ...]) -> Finding:
+    message = f"the reference of {head} rejected no input, but failed on {shown(pair.claim)}"
+    fix = "if this is how the reference rejects input, list it in its `rejects`"
+    return Finding("hard-error", "unmeasured", message, fix=fix, details=details)
+
+
 def unconfirmed(pair: AnswerPair, row: SiteRow | None) -> Finding:
     finding = _about(pair, row)
     message = f"{finding.message} made the two sides differ, but not when it was run again"

@@ -45,6 +45,8 @@ class Leads:
         self.inputs: dict[Lead, list[AnswerPair]] = {}
         self.reached: set[str] = set()
         self.counts: Counter[str] = Counter()
+        # The first input on which the reference raised or exited in a way that is not listed.
+        self.reference_error: AnswerPair | None = None
         self._without_a_site: Counter[str] = Counter()
         self._root = root
         self._subject = subject
@@ -60,6 +62,12 @@ class Leads:
         leads = list(self.of(pair))
         self.counts["inputs"] += 1
         self.counts["unanswered"] += "none" in (pair.subject.verdict, pair.reference.verdict)
+        if pair.reference.verdict == "rejects":
+            self.counts["reference-rejected"] += 1
+            is_shared = set(pair.reference.sites or ()) & set(pair.subject.sites or ())
+            self.counts["same-code"] += bool(is_shared)
+        elif pair.reference.failure == "error":
+            self.reference_error = self.reference_error or pair
         for lead in leads:
             self.counts[lead.kind] += 1
             kept = self.inputs.get(lead, [])

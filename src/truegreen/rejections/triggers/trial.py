@@ -68,6 +68,8 @@ class Trial:
                 inventory.settings,
                 name,
                 "reference",
+                # To notice a reference that runs the subject's code.
+                inventory.scans[name].sites,
                 limits=limits,
                 may_refuse=needs_reference,
             )
