@@ -272,6 +272,36 @@ def test_neither_a_helper_nor_a_wrapper_is_blamed(project):
     assert [(each.code, each.line) for each in report.findings] == [("wrong-rejection", 11)]
 
 
+CATCH_ALL = """
+class CalcError(Exception):
+    pass
+
+
+def read(text):
+    if text.startswith("+"):
+        raise ValueError("leading plus")
+    if text.startswith("-"):
+        raise ValueError("leading minus")
+    return int(text)
+
+
+def evaluate(text):
+    try:
+        return read(text)
+    except ValueError as error:
+        raise CalcError(str(error))
+"""
+
+
+def test_a_site_that_passes_errors_on_says_how_to_see_behind_it(project):
+    gate, corpus = Gate(project, CATCH_ALL), [project.write("corpus", "+1\n-1")]
+    [merged] = hunt(gate, 20, corpus=corpus).findings
+    assert "add their types to `errors`" in merged.fix
+    gate.configure(HEAD.replace('["CalcError"]', '["CalcError", "ValueError"]'))
+    apart = hunt(gate, 20, corpus=corpus).findings
+    assert [(each.line, "`errors`" in each.fix) for each in apart] == [(7, False), (9, False)]
+
+
 APP = """
 from urllib.parse import unquote
 from calc import CalcError, evaluate

@@ -13,6 +13,11 @@ from truegreen.rejections.hunt.leads import Lead
 from truegreen.rejections.report_text import shown
 from truegreen.rejections.triggers.trial import AnswerPair
 
+_CATCH_ALL = (
+    "if this site passes on other errors, it hides all but one: "
+    "add their types to `errors`, and their files to `sources`"
+)
+
 
 class HuntFinding(Finding, frozen=True, kw_only=True):
     """A finding with the whole input that shows it, for programs that read the JSON report."""
@@ -44,12 +49,16 @@ def describe(
         rationale = Detail("rationale", str(row.entry.get("rationale")))
         fix = f"stop the input earlier, or run `{classify} --as rejection --trigger INPUT`"
         return replace(finding, message=message, fix=fix, details=(rationale, *details))
+    # A site with no words of its own stands for every error that it passes on.
+    hint = None if row.site.fragments else _CATCH_ALL
     if is_divergence(row.entry):
         message = f"{text} is rejected, and the reference accepts it, as tracked ({row.site.key})"
-        return replace(finding, code="divergence-confirmed", outcome="xfail", message=message)
+        return replace(
+            finding, code="divergence-confirmed", outcome="xfail", message=message, fix=hint
+        )
     message = f"{text} is rejected, but the reference accepts it ({row.site.key})"
     fix = "accept it too; `hunt --write` keeps the input, so that `parity` tests it from now on"
-    return replace(finding, message=message, fix=fix)
+    return replace(finding, message=message, fix=f"{fix}\n{hint}" if hint else fix)
 
 
 def wrong_acceptances(head: str, count: int, examples: Sequence[AnswerPair]) -> Finding:
