@@ -15,6 +15,7 @@ from pathlib import Path
 
 from truegreen.core.git import git_output
 from truegreen.verify.base import resolve_commit
+from truegreen.verify.ignored_sources import is_version_file
 from truegreen.verify.worktrees import Worktree
 
 _PREFIX = "truegreen-checkout-"
@@ -84,7 +85,7 @@ class Checkout:
                 continue
             if source.is_dir() and (source.name == "node_modules" or _is_environment(source)):
                 self._link_packages(source, self.top / path)
-            elif not only_packages or source.name.startswith(".pnp."):
+            elif not only_packages or source.name.startswith(".pnp.") or is_version_file(source):
                 sizes[path] = _size_to_copy(source)
         room = MAX_IGNORED_BYTES
         for path in sorted(sizes, key=sizes.__getitem__):

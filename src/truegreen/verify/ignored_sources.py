@@ -43,6 +43,12 @@ def ignored_sources(
     return hand_written, made
 
 
+def is_version_file(path: Path) -> bool:
+    """Whether it is the module in which an install, as with setuptools-scm, wrote the version."""
+    is_named = path.suffix == ".py" and path.stem.strip("_") in ("version", "about")
+    return is_named and path.is_file() and _says_generated(path)
+
+
 def _says_generated(path: Path) -> bool:
     data = path.read_bytes()
     return _SAYS_GENERATED.search(data[:600] + data[-200:]) is not None
