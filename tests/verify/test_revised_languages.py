@@ -43,6 +43,14 @@ def test_no_shortcut_in_go_is_green(project, files):
     assert assert_revised(result)["message"] == "m.TestSub fails in its base form"
 
 
+def test_a_revised_test_is_shown_in_its_own_file_not_in_the_helper_that_failed(project):
+    require("go")
+    helper = 'package m\n\nimport "testing"\n\nfunc fail(t *testing.T) { t.Fatal("wrong") }\n'
+    files = {"help_test.go": helper, "sub_test.go": GO_SUB.replace('t.Fatal("wrong")', "fail(t)")}
+    change(lay_out(project, GO | files), {"m.go": ("a - b", "a * b"), "sub_test.go": None})
+    assert assert_revised(verify(project))["path"] == "sub_test.go"
+
+
 def test_a_go_test_that_is_moved_and_renamed_is_green(project):
     require("go")
     files = {"sub_test.go": None, "m_test.go": GO_SUB.replace("TestSub", "TestMinus")}

@@ -10,6 +10,7 @@ from truegreen.verify.comparison.edits import CheckEdit
 from truegreen.verify.results.model import Case
 from truegreen.verify.settings import GATE_STEPS, read_settings
 from truegreen.verify.toolchains import TOOLCHAINS
+from truegreen.verify.toolchains.manifests import read_if_there
 from truegreen.verify.tree import SourceTree
 
 FIX = "if that is meant, accept it with --allow-revised; if not, restore the check"
@@ -28,10 +29,13 @@ class Change:
         """With the diff of the test's own file if that was edited, or else of all that was."""
         edits = [edit for edit in self.edits if edit.before is not None or edit.kind == "config"]
         own = [edit for edit in edits if find_bodies(case.title, [edit.before])]
+        path = case.path
+        # A runner may give the place of the failure instead, which can be in a shared helper.
+        if own and not (path and self._declares(path, case.title)):
+            path = self._shown(own[0])
         own = own or [edit for edit in edits if self._shown(edit) == case.path]
         settings = [self._settings_edit()] if self.reconfigured else []
         diff = diff_of(own or [*settings, *(edits or self.edits)], case.title)
-        path = case.path or (self._shown(own[0]) if own else None)
         return _finding("test-revised", f"{case.name} {how}", path, case.output, diff)
 
     def gate_revised(self, step: str, label: str, how: str, output: str) -> Finding:
@@ -60,6 +64,11 @@ class Change:
         return CheckEdit(
             self._tree.prefix + (new.file or old.file or ""), "config", old.text, new.text
         )
+
+    def _declares(self, path: str, title: str) -> bool:
+        """Whether the base's form of this file has a test of that title."""
+        edited = [edit.before for edit in self.edits if self._shown(edit) == path]
+        return bool(find_bodies(title, edited or [read_if_there(self._tree.config.root / path)]))
 
     def _shown(self, edit: CheckEdit) -> str:
         return relative(self._tree.top / edit.path, self._tree.config.root)
