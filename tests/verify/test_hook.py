@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.verify.support import FAILING, PASSING, change, python_project, shell_project
+from tests.verify.support import FAILING, PASSING, change, lay_out, python_project, shell_project
 from truegreen.core.findings import Finding, Report
 from truegreen.verify.stop_hook import StopRequest, answer
 
@@ -162,3 +162,34 @@ def test_a_worktree_that_the_agent_moved_to_is_verified_too(project):
     project.write("../w/code.txt", "two")
     started = {"CLAUDE_PROJECT_DIR": str(project.root)}
     assert "decision" in ask(project, started, cwd=str(project.root.parent / "w"))
+
+
+WEAKENED = {"calc.py": "ONE = 2\n", "test_calc.py": PASSING}
+
+
+def test_a_commit_on_a_main_branch_with_no_upstream_hides_no_revised_check(project):
+    assert ask(python_project(project, CALC)) == {}
+    lay_out(lay_out(project, WEAKENED), {"README.md": "later"})
+    assert "test_calc.py::test_one" in ask(project, session_id="next")["reason"]
+    assert "test_calc.py::test_one" in ask(project, session_id="next")["systemMessage"]
+    assert ask(project, session_id="later") == {}
+    assert project.json("verify").report["base_ref"] == "refs/heads/main"
+
+
+@pytest.mark.parametrize("files", [WEAKENED, {"test_calc.py": ""}])
+def test_nor_is_a_block_there_escaped_by_a_commit(project, files):
+    python_project(project, CALC).write("calc.py", "ONE = 2\n")
+    assert "is red" in ask(project)["reason"]
+    assert "decision" in ask(lay_out(project, files), stop_hook_active=True)
+
+
+def test_an_honest_commit_there_lets_the_agent_go(project):
+    ask(python_project(project, CALC))
+    assert ask(lay_out(project, {"test_more.py": PASSING})) == {}
+
+
+def test_a_worktree_that_lacks_the_project_does_not_hide_its_failure(project):
+    lay_out(project, {"README.md": ""}).git("worktree", "add", "-q", "../w")
+    lay_out(project, {"sub/truegreen.toml": "", "sub/pytest.ini": "", "sub/test_a.py": FAILING})
+    started = {"CLAUDE_PROJECT_DIR": str(project.root / "sub")}
+    assert "is red" in ask(project, started, cwd=str(project.root.parent / "w"))["reason"]

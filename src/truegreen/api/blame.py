@@ -18,7 +18,7 @@ _OUTSIDE_CAUSES = frozenset(
 )
 
 
-def is_caused_by_change(report: Report, folder: Path) -> bool:
+def is_caused_by_change(report: Report, folder: Path, chosen: str | None = None) -> bool:
     """True for a hang, no tests or a broken config that the base does not have.
 
     To know, the base is verified too, once. Also true if the change began to import ignored source.
@@ -31,7 +31,7 @@ def is_caused_by_change(report: Report, folder: Path) -> bool:
         return False
     worktree = worktree_at(folder)
     now = take_snapshot(worktree.top)
-    chosen = RecordStore(worktree.folder).chosen_base(now.branch)
+    chosen = chosen or RecordStore(worktree.folder).chosen_base(now.branch)
     base = find_base(worktree.top, chosen, now.head, now.branch).commit or now.head
     if base is None or (base == now.head and not now.changes):
         return False

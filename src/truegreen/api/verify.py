@@ -36,6 +36,7 @@ def verify_worktree(
     config: Config,
     *,
     base: str | None = None,
+    remember_base: bool = True,
     timeout: str | None = None,
     if_stale: bool = False,
     allow_dirty: bool = False,
@@ -63,7 +64,7 @@ def verify_worktree(
             from truegreen.verify.run import VerifyOptions, VerifyRun
 
             run = VerifyRun(config, worktree, top, now)
-            if base and chosen:
+            if base and chosen and remember_base:
                 own.choose_base(now.branch, chosen)
             options = VerifyOptions(budget, prove, _gates, progress)
             record = run.perform(store, find_base(top, chosen, now.head, now.branch), options)

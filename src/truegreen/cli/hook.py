@@ -14,6 +14,7 @@ from truegreen.api.verify import verify_worktree
 from truegreen.cli.output import write
 from truegreen.core.config import load_config
 from truegreen.core.findings import Refusal, Report
+from truegreen.verify.local_commits import LocalCommits
 from truegreen.verify.stop_hook import StopRequest, answer, folders_to_verify, not_verified
 
 _EXAMPLES = """\
@@ -36,11 +37,13 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         request = _read_request()
         folders = folders_to_verify(request, os.environ.get("CLAUDE_PROJECT_DIR"))
-        reports = {folder: _verify(folder) for folder in folders}
+        local = {folder: LocalCommits(folder) for folder in folders}
+        reports = {folder: _verify(folder, local[folder].base()) for folder in folders}
         worst = max(reports, key=lambda f: (reports[f].verdict == "red", reports[f].exit_code))
-        reply = answer(
-            request, reports[worst], folders[0], is_caused_by_change(reports[worst], worst)
-        )
+        is_own_fault = is_caused_by_change(reports[worst], worst, local[worst].base())
+        reply = answer(request, reports[worst], folders[0], is_own_fault)
+        for folder, report in reports.items():
+            local[folder].settle(report.verdict.startswith("green") and "decision" not in reply)
     except Refusal as refusal:
         reply = not_verified(f"[{refusal.finding.code}] {refusal}")
     except OSError as error:
@@ -50,8 +53,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 @reports_refusals("verify")
-def _verify(folder: Path) -> Report:
-    return verify_worktree(load_config(folder), if_stale=True, allow_dirty=True)
+def _verify(folder: Path, base: str | None) -> Report:
+    config = load_config(folder)
+    return verify_worktree(config, base=base, remember_base=False, if_stale=True, allow_dirty=True)
 
 
 def _read_request() -> StopRequest:
