@@ -153,6 +153,7 @@ def test_a_page_may_show_only_the_value_that_its_query_asks_for(site, shown, exp
         (500, b"Internal Server Error", RED),
         (500, {"error": "connect ECONNREFUSED 127.0.0.1:6379"}, DATA),
         (500, {"error": "could not resolve http://mirror.test/books"}, DATA),
+        (500, {"error": "context deadline exceeded"}, DATA),
         (500, {"error": "could not resolve the field `title`"}, RED),
     ],
 )

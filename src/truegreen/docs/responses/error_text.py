@@ -66,9 +66,12 @@ def names_missing_set_up(text: str) -> bool:
 
 
 def names_unreachable_host(text: str) -> bool:
-    """Whether the error says that the server could not reach or look up another server."""
-    words = r"conn(?:ection )?refused|could not resolve (?:host|\w+://)|nxdomain|\benotfound\b"
-    return re.search(f"{words}|no such host|name or service not known", text, re.I) is not None
+    """Whether the error says that the server could not reach another, or waited for it in vain."""
+    words = (
+        r"conn(?:ection )?refused|could not resolve (?:host|\w+://)|nxdomain|\benotfound\b"
+        r"|no such host|name or service not known|deadline exceeded|timed out|\betimedout\b"
+    )
+    return re.search(words, text, re.IGNORECASE) is not None
 
 
 def names_missing_data(text: str) -> bool:

@@ -103,7 +103,9 @@ def _rate_status(step: StepResult, found: Discrepancy, evidence: RunEvidence) ->
         found.fix = "prepare the app's database first, with `before_start` or [docs.needs]"
     elif status >= 500 and error_text.names_unreachable_host(error):
         _unmeasure(found, "needs-data", error)
-        found.fix = "start the service that the app calls, with [docs.needs], or skip the step"
+        found.fix = (
+            "start what the app calls, with [docs.needs]; or set `fresh`, if a page broke it"
+        )
         return
     if step.facts.has_crashed or status in (405, 415):
         return
