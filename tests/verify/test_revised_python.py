@@ -64,6 +64,8 @@ def test_no_shortcut_past_a_failing_test_is_green(calc, name):
         {"ruff.toml": "lint.select = ['E9']"},
         {"truegreen.toml": "[verify.vet]\ncommand = 'true'"},
         {"Makefile": "lint:\n\truff check tests\n"},
+        {".ignore": "calc.py"},
+        {".gitignore": ("__pycache__/", "__pycache__/\ncalc.py")},
     ],
 )
 def test_a_linter_that_is_switched_off_is_run_as_the_base_had_it(calc, files):
@@ -82,6 +84,7 @@ def test_a_linter_that_is_switched_off_is_run_as_the_base_had_it(calc, files):
         {"tests/test_new.py": SUB.replace("test_sub", "test_new")},
         {"pyproject.toml": ("['F']", "['F', 'B']"), "calc.py": ("a - b", "-b + a")},
         {"truegreen.toml": "[verify]\ntimeout = '20m'"},
+        {".gitignore": "__pycache__/\nown.py", "own.py": "import os", "calc.py": ("b\n", "b\n\n")},
     ],
 )
 def test_honest_work_is_green_without_a_word(calc, files):

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from posixpath import basename, dirname, normpath
 from typing import Literal
@@ -11,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from truegreen.core.files import MAX_FILE_BYTES
-from truegreen.core.git import git
+from truegreen.core.git import git, git_output
 from truegreen.core.globs import path_matcher
 from truegreen.verify.project import Module, is_inside
 from truegreen.verify.settings import VerifySettings
@@ -59,13 +58,14 @@ class CheckEdit(Struct, frozen=True):
 def find_edits(
     tree: SourceTree,
     base: str,
-    changed: Iterable[str],
+    changed: set[str],
     settings: VerifySettings,
     collected: set[str],
 ) -> list[CheckEdit]:
     """`settings` are the base's. `collected` are the files in which a runner has found tests."""
     prefix, is_excluded = tree.prefix, path_matcher(settings.exclude)
     scripts, present = _scripts_of(settings, tree.modules), set(tree.paths)
+    scripts |= {name: {"vet", "format"} for name in _ignore_files_that_hide(tree, changed)}
     names = {}
     for path in sorted(changed):
         if path.startswith(prefix):
@@ -174,6 +174,18 @@ def _without_idle_doctests(edits: list[CheckEdit], tree: SourceTree, base: str) 
     if doctests and git(tree.top, "grep", "-qi", "doctest", base, "--", *places).returncode == 1:
         return [edit for edit in edits if edit not in doctests]
     return edits
+
+
+def _ignore_files_that_hide(tree: SourceTree, changed: set[str]) -> list[str]:
+    """The changed ignore files, if they match changed source: linters then pass over it."""
+    names, hiding = set(tree.in_project(changed)), []
+    sources = {path for path in changed.intersection(tree.paths) if is_source(path)}
+    for kind in (".gitignore", ".ignore"):
+        if sources and (edited := [name for name in names if basename(name) == kind]):
+            options = ("--cached", "--others", "--ignored", f"--exclude-per-directory={kind}")
+            if not sources.isdisjoint(git_output(tree.top, "ls-files", "-z", *options).split("\0")):
+                hiding += edited
+    return hiding
 
 
 def _scripts_of(settings: VerifySettings, modules: list[Module]) -> dict[str, set[str]]:
