@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -22,6 +23,9 @@ def _own_environment(tmp_path_factory):
         for name in list(os.environ):
             if name.startswith(("GIT_", "GITHUB_", "UV_PROJECT", "VIRTUAL_ENV", "CONDA_PREFIX")):
                 patch.delenv(name)
+        patch.delenv("PYTEST_ADDOPTS", raising=False)
+        # A background job starts with Ctrl-C ignored, which the tests' children would inherit.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         # Build caches are safe to share, and slow to fill.
         home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
         patch.setenv("GOCACHE", os.environ.get("GOCACHE", f"{home}/go-build"))

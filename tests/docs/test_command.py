@@ -77,7 +77,9 @@ def test_a_closed_stdout_keeps_the_verdict(project, api):
     assert (done.returncode, done.stderr) == (1, b"")
 
 
-def test_an_update_that_cannot_be_written_loses_nothing(project, api):
+def test_an_update_that_cannot_be_written_loses_nothing(project, api, monkeypatch):
+    # Python would leave bytecode that is cut off at the limit.
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     page = block("curl $BASE/ok # -> 201") + "Words.\n" * 2000
     project.write("api.md", page)
     script = ["sh", "-c", 'ulimit -f 4; "$@"', "sh", *COMMAND, "docs", "--url", api.url, "--update"]

@@ -84,6 +84,12 @@ def test_a_value_that_the_request_determines_is_red_also_for_shape(site, command
     assert site.check(all=True, match="shape").verdict == "green"
 
 
+def test_a_key_that_echoes_the_request_in_one_place_may_be_a_sample_in_another(site):
+    shown, live = ({"new": {"ttl": 5}, "old": {"ttl": old}} for old in (3, 5))
+    assert verdict_on(site, shown, live, "curl localhost/things -d ttl=5") == [SAMPLE]
+    assert site.check(all=True, match="shape").verdict == "green"
+
+
 def test_a_list_or_an_earlier_value_that_the_page_sent_is_red(site):
     post = """curl localhost/things --json '{"tags": ["a"], "title": "A b"}'"""
     assert verdict_on(site, {"tags": ["b"]}, {"tags": ["a"]}, post) == [RED]

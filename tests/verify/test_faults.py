@@ -56,7 +56,9 @@ def test_a_kill_at_any_moment_leaves_a_whole_record_or_none(project):
     assert project.git("status", "--porcelain") == ""
 
 
-def test_a_record_that_does_not_fit_on_the_disk_is_not_green(project):
+def test_a_record_that_does_not_fit_on_the_disk_is_not_green(project, monkeypatch):
+    # Python would leave bytecode that is cut off at the limit.
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     assert_green(shell_project(project).json("verify"), 1)
     run = start(project, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500)))
     report = json.loads(run.communicate()[0])

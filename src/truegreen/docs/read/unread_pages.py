@@ -11,6 +11,7 @@ from truegreen.core.globs import path_matcher
 from truegreen.docs.clients import PROGRAMS
 from truegreen.docs.read.unread import ADDRESS
 from truegreen.docs.settings import DocsSettings
+from truegreen.markup.formats import with_newlines
 
 _OTHER_FORMATS = (
     *(".adoc", ".asciidoc", ".apib", ".html", ".htm", ".http", ".ipynb", ".mdoc", ".mediawiki"),
@@ -42,7 +43,7 @@ def _first_request(root: Path, path: str) -> int | None:
     """The line of the first request in a file that is only searched, not parsed."""
     if (root / path).is_symlink() or not (root / path).is_file():
         return None
-    text = read_bytes(root / path, path).decode(errors="replace")
+    text = with_newlines(read_bytes(root / path, path).decode(errors="replace"))
     calls = (offset for offset, _ in PROGRAMS.calls_in(text))
     with_address = (x for x in calls if re.search(ADDRESS, text[x : x + 300]))
     starts = chain(with_address, (found.end() for found in re.finditer(_REQUEST_LINE, text)))

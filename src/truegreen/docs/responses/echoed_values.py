@@ -31,11 +31,16 @@ class EchoedValues:
     def __init__(self, request: Request) -> None:
         self._request = request
 
-    def determines(self, key: str, shown: Any, live: Any) -> bool:
-        """Whether either value is one that was sent, or names the resource in the path."""
+    def determines(self, key: str, shown: Any, live: Any, whole: Any = None) -> bool:
+        """Whether either value is one that was sent, or names the resource in the path.
+
+        `whole` is all of the shown response. If that has the live value under this key in another
+        place, the echo is there, and this place may hold something else, such as an older value.
+        """
         if describes_a_value(shown):
             return False
-        return any(self.sent_as(key, each) or self._names(key, each) for each in (shown, live))
+        is_sent = any(self.sent_as(key, each) or self._names(key, each) for each in (shown, live))
+        return is_sent and (key, live) not in members(whole)
 
     def sent_as(self, key: str, value: Any) -> bool:
         """Whether the request has this value under this key. In a query, all values are text."""

@@ -50,6 +50,7 @@ class Matcher:
 
     def __init__(self, policy: Policy, sent: EchoedValues) -> None:
         self._sent = sent
+        self._whole: list[Any] = []
         self.differences: list[Difference] = []
         # Shown values that say more than a type, and were found.
         self.literals: list[tuple[Any, JsonPath]] = []
@@ -59,7 +60,7 @@ class Matcher:
 
     def compare(self, shown: list[Any], live: list[Any]) -> None:
         """Compare two responses. Each is a list, since a response may hold several JSON values."""
-        moves = self._ids.moves
+        moves, self._whole = self._ids.moves, shown
         self._in_order(shown, live, ())
         if self.differences and self._ids.moves != moves:
             # A link may come before the id that it holds.
@@ -90,7 +91,7 @@ class Matcher:
     def _is_determined(self, shown: Any, live: Any, path: JsonPath) -> bool:
         """Whether the request fixes this value, so that even `shape` compares it."""
         is_field = len(path) > 1 and all(isinstance(step, str) for step in path[1:])
-        return is_field and self._sent.determines(str(path[-1]), shown, live)
+        return is_field and self._sent.determines(str(path[-1]), shown, live, self._whole)
 
     def _object(self, shown: dict[Any, Any], live: dict[str, Any], path: JsonPath) -> None:
         missing = 0

@@ -6,7 +6,7 @@ from functools import cache, partial
 from itertools import combinations, islice
 from typing import Any, Literal
 
-from truegreen.docs.responses.echoed_values import EchoedValues, describes_a_value, members
+from truegreen.docs.responses.echoed_values import EchoedValues, describes_a_value
 from truegreen.docs.responses.find_ids import id_owner, reads_as_word
 from truegreen.docs.responses.json_diff import ABSENT, TYPE_NAMES, Difference
 from truegreen.docs.responses.json_layout import is_enumeration
@@ -105,10 +105,7 @@ class Severities:
         key = str(path[-1]) if len(path) > 1 else ""
         if describes_a_value(shown):
             return "sample"
-        # If the page shows the live value under this key elsewhere, that is the request's echo.
-        is_echoed = self._sent.determines(key, shown, live) and (key, live) not in members(
-            self._shown
-        )
+        is_echoed = self._sent.determines(key, shown, live, self._shown)
         # A number that was sent earlier may have moved on since, as a time to live does.
         earlier = self._earlier if isinstance(shown, str) and not is_echoed else ()
         if any(each.sent_as(key, shown) or each.sent_as(key, live) for each in earlier):
