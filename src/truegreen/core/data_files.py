@@ -2,6 +2,7 @@
 
 import json
 import re
+from bisect import bisect_left
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache
@@ -91,12 +92,16 @@ def _json_lines(text: str) -> Callable[..., int]:
                 offset = skip_gap(decode(text, skip_gap(end))[1])
         return found
 
+    @cache
+    def line_ends() -> list[int]:
+        return [found.start() for found in re.finditer("\n", text)]
+
     def line_of(*keys: str | int) -> int:
         entry = value = skip_gap(0)
         for key in keys:
             if key not in entries(value):
                 break
             entry, value = entries(value)[key]
-        return text.count("\n", 0, entry) + 1
+        return bisect_left(line_ends(), entry) + 1
 
     return line_of
