@@ -159,9 +159,10 @@ def test_an_included_file_that_is_skipped_is_not_sent_from_its_page(site):
     assert (report.verdict, site.api.targets()) == ("green", ["GET /ok"])
 
 
-def test_a_page_in_another_format_is_unmeasured_if_it_shows_requests(site):
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_page_in_another_format_is_unmeasured_if_it_shows_requests(site, end):
     site.project.write("words.adoc", "Install curl first.\n")
-    site.project.write("api.adoc", f"= API\n\n----\ncurl {URL}\n----\n")
+    site.project.write("api.adoc", f"= API\n\n----\ncurl {URL}\n----\n".replace("\n", end))
     [finding] = site.check(GOOD, all=True).findings
     assert (finding.code, finding.outcome, finding.place) == (UNREAD[0], "unmeasured", "api.adoc:4")
     assert site.check(all=True, exclude=["**/*.adoc"]).verdict == "green"
