@@ -1,4 +1,4 @@
-"""The docs gate, wired."""
+"""The docs gate, wired. The engine is imported only once the targets have begun to start."""
 
 import re
 from collections.abc import Iterator
@@ -13,12 +13,12 @@ from truegreen.core.config import Config, load_config
 from truegreen.core.files import relative
 from truegreen.core.findings import Progress, Refusal, Report, no_progress
 from truegreen.core.globs import path_matcher
-from truegreen.docs.pages import Page, idle_globs, read_setup, select_pages
 from truegreen.docs.run.targets import Targets
 from truegreen.docs.settings import DocsSettings
 
 if TYPE_CHECKING:
     from truegreen.docs.gate import DocsGate
+    from truegreen.docs.pages import Page
     from truegreen.http.target import Target
 
 _TARGET_KEYS = ("app", "serve", "url")
@@ -49,6 +49,8 @@ def check_docs(
     with open_docs(
         config, settings, update=update, dry_run=dry_run, baseline=baseline, transcript=transcript
     ) as gate:
+        from truegreen.docs.pages import idle_globs
+
         selection = gate.recipes.select_pages()
         is_prose = _is_shard_of_prose(config, settings, selection.pages)
         report = gate.check(selection.pages, selection.covers, progress, needs_recipes=not is_prose)
@@ -78,6 +80,8 @@ def _check_step(
     config: Config, settings: DocsSettings, path: str, line: int, progress: Progress
 ) -> Report:
     """Replay a page up to one step, and show that step's exchange. The ledger excuses nothing."""
+    from truegreen.docs.pages import select_pages
+
     # A setup page would be replayed whole, so it is taken as an ordinary page here.
     setup = takewhile(
         lambda each: not (config.root / path).samefile(config.root / each), settings.setup
@@ -92,13 +96,14 @@ def _check_step(
     return report
 
 
-def _is_shard_of_prose(config: Config, settings: DocsSettings, pages: list[Page]) -> bool:
+def _is_shard_of_prose(config: Config, settings: DocsSettings, pages: "list[Page]") -> bool:
     """Whether the docs have steps, but none of them fell to this shard."""
     if not (settings.shard and pages):
         return False
+    from truegreen.docs.pages import select_pages
     from truegreen.docs.read.recipe_cache import recipes_of
 
-    def have_steps(some: list[Page]) -> bool:
+    def have_steps(some: "list[Page]") -> bool:
         return any(
             x.steps for _, recipes in recipes_of(config.root, some, settings) for x in recipes
         )
@@ -112,6 +117,7 @@ def list_docs(
     config: Config | None = None, *, progress: Progress = no_progress, **overrides: Any
 ) -> Report:
     """Say what would become of each step, and send nothing."""
+    from truegreen.docs.pages import read_setup, select_pages
     from truegreen.docs.step_list import list_steps
 
     config = config or load_config()
@@ -159,7 +165,6 @@ def open_docs(
 ) -> Iterator["DocsGate"]:
     """The gate with its targets started. `main` stands in for the configured main target."""
     with closing(Targets(config, settings, main)) as targets:
-        # The targets start while the engine is imported.
         from truegreen.docs.gate import DocsGate
         from truegreen.docs.recipe_stage import RunOptions
 

@@ -11,13 +11,14 @@ from typing import Any
 import msgspec
 
 from truegreen.core.findings import Refusal
+from truegreen.core.patterns import lazy_pattern
 
 # The keys and indexes that lead from the top of a file to a value in it.
 Keys = tuple[str | int, ...]
 
 _MAX_JSON_DEPTH = 200
-_JSON_GAP = re.compile(r"[\s,:]*+")
-_LITERAL_SCALAR = re.compile(r"[:-] +(?:[&!]\S+ +)*\|[-+\d]*\s*(?:#.*)?$")
+_JSON_GAP = lazy_pattern(r"[\s,:]*+")
+_LITERAL_SCALAR = lazy_pattern(r"[:-] +(?:[&!]\S+ +)*\|[-+\d]*\s*(?:#.*)?$")
 
 
 class DataFile:

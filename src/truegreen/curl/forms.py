@@ -6,6 +6,7 @@ import re
 from msgspec import Struct
 
 from truegreen.core.messages import to_bytes
+from truegreen.core.patterns import lazy_pattern
 from truegreen.core.step_errors import Broken, Unsupported, quoted
 from truegreen.core.step_files import Inputs
 from truegreen.curl.bodies import Body
@@ -25,9 +26,9 @@ _TYPES = {
 }
 _PERCENT_ESCAPES = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})
 _BACKSLASH_ESCAPES = str.maketrans({'"': '\\"', "\\": "\\\\"})
-_QUOTED = re.compile(r'"((?>\\[\\"]|[^"])*+)"')
-_ATTRIBUTE = re.compile(r";[ \t]*(?:(type|filename|headers|encoder)=)?", re.IGNORECASE | re.ASCII)
-_MEDIA_TYPE = re.compile(r'[ \t]*([^()<>@,;:\\"\[\]?=\r\n ]*)')
+_QUOTED = lazy_pattern(r'"((?>\\[\\"]|[^"])*+)"')
+_ATTRIBUTE = lazy_pattern(r";[ \t]*(?:(type|filename|headers|encoder)=)?", re.IGNORECASE | re.ASCII)
+_MEDIA_TYPE = lazy_pattern(r'[ \t]*([^()<>@,;:\\"\[\]?=\r\n ]*)')
 
 
 class _Part(Struct):

@@ -4,18 +4,21 @@ import re
 from itertools import product
 from math import prod
 
+from truegreen.core.patterns import lazy_pattern
 from truegreen.core.step_errors import Broken, Unsupported, quoted
 from truegreen.curl.urls import MAX_URLS, is_ipv6, too_many_urls
 
 _MAX_PIECES = 254
 _GLOBOFF = "add `-g`, so that curl sends braces and brackets as they are"
-_PIECE = re.compile(
+_PIECE = lazy_pattern(
     r"""(?P<literal> (?> \\[][{}] | \[\] | [^][{}] )++ )
       | \{ (?P<set> (?> \\. | [^][{}] )++ ) \}
       | \[ (?P<range> [^]]*+ ) \]""",
     re.VERBOSE | re.DOTALL,
 )
-_RANGE = re.compile(r"(?:(\d{1,18})-[ \t]*(\d{1,18})|([A-Za-z])-([!-~]))(?::(\d{1,18}))?", re.ASCII)
+_RANGE = lazy_pattern(
+    r"(?:(\d{1,18})-[ \t]*(\d{1,18})|([A-Za-z])-([!-~]))(?::(\d{1,18}))?", re.ASCII
+)
 
 
 def expand(pattern: str) -> list[tuple[str, tuple[str, ...]]]:

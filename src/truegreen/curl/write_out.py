@@ -5,11 +5,12 @@ from collections.abc import Callable
 
 from truegreen.core.message_text import response_head
 from truegreen.core.messages import header, to_bytes
+from truegreen.core.patterns import lazy_pattern
 from truegreen.core.step_errors import StepError, Unsupported
 from truegreen.curl.outcomes import Outcome
 from truegreen.curl.redirects import resolved
 
-_PIECE = re.compile(
+_PIECE = lazy_pattern(
     r"%(?P<kind>header|output|time|)\{(?P<name>[^}]{0,256})\}|%%|\\[rnt]|[%\\].|[^%\\]+|.",
     re.DOTALL,
 )

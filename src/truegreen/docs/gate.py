@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from truegreen.core.config import Config
 from truegreen.core.findings import Finding, Progress, Report, judge, no_progress
 from truegreen.core.wording import counted
 from truegreen.docs.claims.check import WrittenClaims, check_claims, read_written_claims
-from truegreen.docs.ledger.baseline import Rerun
-from truegreen.docs.ledger.ledger import Ledger, Scope
 from truegreen.docs.model import Results
 from truegreen.docs.pages import Page
 from truegreen.docs.recipe_stage import UNTRUSTED, RecipeStage, RunOptions
@@ -16,6 +15,10 @@ from truegreen.docs.run.targets import Targets
 from truegreen.docs.settings import DocsSettings
 from truegreen.docs.summary import closing_line, counts_of, transcript_of
 from truegreen.report.causes import causes_of
+
+if TYPE_CHECKING:
+    from truegreen.docs.ledger.baseline import Rerun
+    from truegreen.docs.ledger.ledger import Ledger, Scope
 
 _DEFAULT_LEDGER = "docs/claims.yaml"
 _NONE_HELD = Finding("nothing-checked", "unmeasured", "no claim was measured and found to hold")
@@ -73,13 +76,15 @@ class DocsGate:
     def close(self) -> None:
         self.recipes.close()
 
-    def _open_ledger(self) -> Ledger | None:
+    def _open_ledger(self) -> "Ledger | None":
         named, baseline = self._settings.ledger, self._options.baseline
         if not named and baseline is None and not (self._config.root / _DEFAULT_LEDGER).exists():
             return None
+        from truegreen.docs.ledger.ledger import Ledger
+
         return Ledger(self._config, named or _DEFAULT_LEDGER, baseline, self._masking.mask)
 
-    def _scope(self, pages: Sequence[Page], covers: Callable[[str], bool]) -> Scope:
+    def _scope(self, pages: Sequence[Page], covers: Callable[[str], bool]) -> "Scope":
         """Build the test for which ledger rows to judge: those whose page and kind are checked."""
         runs_setup = not self.recipes.has_run_setup
         included = {path for page in pages for path in page.included}
@@ -117,7 +122,7 @@ class DocsGate:
             results.entries.append(nothing_replayed(self._settings, written.pages))
 
     def _apply_ledger(
-        self, results: Results, in_scope: Scope, rerun: Rerun, is_trusted: bool
+        self, results: Results, in_scope: "Scope", rerun: "Rerun", is_trusted: bool
     ) -> list[str]:
         """Write the baseline if one is asked for, then excuse what the ledger lists."""
         if self._ledger is None:

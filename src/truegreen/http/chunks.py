@@ -1,9 +1,10 @@
 """Undoes the chunked transfer coding (RFC 9112, 7.1). As in curl, a line may end in a bare LF."""
 
-import re
 from collections.abc import Callable
 
-_SIZE = re.compile(rb"[0-9a-fA-F]{1,16}\b")
+from truegreen.core.patterns import lazy_pattern
+
+_SIZE = lazy_pattern(rb"[0-9a-fA-F]{1,16}\b")
 _MAX_LINE_BYTES = 2**16
 
 

@@ -6,13 +6,14 @@ from msgspec.structs import replace
 
 from truegreen.core.content import MAX_RESPONSE_BYTES, TOO_LARGE
 from truegreen.core.messages import Headers, Response, to_text
+from truegreen.core.patterns import lazy_pattern
 from truegreen.http.chunks import ChunkDecoder
 from truegreen.http.transport import NoAnswer
 from truegreen.probes.body import Body
 
 _MAX_HEAD_BYTES = 2**20
-_END_OF_HEAD = re.compile(rb"\n\r?\n")
-_STATUS_LINE = re.compile(r"HTTP/(1\.[01]|[23]) ([1-9]\d\d) ?(.*)", re.IGNORECASE | re.ASCII)
+_END_OF_HEAD = lazy_pattern(rb"\n\r?\n")
+_STATUS_LINE = lazy_pattern(r"HTTP/(1\.[01]|[23]) ([1-9]\d\d) ?(.*)", re.IGNORECASE | re.ASCII)
 
 
 class ResponseReader:

@@ -9,7 +9,8 @@ from collections.abc import Container
 
 from truegreen.core.process import Child, Log
 from truegreen.http.launcher import Launcher
-from truegreen.http.sockets import Refused, connect
+from truegreen.http.sockets import connect
+from truegreen.http.transport import Refused
 
 # A server told to listen on "localhost" may take either.
 LOOPBACK = ("127.0.0.1", "::1")

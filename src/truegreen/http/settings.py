@@ -1,15 +1,15 @@
 """How the config describes a target, and a service that a target needs."""
 
-import re
 from typing import Annotated
 
 from msgspec import Meta
 
 from truegreen.core.config import Section
 from truegreen.core.durations import Duration
+from truegreen.core.patterns import lazy_pattern
 
 # `{port}` and `{tmp}` are a target's own; `{db.port}` and `{db.tmp}` are those of the service `db`.
-PLACEHOLDER = re.compile(r"\{(?:(?<!\$\{)([\w-]+)\.)?(port|tmp)\}")
+PLACEHOLDER = lazy_pattern(r"\{(?:(?<!\$\{)([\w-]+)\.)?(port|tmp)\}")
 
 
 class ServerSettings(Section, frozen=True):

@@ -11,6 +11,7 @@ from truegreen.core.messages import Request, Response, to_bytes
 from truegreen.http.response_reader import ResponseReader
 from truegreen.http.transport import (
     NoAnswer,
+    Refused,
     TimedOut,
     is_chunked,
     wire_headers,
@@ -19,12 +20,6 @@ from truegreen.http.transport import (
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 # Servers close idle connections after a second or more.
 _LONGEST_IDLE = 0.5
-
-
-class Refused(NoAnswer):
-    """No connection could be made."""
-
-    has_timed_out = False
 
 
 class SocketTransport:

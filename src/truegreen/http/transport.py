@@ -27,6 +27,12 @@ class Unavailable(NoAnswer):
     code = "target-unavailable"
 
 
+class Refused(NoAnswer):
+    """No connection could be made."""
+
+    has_timed_out = False
+
+
 class TimedOut(NoAnswer):
     def __init__(self, timeout: float) -> None:
         fix = "raise --timeout if it is only slow; give an endless response stream=N"

@@ -8,8 +8,8 @@ from truegreen.core.messages import Request, Response
 from truegreen.http.addresses import is_loopback
 from truegreen.http.settings import TargetSettings
 from truegreen.http.socket_target import SocketTarget
-from truegreen.http.sockets import Refused, SocketTransport
-from truegreen.http.transport import Unavailable
+from truegreen.http.sockets import SocketTransport
+from truegreen.http.transport import Refused, Unavailable
 
 _URL = r"(?:(https?)://)?((\[[0-9a-f:.]+\]|[\w.-]+)(?::(\d{1,5}))?)(/[^\s?#]*)?"
 

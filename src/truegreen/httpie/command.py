@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from truegreen.core.messages import Headers, Request, header, header_field, is_token, to_bytes
+from truegreen.core.patterns import lazy_pattern
 from truegreen.core.step_errors import Broken, Unsupported, quoted
 from truegreen.core.step_files import Files
 from truegreen.httpie.bodies import Body, read_body
@@ -24,7 +25,7 @@ MAX_REDIRECTS = 200
 
 # A header item's value is `None` for `Name:`, which removes the header.
 _HeaderItems = Sequence[tuple[str, str | None]]
-_LOGIN_SEPARATOR = re.compile(r"\\.|(:)", re.DOTALL)
+_LOGIN_SEPARATOR = lazy_pattern(r"\\.|(:)", re.DOTALL)
 
 
 class Command(Struct, gc=False):

@@ -4,11 +4,12 @@ import re
 
 from msgspec import Struct
 
+from truegreen.core.patterns import lazy_pattern
 from truegreen.core.step_errors import Broken, quoted
 from truegreen.core.step_files import Files
 
 # At one position the longest separator wins. A backslash makes one of their characters literal.
-_ESCAPE_OR_SEPARATOR = re.compile(r"\\.|(:=@|==@|:=|==|=@|:@|[:;=@])", re.DOTALL)
+_ESCAPE_OR_SEPARATOR = lazy_pattern(r"\\.|(:=@|==@|:=|==|=@|:@|[:;=@])", re.DOTALL)
 _DATA_SEPARATORS = ("=", ":=", "=@", ":=@", "@")
 
 

@@ -5,14 +5,15 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from truegreen.core.patterns import lazy_pattern
 from truegreen.core.step_errors import Broken, Unsupported, quoted
 
 MAX_INDEX = 10_000
 MAX_DEPTH = 100
 
 _TEXT = r"(?>[^\[\]\\]|\\.)*+"
-_KEY = re.compile(rf"({_TEXT})((?>\[{_TEXT}\])*+)", re.DOTALL)
-_BRACKETS = re.compile(rf"\[({_TEXT})\]", re.DOTALL)
+_KEY = lazy_pattern(rf"({_TEXT})((?>\[{_TEXT}\])*+)", re.DOTALL)
+_BRACKETS = lazy_pattern(rf"\[({_TEXT})\]", re.DOTALL)
 
 # An object's key, an array's index, or `None` to append to an array.
 Accessor = str | int | None

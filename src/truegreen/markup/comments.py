@@ -8,6 +8,7 @@ from functools import cache
 
 from msgspec import Struct
 
+from truegreen.core.patterns import lazy_pattern
 from truegreen.markup.blocks import Block, InlineClaim, Marker, Prose
 
 NAME = "doccheck"
@@ -15,7 +16,7 @@ NAME = "doccheck"
 LOOK_BACK = 2000
 
 _DASH = rb"(?:-|\xe2\x80[\x93\x94])"
-_COMMENT = re.compile(
+_COMMENT = lazy_pattern(
     # Any format's comment is looked for in every format: the wrong one is a near miss.
     rb"(?:<(?>! ?)?+" + _DASH + rb"++|<!|\{\{?+ ?/\*++|\{# |\]: ?(?:#|<>) [(\"']|\.\.(?<!\S..) ?)"
     rb"(?>\s|\xc2\xa0)*+(?P<name>[/@#!:]?+(?i:docs?[ \t.]++c|d|oc)[\w-]{3,40}+)"
@@ -23,7 +24,7 @@ _COMMENT = re.compile(
     rb"(?P<bare> -->)?"
 )
 _CLOSERS = {b"<": rb"--+>", b"{": rb"\*/ ?\}\}?|#\}", b"]": rb"[)\"'](?=[ \t]*$)"}
-_CLAIM_OPTION = re.compile(r"(?:default|count)\s*=", re.IGNORECASE)
+_CLAIM_OPTION = lazy_pattern(r"(?:default|count)\s*=", re.IGNORECASE)
 
 
 class Comment(Struct, gc=False):

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable
 
+from truegreen.core.patterns import lazy_pattern
 from truegreen.markup.blocks import Block, CodeBlock, Prose
 
 # Enough of a paragraph to hold its last sentence.
 _LONGEST_SENTENCE = 400
-_SENTENCE_GAP = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[A-Z])|(?<=。)(?=\S)")
-_HEADING_MARKS = re.compile(r"(?m)^#+ +| +#+$|^([^\w\s])\1*\s*$")
+_SENTENCE_GAP = lazy_pattern(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[A-Z])|(?<=。)(?=\S)")
+_HEADING_MARKS = lazy_pattern(r"(?m)^#+ +| +#+$|^([^\w\s])\1*\s*$")
 
 _FILE = (
     r"(?<![\w/.:@-])((?:\./)?(?>[\w.-]++/)*+[\w-][\w.-]{0,80}\.[A-Za-z][A-Za-z\d]{0,6})(?![\w/])"

@@ -10,19 +10,20 @@ from bisect import bisect_right
 from html import escape
 from itertools import accumulate
 
+from truegreen.core.patterns import lazy_pattern
 from truegreen.markup import wrappers
 from truegreen.markup.commonmark import AS_TEXT, commented_out
 from truegreen.markup.embedded_code import embedded_code
 from truegreen.markup.indents import dedented, indent_of
 
-_BULLET = re.compile(r"(?:[-*+]|\d{1,9}[.)])(?: {1,4}(?! )|\t)")
-_FENCE = re.compile(r"(`{3,}+(?!.*`)|~{3,}+)\s*(.*)")
+_BULLET = lazy_pattern(r"(?:[-*+]|\d{1,9}[.)])(?: {1,4}(?! )|\t)")
+_FENCE = lazy_pattern(r"(`{3,}+(?!.*`)|~{3,}+)\s*(.*)")
 # Fences that hold more of the page, in Docusaurus and MyST.
-_PAGE_FENCE = re.compile(
+_PAGE_FENCE = lazy_pattern(
     r"mdx-code-block|\{(?:tabs?|tab-set|tab-item|group-tab|note|tip|hint|warning|important"
     r"|admonition|dropdown|card)\}"
 )
-_RAW = re.compile(r"<!--|\{/\*|<(pre|script|style|textarea)(?![\w-])")
+_RAW = lazy_pattern(r"<!--|\{/\*|<(pre|script|style|textarea)(?![\w-])")
 _RAW_ENDS = {"<!--": "-->", "{/*": "*/"}
 # The longest tag that is taken for a wrapper, in characters.
 _LONGEST_WRAPPER = 4000
@@ -40,7 +41,7 @@ _DIALECT = (
 # Fences that CommonMark may misread: an indented one, one on a single line, or one whose first
 # line is already the command.
 _ODD_FENCE = r"\n(?:(?>[ \t]|[-*+] |\d++[.)] )++```|[> ]*+```++(?:[^`\n].*```|curl ))"
-_COMMAND_AS_INFO = re.compile(r"curl +(?:-|[\"']?(?:https?:|localhost|\$))")
+_COMMAND_AS_INFO = lazy_pattern(r"curl +(?:-|[\"']?(?:https?:|localhost|\$))")
 
 
 def to_commonmark(text: str, is_mdx: bool, *, keep_html: bool = False) -> str:

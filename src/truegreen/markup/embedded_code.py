@@ -8,6 +8,7 @@ from html import escape, unescape
 
 from msgspec import Struct
 
+from truegreen.core.patterns import lazy_pattern
 from truegreen.markup.wrappers import TAG, title_of
 
 # The longest such code, in characters.
@@ -15,7 +16,7 @@ _LONGEST = 50_000
 _TEMPLATE = r"\{\s*+(?:String\.raw)?`(?P<template>(?>[^`\\]++|\\[\s\S])*+)`(?:\.trim\(\))?\s*+\}"
 _CLOSERS = r"(?:\s*</[\w.]++>)*"
 _FORMS = [
-    re.compile(rf"(?:{form})[ \t]*+$", re.MULTILINE)
+    lazy_pattern(rf"(?:{form})[ \t]*+$", re.MULTILINE)
     for form in (
         r"(?P<fence>`{3,}+)(?P<line>[^`\n](?>[^`\n]|`(?!``))*+)(?P=fence)",
         r"(?:<p>)?<code\b[^<>]*+>(?P<html>(?>(?!</?code)[\s\S])++)</code>(?:</p>)?",
@@ -24,9 +25,9 @@ _FORMS = [
         rf"{_TEMPLATE}[^`<>]*+>{_CLOSERS}",
     )
 ]
-_LANGUAGE = re.compile(r"\blang(?:uage)?(?:-|=\{?[\"']?)([\w+-]+)")
+_LANGUAGE = lazy_pattern(r"\blang(?:uage)?(?:-|=\{?[\"']?)([\w+-]+)")
 # A one-line fence may start with its language, as a proper one does.
-_LEADING_LANGUAGE = re.compile(r"(?:bash|sh|shell|console|zsh|json|text) +(?=[^-\s])")
+_LEADING_LANGUAGE = lazy_pattern(r"(?:bash|sh|shell|console|zsh|json|text) +(?=[^-\s])")
 
 
 class EmbeddedCode(Struct, frozen=True):

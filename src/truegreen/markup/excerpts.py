@@ -1,12 +1,11 @@
 """The part of a file that an include asks for."""
 
-import re
-
+from truegreen.core.patterns import lazy_pattern
 from truegreen.markup.include_syntax import Options
 
 # A line of a file, with its number.
 _Line = tuple[int, str]
-_SECTION_MARK = re.compile(r"(?<!;)-+8<-+[ \t]+\[[ \t]*(start|end)[ \t]*:[ \t]*([\w-]+)[ \t]*\]")
+_SECTION_MARK = lazy_pattern(r"(?<!;)-+8<-+[ \t]+\[[ \t]*(start|end)[ \t]*:[ \t]*([\w-]+)[ \t]*\]")
 
 
 class NoSuchPart(Exception):

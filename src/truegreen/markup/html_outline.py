@@ -8,20 +8,21 @@ import re
 from html import unescape
 from urllib.parse import quote
 
+from truegreen.core.patterns import lazy_pattern
 from truegreen.markup.commonmark import AS_TEXT, PARSER
 from truegreen.markup.dialects import to_commonmark
 from truegreen.markup.outline import FOOTNOTE, METHODS, Outline, Placed
 
 _METHOD = "|".join(METHODS)
-_STAMP = re.compile(r"Zq(\d{1,9})qZ")
+_STAMP = lazy_pattern(r"Zq(\d{1,9})qZ")
 # A stamp goes after each of these. Apart they are found sooner, as each starts with a literal.
 _STAMPED = (
-    re.compile(r"\][(:][ \t]*+<?+(?!https?:|[\s)*])(\{[{%][^\n}]{0,500}\}\}?[^\s)]{0,500})?"),
-    re.compile(r"=(?:(?<=\shref=)|(?<=\ssrc=))[\"'](?!https?:)()"),
-    re.compile(rf"` ?(?=(?:{_METHOD})[\s|/,])()"),
-    re.compile(rf"<code>(?={_METHOD})()"),
+    lazy_pattern(r"\][(:][ \t]*+<?+(?!https?:|[\s)*])(\{[{%][^\n}]{0,500}\}\}?[^\s)]{0,500})?"),
+    lazy_pattern(r"=(?:(?<=\shref=)|(?<=\ssrc=))[\"'](?!https?:)()"),
+    lazy_pattern(rf"` ?(?=(?:{_METHOD})[\s|/,])()"),
+    lazy_pattern(rf"<code>(?={_METHOD})()"),
 )
-_ELEMENT = re.compile(
+_ELEMENT = lazy_pattern(
     r"<(?:a href=\"https?:[^\"]*+\">|pre><code[^<]*+|sup class=\"footnote-reference\"><a "
     r"|!--.*?(?:-->|\Z)|(?:script|style)\b.*?(?:</s(?:cript|tyle)>|\Z)"
     rf"|code>((?:Zq\d++qZ)?(?:{_METHOD})\b[^<]*+)</code>"
@@ -29,8 +30,8 @@ _ELEMENT = re.compile(
     r"|\??([A-Za-z][\w.-]*+\s(?>[^<>\"']++|\"[^\"]{0,9999}+\"|'[^']{0,9999}+')*+)>)",
     re.DOTALL,
 )
-_ATTRIBUTE = re.compile(r"\s([^\s=]++)\s*+=\s*+(?:\"([^\"]*+)\"|'([^']*+)'|([^\s\"'{]++))")
-_TAG = re.compile(r"<(?:!--.*?--|[^<>]*+)>")
+_ATTRIBUTE = lazy_pattern(r"\s([^\s=]++)\s*+=\s*+(?:\"([^\"]*+)\"|'([^']*+)'|([^\s\"'{]++))")
+_TAG = lazy_pattern(r"<(?:!--.*?--|[^<>]*+)>")
 _CODE = r"<code[ >][^<]*+"
 # As Python-Markdown, kramdown, Pandoc, Docusaurus, Nextra and MyST write an id.
 WRITTEN_ID = r"\{(?::|/\*|/<em>)? *+(?>\.[\w-]++ ++)*+#([^\s{}<]++)[^{}\n]*+\}|\[#([\w-]++)\]"

@@ -11,6 +11,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from truegreen.core.patterns import lazy_pattern
 from truegreen.markup.fences import RST_FENCES
 
 # Options that choose a part of the file, under the names that reST gives them.
@@ -42,27 +43,27 @@ class Include(Struct, frozen=True):
     problem: str = ""
 
 
-_IMPORT = re.compile(
+_IMPORT = lazy_pattern(
     r"""(?m)^import\s+(\w+)\s*(?:,\s*\{[^{}]*+\}\s*)?from\s+["'](!*raw-loader!)?([^"'\n?]++)(\?raw)?"""
 )
 _ATTRIBUTES = r"""(?:\s(?:[^<>"'{]|"[^"]*+"|'[^']*+'|\{[^{}]*+\})*?)?"""
-_EMPTY_ELEMENT = re.compile(rf"<([A-Za-z]\w*+)({_ATTRIBUTES})(?:/>|>\s*+(\{{\w++\}})?\s*+</\1>)")
-_ATTRIBUTE = re.compile(r"""(\w++)=(?:"([^"]*+)"|'([^']*+)'|([^\s"'>%]++))""")
-_SNIPPET = re.compile(r"""(?m)^[ \t>]*+(-+8<-+[ \t]++(["'])(.+)\2)[ \t]*$""")
-_SNIPPET_LIST = re.compile(r"(?m)^[ \t]*+-+8<-+[ \t]*\n((?:.*\n){0,200}?)[ \t]*+-+8<-+[ \t]*$")
-_READFILE = re.compile(r"\{\{[<%]\s*+(?:readfile|readFile|read-file)\s([^{}]*?)/?[>%]\}\}")
-_MYST = re.compile(
+_EMPTY_ELEMENT = lazy_pattern(rf"<([A-Za-z]\w*+)({_ATTRIBUTES})(?:/>|>\s*+(\{{\w++\}})?\s*+</\1>)")
+_ATTRIBUTE = lazy_pattern(r"""(\w++)=(?:"([^"]*+)"|'([^']*+)'|([^\s"'>%]++))""")
+_SNIPPET = lazy_pattern(r"""(?m)^[ \t>]*+(-+8<-+[ \t]++(["'])(.+)\2)[ \t]*$""")
+_SNIPPET_LIST = lazy_pattern(r"(?m)^[ \t]*+-+8<-+[ \t]*\n((?:.*\n){0,200}?)[ \t]*+-+8<-+[ \t]*$")
+_READFILE = lazy_pattern(r"\{\{[<%]\s*+(?:readfile|readFile|read-file)\s([^{}]*?)/?[>%]\}\}")
+_MYST = lazy_pattern(
     r"(?m)^[ \t]*+((`{3,}+|:{3,}+)\{(include|literalinclude)\} ++(\S++)[ \t]*\n"
     r"((?>[ \t]*+(?::\w.*)?\n)*+)[ \t]*+\2)"
 )
-_RST = re.compile(
+_RST = lazy_pattern(
     r"(?m)^([ \t]*+)(?:[-*] )?(\.\. ++(include|literalinclude|http:example) ?::[ \t]*+(.*)"
     r"((?>\n\1[ \t]++:.*)*+))"
 )
-_RST_FENCE = re.compile(
+_RST_FENCE = lazy_pattern(
     rf"(`{{3,}}+)(?:{'|'.join(map(re.escape, RST_FENCES))})[ \t]*\n((?>(?![ \t]*+\1).*\n)*+)"
 )
-_OPTION = re.compile(r":([\w-]++):[ \t]*+(.*)")
+_OPTION = lazy_pattern(r":([\w-]++):[ \t]*+(.*)")
 
 
 def markdown_includes(text: str) -> Iterator[Include]:

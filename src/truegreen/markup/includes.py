@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from truegreen.core.data_files import load_data_file
 from truegreen.core.findings import Refusal
+from truegreen.core.patterns import lazy_pattern
 from truegreen.markup.blocks import Block, CodeBlock, Prose, UnreadInclude
 from truegreen.markup.context import add_context
 from truegreen.markup.excerpts import NoSuchPart, excerpt
@@ -32,7 +33,7 @@ MAX_INCLUDED_CHARACTERS = 32_000_000
 
 # Unicode sets these two aside for a program's own use.
 _TOKEN = "\ufdd0{}\ufdd1"
-_TOKENS = re.compile(_TOKEN.format("[0-9]+"))
+_TOKENS = lazy_pattern(_TOKEN.format("[0-9]+"))
 # The language of a file that is included as code. Other files hold no example that we can read.
 _LANGUAGES = {"": "", ".txt": "", ".json": "json", ".http": "http", ".rest": "http", ".curl": "sh"}
 _LANGUAGES |= {".sh": "sh", ".bash": "bash", ".zsh": "zsh"}

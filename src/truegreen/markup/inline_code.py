@@ -3,10 +3,11 @@
 import re
 from html import unescape
 
+from truegreen.core.patterns import lazy_pattern
 from truegreen.markup.blocks import CodeBlock, Prose
 
 # Backticks, which reST's literals and roles have too, or an HTML element.
-CODE_SPAN = re.compile(
+CODE_SPAN = lazy_pattern(
     r"(?<![`\\])(`++)(.{1,8000}?)(?<!`)\1(?!`)"
     r"|<(code|kbd|tt|pre)\b[^<>]*+>((?>[^<]++|<(?!/?\3\b))*+)</\3>",
     re.DOTALL,

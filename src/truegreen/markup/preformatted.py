@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterator
 from html import unescape
 
+from truegreen.core.patterns import lazy_pattern
 from truegreen.markup.blocks import CodeBlock
 from truegreen.markup.commonmark import AS_TEXT
 from truegreen.markup.wrappers import title_of
 
-_PRE = re.compile(
+_PRE = lazy_pattern(
     rf"(<pre\b(?! {AS_TEXT})[^<>]*+>(?:\s*+<code\b[^<>]*+>)?\n?)(.*?)(</pre>|\Z)", re.DOTALL
 )
 # Other angle brackets, such as those of `<token>`, were meant to be seen.
-_FORMATTING = re.compile(r"</?(?:code|span|b|i|u|a|em|strong|var|kbd|samp|mark)(?:\s[^<>]*+)?>")
-_ENTITY = re.compile(r"&#?\w+;")
-_LANGUAGE = re.compile(r"\blang(?:uage)?(?:-|=[\"']?)([\w+-]+)")
+_FORMATTING = lazy_pattern(r"</?(?:code|span|b|i|u|a|em|strong|var|kbd|samp|mark)(?:\s[^<>]*+)?>")
+_ENTITY = lazy_pattern(r"&#?\w+;")
+_LANGUAGE = lazy_pattern(r"\blang(?:uage)?(?:-|=[\"']?)([\w+-]+)")
 
 
 def read_pre(line: int, html: str) -> Iterator[CodeBlock]:

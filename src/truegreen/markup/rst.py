@@ -6,17 +6,18 @@ any depth, in directives that only a site's own extensions define too.
 
 import re
 
+from truegreen.core.patterns import lazy_pattern
 from truegreen.markup.blocks import Block, CodeBlock, InlineClaim, Marker, Prose
 from truegreen.markup.comments import LOOK_BACK, find_comments
 from truegreen.markup.indents import dedented, indent_of
 from truegreen.markup.outline import METHODS
 
 _TAB = 8
-_BULLETS = re.compile(r"(?>(?:[-*+•]|\(?(?:\d+|#|[a-z])[.)])[ \t]+)*+")
-_DIRECTIVE = re.compile(r"\.\.[ \t]+([\w.+-]+(?::[\w.+-]+)*) ?::(?:\s+(.*)|$)")
-_OPTION = re.compile(r"\s*:([\w -]+):(?:\s+(.*)|$)")
-_ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1*\s*$")
-_LITERAL = re.compile(r"``.+?``|(?<!`)`[^`]+`", re.DOTALL)
+_BULLETS = lazy_pattern(r"(?>(?:[-*+•]|\(?(?:\d+|#|[a-z])[.)])[ \t]+)*+")
+_DIRECTIVE = lazy_pattern(r"\.\.[ \t]+([\w.+-]+(?::[\w.+-]+)*) ?::(?:\s+(.*)|$)")
+_OPTION = lazy_pattern(r"\s*:([\w -]+):(?:\s+(.*)|$)")
+_ADORNMENT = lazy_pattern(r"([!-/:-@\[-`{-~])\1*\s*$")
+_LITERAL = lazy_pattern(r"``.+?``|(?<!`)`[^`]+`", re.DOTALL)
 
 _CODE = frozenset({"code", "code-block", "sourcecode", "code-tab", "parsed-literal", "prompt"})
 # What these hold is not reST, or is not shown.

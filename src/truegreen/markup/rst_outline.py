@@ -2,16 +2,17 @@
 
 import re
 
+from truegreen.core.patterns import lazy_pattern
 from truegreen.markup.blocks import CodeBlock, Prose
 from truegreen.markup.outline import METHODS, Outline
 from truegreen.markup.rst import read_rst
 from truegreen.markup.slugs import docutils_id
 
-_INLINE = re.compile(
+_INLINE = lazy_pattern(
     r"``(?P<literal>[^`]++(?>`[^`]++)*+)``"
     r"|(?P<role>:(?:doc|ref|download):)?`[^`<]*+(?:<(?P<link>[^`<>]++)>)?[^`]*+`(?P<is_link>_)?"
 )
-_TARGET = re.compile(
+_TARGET = lazy_pattern(
     r"\s*+\.\. (?:_`?(?P<name>[^:`]++)`?:|(?:\|[^|]++\| )?(?:image|figure)::)\s*+(?P<link>\S*+)"
 )
 _INCLUDES = r"(?m)^[ \t]*+\.\. (?:include::|auto\w++::|\w++:[\w:]+:)"

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from typing import Literal
 
+from truegreen.core.patterns import lazy_pattern
 from truegreen.markup.outline import FOOTNOTE, Outline
 
 Style = Literal["github", "mkdocs"]
@@ -12,7 +13,7 @@ Style = Literal["github", "mkdocs"]
 _GITHUB_CATEGORIES = ("L", "M", "Nd", "Nl", "Pc")
 _ENCLOSED_LETTER = "[Ⓐ-ⓩ🄰-🅉🅐-🅩🅰-🆉]"
 # How `attr_list` sets a heading's attributes: `{#id}`, `{: .class }`.
-_ATTRIBUTES = re.compile(r" +\{:? *([^{} ][^{}]*)\}$")
+_ATTRIBUTES = lazy_pattern(r" +\{:? *([^{} ][^{}]*)\}$")
 # Letters that docutils spells out, because Unicode does not decompose them.
 _DOCUTILS_LETTERS = str.maketrans(
     {"ß": "sz", "æ": "ae", "œ": "oe", "ȸ": "db", "ȹ": "qp"}

@@ -2,19 +2,20 @@
 
 import re
 
+from truegreen.core.patterns import lazy_pattern
 from truegreen.core.step_errors import Broken, Unsupported
 from truegreen.shell.placeholders import UNQUOTED_PLACEHOLDER
 from truegreen.shell.syntax import Command, Comment, Pipeline, Redirect, Variable, Word
 from truegreen.shell.words import WordReader
 
-_BLANKS = re.compile(r"[ \t]*(?:\\\n[ \t]*)*")
-_BLANK_LINES = re.compile(r"\s*\Z")
+_BLANKS = lazy_pattern(r"[ \t]*(?:\\\n[ \t]*)*")
+_BLANK_LINES = lazy_pattern(r"\s*\Z")
 _PLAIN = r"[!%+-:=?-Z_a-z]"
-_PLAIN_ARGUMENT = re.compile(
+_PLAIN_ARGUMENT = lazy_pattern(
     r"[ \t]+(?:\\\n[ \t]*)?"
     rf"""(?:({_PLAIN}+)|'([^']*)'|"([^"\\$`]*)"|\$([A-Z_]+)(/{_PLAIN}*))(?=[ \t\n])"""
 )
-_ASSIGNMENT = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)(\+?)=")
+_ASSIGNMENT = lazy_pattern(r"([A-Za-z_][A-Za-z0-9_]*)(\+?)=")
 _REDIRECT = r"(\d?)(<<<|<<-|<<|<&|<>|<|>>|>&|>\||>)|&>>?"
 _DECLARING = ("export", "local", "declare", "readonly")
 _LOOPS = ("for", "while", "until", "select")

@@ -2,6 +2,7 @@
 
 import re
 
+from truegreen.core.patterns import lazy_pattern
 from truegreen.core.step_errors import Broken, StepError, Unsupported, quoted
 from truegreen.shell.escapes import ansi_c
 from truegreen.shell.placeholders import TEMPLATE, UNQUOTED_PLACEHOLDER, placeholders_in
@@ -11,15 +12,17 @@ MAX_NESTING = 16
 # Each check for lost quotes reads its word from the start.
 _LONGEST_CHECKED = 10_000
 
-_PIECE = re.compile(
+_PIECE = lazy_pattern(
     r"""([^ \t\n\xa0'"\\$`<>|&;()]+)|'([^']*)'|"([^"\\$`]*)"|\$([A-Za-z_][A-Za-z0-9_]*+)(?!\\\n)"""
 )
-_IN_QUOTES = re.compile(r'[^\\$`"]*')
+_IN_QUOTES = lazy_pattern(r'[^\\$`"]*')
 _WORD_ENDS = ("", " ", "\n", "\t", "|", "&", ";", ">", "(", ")")
 _TYPOGRAPHIC = "“”‘’„"
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 # bash drops a continuation before it looks for the end of a name.
-_VARIABLE = re.compile(r"\$(?:\\\n)*(?:([A-Za-z_]\w*+(?:(?:\\\n)+\w+)*)|\{([A-Za-z_]\w*)\})", re.A)
+_VARIABLE = lazy_pattern(
+    r"\$(?:\\\n)*(?:([A-Za-z_]\w*+(?:(?:\\\n)+\w+)*)|\{([A-Za-z_]\w*)\})", re.A
+)
 _HOME = rf"(?:{_NAME}=~(?:/|$)|~[+-]?$)"
 
 

@@ -14,7 +14,6 @@ from truegreen.docs.claims.page_claims import PageClaims, read_claims
 from truegreen.docs.claims.prefilter import worth_parsing
 from truegreen.docs.claims.routes.check import check_routes
 from truegreen.docs.claims.routes.sources import KnownRoutes, known_routes
-from truegreen.docs.claims.schemas.check import check_schemas
 from truegreen.docs.claims.values.check import check_values, misspelt_claims
 from truegreen.docs.model import Results
 from truegreen.docs.pages import Page
@@ -74,6 +73,8 @@ def check_claims(
         # A run with routes has already reported a description that the target did not serve.
         tally.findings += [] if "routes" in kinds else known.failures
     if "schemas" in kinds and known.description:
+        from truegreen.docs.claims.schemas.check import check_schemas
+
         progress("checking examples against the description")
         prefix = targets[0].prefix if targets else ""
         tally.add(check_schemas(known.description, settings, results.steps, prefix))

@@ -2,6 +2,7 @@
 
 import re
 
+from truegreen.core.patterns import lazy_pattern
 from truegreen.docs.clients.raw_http import RawHttpClient, request_command
 from truegreen.docs.model import Action, Step
 from truegreen.docs.responses.parse import looks_like_json, read_shown, starts_with_head
@@ -9,7 +10,7 @@ from truegreen.markup.blocks import CodeBlock, Prose
 
 _URL = r"(?:https?://|localhost:\d|\$\{?BASE\b)\S+"
 # Bare, in angle brackets or backticks, or as a link whose text is the URL too.
-_IN_PROSE = re.compile(rf"<({_URL})>|`+({_URL}?)`+|\[`?({_URL}?)`?\]\(\S+\)|({_URL})")
+_IN_PROSE = lazy_pattern(rf"<({_URL})>|`+({_URL}?)`+|\[`?({_URL}?)`?\]\(\S+\)|({_URL})")
 
 
 class BareUrlClient(RawHttpClient):

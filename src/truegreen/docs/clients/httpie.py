@@ -1,17 +1,21 @@
-"""HTTPie and xh commands, replayed by the `httpie` package."""
+"""HTTPie and xh commands, replayed by the `httpie` package.
+
+Most docs have none, so most of that package is imported only for the first such step.
+"""
 
 import re
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from truegreen.core.messages import Origin, Request, Response
 from truegreen.core.step_errors import StepError
 from truegreen.core.step_files import Files
 from truegreen.docs.clients.base import Call, Client, ClientOutput, Network, Surroundings
-from truegreen.httpie.command import Command, plan, split_positionals
-from truegreen.httpie.exchanges import run
 from truegreen.httpie.options import LONG_NAMES, PROGRAMS, Options, read_options
-from truegreen.httpie.urls import parse_url, with_scheme
 from truegreen.shell.programs import Program
+
+if TYPE_CHECKING:
+    from truegreen.httpie.command import Command
 
 _ADDRESS = (
     r"""["']?(?:\w*://|:\d+\b|:/|\$[\w{(]|<[\w -]+>[/:]|\{\{|localhost\b|[A-Z][A-Z_]{2,}/"""
@@ -31,6 +35,8 @@ class HttpieClient(Client):
     )
 
     def plan(self, arguments: list[str], around: Surroundings) -> Call:
+        from truegreen.httpie.command import plan
+
         options = _options(arguments)
         if not options.is_request:
             return _NoCall()
@@ -44,6 +50,9 @@ class HttpieClient(Client):
         return _HttpieCall(command)
 
     def origins(self, arguments: list[str]) -> list[Origin]:
+        from truegreen.httpie.command import split_positionals
+        from truegreen.httpie.urls import parse_url, with_scheme
+
         options = Options(arguments[0], [word for word in arguments if "://" in word][:1])
         with suppress(StepError):
             options = _options(arguments)
@@ -75,11 +84,13 @@ class _NoCall:
 
 
 class _HttpieCall:
-    def __init__(self, command: Command) -> None:
+    def __init__(self, command: "Command") -> None:
         self._command = command
         self.requests = [(command.url.origin, command.request)]
 
     def run(self, network: Network, files: Files) -> ClientOutput:
+        from truegreen.httpie.exchanges import run
+
         command = self._command
 
         def send(origin: Origin, request: Request, is_redirect: bool) -> Response:

@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from truegreen.core.content import decoded_body
 from truegreen.core.messages import Headers, Origin, Request
+from truegreen.core.patterns import lazy_pattern
 from truegreen.core.step_errors import StepError, Unsupported, quoted
 from truegreen.core.step_files import Files
 from truegreen.docs.clients.base import Call, Client, ClientOutput, Network, Surroundings
@@ -26,8 +27,8 @@ from truegreen.markup.blocks import CodeBlock, Prose
 from truegreen.shell.syntax import Command, Part, Variable, Word
 
 RAW = "HTTP"
-_ANY_REQUEST_LINE = re.compile(rf"(?:{METHODS})[ \t\xa0]")
-_GET_ALONE = re.compile(r"[`*]*GET[`*]* +`?((?:/|https?://)[^\s`*]*)[`*]*:?")
+_ANY_REQUEST_LINE = lazy_pattern(rf"(?:{METHODS})[ \t\xa0]")
+_GET_ALONE = lazy_pattern(r"[`*]*GET[`*]* +`?((?:/|https?://)[^\s`*]*)[`*]*:?")
 # `$name` is not one where it is a key, as in OData's `$filter=` and MongoDB's `"$gt":`.
 _VARIABLE = r"\$\{[A-Za-z_]\w*\}|\$[A-Za-z_]\w*+(?!=|\" ?:)"
 _TEMPLATE = r"\{\{ ?[\w.-]+ ?\}\}"

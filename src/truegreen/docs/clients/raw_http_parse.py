@@ -12,6 +12,7 @@ from http import HTTPStatus
 from msgspec import Struct
 
 from truegreen.core.messages import Headers, header
+from truegreen.core.patterns import lazy_pattern
 from truegreen.core.step_errors import StepError, Unsupported, quoted
 from truegreen.docs.claim_patterns import STATUS_CLAIM
 from truegreen.docs.responses.parse import STATUS_LINE
@@ -24,26 +25,28 @@ TAKE_A_BODY = ("POST", "PUT", "PATCH", "QUERY")
 # The lines of a multipart body that may come before its first boundary.
 _LONGEST_PREAMBLE = 50
 
-_REQUEST_LINE = re.compile(rf"[ \t]*({METHODS})[ \t\xa0]+(\S.*)")
-_VERSION = re.compile(r"(?:^|[ \t\xa0])HTTP/[123](?:\.[01])?(?!\S)")
+_REQUEST_LINE = lazy_pattern(rf"[ \t]*({METHODS})[ \t\xa0]+(\S.*)")
+_VERSION = lazy_pattern(r"(?:^|[ \t\xa0])HTTP/[123](?:\.[01])?(?!\S)")
 # A placeholder may have spaces in it: `<your id>`, `{{ host }}`.
-_TARGET = re.compile(r"(?><[\w -]{1,60}>|\{[\w {-]{1,60}\}|\S)++")
-_ADDRESS = re.compile(r"""[/{<$]|https?://|localhost[:/]|[A-Z][A-Z_]+/""")
+_TARGET = lazy_pattern(r"(?><[\w -]{1,60}>|\{[\w {-]{1,60}\}|\S)++")
+_ADDRESS = lazy_pattern(r"""[/{<$]|https?://|localhost[:/]|[A-Z][A-Z_]+/""")
 # Kibana's console leaves out the first slash: `GET _search`, `PUT books/_doc/1`.
-_CONSOLE_PATH = re.compile(r"(?:_[a-z]|%3C|[\w.*,%-]+(?::\d+)?[/?])\S*")
-_BARE_NAME = re.compile(r"[a-z.][\w.*,%-]*")
-_HEADER = re.compile(r"([A-Za-z][\w.-]*)[ \t]?:(?!//)(.*)")
-_COMMENT = re.compile(r"[ \t]*(?:#|//)")
-_TRAILING_COMMENT = re.compile(r"[ \t](?:#|//)(?=[ \t#>-]|$)|[ \t]<\d>")
-_CLAIM = re.compile(rf"(?:^|[ \t]){STATUS_CLAIM}")
-_ELISION = re.compile(r"[\s<\[(]*+(?:\.{3,}|…)[\s\])>]*")
-_DEFINITION = re.compile(r"@([A-Za-z_][\w-]*)[ \t]*=(.*)")
+_CONSOLE_PATH = lazy_pattern(r"(?:_[a-z]|%3C|[\w.*,%-]+(?::\d+)?[/?])\S*")
+_BARE_NAME = lazy_pattern(r"[a-z.][\w.*,%-]*")
+_HEADER = lazy_pattern(r"([A-Za-z][\w.-]*)[ \t]?:(?!//)(.*)")
+_COMMENT = lazy_pattern(r"[ \t]*(?:#|//)")
+_TRAILING_COMMENT = lazy_pattern(r"[ \t](?:#|//)(?=[ \t#>-]|$)|[ \t]<\d>")
+_CLAIM = lazy_pattern(rf"(?:^|[ \t]){STATUS_CLAIM}")
+_ELISION = lazy_pattern(r"[\s<\[(]*+(?:\.{3,}|…)[\s\])>]*")
+_DEFINITION = lazy_pattern(r"@([A-Za-z_][\w-]*)[ \t]*=(.*)")
 _PHRASES = "|".join(sorted({status.phrase.split()[0] for status in HTTPStatus}))
-_BARE_STATUS = re.compile(rf"(?i)[ \t]*+(?:[-=]+>|→)?[ \t]*([1-5]\d\d) (?:{_PHRASES})\b[A-Za-z -]*")
-_RESPONSE_LABEL = re.compile(
+_BARE_STATUS = lazy_pattern(
+    rf"(?i)[ \t]*+(?:[-=]+>|→)?[ \t]*([1-5]\d\d) (?:{_PHRASES})\b[A-Za-z -]*"
+)
+_RESPONSE_LABEL = lazy_pattern(
     r"(?i)[ \t#/*-]*+(?:(?:example|sample) )?(?:response|returns)[ \t:*-]*"
 )
-_REQUEST_LABEL = re.compile(r"(?i)[ \t*-]*+(?:(?:example|sample) )?request[ \t:*-]*")
+_REQUEST_LABEL = lazy_pattern(r"(?i)[ \t*-]*+(?:(?:example|sample) )?request[ \t:*-]*")
 
 
 class WrittenRequest(Struct, gc=False):

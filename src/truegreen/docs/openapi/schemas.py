@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
 
+from truegreen.core.patterns import lazy_pattern
 from truegreen.core.wording import clipped, some_of
 from truegreen.docs.openapi.dialects import Direction, Translation, branches, member_schema
 from truegreen.docs.openapi.nodes import ApiNode
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from jsonschema_rs import Draft202012Validator, ValidationError
 
 # What an author writes for the reader to fill in, or leaves out. It stands for any value.
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = lazy_pattern(
     r"<[^<>]+>|\$?\{+[\w .-]+\}+|[$:]\w+|[A-Z][A-Z\d]*(?:_[A-Z\d]+)+|.*(?:\.\.\.|…).*", re.DOTALL
 )
 LEFT_OUT = "…"

@@ -23,7 +23,6 @@ from truegreen.docs.read.block_errors import (
 from truegreen.docs.read.counted_forms import counted_forms
 from truegreen.docs.read.languages import MAY_BE_SHELL
 from truegreen.docs.read.marker_options import marker_options, page_options
-from truegreen.docs.read.openapi_recipes import description_recipes
 from truegreen.docs.read.prose_hints import says_json
 from truegreen.docs.read.request_blocks import (
     is_get_to_fill,
@@ -81,6 +80,8 @@ def read_recipes(page: Page, rules: ReadRules) -> list[Recipe]:
         return recipes_in(blocks, replace(rules, options=options, forms=()))
 
     if page.description:
+        from truegreen.docs.read.openapi_recipes import description_recipes
+
         recipes = description_recipes(page.description, rules.options, read)
         return [_leave_out_forms(recipe, rules) for recipe in recipes]
     return recipes_in(page.blocks, rules)

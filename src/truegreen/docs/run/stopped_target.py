@@ -9,8 +9,7 @@ from truegreen.core.messages import SAFE_METHODS
 from truegreen.docs.model import StepResult
 from truegreen.docs.run.context import RunContext
 from truegreen.docs.run.settle import tries
-from truegreen.http.sockets import Refused
-from truegreen.http.transport import Unavailable
+from truegreen.http.transport import Refused, Unavailable
 
 STOPS_TARGET = "a step stops the target"
 _SHUTDOWN_PATH = (

@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, unquote
 
 from truegreen.core.content import readable_body
 from truegreen.core.messages import Request, Response, to_bytes, to_text
+from truegreen.core.patterns import lazy_pattern
 from truegreen.core.secrets import is_secret_name
 from truegreen.docs.message_parts import without_query
 from truegreen.docs.model import AnswerFacts
@@ -19,7 +20,7 @@ from truegreen.docs.verdicts.judge import Judgement
 IN_BODY = "(body)"
 _COMPARED_BYTES = 2**14
 _LONGEST_QUOTE = 300
-_HTML = re.compile(rb"(?i)\s*<(?:!doctype )?html")
+_HTML = lazy_pattern(rb"(?i)\s*<(?:!doctype )?html")
 
 
 def facts_of(judgement: Judgement, masking: Masking) -> AnswerFacts:

@@ -6,6 +6,7 @@ from urllib.parse import unquote_plus
 
 from truegreen.core.findings import Finding
 from truegreen.core.messages import Request, header, to_text
+from truegreen.core.patterns import lazy_pattern
 from truegreen.core.step_errors import Broken, Skipped, StepError, Unsupported, quoted
 from truegreen.docs.clients import CLIENTS
 from truegreen.docs.message_parts import media_type_of
@@ -20,7 +21,7 @@ from truegreen.shell.syntax import Variable
 _SKETCH = r"(?m)(?<!\S)\[?(?:\.\.\.|…)\]?(?:[ \t]*\\$|\s*\Z|[ \t]+-)|\$\{\{"
 _STRING = r'"(?>[^"\\]|\\.)*+"'
 _DECODER = json.JSONDecoder(strict=False)
-_NOT_BLANK = re.compile(r"[^\s\ufeff]")
+_NOT_BLANK = lazy_pattern(r"[^\s\ufeff]")
 _STARTS_AS_JSON = r"""\s*\[?\s*\{\s*(?:["']|\w+\s*:)"""
 # Where a value belongs, these are for the reader to fill in.
 _TO_FILL = rf"{re.escape(UNKNOWN)}|<[^<>\n]+>|\{{?\{{ *[\w.]+ *\}}|[A-Z][A-Z_\d]{{2,}}\b|\$"

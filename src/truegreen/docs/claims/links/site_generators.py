@@ -6,18 +6,19 @@ import re
 from pathlib import Path
 
 from truegreen.core.files import relative
+from truegreen.core.patterns import lazy_pattern
 from truegreen.docs.claims.links.file_tree import Tree
 from truegreen.docs.claims.page_claims import Link
 from truegreen.docs.pages import Page
 from truegreen.markup.formats import SUFFIXES
 
-_GENERATOR_FILES = re.compile(
+_GENERATOR_FILES = lazy_pattern(
     r"mkdocs\.ya?ml|zensical\.toml|(?:docusaurus|astro|next)\.config\.\w+|hugo\.\w+|archetypes"
     r"|_config\.ya?ml|(?:docs|mint|docfx)\.json|book\.toml|conf\.py|\.vitepress|\.vuepress"
     r"|_sidebar\.md|\.gitbook\.yaml|_quarto\.yml"
 )
 _INDEXES = ("README.md", "readme.md", "index.md", "index.mdx", "_index.md", "index.rst")
-_FILE_NAME = re.compile(r"\.(?!html?$)[A-Za-z]\w{0,7}$")
+_FILE_NAME = lazy_pattern(r"\.(?!html?$)[A-Za-z]\w{0,7}$")
 
 
 def is_template(link: Link) -> bool:
