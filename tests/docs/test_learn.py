@@ -12,7 +12,7 @@ APP = """
 import json, os, random, time
 books, carts = {}, set()
 
-def answer(method, path):
+def answer(method, path, login):
     name = path.rpartition("/")[2]
     if path.startswith("/books/"):
         if method == "PUT":
@@ -26,7 +26,11 @@ def answer(method, path):
         return (200, {}) if name in carts else (404, {"error": f"cart {name} not found"})
     if path == "/empty":
         return 200, {"empty": not books}
-    if path == "/slow":
+    if path == "/tags":
+        return 200, {"tags": ["new"], "open": True}
+    if path == "/private":
+        return (200, {}) if login == "Bearer right" else (401, {"error": "bad key"})
+    if path == "/slow" or (path == "/stuck" and books):
         time.sleep(1)
     if path == "/quit":
         os._exit(0)
@@ -35,7 +39,8 @@ def answer(method, path):
 
 def app(environ, start_response):
     is_known = "truegreen-control" not in (path := environ["PATH_INFO"])
-    status, body = answer(environ["REQUEST_METHOD"], path) if is_known else (404, {})
+    method, login = environ["REQUEST_METHOD"], environ.get("HTTP_AUTHORIZATION")
+    status, body = answer(method, path, login) if is_known else (404, {})
     start_response(f"{status} X", [("Content-Type", "application/json")])
     return [json.dumps(body).encode()]
 """
@@ -262,3 +267,77 @@ def test_the_command_prints_the_diff_and_makes_a_config_if_there_is_none(project
     assert (result.exit_code, "\n+ignore = [\n" in result.stdout) == (0, True)
     assert result.stdout.splitlines()[-1].startswith("docs: done")
     assert tomllib.loads(project.read("truegreen.toml")) == {"docs": {"ignore": ["took"]}}
+
+
+APART = "It takes a moment.\n\nThe response looks like this:\n\n"
+
+
+def fenced(language, text):
+    return f"```{language}\n{text}\n```\n\n"
+
+
+@pytest.mark.parametrize(
+    ("below", "added"),
+    [
+        (APART + fenced("json", '{"count": 3}'), [{"response": "compare"}]),
+        (APART + fenced("json", '{"count": 9}'), [{"response": "compare"}, {"match": "shape"}]),
+        (APART + fenced("json", '{"hits": [{"a": 1}], "took": 2}'), [{"response": "none"}]),
+        ("To return less, extend the filter:\n\n" + fenced("", "a > 1"), [{"response": "none"}]),
+    ],
+)
+def test_it_finds_out_whether_output_that_stands_apart_is_the_response(project, below, added):
+    learned = Learned(project, get("/x") + below)
+    entries = [{"page": "a.md", "request": "GET /x"} | each for each in added]
+    assert (learned.added, learned.report.verdict) == ({"steps": entries}, "green")
+
+
+@pytest.mark.parametrize(
+    ("below", "doubt"),
+    [
+        (APART + fenced("json", '{"count": 3, "total": 1}'), "the step is red with it"),
+        (fenced("", "OK"), "it may be a sample, or wrong"),
+        ("It returns:\n\n" + fenced("", "OK"), "it may be a sample, or wrong"),
+    ],
+)
+def test_output_that_may_be_a_wrong_response_is_left_open(project, below, doubt):
+    learned = Learned(project, get("/x") + below)
+    assert (learned.added, codes(learned.report)) == ({}, ["response-not-compared"])
+    assert doubt in learned.text
+
+
+def test_a_placeholder_for_an_output_file_gets_a_name(project):
+    saved = example("-o <path/to/file> localhost:8000/x")
+    learned = Learned(project, saved + example("localhost:8000/x -d @<input>"))
+    assert learned.added == {"vars": {"<path/to/file>": "answer.out"}}
+    assert codes(learned.report) == ["undefined-variable"]
+
+
+def test_each_sample_credential_that_is_refused_is_offered_under_vars(project):
+    page = example("localhost:8000/private -H 'Authorization: Bearer sampleKey'")
+    learned = Learned(project, page + example("localhost:8000/private -u ann:apple"))
+    assert '# "Bearer sampleKey" = ""' in learned.text and '# "ann:apple" = ""' in learned.text
+    assert "# headers" not in learned.text
+    filled = {"Bearer sampleKey": "Bearer right"}
+    assert codes(check_docs(load_config(project.root), vars=filled)) == ["needs-login"]
+
+
+def test_a_step_that_times_out_only_after_another_page_is_not_skipped(project):
+    breaks = example("-X PUT localhost:8000/books/dune")
+    config = CONFIG + 'timeout = "0.5s"\n'
+    learned = Learned(
+        project, breaks, get("/empty", {"empty": True}) + get("/stuck"), config=config
+    )
+    assert (learned.added, learned.report.verdict) == ({"fresh": True}, "green")
+
+
+def test_keys_are_ignored_in_a_step_that_shape_would_make_red(project):
+    learned = Learned(project, get("/tags", {"tags": [], "open": True}))
+    entry = {"page": "a.md", "request": "GET /tags", "ignore": ["tags"]}
+    assert (learned.added, learned.report.verdict) == ({"steps": [entry]}, "green")
+
+
+def test_a_slow_read_is_left_out_of_most_trials_and_is_still_learned(project, monkeypatch):
+    monkeypatch.setattr("truegreen.docs.learn.leftovers._SLOW_SECONDS", 0.5)
+    learned = Learned(project, get("/timed", {"took": 5}) + get("/slow", {"count": 9}))
+    entry = {"page": "a.md", "request": "GET /slow", "match": "shape"}
+    assert learned.added == {"ignore": ["took"], "steps": [entry]}

@@ -156,3 +156,52 @@ def test_a_response_sets_no_variable_but_the_code_before_it_does(site):
     assert site.api.targets() == ["GET /n", "GET /ok"]
     found(site, CLAIMED + fence("A=set", "sh") + f"The response:\n\n{WRONG}" + use, all=True)
     assert site.api.targets() == ["GET /n", "GET /set"]
+
+
+TWO_PARAGRAPHS = "One remark.\n\nAnother remark.\n\n"
+
+
+@pytest.mark.parametrize(
+    ("lead", "expected"),
+    [("", NOTE), ("#### Response\n\n", BODY), ("Response:\n\n", BODY), ("Remark:\n\n", NOTE)],
+)
+def test_a_label_right_above_a_block_makes_it_the_response(site, lead, expected):
+    assert found(site, f"{CLAIMED}\n{TWO_PARAGRAPHS}{lead}{WRONG}") == expected
+
+
+@pytest.mark.parametrize(
+    ("shown", "expected"),
+    [
+        ("...\n< HTTP/1.1 200 OK\n...", GREEN),
+        ("...\n< HTTP/1.1 201 Created\n...", STATUS),
+        ('{\n  {\n    "n": 1\n}', ["unreadable-response"]),
+    ],
+)
+def test_a_response_with_lines_left_out_or_a_brace_too_many(site, shown, expected):
+    assert found(site, fence("curl -v $BASE/n", "sh") + fence(shown), all=True) == expected
+
+
+@pytest.mark.parametrize(("n", "expected"), [(1, GREEN), (2, BODY)])
+def test_output_in_a_block_comment_is_the_response(site, n, expected):
+    assert found(site, block(f'curl $BASE/n\n<<COMMENT\n{{"n": {n}}}\nCOMMENT')) == expected
+
+
+@pytest.mark.parametrize(
+    ("below", "response", "expected"),
+    [
+        (TWO_PARAGRAPHS + WRONG, "compare", BODY),
+        (TWO_PARAGRAPHS + fence('{"n": 1}', "json"), "compare", GREEN),
+        (TWO_PARAGRAPHS + WRONG, "none", GREEN),
+        (fence("other text"), "compare", BODY),
+        (fence("other text"), "none", GREEN),
+    ],
+)
+def test_the_config_may_say_whether_output_is_one_steps_response(site, below, response, expected):
+    rule = {"request": "GET /n", "response": response}
+    assert found(site, f"{CLAIMED}\n{below}") == NOTE
+    assert found(site, f"{CLAIMED}\n{below}", steps=[rule]) == expected
+
+
+def test_output_is_not_reported_for_a_step_that_is_not_sent(site):
+    page = fence("curl $BASE/n\ncurl $BASE/$UNSET\nsome text", "sh")
+    assert found(site, page, all=True) == ["undefined-variable"]

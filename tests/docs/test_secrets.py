@@ -194,3 +194,15 @@ def test_a_masked_difference_still_says_how_the_values_differ(site, shown, live,
     [finding] = site.check(block("curl $BASE/n", f'{{"password": "{shown}"}}')).findings
     assert message in finding.message
     assert "diff" in [each.title for each in finding.details]
+
+
+@pytest.mark.parametrize(
+    ("commands", "word"),
+    [
+        ("curl $BASE/a -H 'Authorization: Bearer API_KEY'", "invalid_api_key"),
+        ("API_TOKEN=shop\ncurl $BASE/a", "shop is closed"),
+    ],
+)
+def test_a_sample_credential_on_a_page_does_not_blot_out_ordinary_text(site, commands, word):
+    site.api.answers["GET /a"] = reply(400, {"error": word})
+    assert word in site.check(f"```sh\n{commands}\n```\n", all=True).findings[0].message

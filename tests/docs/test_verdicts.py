@@ -407,3 +407,110 @@ def test_update_keeps_a_renamed_token_and_writes_no_password_hash(site):
 def test_a_password_that_is_a_short_word_is_masked_only_in_its_place(site):
     [finding] = site.check(example("curl -u ann:python localhost/sdk/python"), all=True).findings
     assert finding.source == "curl -u ann:*** localhost/sdk/python"
+
+
+STREAM = b'{"status": "pulling"}\n{"error": "%s"}\n'
+
+
+@pytest.mark.parametrize(
+    ("error", "expected"),
+    [
+        (b"dial udp: network is unreachable", DATA),
+        (b"disk is full", "error-in-body"),
+        (b"invalid model name", RED),
+    ],
+)
+@pytest.mark.parametrize("shown", [None, '{"status": "pulling"}'])
+def test_a_stream_that_ends_in_an_error_is_not_green(site, shown, error, expected):
+    assert verdict_on(site, shown, STREAM % error) == [expected]
+
+
+def test_a_stream_that_recovers_from_an_error_is_green(site):
+    assert verdict_on(site, None, b'{"error": "retrying"}\n{"status": "done"}\n') == []
+
+
+def test_a_refusal_that_the_page_shows_blocks_nothing(site):
+    site.api.answers["PUT /keys/a"] = reply(412, {"message": "Compare failed", "index": 17})
+    site.api.answers["GET /keys/a"] = reply(200, {"locked": True})
+    refused = example("curl -X PUT localhost/keys/a", {"message": "Compare failed", "index": 8})
+    page = refused + example("curl localhost/keys/a", {"locked": False})
+    assert outcomes(site.check(page, all=True)) == [SAMPLE, RED]
+
+
+def test_a_header_of_a_shown_error_is_sample_data(site):
+    site.api.answers["GET /a"] = answer = reply(404, {"error": "database not found"})
+    answer.headers.append(("X-Version", "2.0"))
+    shown = 'HTTP/1.1 404 Not Found\nX-Version: 1.4\n\n{"error": "database not found"}'
+    assert outcomes(site.check(example("curl -i localhost/a", shown), all=True)) == [SAMPLE]
+
+
+@pytest.mark.parametrize(
+    ("login", "sent", "expected"),
+    [
+        (401, "-b session=abc", ["needs-login", "blocked"]),
+        (401, "", ["needs-login", RED]),
+        (200, "-b session=abc", [RED]),
+    ],
+)
+def test_a_sample_cookie_after_a_refused_login_is_blocked(site, login, sent, expected):
+    site.api.answers |= {"POST /login": reply(login), "GET /me": reply(200, {"ok": 1})}
+    page = example("curl localhost/login -d 'name=ann&password=relax'")
+    page += example(f"curl localhost/me {sent}", {"ok": 1, "via": "cookie"})
+    assert outcomes(site.check(page, all=True)) == expected
+
+
+@pytest.mark.parametrize(
+    ("live", "between", "expected"),
+    [
+        ({"state": "leader", "n": 1}, "", [DATA, DATA]),
+        ({"state": "chief", "n": 1}, "", [RED, RED]),
+        ({"state": "leader", "count": 1}, "", [RED, RED]),
+        ({"state": "leader", "n": 1}, example("curl localhost/things -d a=1"), [RED, RED]),
+    ],
+)
+def test_a_read_that_is_shown_in_two_states(site, live, between, expected):
+    site.api.answers |= {"GET /self": reply(200, live), "POST /things": reply(201)}
+    follower = example("curl localhost/self", {"state": "follower", "n": 1, "received": 2})
+    leader = example("curl localhost/self", {"state": "leader", "n": 1, "sent": 2})
+    assert outcomes(site.check(follower + between + leader, all=True)) == expected
+
+
+@pytest.mark.parametrize(("first_id", "expected"), [(61, [SAMPLE, DATA]), (1, [SAMPLE, RED])])
+def test_a_record_that_only_heads_the_live_list_is_not_the_shown_one(site, first_id, expected):
+    shown, live = {"id": 1, "type": "update"}, {"id": first_id, "type": "backup"}
+    site.api.answers["GET /tasks"] = reply(200, {"results": [live]})
+    site.api.answers[f"GET /tasks/{first_id}"] = reply(200, live)
+    page = example("curl localhost/tasks", {"results": [shown]})
+    page += example("curl localhost/tasks/1", shown)
+    assert outcomes(site.check(page, all=True)) == expected
+
+
+def test_an_ignored_id_of_a_new_record_is_still_carried(site):
+    site.api.answers["POST /dumps"] = reply(202, {"taskUid": 7})
+    site.api.answers["GET /tasks/7"] = reply(200, {"type": "dump"})
+    page = example("curl -X POST localhost/dumps", {"taskUid": 1})
+    page += example("curl localhost/tasks/1", {"type": "dump"})
+    assert site.check(page, all=True, ignore=["taskUid"]).verdict == "green"
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        (reply(500, {"error": "no path at: apps"}), "blocked"),
+        (reply(400, {"error": "bad JSON"}), RED),
+    ],
+)
+def test_any_unsent_write_may_explain_an_error_that_is_not_about_the_request(
+    site, answer, expected
+):
+    site.api.answers["POST /config/apps"] = answer
+    page = example("curl localhost/load -d @site.json") + example("curl localhost/config/apps -d a")
+    assert outcomes(site.check(page, all=True)) == ["missing-file", expected]
+
+
+def test_a_missing_record_is_not_blamed_on_a_write_that_does_not_name_it(site):
+    site.api.answers["POST /chat"] = reply(404, {"error": "model 'tiny' not found"})
+    chat = example("""curl localhost/chat --json '{"model": "tiny"}'""")
+    for name, expected in (("other", DATA), ("tiny", "blocked")):
+        page = example(f"curl localhost/models/{name} -d @model.bin") + chat
+        assert outcomes(site.check(page, all=True)) == ["missing-file", expected]

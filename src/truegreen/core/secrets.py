@@ -14,13 +14,14 @@ from truegreen.core.secret_places import secret_places
 from truegreen.core.secret_signs import is_placeholder, is_secret_name
 from truegreen.core.word_shapes import looks_random
 
-__all__ = ["MASK", "Masker", "is_secret_name"]
+__all__ = ["MASK", "Masker", "is_sample", "is_secret_name"]
 
 MASK = "***"
 
 # Sample passwords that are also everyday words of a report. They are masked only in their place.
 _EVERYDAY = r"(?i)password|pass|secret|token|admin|root|test|user|guest|string|example|demo|bearer"
-_SHORT_WORD = "[a-z]{1,6}"
+# A page's sample password or key: a short word, or a name such as `API_KEY`.
+_SAMPLE = "[a-z]{1,6}|[A-Z]+(?:_[A-Z]+)+"
 _COOKIE_VALUE = r'(?i)(?:^|; )(?!path|domain|same|expires|max)[^=;]+="?([^;"]+)'
 
 
@@ -43,11 +44,11 @@ class Masker:
     def learn(self, text: str, *, is_from_page: bool = False) -> None:
         """Find the secrets in `text`, by place and by shape, and mask them from now on.
 
-        A short word that a page gives as a password is a sample, and may be ordinary text too.
+        A sample that a page gives as a password is masked only there, as it may be ordinary text.
         """
         for found, group in secret_places(text, by_shape=True):
             for value in _readings(found, group):
-                if not (is_from_page and re.fullmatch(_SHORT_WORD, value)):
+                if not (is_from_page and is_sample(value)):
                     self.suspect(value)
 
     def mask(self, text: str) -> str:
@@ -71,6 +72,11 @@ class Masker:
             details=tuple(Detail(each.title, self.mask(each.text)) for each in finding.details),
             cause=finding.cause and self.mask(finding.cause),
         )
+
+
+def is_sample(value: str) -> bool:
+    """Whether a credential that a page has written out is plainly made up."""
+    return re.fullmatch(_SAMPLE, value) is not None
 
 
 def _readings(found: re.Match[str], group: int) -> Iterator[str]:

@@ -32,7 +32,17 @@ class RecipeOptions(Struct, frozen=True):
     skip: str | None = None
     retry: float | None = None
     stream: int | None = None
-    response: Literal["none", "text"] | None = None
+    response: Literal["none", "text", "compare"] | None = None
+
+
+class UncomparedOutput(Struct, gc=False):
+    """Output after a step that may be its response, and is not compared unless the config says."""
+
+    # The finding that reports it. The step's recipe has it too.
+    finding: Finding
+    shown: Shown
+    # Whether it stands right below the command, or the text between calls it the response.
+    is_announced: bool = True
 
 
 class Expected(Struct, gc=False):
@@ -47,6 +57,7 @@ class Expected(Struct, gc=False):
     is_json: bool = False
     # A bare `GET /path`. With no response shown, it claims only that the route exists.
     is_signature: bool = False
+    uncompared: UncomparedOutput | None = None
 
     def claim_status(self, status: int, path: str, line: int) -> None:
         self.status, self.status_path, self.status_line = status, path, line
@@ -65,12 +76,7 @@ class Expected(Struct, gc=False):
 
 
 class Step(Struct, gc=False, eq=False):
-    """One example request, with the pipeline around it: `feeders
-
-    command
-
-    filters`.
-    """
+    """One example request, with the commands that are piped into it and out of it."""
 
     line: int
     source: str
@@ -211,6 +217,10 @@ class Discrepancy(Struct, gc=False):
     cause: str | None = None
     fix: str | None = None
 
+    @property
+    def is_in_header(self) -> bool:
+        return self.place not in ("status", "body") and not self.place.startswith("$")
+
 
 class AnswerFacts(Struct, gc=False):
     """What `triage` needs to know of a request and its answer, once both are dropped."""
@@ -223,6 +233,8 @@ class AnswerFacts(Struct, gc=False):
     # those of the answer for an unknown path, the route does not exist.
     signatures: frozenset[str] = frozenset()
     has_crashed: bool = False
+    # Whether the body starts as a JSON object or array does.
+    is_json: bool = False
     # For a 202: whether `settle` saw the work done.
     is_settled: bool = False
 
@@ -247,6 +259,8 @@ class StepResult(Struct, gc=False):
     method: str = ""
     target: str = ""
     observed_status: int | None = None
+    # How long sending and judging it took.
+    seconds: float = 0
     is_body_compared: bool = False
     is_marked: bool = False
     # Whether it is judged by `match = "auto"`, so that only what proves the page wrong is red.

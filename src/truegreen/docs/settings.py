@@ -46,7 +46,7 @@ class MarkerSettings(Section, frozen=True, kw_only=True):
     ignore: tuple[str, ...] = ()
     unordered: bool | tuple[str, ...] = ()
     carry: tuple[str, ...] = ()
-    response: Literal["none", "text"] | None = None
+    response: Literal["none", "text", "compare"] | None = None
 
 
 class PageSettings(MarkerSettings, frozen=True):
@@ -55,6 +55,10 @@ class PageSettings(MarkerSettings, frozen=True):
     glob: str | tuple[str, ...]
     # The service that takes the main target's place on these pages.
     service: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.response == "compare":
+            raise ValueError('set response = "compare" for single steps, under [[docs.steps]]')
 
     @property
     def globs(self) -> tuple[str, ...]:
@@ -73,7 +77,7 @@ class StepSettings(MarkerSettings, frozen=True):
         if not (self.page or self.request or self.contains):
             raise ValueError("an entry needs `page`, `request` or `contains`, to choose its steps")
         if self.response == "text":
-            raise ValueError('set response = "text" on a marker or under [[docs.pages]]')
+            raise ValueError('for a single step, set response = "compare" in place of "text"')
 
     @property
     def globs(self) -> tuple[str, ...]:

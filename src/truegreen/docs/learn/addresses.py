@@ -1,4 +1,4 @@
-"""Lessons about where steps go: placeholders that stand for the host, and hosts of downloads.
+"""Lessons about where steps go: placeholders for the host or an output file, and download hosts.
 
 They come from a dry run, so nothing is sent to find out.
 """
@@ -23,6 +23,7 @@ _GENERIC_WORDS = frozenset((
     "http", "instance", "ip", "local", "my", "name", "or", "public", "root", "server", "the",
     "uri", "url", "your",
 ))  # fmt: skip
+_SAVES_TO = r"""\s(?:-o|--output|>)[\s'"]*"""
 _FILE_PATH = r"(?i).*\.(?:sh|zip|gz|tgz|xz|bz2|deb|rpm|key|asc|gpg|txt|csv|(?:nd)?json|ya?ml|toml)"
 
 
@@ -83,6 +84,20 @@ def port_placeholders(steps: Sequence[StepResult], settings: DocsSettings) -> It
         lesson = Lesson("vars", {name: str(port)}, f"stands for the port {where(its)}", its)
         is_sure = _words_in(name) <= _GENERIC_WORDS | {"port", "number"} and not settings.services
         yield lesson if is_sure else lesson.undecided("it may mean another server")
+
+
+def output_placeholders(steps: Sequence[StepResult]) -> Iterator[Lesson]:
+    """`vars` for a placeholder that only names the file to save an answer in. Any name will do."""
+    uses: dict[str, list[StepResult]] = defaultdict(list)
+    for step in steps:
+        if isinstance(step.problem, Undefined) and not step.is_marked:
+            uses[step.problem.name].append(step)
+    for name, its in uses.items():
+        saved = rf"{_SAVES_TO}(?:{_written(name)})"
+        rests = [re.subn(saved, "", step.source) for step in its]
+        if all(count and not re.search(_written(name), rest) for rest, count in rests):
+            reason = f"names a file to save the answer in {where(its)}"
+            yield Lesson("vars", {name: "answer.out"}, reason, its)
 
 
 def foreign_hosts(steps: Sequence[StepResult]) -> Iterator[Lesson]:

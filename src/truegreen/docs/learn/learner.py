@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from truegreen.docs.learn import addresses, leftovers, matching
 from truegreen.docs.learn.lessons import Lesson
+from truegreen.docs.learn.outputs import uncompared_outputs
 from truegreen.docs.learn.setup_and_fresh import state_lessons
 from truegreen.docs.learn.trials import Run, TrialRuns
 from truegreen.docs.settings import DocsSettings
 from truegreen.docs.step_names import StepId, step_id
 
 # A target whose answers are random could otherwise teach something new for ever.
-_MOST_ROUNDS = 8
+_MOST_ROUNDS = 12
 
 
 class Learner:
@@ -32,10 +33,19 @@ class Learner:
         self._exhaust(self._addresses, self._skips)
         if self.last_run.failures:
             return []
+        # A read that waits on purpose would slow down every trial, so it joins only the last ones.
+        slow = {x.name: x for x in leftovers.slow_reads(self.last_run) if x.is_decided}
+        self._decided += slow.values()
         # A timing that matches by luck would look like an effect of `fresh` or `setup`.
         self._exhaust(self._varying_keys)
         self._adopt(self._state())
-        self._exhaust(self._skips, self._varying_keys, self._common_keys, self._sample_data)
+        if self._settings.fresh and not self._trials.sets("fresh"):
+            # A step may have timed out only because another page had broken the target.
+            self._decided = [each for each in self._decided if not leftovers.is_for_time_out(each)]
+        comparing = self._varying_keys, self._common_keys, self._sample_data, self._sample_keys
+        self._exhaust(self._skips, self._outputs, *comparing)
+        self._decided = [each for each in self._decided if each.name not in slow]
+        self._exhaust(self._skips, self._outputs, *comparing)
         decided = {each.name for each in self._decided}
         undecided = [x for x in self._undecided.values() if x.name not in decided]
         lessons = [*self._decided, *self._rejected.values(), *undecided]
@@ -60,10 +70,14 @@ class Learner:
         settings, steps = self._settings, self._trials.dry_run(self._decided).steps
         yield from addresses.host_placeholders(steps, settings, self._project)
         yield from addresses.port_placeholders(steps, settings)
+        yield from addresses.output_placeholders(steps)
         yield from addresses.foreign_hosts(steps)
 
     def _skips(self) -> Iterable[Lesson]:
         return leftovers.skips(self.last_run, self._settings)
+
+    def _outputs(self) -> Iterable[Lesson]:
+        return uncompared_outputs(self._trials, self._decided)
 
     def _varying_keys(self) -> Iterable[Lesson]:
         return matching.varying_keys(self._trials.runs(self._decided), self._settings)
@@ -76,6 +90,9 @@ class Learner:
 
     def _sample_data(self) -> Iterable[Lesson]:
         return matching.sample_data(self._trials.runs(self._decided), self._settings)
+
+    def _sample_keys(self) -> Iterable[Lesson]:
+        return matching.sample_keys(self._trials.runs(self._decided), self._rejected.values())
 
     def _adopt(self, proposed: Iterable[Lesson]) -> bool:
         """Keep the proposed lessons that do no harm. Returns whether any was new."""

@@ -1,8 +1,11 @@
 """Lessons for steps that get no answer, and suggestions for what only the user can supply."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from truegreen.core.messages import SAFE_METHODS
+from truegreen.core.word_shapes import looks_random
 from truegreen.docs.learn.lessons import Lesson, where
 from truegreen.docs.learn.step_entries import step_lessons
 from truegreen.docs.learn.trials import Run
@@ -10,20 +13,38 @@ from truegreen.docs.model import StepResult
 from truegreen.docs.run.stopped_target import STOPS_TARGET
 from truegreen.docs.run.unsent import AmbiguousHost
 from truegreen.docs.settings import DocsSettings
+from truegreen.docs.verdicts.run_evidence import LOGIN_REFUSED
 from truegreen.shell.placeholders import Undefined
 
 _MOST_VARIABLES = 8
+_SLOW_SECONDS = 2
+_TIMES_OUT = "times out"
+# A credential that a page writes out. With its scheme or its user, `vars` takes it as literal text.
+_SAMPLE_LOGIN = (
+    r"""(?i)authorization: *((?:bearer|token|apikey) [\w.-]+)|//([\w.-]+:[\w.-]+)@"""
+    r"""|\s(?:-u|--user|-a|--auth)[ =]['"]?([\w.@-]+:[\w.-]+)"""
+)
 
 
 def skips(run: Run, settings: DocsSettings) -> Iterator[Lesson]:
     """`skip` for each step that times out or stops the server."""
     skip_reasons = {
-        "timeout": ("times out", f"no answer within {settings.timeout:g}s"),
+        "timeout": (_TIMES_OUT, f"no answer within {settings.timeout:g}s"),
         STOPS_TARGET: ("stops the server", "the server was gone after this step"),
     }
     for cause, (skip, reason) in skip_reasons.items():
         steps = [step for step in run.steps if step.finding and step.finding.cause == cause]
         yield from step_lessons(steps, run.steps, {"skip": skip}, reason)
+
+
+def is_for_time_out(lesson: Lesson) -> bool:
+    return lesson.is_entry and lesson.value[0].get("skip") == _TIMES_OUT
+
+
+def slow_reads(run: Run) -> Iterator[Lesson]:
+    """`skip` for each read that takes long. It is for trials only, and is never written."""
+    steps = [x for x in run.steps if x.method in SAFE_METHODS and x.seconds > _SLOW_SECONDS]
+    return step_lessons(steps, run.steps, {"skip": "slow"}, "is slow")
 
 
 def suggestions(run: Run, settings: DocsSettings, known: Sequence[Lesson]) -> Iterator[Lesson]:
@@ -39,13 +60,26 @@ def suggestions(run: Run, settings: DocsSettings, known: Sequence[Lesson]) -> It
         hosts = sorted({step.origins[-1].authority for step in steps})
         reason = f"named {where(steps)}; list it here only if it means this target"
         yield _suggestion("hosts", hosts, reason)
-    refused = [step for step in run.steps if step.observed_status in (401, 403)]
-    if not settings.headers and (steps := [x for x in refused if _has_code(x, "needs-login")]):
-        reason = f"the target asks for a login {where(steps)}"
-        yield _suggestion("headers", ["Authorization: Bearer TOKEN"], reason)
+    yield from _logins(run, settings)
     if not settings.settle and (steps := [x for x in run.steps if x.observed_status == 202]):
         reason = f"a write is answered 202 {where(steps)}; say how to wait until it is done"
         yield _suggestion("settle", {"get": "/PATH", "until": "JQ FILTER"}, reason)
+
+
+def _logins(run: Run, settings: DocsSettings) -> Iterator[Lesson]:
+    """`headers` for steps that send no credential, and `vars` for each sample that is refused."""
+    by_sample: dict[str, list[StepResult]] = defaultdict(list)
+    for step in run.steps:
+        if step.observed_status in LOGIN_REFUSED and _has_code(step, "needs-login"):
+            found = re.search(_SAMPLE_LOGIN, step.source)
+            by_sample[found[found.lastindex or 0] if found else ""].append(step)
+    if (steps := by_sample.pop("", [])) and not settings.headers:
+        reason = f"the target asks for a login {where(steps)}"
+        yield _suggestion("headers", ["Authorization: Bearer TOKEN"], reason)
+    for sample in sorted(by_sample, key=lambda each: -len(by_sample[each]))[:_MOST_VARIABLES]:
+        if sample not in settings.vars and not looks_random(re.split("[ :]", sample)[-1]):
+            reason = f"this sample is refused {where(by_sample[sample])}; give all that replaces it"
+            yield _suggestion("vars", {sample: ""}, reason)
 
 
 def _has_code(step: StepResult, code: str) -> bool:

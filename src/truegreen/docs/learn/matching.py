@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from truegreen.core.wording import counted, some_of
 from truegreen.docs.learn.lessons import Lesson, where
@@ -68,6 +68,21 @@ def sample_data(runs: Sequence[Run], settings: DocsSettings) -> Iterator[Lesson]
             yield Lesson("pages", [{"glob": page, "match": "shape"}], reason, steps)
         else:
             yield from step_lessons(wanted, steps, {"match": "shape"}, _reason, _is_unaffected)
+
+
+def sample_keys(runs: Sequence[Run], rejected: Iterable[Lesson]) -> Iterator[Lesson]:
+    """`ignore` in each step that `shape` did not suit, as when a list is empty on the page only.
+
+    It is for plain values and lists of them. The keys of records are to stay under watch.
+    """
+    unsuited = {step_id(x) for each in rejected if "match" in each.options for x in each.steps}
+    for step in runs[0].steps:
+        found = step.discrepancies if step_id(step) in unsuited else []
+        keys = [re.fullmatch(r"\$\.([\w.]+)(?:\[\*\])?", each.place) for each in found]
+        is_sample = all(x.code == "sample-differs" and x.sort != "type" for x in found)
+        if found and is_sample and all(keys):
+            options = {"ignore": list(dict.fromkeys(key[1] for key in keys if key))}
+            yield from step_lessons([step], runs[0].steps, options, "these hold other data here")
 
 
 def _records(runs: Sequence[Run], settings: DocsSettings) -> Iterator[KeyRecord]:

@@ -3,6 +3,8 @@
 import re
 from itertools import islice, takewhile
 
+from msgspec import Struct
+
 from truegreen.docs.claim_patterns import ARROW
 from truegreen.docs.model import Step
 from truegreen.docs.read.prose_hints import is_about_answer
@@ -22,11 +24,16 @@ _WORDS = r"(?:[\w ]{0,20} )?(?:response|output|returns|result)s?\s*"
 _LABEL = rf"(?:{ARROW}(?:\d{{3}}\b[\w ]*?)?|{_WORDS}:?)\s*"
 
 
-def output_after(lines: list[str], line: int, allows_text: bool) -> list[Shown] | int | None:
-    """The responses in the lines below a command, of which the first is line `line` of the page.
+class BareText(Struct):
+    """Output that is neither JSON nor HTTP, where text is not compared by default."""
 
-    For text that is not compared unless `allows_text`, the result is the number of its first line.
-    """
+    line: int
+    lines: list[str]
+
+
+def output_after(lines: list[str], line: int, allows_text: bool) -> list[Shown] | BareText | None:
+    """The responses in the lines below a command, of which the first is line `line` of the page."""
+    lines = _out_of_block_comment(lines)
     plain = [
         n for n, each in enumerate(lines) if each.strip() and not each.lstrip().startswith("#")
     ]
@@ -43,10 +50,18 @@ def output_after(lines: list[str], line: int, allows_text: bool) -> list[Shown] 
         above = lines[start - 1].strip() if start else ""
         is_command = above.startswith("#") and not is_about_answer(above)
         is_other = is_command or is_connection_log("\n".join(output))
-        return output_in_comments(lines[:start], line) or (None if is_other else line + start)
+        text = None if is_other else BareText(line + start, output)
+        return output_in_comments(lines[:start], line) or text
     # Prometheus metrics start with comments of their own.
     start = 0 if re.match(r"# (?:HELP|TYPE) ", lines[0]) else start
     return read_shown(lines[start : plain[-1] + 1], line + start)
+
+
+def _out_of_block_comment(lines: list[str]) -> list[str]:
+    """Blank the first and last line of `<<END ... END`, which shell scripts use as a comment."""
+    opening = re.fullmatch(r"""\s*(?:: +)?<<-? ?['"]?(\w+)['"]?\s*""", lines[0]) if lines else None
+    ends = [n for n, each in enumerate(lines) if each.strip() == opening[1]] if opening else []
+    return ["", *lines[1 : ends[0]]] if ends else lines
 
 
 def output_in_comments(lines: list[str], line: int) -> list[Shown] | None:
@@ -73,11 +88,8 @@ def output_in_comments(lines: list[str], line: int) -> list[Shown] | None:
 
 def value_in_comments(
     lines: list[str], line: int, step: Step, allows_text: bool
-) -> Shown | int | None:
-    """A short output such as `# => "Ann"` or `# Output: pong`, in the comment next to a command.
-
-    For text that is not compared unless `allows_text`, the result is the number of its line.
-    """
+) -> Shown | BareText | None:
+    """A short output such as `# => "Ann"` or `# Output: pong`, in the comment next to a command."""
     found = re.match(rf"{_COMMENT}\s*({ARROW}|{_WORDS}:\s*)?", lines[0], re.IGNORECASE)
     if not found:
         return None
@@ -91,4 +103,4 @@ def value_in_comments(
         return read_shown([value], line)[0]
     if not (label and value.strip()):
         return None
-    return read_shown([value], line)[0] if allows_text else line
+    return read_shown([value], line)[0] if allows_text else BareText(line, [value])

@@ -44,6 +44,8 @@ _RETURNS_JSON = (
 
 def is_about_answer(text: str) -> bool:
     """Whether text speaks of a response or an output, in one of several languages."""
+    # "To return fewer rows, add a filter:" gives a purpose, and announces nothing.
+    text = re.sub(r"^To \w[^,.:]*,", "", text)
     return bool(text) and re.search(_RESPONSE, text, re.IGNORECASE) is not None
 
 
@@ -60,10 +62,12 @@ def is_vague_heading(text: str) -> bool:
 
 
 def is_label(text: str) -> bool:
-    """Whether a paragraph does a heading's job, as `**Response**` and `Status: 200` do."""
-    is_bold = re.fullmatch(r"\*\*[\w ]{1,30}:?\*\*:?", text) and is_about_answer(text)
+    """Whether a paragraph does a heading's job, as `Response:` and `Status: 200` do."""
+    is_short = re.fullmatch(r"\*\*[\w ]{1,30}:?\*\*:?|(?:\w+ )?\w+:", text)
     is_status = re.fullmatch(_STATUS_LABEL, text) and status_in(text)
-    return bool(is_bold or is_status or re.fullmatch(_SUCCESS_LABEL, text))
+    return bool(
+        (is_short and is_about_answer(text)) or is_status or re.fullmatch(_SUCCESS_LABEL, text)
+    )
 
 
 def leads_to_request(paragraphs: list[str], title: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from truegreen.docs.clients import PROGRAMS
 from truegreen.docs.model import Step
@@ -28,7 +29,7 @@ _MAY_HOLD_JSON = TEXT | SHELL | {"js", "javascript"}
 _TEXT_FORMATS = TEXT | {"xml", "html", "csv"}
 # How output starts. A bracket may also open a prompt, `[me@host ~]$`, or a test, `[ -f a ]`.
 _OUTPUT = r"\s*(?:[{*<]|HTTP[/ ]|\[(?![\w.-]+@|\[? -[a-z] ))"
-_SAY_WHICH = 'if it is the response, put "Response:" right above it; if not, set response=none'
+_SAY_WHICH = 'if it is the response, put "Response:" right above it; or let --learn find out'
 
 
 def read_following(reader: BlockReader, blocks: Sequence[Block], allows_text: bool) -> int:
@@ -78,7 +79,9 @@ class _Search:
 
     @property
     def _paragraphs(self) -> list[str]:
-        return [x.text for x in self._prose if not (x.is_heading or hints.is_label(x.text))]
+        """The paragraphs above the block, back to the code or to a heading such as "Response"."""
+        above = takewhile(lambda x: not (x.is_heading or hints.is_label(x.text)), self._prose[::-1])
+        return [each.text for each in above][::-1]
 
     def _ends_section(self, block: Prose) -> bool:
         is_under_one = any(each.is_heading for each in self._prose)
@@ -109,17 +112,25 @@ class _Search:
             return False
         is_called = self._is_called_response(block)
         if not first.heads and (other := self._what_else(block)):
-            self._reader.not_compared(block, other, is_plainly_other=True)
+            self._reader.note_other(block, other)
         elif len(self._paragraphs) > 1:
             reason = "more than one paragraph lies between it and the command"
-            self._reader.not_compared(block, reason, _SAY_WHICH)
+            self._set_aside(first, block, reason)
         elif not (is_called or (self._is_next and not self._step.needs_response)):
             # As after tabs that show the same call in other languages.
             reason = "other code lies between it and the command, and nothing calls it the response"
-            self._reader.not_compared(block, reason, _SAY_WHICH)
+            self._set_aside(first, block, reason)
         else:
             return False
         return True
+
+    def _set_aside(
+        self, shown: Shown, block: CodeBlock, reason: str, fix: str = _SAY_WHICH
+    ) -> None:
+        shown.path = block.path
+        lead = [block.title, *(hints.last_sentence(each.text) for each in self._prose[-1:])]
+        is_announced = not self._paragraphs or any(map(hints.is_about_answer, lead))
+        self._reader.set_aside(shown, block.line, reason, fix, is_announced=is_announced)
 
     def _take(self, responses: list[Shown], block: CodeBlock, following: Sequence[Block]) -> int:
         """Give the responses to the waiting steps, with any status that the text above names.
@@ -152,15 +163,18 @@ class _Search:
         if is_code or not (is_text or is_called) or _starts_with_command(block, is_text):
             return
         fix = "set response=text to compare it as text, or response=none if it is not the response"
-        self._reader.not_compared(block, "it is neither JSON nor HTTP", fix)
+        shown = Shown(block.line, block.text.rstrip("\n"))
+        self._set_aside(shown, block, "it is neither JSON nor HTTP", fix)
 
     def _report_under_heading(self, heading: Prose, following: Sequence[Block]) -> None:
         """Report a likely response that is not compared because a vague heading stands above it."""
         if self._is_next and not self._paragraphs and hints.is_vague_heading(heading.text):
             for block in following:
-                if isinstance(block, CodeBlock) and _is_response_shaped(block):
+                if not isinstance(block, CodeBlock) or _holds_requests(block):
+                    break
+                if responses := _responses_in(block, False, False):
                     reason = "the heading above it does not call it the response"
-                    self._reader.not_compared(block, reason, _SAY_WHICH)
+                    self._set_aside(responses[0], block, reason)
 
 
 def _holds_requests(block: CodeBlock | Prose) -> bool:
@@ -170,10 +184,6 @@ def _holds_requests(block: CodeBlock | Prose) -> bool:
     if client_steps(block):
         return True
     return isinstance(block, CodeBlock) and PROGRAMS.are_run_by(block.text)
-
-
-def _is_response_shaped(block: CodeBlock) -> bool:
-    return not _holds_requests(block) and bool(_responses_in(block, False, False))
 
 
 def _starts_with_command(block: CodeBlock, is_text: bool) -> bool:

@@ -8,9 +8,10 @@ from truegreen.core.step_errors import Broken
 from truegreen.docs.claim_patterns import ARROW, STATUS_CLAIM, STATUS_END
 from truegreen.docs.clients import CLIENTS, PROGRAMS
 from truegreen.docs.clients.raw_http_parse import echoed_lines
-from truegreen.docs.model import Action, Recipe, Sleep, Step
+from truegreen.docs.model import Action, Recipe, Sleep, Step, UncomparedOutput
 from truegreen.docs.read.assign_responses import assign_responses
 from truegreen.docs.read.inline_output import (
+    BareText,
     output_after,
     output_in_comments,
     value_in_comments,
@@ -48,7 +49,7 @@ class BlockReader:
     def __init__(self, recipe: Recipe, stops: StopTracker | None = None) -> None:
         self._recipe = recipe
         self._stops = stops or StopTracker()
-        self._line = 0
+        self._path, self._line = recipe.path, 0
         # The latest steps, for which no output has been shown yet.
         self.waiting: list[Step] = []
         # Empty for a block that a client read.
@@ -56,7 +57,7 @@ class BlockReader:
 
     def read(self, block: CodeBlock | Prose) -> None:
         """Add the block's actions, and any findings about its text, to the recipe."""
-        recipe, self._line = self._recipe, block.line
+        recipe, self._path, self._line = self._recipe, block.path, block.line
         self._stops.start_block(block.text)
         for action in client_steps(block):
             recipe.actions.append(action)
@@ -85,11 +86,21 @@ class BlockReader:
             if each.rest:
                 self._not_compared(each.path, each.rest, "it is text after the JSON", None, "note")
 
-    def not_compared(
-        self, block: CodeBlock, reason: str, fix: str | None = None, is_plainly_other: bool = False
+    def set_aside(
+        self, shown: Shown, line: int, reason: str, fix: str, *, is_announced: bool = True
     ) -> None:
-        outcome: Outcome = "note" if is_plainly_other else "unmeasured"
-        self._not_compared(block.path, block.line, reason, fix, outcome)
+        """Report output at `line` that may be the last step's response, and keep it with that step.
+
+        `[[docs.steps]]` can then say whether it is.
+        """
+        self._not_compared(shown.path, line, reason, fix)
+        expected = self.waiting[-1].expected
+        output = UncomparedOutput(self._recipe.findings[-1], shown, is_announced)
+        expected.uncompared = expected.uncompared or output
+
+    def note_other(self, block: CodeBlock, reason: str) -> None:
+        """Note a block that looks like a response, but that the page calls something else."""
+        self._not_compared(block.path, block.line, reason, None, "note")
 
     def _not_compared(
         self,
@@ -172,21 +183,25 @@ class BlockReader:
         allows_text = statement.is_prompted or self._recipe.options.response == "text"
         echo = echoed_lines(statement.after)
         output = output_after(statement.after[echo:], line + echo, allows_text)
-        if isinstance(output, int):
+        if isinstance(output, BareText):
             fix = "if it is the response, put `$ ` before the command; if not, set response=none"
-            self._not_compared("", output, _NOT_JSON, fix)
+            self._set_text_aside(output, fix)
         elif output:
             self.give(output)
         return output is None and self._take_value(statement.after, line, self.waiting[-1])
 
     def _take_value(self, comments: list[str], line: int, step: Step) -> bool:
         value = value_in_comments(comments, line, step, self._recipe.options.response == "text")
-        if isinstance(value, int):
+        if isinstance(value, BareText):
             fix = "set response=text to compare it as text, or response=none if it is a remark"
-            self._not_compared("", value, _NOT_JSON, fix)
+            self._set_text_aside(value, fix)
         elif value:
             self._give_to(step, value)
         return value is not None
+
+    def _set_text_aside(self, text: BareText, fix: str) -> None:
+        shown = Shown(text.line, "\n".join(text.lines), path=self._path)
+        self.set_aside(shown, text.line, _NOT_JSON, fix)
 
     def _take_loose_status(self, comment: str, line: int, step: Step) -> bool:
         """In an unmarked block, take a comment such as `# => 200` as a status claim."""

@@ -46,10 +46,10 @@ _ABOUT_THE_REQUEST = (
 
 
 def error_text(body: bytes) -> str:
-    """The message in an error's body, on one line."""
+    """The message in an error's body, on one line. In a stream, that of the last chunk."""
     body = body[:_LONGEST_ERROR]
     values = live_values(body)
-    text = _message_in(values[0]) if values else None
+    text = _message_in(values[-1]) if values else None
     return " ".join((text or _without_html(to_text(body))).split())
 
 
@@ -61,7 +61,7 @@ def exception_in(trace: str) -> str:
 
 def names_missing_set_up(text: str) -> bool:
     """Whether an exception says that the app's database has no tables, or is not there."""
-    words = r"no such table|(?:relation|table|database) \S+ does ?n[o']t exist|connection refused"
+    words = r"no such table|(?:relation|table|database) \S+ does ?n[o']t exist"
     return re.search(f"{words}|unable to open database", text, re.IGNORECASE) is not None
 
 
@@ -70,6 +70,7 @@ def names_unreachable_host(text: str) -> bool:
     words = (
         r"conn(?:ection )?refused|could not resolve (?:host|\w+://)|nxdomain|\benotfound\b"
         r"|no such host|name or service not known|deadline exceeded|timed out|\betimedout\b"
+        r"|network is unreachable|no route to host|failure in name resolution"
     )
     return re.search(words, text, re.IGNORECASE) is not None
 
@@ -125,11 +126,14 @@ def has_error(value: Any) -> bool:
 
 
 def is_only_an_error(body: bytes) -> bool:
-    """Whether a body holds an error and no result, as some APIs send with a 200."""
+    """Whether a body holds an error and no result, as some APIs send with a 200.
+
+    A stream has its status before it fails, so one that ends in an error counts.
+    """
     if len(body) > _LONGEST_ERROR or not _MAY_BE_ERROR.search(body):
         return False
     values = live_values(body)
-    return bool(values) and all(map(_is_error, values or ()))
+    return _is_error(values[-1]) if values else False
 
 
 def _is_error(value: Any) -> bool:

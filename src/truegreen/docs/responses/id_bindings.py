@@ -15,6 +15,8 @@ class Binding(Struct, frozen=True, gc=False):
     live: str
     collection: str
     key: str
+    # Whether it was an item of a list, so that it is whichever record stood at that position.
+    is_listed: bool = False
 
 
 class LostId(Struct, frozen=True, gc=False):
@@ -68,6 +70,11 @@ class IdBindings:
         scope, shown = identity = self._shown_for.get(live, ("", live))
         binding = self.bound.get(identity)
         return shown if not scope and binding and binding.live == live else live
+
+    def is_stand_in(self, live: str) -> bool:
+        """Whether a live id replaces a shown one only because both had one position in a list."""
+        binding = self.bound.get(self._shown_for.get(live, ("", "")))
+        return bool(binding and binding.live == live and binding.is_listed)
 
     def pasted_in(self, text: str, kept: Collection[str]) -> Iterator[tuple[int, int, Binding]]:
         """Find each shown id in `text` whose live id differs, except those in `kept`."""

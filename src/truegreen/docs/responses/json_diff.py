@@ -76,6 +76,7 @@ class Matcher:
                 self.differences.append(Difference(path, shown, live))
                 return
         if self._policy.is_ignored(path):
+            self._policy.carry_ignored(shown, live, path)
             return
         if kind is dict:
             self._object(shown, live, path)

@@ -12,7 +12,9 @@ STATUS_LINE = r"[ \t]*(?:< )?(?:HTTP(?:/[\d.]+)?|Status:) +(\d{3})\b"
 _HEADER_LINE = r"[ \t]*(?:< )?([!#$%&'*+.^_`|~\w-]+):[ \t]*(.*?)\s*"
 _PROGRESS_METER = r" *% Total +% Received| +Dload +Upload|[\d.kMG ]{20,}[\d:-]{7,8} "
 _VERBOSE = r"[*><](?: |$)|[{}] \[(?:\d+ bytes data|data not shown)\]|Note: |\* "
-_LIKE_JSON = r'\s*(?:\[\s*)*(?:\{\s*(?:["}]|\.\.\.|…|//)|(?<=[\[\s])")'
+_LEFT_OUT = r"[\s<\[(]*(?:\.{3,}|…)[\s\])]*"
+# A brace too many at the start is a slip in JSON, and no template.
+_LIKE_JSON = r'\s*(?:\[\s*|\{\s+(?=\{\s*"))*(?:\{\s*(?:["}]|\.\.\.|…|//)|(?<=[\[\s])")'
 # Text with no more brackets than this cannot be nested too deeply for the fast parser.
 _FEW_BRACKETS = 100
 
@@ -63,11 +65,11 @@ class Shown(Struct, gc=False):
 
 
 def starts_with_head(lines: list[str]) -> bool:
-    """Whether the lines start with a status line, or with what `curl -v` prints before one."""
+    """Whether the lines start with a status line, after any `...` and what `curl -v` prints."""
     for line in lines:
         if re.match(STATUS_LINE, line):
             return True
-        if line.strip() and not re.match(f"{_VERBOSE}|{_PROGRESS_METER}", line):
+        if line.strip() and not re.match(f"{_VERBOSE}|{_PROGRESS_METER}|{_LEFT_OUT}$", line):
             return False
     return False
 
@@ -103,6 +105,8 @@ def read_shown(lines: list[str], line: int, is_json: bool = False) -> list[Shown
     lines = _without_noise(lines)
     responses: list[Shown] = []
     index = _skip_blanks(lines, 0)
+    if starts_with_head(lines):
+        index = next(n for n, each in enumerate(lines) if re.match(STATUS_LINE, each))
     while index < len(lines) or not responses:
         heads, index = _read_heads(lines, index, line)
         starts = (n for n in range(index, len(lines)) if re.match(STATUS_LINE, lines[n]))
@@ -156,7 +160,7 @@ def _read_headers(lines: list[str], index: int, head: Head, line: int) -> int:
     while index < len(lines):
         if header := re.fullmatch(_HEADER_LINE, lines[index]):
             head.headers.append(ShownHeader(line + index, header[1], header[2]))
-        elif not re.fullmatch(r"[\s<\[(]*(?:\.{3,}|…)[\s\])]*", lines[index]):
+        elif not re.fullmatch(_LEFT_OUT, lines[index]):
             break
         index += 1
     return index

@@ -92,6 +92,15 @@ class Policy:
         if isinstance(shown, str) and shape_of(shown) in ("jwt", "uuid", "hex"):
             self._bind(("", shown), live, path)
 
+    def carry_ignored(self, shown: Any, live: Any, path: JsonPath) -> None:
+        """Bind an id that `ignore` lets pass, if the page has just created its record.
+
+        Otherwise a later step would paste the shown id, and so reach some other record.
+        """
+        collection = collection_at(path, self._target) if self.is_id(path) else None
+        if collection and self.ids.created.has(str(live), collection, collection, ""):
+            self.agree(shown, live, path)
+
     def _is_carried(self, path: JsonPath) -> bool:
         """Whether `carry` names the key at `path`, or the list that it is an item of."""
         is_item = type(path[-1]) is int and len(path) > 1
@@ -170,5 +179,6 @@ class Policy:
             return binding.live == live
         if identity[1] != live and not self._may_vary(identity):
             return False
-        self.ids.bind(identity, Binding(live, collection_at(path, self._target), key_at(path)))
+        collection, is_listed = collection_at(path, self._target), int in map(type, path[1:])
+        self.ids.bind(identity, Binding(live, collection, key_at(path), is_listed))
         return True

@@ -69,6 +69,7 @@ class Severities:
     """Rates the differences between a shown response and the live JSON values.
 
     `sent` is the step's own request, and `earlier` are the writes that its page sent before it.
+    With `is_other_record`, the answer's values count as little as those of a list's item.
     """
 
     def __init__(
@@ -77,12 +78,13 @@ class Severities:
         live: list[Any],
         sent: EchoedValues,
         earlier: Sequence[EchoedValues],
+        is_other_record: bool,
     ) -> None:
         self._shown = shown.values or []
         self._is_enumeration = cache(partial(is_enumeration, shown.body))
         self._sent = sent
         self._earlier = earlier
-        self._is_stream = len(live) > 1
+        self._is_item = is_other_record or len(live) > 1
         self._live_at: dict[tuple[str | None, ...], list[Any]] = {(): [live]}
 
     def of(self, difference: Difference) -> Severity:
@@ -116,7 +118,7 @@ class Severities:
         if describes_a_value(shown):
             return "sample"
         if len(path) == 1 and live is None:
-            return "wrong"
+            return "state"
         if shown is None or live is None:
             # A field that may be null is so for some records and not for others.
             if not self._is_in_list(path) and self._sent.sent_as(str(path[-1]), shown or live):
@@ -148,7 +150,7 @@ class Severities:
         return "wrong" if is_renamed or is_unwrapped else "data"
 
     def _is_in_list(self, path: JsonPath) -> bool:
-        return self._is_stream or any(isinstance(step, int) for step in path[1:])
+        return self._is_item or any(isinstance(step, int) for step in path[1:])
 
     def _is_in_sent_list(self, path: JsonPath) -> bool:
         """Whether `path` leads into a list that the request sent, so that its items are known."""

@@ -58,8 +58,10 @@ class LiveSteps:
         shell: PageShell,
         result: StepResult,
     ) -> None:
+        started = time.monotonic()
         try:
             output, judgement = self.attempt(step, recipe, prepared, shell)
+            result.seconds = time.monotonic() - started
             self._update_shell(step, output, judgement, shell)
             self._record(step, output, judgement, shell, result)
         except RecursionError:
@@ -154,8 +156,14 @@ class LiveSteps:
     def _record_failure(
         self, step: Step, judgement: Judgement, shell: PageShell, result: StepResult
     ) -> None:
+        record = result.request_path.rstrip("/").rpartition("/")[2]
         found = Discrepancies(
-            judgement, step.expected.shown, self._masking, shell.writes, is_auto=result.is_auto
+            judgement,
+            step.expected.shown,
+            self._masking,
+            shell.writes,
+            is_auto=result.is_auto,
+            is_other_record=result.method in SAFE_METHODS and shell.ids.is_stand_in(record),
         )
         result.discrepancies = found.find()
         lose_ids_after(judgement, step, shell.ids)

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
+from truegreen.core.findings import Finding
 from truegreen.core.step_errors import Blocked, Broken, Skipped, StepError
 from truegreen.core.wording import counted
 from truegreen.docs.model import (
@@ -92,6 +93,8 @@ class PageLoop:
                     self._last, is_any_sent = result, is_any_sent or not result.problem
                     yield result
                     yield from unreadable_response(result)
+                    if uncompared and (moot := _moot_note(action, result)):
+                        uncompared = [each for each in uncompared if each != moot]
             yield from uncompared if is_any_sent else ()
             self._shell.end_block()
 
@@ -210,3 +213,10 @@ class PageLoop:
                 context.rules.used.add(index)
                 step, recipe = with_rule(rule, step, recipe)
         return step, recipe
+
+
+def _moot_note(action: Action, result: StepResult) -> Finding | None:
+    """The note that a step's output is not compared, if it was not sent or a rule has decided."""
+    output = action.expected.uncompared if isinstance(action, Step) else None
+    is_open = result.expected.uncompared and not result.problem
+    return output.finding if output and not is_open else None

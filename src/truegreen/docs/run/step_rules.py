@@ -49,7 +49,9 @@ def with_rule(rule: StepSettings, step: Step, recipe: Recipe) -> tuple[Step, Rec
     """A copy of the step with the rule's claims, and a recipe of it alone with its options."""
     expected = step.expected
     if rule.response == "none":
-        expected = replace(expected, shown=None)
+        expected = replace(expected, shown=None, uncompared=None)
+    elif rule.response == "compare" and expected.uncompared and not expected.shown:
+        expected = replace(expected, shown=expected.uncompared.shown, uncompared=None)
     if rule.status:
         expected = replace(expected, status=rule.status, status_line=0)
     options = with_settings(recipe.options, rule)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 
+from truegreen.core.secrets import is_sample
 from truegreen.core.step_errors import StepError
 from truegreen.docs.session.store import NamedValues
 
@@ -56,7 +57,7 @@ class Variables:
     ) -> None:
         self._values.set(name, self._rebased(value) if name == BASE else value)
         self._captured_in[name] = captured
-        if isinstance(value, str):
+        if isinstance(value, str) and (captured or not is_sample(value)):
             self._on_set(name, value)
 
     def _rebased(self, value: str | StepError) -> str:

@@ -26,6 +26,7 @@ _HTML = lazy_pattern(rb"(?i)\s*<(?:!doctype )?html")
 def facts_of(judgement: Judgement, masking: Masking) -> AnswerFacts:
     request, response = judgement.request, judgement.response
     facts = AnswerFacts(_credentials(request), has_crashed=response.crash is not None)
+    facts.is_json = response.body[:64].lstrip()[:1] in (b"{", b"[")
     if judgement.code and (response.status >= 400 or judgement.code == "error-in-body"):
         facts.error = masking.shown(error_text(readable_body(response)), _LONGEST_QUOTE)
     if (judgement.code and response.status == 404) or _HTML.match(response.body):

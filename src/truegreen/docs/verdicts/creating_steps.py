@@ -57,9 +57,11 @@ class CreatingSteps:
 
 
 def record_named(step: StepResult) -> set[str]:
-    """The words of the request's URL that its error quotes: the name of the missing record."""
+    """The words of the request that its error quotes: the name of the missing record."""
     quoted = re.findall(r"""[`'"\[]([^`'"\]]+)[`'"\]]|: (\S+)$""", step.facts.error)
-    return long_words_in(unquote(step.target)) & long_words_in(" ".join(map("".join, quoted)))
+    named = long_words_in(" ".join(map("".join, quoted)))
+    in_url = named & long_words_in(unquote(step.target))
+    return in_url or (named & long_words_in(step.source) if step.observed_status == 404 else set())
 
 
 def long_words_in(text: str) -> set[str]:

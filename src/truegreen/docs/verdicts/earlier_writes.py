@@ -4,9 +4,11 @@ import re
 
 from truegreen.core.messages import SAFE_METHODS
 from truegreen.docs.model import Discrepancy, StepResult
+from truegreen.docs.responses.error_text import names_unreachable_host
 from truegreen.docs.run.unsent import KnownForeign
+from truegreen.docs.verdicts.answer_facts import IN_BODY
 from truegreen.docs.verdicts.creating_steps import long_words_in, record_named
-from truegreen.docs.verdicts.run_evidence import route_of
+from truegreen.docs.verdicts.run_evidence import LOGIN_REFUSED, route_of
 
 _MOST_PENDING = 50
 # A key with a word for its value, in JSON, in a form or in HTTPie's items.
@@ -38,12 +40,30 @@ class OtherPagesWrites:
         return self._unsettled.get(step.service) if is_read else None
 
 
+def is_about_outcome(found: Discrepancy) -> bool:
+    """Whether it concerns a request's success or failure, and not a detail of the answer."""
+    return found.place == "status" or found.code == "error-in-body" or found.sort == "only-error"
+
+
+def failed_login(step: StepResult, pending: list[StepResult]) -> StepResult | None:
+    """A refused login earlier on the page, if this step sends what that would have issued.
+
+    The step then has only the page's sample token or cookie, and may get the answer for nobody.
+    """
+    logins = (x for x in pending[::-1][:_MOST_PENDING] if IN_BODY in x.facts.credentials)
+    refused = (x for x in logins if x.observed_status in LOGIN_REFUSED)
+    return next(refused, None) if step.facts.credentials - {IN_BODY} else None
+
+
 def is_pending_write(step: StepResult) -> bool:
     """Whether it is a write that was not sent, failed, or was only accepted for later."""
     if not step.method or step.method in SAFE_METHODS or isinstance(step.problem, KnownForeign):
         return False
     status = step.observed_status
-    has_failed = step.state != "pass" and ((status or 0) >= 400 or step.facts.error)
+    # A refusal that the page shows is meant, even if its details differ.
+    has_failed = any(map(is_about_outcome, step.discrepancies)) and (
+        (status or 0) >= 400 or step.facts.error
+    )
     return bool(not status or has_failed or step.is_unsettled)
 
 
@@ -54,6 +74,8 @@ def blocking_write(
     status = step.observed_status or 0
     if found.is_red and status == 202:
         # A 202 only acknowledges this write, so earlier writes cannot have changed its body.
+        return None
+    if names_unreachable_host(step.facts.error) and not found.is_red:
         return None
     if not (found.awaits_write or found.code == "needs-data"):
         # The structure is wrong whatever was written, unless the write would have added this key.
@@ -70,11 +92,16 @@ def blocking_write(
             each.facts.error
             and (each.facts.error == step.facts.error or route_of(each) == route_of(step))
         )
+        # A request like this one would have missed the record too.
+        and not (record and route_of(each) == route_of(step))
     ]
     related = [each for each in writes if _are_related(each, step)]
     if not related and not (found.is_red and status >= 400):
         # With none on this resource, any write may matter, unless it only lacked data or a login.
         related = [each for each in writes if each.state == "fail" or not each.facts.error]
+    elif not related and status != 404:
+        # A write that was never sent may be the one that loads or sets up everything.
+        related = [each for each in pending[-_MOST_PENDING:] if not each.observed_status]
     return related[-1] if related else None
 
 

@@ -25,13 +25,16 @@ from truegreen.docs.verdicts.judge import Judgement
 
 # How many discrepancies are listed for one place and sort. Any more are only counted.
 _MOST_LISTED = 3
+# Not 404, since a missing route is often answered in the same form as a missing record.
+_REFUSALS = (400, 401, 403, 409, 410, 412, 422, 423)
 _UNMEASURED: dict[Severity, str] = {"data": "needs-data", "sample": "sample-differs"}
 
 
 class Discrepancies:
     """Turns a failed judgement into a list of discrepancies, each red or not.
 
-    `earlier` are the writes that the page sent before this step.
+    `earlier` are the writes that the page sent before this step. With `is_other_record`, the step
+    has read another record than the page shows.
     """
 
     def __init__(
@@ -42,12 +45,14 @@ class Discrepancies:
         earlier: Sequence[EchoedValues],
         *,
         is_auto: bool,
+        is_other_record: bool,
     ) -> None:
         self._judgement = judgement
         self._shown = shown
         self._masking = masking
         self._earlier = earlier
         self._is_auto = is_auto
+        self._is_other_record = is_other_record
         # The differences in the JSON that are red, which are all that `--update` may rewrite.
         self.red_differences: list[Difference] = []
 
@@ -78,9 +83,7 @@ class Discrepancies:
         otherwise.
         """
         judgement = self._judgement
-        is_refusal = (
-            judgement.response.status in (400, 401, 403, 409, 422) and not judgement.claimed
-        )
+        is_refusal = judgement.response.status in _REFUSALS and not judgement.claimed
         if not (self._is_auto and is_refusal and judgement.mismatch and judgement.mismatch.live):
             return []
         found = self._body()
@@ -126,8 +129,10 @@ class Discrepancies:
         if not self._is_auto or mismatch.lacks_items:
             return ["data" if self._is_auto else "wrong"] * len(differences)
         sent = EchoedValues(self._judgement.request)
-        rate = Severities(shown, mismatch.live, sent, self._earlier).of
+        rate = Severities(shown, mismatch.live, sent, self._earlier, self._is_other_record).of
         severities = list(map(rate, differences))
+        if self._is_other_record:
+            severities = ["data" if each == "sample" else each for each in severities]
         # A key that is not shown is mentioned only as the likely new name of one that is missing.
         renamed = {
             each.path[:-1]

@@ -11,10 +11,13 @@ from truegreen.core.findings import Finding
 from truegreen.core.wording import clipped
 from truegreen.docs.model import Discrepancy, Results, StepResult
 from truegreen.docs.responses import error_text
+from truegreen.docs.verdicts.alternatives import alternatives, fields_shown
 from truegreen.docs.verdicts.creating_steps import CreatingSteps
 from truegreen.docs.verdicts.earlier_writes import (
     OtherPagesWrites,
     blocking_write,
+    failed_login,
+    is_about_outcome,
     is_pending_write,
 )
 from truegreen.docs.verdicts.failure_report import finding_with_only
@@ -37,8 +40,10 @@ def triage(
         return
     evidence, providers = RunEvidence(results, route_exists), CreatingSteps(steps, setup)
     elsewhere = OtherPagesWrites()
-    for _, page in groupby(steps, lambda step: step.page):
-        pending: list[StepResult] = []
+    for _, its_steps in groupby(steps, lambda step: step.page):
+        page, pending = list(its_steps), list[StepResult]()
+        if any(step.discrepancies for step in page):
+            _rate_alternatives(page)
         for step in page:
             if (
                 step.is_auto
@@ -50,6 +55,18 @@ def triage(
                 elsewhere.add(step)
             if is_pending_write(step):
                 pending.append(step)
+
+
+def _rate_alternatives(page: list[StepResult]) -> None:
+    """Make unmeasured what differs only because the page shows several states of one thing."""
+    for step, other in alternatives(page):
+        others = fields_shown(other)
+        for each in step.discrepancies if step.is_auto else ():
+            is_state = each.awaits_write and each.live.lower() == str(others.get(each.key)).lower()
+            is_optional = each.sort == "missing" and each.key not in others
+            if each.is_red and each.place == f"$.{each.key}" and (is_state or is_optional):
+                _unmeasure(each, "needs-data", "the page shows this request in several states")
+                each.awaits_write, step.edits = False, []
 
 
 def _rate_step(
@@ -70,12 +87,13 @@ def _rate_step(
     if not step.discrepancies:
         return
     first, reds = step.discrepancies[0], sum(each.is_red for each in step.discrepancies)
-    if first.place == "status" or first.code == "error-in-body":
+    if is_about_outcome(first):
         _rate_status(step, first, evidence)
     else:
         _rate_shown_error(step, evidence)
+    login = None if is_about_outcome(first) else failed_login(step, pending)
     for each in step.discrepancies:
-        if write := blocking_write(step, each, pending):
+        if write := (each.is_red and login) or blocking_write(step, each, pending):
             _block(each, write)
         elif each.awaits_write and (write := elsewhere.setting(step, each)):
             _unmeasure(
@@ -101,7 +119,7 @@ def _rate_status(step: StepResult, found: Discrepancy, evidence: RunEvidence) ->
     if step.facts.has_crashed and error_text.names_missing_set_up(error):
         _unmeasure(found, "needs-data", error)
         found.fix = "prepare the app's database first, with `before_start` or [docs.needs]"
-    elif status >= 500 and error_text.names_unreachable_host(error):
+    elif (status >= 500 or found.sort == "only-error") and error_text.names_unreachable_host(error):
         _unmeasure(found, "needs-data", error)
         found.fix = (
             "start what the app calls, with [docs.needs]; or set `fresh`, if a page broke it"
@@ -163,7 +181,7 @@ def _rate_shown_error(step: StepResult, evidence: RunEvidence) -> None:
     values = shown.values if shown else None
     if error and error_text.names_missing_data(error):
         code, cause = "needs-data", error
-        affected = [each for each in step.discrepancies if each.sort == "value"]
+        affected = [x for x in step.discrepancies if x.sort == "value" and not x.is_in_header]
     elif values and error_text.has_error(values[0]) and (step.observed_status or 0) < 300:
         is_login = error_text.says_unauthorised(str(values[0]))
         if is_login and evidence.has_login(step):
