@@ -96,6 +96,9 @@ class Discrepancies:
             return []
         if not mismatch.differences:
             return [self._whole_body(shown, mismatch)]
+        if self._is_auto and mismatch.lacks_items:
+            message = "the page seems to show items of a list that is empty in the response"
+            return [Discrepancy("$", "items", False, message, "needs-data")]
         is_several = any(
             each.path[0] or (len(each.path) == 1 and ABSENT in (each.shown, each.live))
             for each in mismatch.differences
@@ -126,8 +129,8 @@ class Discrepancies:
 
     def _severities(self, shown: Shown, mismatch: Mismatch) -> list[Severity]:
         differences = mismatch.differences
-        if not self._is_auto or mismatch.lacks_items:
-            return ["data" if self._is_auto else "wrong"] * len(differences)
+        if not self._is_auto:
+            return ["wrong"] * len(differences)
         sent = EchoedValues(self._judgement.request)
         rate = Severities(shown, mismatch.live, sent, self._earlier, self._is_other_record).of
         severities = list(map(rate, differences))
