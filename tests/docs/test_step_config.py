@@ -108,13 +108,16 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         if self.path == "/crash":
             os._exit(1)
-        self.send_response(404 if "control" in self.path else 200)
+        is_broken = self.path == "/bug" or self.server.is_broken
+        self.send_response(404 if "control" in self.path else 500 if is_broken else 200)
+        self.server.is_broken |= self.path == "/members"
         self.send_header("Content-Length", "0")
         self.end_headers()
         if self.path == "/-/quit":
             threading.Timer(0.1, os._exit, [0]).start()
     do_POST = do_GET
 
+http.server.HTTPServer.is_broken = False
 http.server.HTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
 """
 
@@ -130,6 +133,23 @@ def test_a_step_that_stops_the_server_is_named_and_the_next_page_still_runs(site
     ]
     states = [step["state"] for step in report.extra["steps"]]
     assert states == ["pass", "unmeasured", "unmeasured", "pass"]
+
+
+@pytest.mark.parametrize(
+    ("write", "read", "found", "states"),
+    [
+        ("members", "ok", ["target-unavailable"], ["unmeasured", "unmeasured", "pass"]),
+        ("notes", "bug", ["unexpected-status"], ["pass", "fail", "pass"]),
+        ("members", "ok # -> 500", ["target-unavailable"], ["unmeasured", "pass", "unmeasured"]),
+    ],
+)
+def test_a_write_that_leaves_the_server_unready_is_named(site, write, read, found, states):
+    site.project.write("server.py", SERVER)
+    site.project.write("z.md", "```sh\ncurl localhost/ok\n```\n")
+    page = f"```sh\ncurl -X POST localhost/{write}\ncurl localhost/{read}\n```\n"
+    serve = f"{sys.executable} server.py {{port}}"
+    report = site.check(page, all=True, url=None, serve=serve, ready="/health")
+    assert (codes(report), [step["state"] for step in report.extra["steps"]]) == (found, states)
 
 
 def test_some_pages_may_go_to_another_service(site):

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 from truegreen.core.messages import Request, Response
 from truegreen.core.process import describe_exit
@@ -49,6 +50,20 @@ class ServeTarget(SocketTarget):
             fix = "the serve command has to keep running, in the foreground"
             message = f"{self.label} {describe_exit(code)}"
             raise Unavailable(message, self._server.log.last_lines(), fix)
+
+    def confirm_ready(self, timeout: float) -> None:
+        if not (path := self.launcher.settings.ready):
+            return
+        deadline = time.monotonic() + GRACE_SECONDS
+        # No answer may only mean that it is still busy with the request before.
+        with suppress(NoAnswer):
+            while (status := self._status_of(path, timeout)) >= 500:
+                if time.monotonic() > deadline:
+                    message = f"{self.label} is no longer ready: {path} answers {status}"
+                    self._failure = Unavailable(message, self.recent_output())
+                    break
+                time.sleep(0.1)
+        self.wait()
 
     def recent_output(self) -> str:
         return self._server.log.news() if self._server else ""

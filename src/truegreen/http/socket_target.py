@@ -36,7 +36,10 @@ class SocketTarget(Target):
             time.sleep(min(0.002 + waited / 100, 0.1))
 
     def _get(self, path: str, seconds: float, *, needs_success: bool = True) -> None:
-        request = Request("GET", f"{self.prefix}/{path.lstrip('/')}", [("Accept", "*/*")])
-        status = self.transport.send(request, seconds, None).status
+        status = self._status_of(path, seconds)
         if needs_success and not 200 <= status < 300:
-            raise NoAnswer(f"{request.target} answered {status}")
+            raise NoAnswer(f"{self.prefix}/{path.lstrip('/')} answered {status}")
+
+    def _status_of(self, path: str, seconds: float) -> int:
+        request = Request("GET", f"{self.prefix}/{path.lstrip('/')}", [("Accept", "*/*")])
+        return self.transport.send(request, seconds, None).status

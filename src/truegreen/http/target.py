@@ -67,6 +67,9 @@ class Target:
             self._failure = failure
         return self.has_failed
 
+    def confirm_ready(self, timeout: float) -> None:
+        """Raises `Unavailable` if it still answers, but says itself that it cannot work."""
+
     def wait(self) -> None:
         """Raises `Unavailable`, or a `Refusal` if the config names nothing that could start."""
         if self._failure:

@@ -7,6 +7,7 @@ from truegreen.docs.learn.lessons import Lesson
 from truegreen.docs.learn.outputs import uncompared_outputs
 from truegreen.docs.learn.setup_and_fresh import state_lessons
 from truegreen.docs.learn.trials import Run, TrialRuns
+from truegreen.docs.model import StepResult
 from truegreen.docs.settings import DocsSettings
 from truegreen.docs.step_names import StepId, step_id
 
@@ -24,6 +25,8 @@ class Learner:
         self._trials = trials
         self._project = project
         self._decided: list[Lesson] = []
+        # Skips for reads that wait on purpose. They only speed up the trials, and are not written.
+        self._left_out: list[Lesson] = []
         # Those that were tried and did harm, by name.
         self._rejected: dict[str, Lesson] = {}
         self._undecided: dict[str, Lesson] = {}
@@ -33,9 +36,7 @@ class Learner:
         self._exhaust(self._addresses, self._skips)
         if self.last_run.failures:
             return []
-        # A read that waits on purpose would slow down every trial, so it joins only the last ones.
-        slow = {x.name: x for x in leftovers.slow_reads(self.last_run) if x.is_decided}
-        self._decided += slow.values()
+        self._left_out = list(leftovers.slow_reads(self.last_run))
         # A timing that matches by luck would look like an effect of `fresh` or `setup`.
         self._exhaust(self._varying_keys)
         self._adopt(self._state())
@@ -44,7 +45,7 @@ class Learner:
             self._decided = [each for each in self._decided if not leftovers.is_for_time_out(each)]
         comparing = self._varying_keys, self._common_keys, self._sample_data, self._sample_keys
         self._exhaust(self._skips, self._outputs, *comparing)
-        self._decided = [each for each in self._decided if each.name not in slow]
+        self._left_out = [x for x in self._left_out if not any(map(_may_teach, x.steps))]
         self._exhaust(self._skips, self._outputs, *comparing)
         decided = {each.name for each in self._decided}
         undecided = [x for x in self._undecided.values() if x.name not in decided]
@@ -54,11 +55,15 @@ class Learner:
     @property
     def last_run(self) -> Run:
         """A run with all that has been learned."""
-        return self._trials.runs(self._decided, 1)[0]
+        return self._trials.runs(self._known, 1)[0]
+
+    @property
+    def _known(self) -> list[Lesson]:
+        return [*self._decided, *self._left_out]
 
     @property
     def _settings(self) -> DocsSettings:
-        return self._trials.settings(self._decided)
+        return self._trials.settings(self._known)
 
     def _exhaust(self, *stages: Callable[[], Iterable[Lesson]]) -> None:
         """Run the stages until none has a new lesson, starting over whenever one has."""
@@ -67,7 +72,7 @@ class Learner:
                 return
 
     def _addresses(self) -> Iterator[Lesson]:
-        settings, steps = self._settings, self._trials.dry_run(self._decided).steps
+        settings, steps = self._settings, self._trials.dry_run(self._known).steps
         yield from addresses.host_placeholders(steps, settings, self._project)
         yield from addresses.port_placeholders(steps, settings)
         yield from addresses.output_placeholders(steps)
@@ -77,22 +82,22 @@ class Learner:
         return leftovers.skips(self.last_run, self._settings)
 
     def _outputs(self) -> Iterable[Lesson]:
-        return uncompared_outputs(self._trials, self._decided)
+        return uncompared_outputs(self._trials, self._known)
 
     def _varying_keys(self) -> Iterable[Lesson]:
-        return matching.varying_keys(self._trials.runs(self._decided), self._settings)
+        return matching.varying_keys(self._trials.runs(self._known), self._settings)
 
     def _state(self) -> Iterable[Lesson]:
-        return state_lessons(self._trials, self._decided)
+        return state_lessons(self._trials, self._known)
 
     def _common_keys(self) -> Iterable[Lesson]:
-        return matching.common_keys(self._trials.runs(self._decided), self._settings)
+        return matching.common_keys(self._trials.runs(self._known), self._settings)
 
     def _sample_data(self) -> Iterable[Lesson]:
-        return matching.sample_data(self._trials.runs(self._decided), self._settings)
+        return matching.sample_data(self._trials.runs(self._known), self._settings)
 
     def _sample_keys(self) -> Iterable[Lesson]:
-        return matching.sample_keys(self._trials.runs(self._decided), self._rejected.values())
+        return matching.sample_keys(self._trials.runs(self._known), self._rejected.values())
 
     def _adopt(self, proposed: Iterable[Lesson]) -> bool:
         """Keep the proposed lessons that do no harm. Returns whether any was new."""
@@ -113,8 +118,8 @@ class Learner:
         lessons = [each for each in lessons if each.options & {"carry", "ignore", "match"}]
         if not (lessons and self._trials.can_repeat):
             return
-        before = [_reds(run) for run in self._trials.runs(self._decided)]
-        after = [_reds(run) for run in self._trials.runs([*self._decided, *lessons])]
+        before = [_reds(run) for run in self._trials.runs(self._known)]
+        after = [_reds(run) for run in self._trials.runs([*self._known, *lessons])]
         lost = set.intersection(*before) - set.union(*after)
         new = set.union(*after) - set.union(*before)
         for lesson in lessons:
@@ -124,6 +129,12 @@ class Learner:
             # `ignore` only takes differences away, so a new red is not its doing.
             elif own & new and "ignore" not in lesson.options:
                 yield lesson.name, "a step is red with it"
+
+
+def _may_teach(step: StepResult) -> bool:
+    """Whether a lesson about comparing could settle the step."""
+    is_sample = any(each.code == "sample-differs" for each in step.discrepancies)
+    return is_sample or step.expected.uncompared is not None
 
 
 def _reds(run: Run) -> set[StepId]:

@@ -193,6 +193,8 @@ class LiveSteps:
             finding = replace(finding, cause="timeout")
         request = Detail("request", self._masking.shown(f"{result.method} {result.target}"))
         result.finding = self._masking.finding(finding, result.source, [request])
+        if isinstance(error, TimedOut):
+            self.stopped.check_ready(self.sender.last_service, result)
 
     def _settle(self, result: StepResult) -> None:
         service = self.sender.last_service

@@ -25,11 +25,16 @@ class StoppedTargets:
     def __init__(self, context: RunContext) -> None:
         self._context = context
         self._last: dict[str, StepResult] = {}
+        self._last_write: dict[str, StepResult] = {}
         self._reported: set[Unavailable] = set()
 
     def answered(self, service: str, result: StepResult) -> None:
         """Record an answered step. If it looks like a shutdown, wait to see if the target stops."""
         self._last[service] = result
+        if (result.observed_status or 0) >= 500 and result.state != "pass":
+            self.check_ready(service, result)
+        elif result.method not in SAFE_METHODS and (result.observed_status or 0) < 300:
+            self._last_write[service] = result
         target = self._context.targets[service]
         is_shutdown = re.fullmatch(_SHUTDOWN_PATH, result.request_path)
         may_stop = is_shutdown and target.launcher and (result.observed_status or 0) < 300
@@ -44,6 +49,21 @@ class StoppedTargets:
                 target.wait()
             except Unavailable as error:
                 self._report(error, self._last.pop(service), has_stopped=True)
+
+    def check_ready(self, service: str, result: StepResult) -> None:
+        """After a 5xx or a time-out, blame the last write if the target has broken down.
+
+        A write may leave a server running but unable to work, as when it loses its quorum.
+        """
+        if (write := self._last_write.get(service)) is None:
+            return
+        try:
+            self._context.targets[service].confirm_ready(self._context.settings.timeout)
+        except Unavailable as error:
+            del self._last_write[service]
+            result.state, result.finding = "unmeasured", None
+            result.discrepancies, result.edits = [], []
+            self._report(error, write, has_stopped=True)
 
     def unanswered(self, service: str, result: StepResult, error: Unavailable) -> None:
         """Blame this step, or the write before it if this one found nothing listening."""
