@@ -13,6 +13,7 @@ from typing import Any, Protocol, Self
 
 from truegreen.core.findings import Refusal
 from truegreen.core.git import clean_environment
+from truegreen.core.polling import Poller
 from truegreen.core.process import Child, Group, Log, describe_exit
 
 PROBES = Path(__file__).parent.parent / "probes"
@@ -57,6 +58,7 @@ class Worker:
         self._log = Log()
         self._socket, theirs = socket.socketpair()
         self._buffer = bytearray()
+        self._poller = Poller()
         with theirs:
             try:
                 self._child = Child(
@@ -140,6 +142,7 @@ class Worker:
     def _receive(self, timeout: float) -> Any:
         deadline = time.monotonic() + timeout
         buffer = self._buffer
+        self._poller.poll(self._socket)
         while len(buffer) < 8 + int.from_bytes(buffer[:8]):
             if timeout != self._socket.gettimeout():
                 self._socket.settimeout(timeout)

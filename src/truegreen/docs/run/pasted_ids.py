@@ -66,8 +66,8 @@ class PastedIds:
         for shown, lost in self._lost:
             if lost.blocks_reads or is_write(request):
                 raise Blocked(f"not sent: the live id for {shown} is unknown, as {lost.reason}")
-        for shown, named, binding in self._replaced if is_write(request) else ():
-            if not (
+        for shown, named, binding in self._replaced:
+            if is_write(request) and not (
                 self._ids.created.has(binding.live, named, binding.collection, request.target)
                 or (_GUARDS.intersection(name_words(binding.key)) and id_owner(binding.key) is None)
                 or _is_only_a_credential(binding.live, request)

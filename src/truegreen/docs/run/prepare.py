@@ -15,6 +15,7 @@ from truegreen.docs.clients.base import Call, Surroundings
 from truegreen.docs.clients.stand_in_files import StandInFiles
 from truegreen.docs.message_parts import without_query
 from truegreen.docs.model import Step
+from truegreen.docs.run.early_plans import EarlyPlans
 from truegreen.docs.run.hosts import Hosts, Routing
 from truegreen.docs.run.pasted_ids import PastedIds
 from truegreen.docs.run.unsent import Denied, Foreign
@@ -47,6 +48,7 @@ class Preparer:
         self._hosts = hosts
         self._deny = settings.deny
         self._headers = settings.header_lines
+        self.early_plans = EarlyPlans(self._headers)
 
     def prepare(
         self, step: Step, is_marked: bool, shell: PageShell, routing: Routing
@@ -85,7 +87,7 @@ class Preparer:
             stdin = stdin and to_bytes(pasted.carry(to_text(stdin)))
         is_terminal = not (step.filters or step.capture or streams.stdout)
         around = Surroundings(stdin, shell.files, self._headers, is_terminal)
-        call = CLIENTS[step.form].plan(arguments, around)
+        call = self.early_plans.plan(step.form, arguments, around)
         for _, request in call.requests:
             pasted.check(request)
         return PreparedStep(call, {}, streams, filters, captured)

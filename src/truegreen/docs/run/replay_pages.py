@@ -58,6 +58,7 @@ class Replay:
         context, steps = self.context, LiveSteps(self.context, transcript=transcript)
         answered, results = self._answered(), Results()
         read = recipes_of(context.config.root, pages, self._settings)
+        self._plan_early(read)
         if not self.has_run_setup:
             targets.expect_pages(sum(any(x.actions for x in recipes) for _, recipes in read))
             results.count(recipes for _, recipes in self._setup)
@@ -97,6 +98,14 @@ class Replay:
 
     def close(self) -> None:
         self.context.close()
+
+    def _plan_early(self, read: list[tuple[Page, list[Recipe]]]) -> None:
+        """Nothing waits for a target before its first request, so it may still be starting."""
+        plans = self.context.preparer.early_plans
+        plans.clear()
+        for page, recipes in read:
+            if recipes:
+                plans.add(recipes, self.context.new_shell(page.path))
 
     def _run_page(
         self, page: Page, recipes: list[Recipe], performer: Performer, *, is_setup: bool = False

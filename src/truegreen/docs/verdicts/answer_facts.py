@@ -53,12 +53,16 @@ def signatures_of(request: Request, response: Response) -> frozenset[str]:
 def _credentials(request: Request) -> frozenset[str]:
     """The names of the headers and query parameters that hold a credential."""
     query = request.target.partition("?")[2]
-    names = (name.lower() for name, _ in [*request.headers, *(parse_qsl(query) if query else ())])
+    names = (*dict(request.headers), *dict(parse_qsl(query) if query else ()))
     has_password = b"password" in (request.body or b"")[:_COMPARED_BYTES]
-    return frozenset([*filter(_is_credential, names), *[IN_BODY] * has_password])
+    return _credentials_among(names, has_password)
 
 
 @lru_cache(maxsize=1024)
+def _credentials_among(names: tuple[str, ...], has_password: bool) -> frozenset[str]:
+    return frozenset([*filter(_is_credential, map(str.lower, names)), *[IN_BODY] * has_password])
+
+
 def _is_credential(name: str) -> bool:
     is_cursor = re.search("page|next|cursor|continu|idempoten|csrf|xsrf", name)
     return not is_cursor and bool(is_secret_name(name) or re.search(r"auth|-key$", name))
