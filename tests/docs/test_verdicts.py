@@ -514,3 +514,23 @@ def test_a_missing_record_is_not_blamed_on_a_write_that_does_not_name_it(site):
     for name, expected in (("other", DATA), ("tiny", "blocked")):
         page = example(f"curl localhost/models/{name} -d @model.bin") + chat
         assert outcomes(site.check(page, all=True)) == ["missing-file", expected]
+
+
+@pytest.mark.parametrize(
+    ("refused", "live", "expected"),
+    [(2, {"v": 1}, "needs-login"), (1, {"v": 1}, RED), (2, {"v": 1, "account": "bob"}, RED)],
+)
+def test_an_open_route_may_ignore_a_sample_credential(site, refused, live, expected):
+    site.api.answers |= {"GET /notes": reply(401), "GET /hello": reply(200, live)}
+    page = example("curl -u bob:azerty localhost/notes") * refused
+    page += example("curl -u bob:azerty localhost/hello", {"v": 1, "user": "bob"})
+    assert outcomes(site.check(page, all=True)) == [*["needs-login"] * refused, expected]
+
+
+@pytest.mark.parametrize(("status", "expected"), [(412, [DATA, "blocked"]), (200, [RED])])
+def test_a_tombstone_is_missing_only_because_the_delete_failed(site, status, expected):
+    site.api.answers["DELETE /notes/1"] = reply(status)
+    site.api.answers["GET /notes"] = reply(200, {"data": [{"n": 1, "text": "a"}]})
+    page = example("curl -X DELETE localhost/notes/1")
+    page += example("curl localhost/notes", {"data": [{"n": 1, "deleted": True}]})
+    assert outcomes(site.check(page, all=True)) == expected

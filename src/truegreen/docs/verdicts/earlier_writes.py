@@ -78,10 +78,9 @@ def blocking_write(
     if names_unreachable_host(step.facts.error) and not found.is_red:
         return None
     if not (found.awaits_write or found.code == "needs-data"):
-        # The structure is wrong whatever was written, unless the write would have added this key.
-        adding = (x for x in pending[::-1][:_MOST_PENDING] if x.request_path == step.request_path)
-        is_missing = found.is_red and found.sort == "missing"
-        return next((x for x in adding if is_missing and f'"{found.key}"' in x.source), None)
+        # The structure is wrong whatever was written, unless the write would have changed the keys.
+        latest = pending[::-1][:_MOST_PENDING] if found.is_red else []
+        return next((each for each in latest if _would_change_keys(each, step, found)), None)
     record = record_named(step)
     writes = [
         each
@@ -103,6 +102,15 @@ def blocking_write(
         # A write that was never sent may be the one that loads or sets up everything.
         related = [each for each in pending[-_MOST_PENDING:] if not each.observed_status]
     return related[-1] if related else None
+
+
+def _would_change_keys(write: StepResult, step: StepResult, found: Discrepancy) -> bool:
+    """Whether a write sends the missing key, or deletes a listed record, leaving a tombstone."""
+    if write.method == "DELETE":
+        is_listed = write.request_path.rpartition("/")[0] == step.request_path.rstrip("/")
+        return is_listed and "[*]" in found.place and found.sort in ("missing", "extra")
+    is_missing = found.sort == "missing" and write.request_path == step.request_path
+    return is_missing and f'"{found.key}"' in write.source
 
 
 def _are_related(one: StepResult, other: StepResult) -> bool:

@@ -32,6 +32,7 @@ class RunEvidence:
         self._accepted: dict[str, Counter[str]] = defaultdict(Counter)
         self._refused_without_any: Counter[str] = Counter()
         self._refused: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._unknown: dict[str, Counter[str]] = defaultdict(Counter)
         self._with_login = set()
         for step in results.steps:
             facts, status = step.facts, step.observed_status or 0
@@ -45,6 +46,8 @@ class RunEvidence:
                     step.state != "pass" and not facts.credentials
                 )
                 self._refused[step.service, facts.error] |= facts.credentials
+                is_unknown = status == 401 and step.state != "pass"
+                self._unknown[step.service].update(facts.credentials if is_unknown else ())
 
     def lacks_route(self, step: StepResult) -> bool:
         """Whether a step's 404 means that the route is missing, and not only the record."""
@@ -70,6 +73,14 @@ class RunEvidence:
 
     def has_login(self, step: StepResult) -> bool:
         return step.service in self._with_login
+
+    def has_sample_credential(self, step: StepResult) -> bool:
+        """Whether the step sends a kind of credential that the target mostly refuses.
+
+        A route that is open to all may then have given the answer for nobody.
+        """
+        unknown, accepted = self._unknown[step.service], self._accepted[step.service]
+        return any(unknown[name] > accepted[name] for name in step.facts.credentials - {IN_BODY})
 
     def credential_lacking(self, step: StepResult) -> str | None:
         """Name a credential that other steps succeed with, and that this step does not send.

@@ -91,6 +91,7 @@ def _rate_step(
         _rate_status(step, first, evidence)
     else:
         _rate_shown_error(step, evidence)
+        _rate_answer_for_nobody(step, evidence)
     login = None if is_about_outcome(first) else failed_login(step, pending)
     for each in step.discrepancies:
         if write := (each.is_red and login) or blocking_write(step, each, pending):
@@ -196,3 +197,11 @@ def _rate_shown_error(step: StepResult, evidence: RunEvidence) -> None:
         return
     for each in affected:
         _unmeasure(each, code, cause)
+
+
+def _rate_answer_for_nobody(step: StepResult, evidence: RunEvidence) -> None:
+    """Make missing keys unmeasured if the step's credential is a sample, and none is renamed."""
+    reds = [each for each in step.discrepancies if each.is_red]
+    if evidence.has_sample_credential(step) and not any(each.sort == "extra" for each in reds):
+        for each in (each for each in reds if each.sort == "missing"):
+            _unmeasure(each, "needs-login", "the target refuses the docs' sample credentials")
