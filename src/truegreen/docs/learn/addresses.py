@@ -96,7 +96,7 @@ def output_placeholders(steps: Sequence[StepResult]) -> Iterator[Lesson]:
         saved = rf"{_SAVES_TO}(?:{_written(name)})"
         rests = [re.subn(saved, "", step.source) for step in its]
         if all(count and not re.search(_written(name), rest) for rest, count in rests):
-            reason = f"names a file to save the answer in {where(its)}"
+            reason = f"names an output file {where(its)}"
             yield Lesson("vars", {name: "answer.out"}, reason, its)
 
 

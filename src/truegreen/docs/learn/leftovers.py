@@ -34,7 +34,7 @@ def skips(run: Run, settings: DocsSettings) -> Iterator[Lesson]:
     }
     for cause, (skip, reason) in skip_reasons.items():
         steps = [step for step in run.steps if step.finding and step.finding.cause == cause]
-        yield from step_lessons(steps, run.steps, {"skip": skip}, reason)
+        yield from step_lessons(steps, run.steps, {"skip": skip}, reason, _is_skipped)
 
 
 def is_for_time_out(lesson: Lesson) -> bool:
@@ -44,7 +44,7 @@ def is_for_time_out(lesson: Lesson) -> bool:
 def slow_reads(run: Run) -> Iterator[Lesson]:
     """`skip` for each read that takes long. It is for trials only, and is never written."""
     steps = [x for x in run.steps if x.method in SAFE_METHODS and x.seconds > _SLOW_SECONDS]
-    return step_lessons(steps, run.steps, {"skip": "slow"}, "is slow")
+    return step_lessons(steps, run.steps, {"skip": "slow"}, "is slow", _is_skipped)
 
 
 def suggestions(run: Run, settings: DocsSettings, known: Sequence[Lesson]) -> Iterator[Lesson]:
@@ -80,6 +80,10 @@ def _logins(run: Run, settings: DocsSettings) -> Iterator[Lesson]:
         if sample not in settings.vars and not looks_random(re.split("[ :]", sample)[-1]):
             reason = f"this sample is refused {where(by_sample[sample])}; give all that replaces it"
             yield _suggestion("vars", {sample: ""}, reason)
+
+
+def _is_skipped(step: StepResult) -> bool:
+    return step.state == "skipped"
 
 
 def _has_code(step: StepResult, code: str) -> bool:
