@@ -85,9 +85,9 @@ def _json_lines(text: str) -> Callable[..., int]:
         """For the object or array at `start`, where each entry and its value start."""
         found: dict[str | int, tuple[int, int]] = {}
         offset = skip_gap(start + 1)
-        # Decoding fails at the closing bracket, or at a comment, after which lines are unknown.
+        # Decoding fails at a comment, after which lines are unknown.
         with suppress(ValueError, RecursionError, TypeError):
-            while text[start] in "{[":
+            while text[start] in "{[" and not text.startswith(("}", "]"), offset):
                 key, end = decode(text, offset) if text[start] == "{" else (len(found), offset)
                 found[key] = offset, skip_gap(end)
                 offset = skip_gap(decode(text, skip_gap(end))[1])

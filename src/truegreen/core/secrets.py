@@ -4,6 +4,7 @@ import re
 from base64 import b64decode
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from urllib.parse import unquote_plus
 
 from msgspec.structs import replace
@@ -23,6 +24,7 @@ _EVERYDAY = r"(?i)password|pass|secret|token|admin|root|test|user|guest|string|e
 # A page's sample password or key: a short word, or a name such as `API_KEY`.
 _SAMPLE = "[a-z]{1,6}|[A-Z]+(?:_[A-Z]+)+"
 _COOKIE_VALUE = r'(?i)(?:^|; )(?!path|domain|same|expires|max)[^=;]+="?([^;"]+)'
+_LONGEST_CACHED = 2000
 
 
 class Masker:
@@ -55,7 +57,7 @@ class Masker:
         while self._unindexed:
             if secret := self._unindexed.pop().strip():
                 self._known.add(secret)
-        spans = [found.span(group) for found, group in secret_places(text)]
+        spans = (_cached_spans if len(text) <= _LONGEST_CACHED else _placed_spans)(text)
         pieces, position = [], 0
         for start, end in sorted([*spans, *self._known.spans_in(text)]):
             if start >= position:
@@ -77,6 +79,14 @@ class Masker:
 def is_sample(value: str) -> bool:
     """Whether a credential that a page has written out is plainly made up."""
     return re.fullmatch(_SAMPLE, value) is not None
+
+
+def _placed_spans(text: str) -> tuple[tuple[int, int], ...]:
+    return tuple(found.span(group) for found, group in secret_places(text))
+
+
+# A report repeats its messages and fixes, and a step's text is masked again at the end of a run.
+_cached_spans = lru_cache(maxsize=2048)(_placed_spans)
 
 
 def _readings(found: re.Match[str], group: int) -> Iterator[str]:

@@ -134,7 +134,7 @@ def _without_repeats(root: Path, pages: list[Page]) -> list[Page]:
     Pages that no other page includes keep their blocks first, and then those that include most. So
     even in a circle of includes, each example runs exactly once.
     """
-    real = {path: _real(root, path) for page in pages for path in page.included}
+    real = {path: _real(root, path) for path in {x for page in pages for x in page.included}}
     included = set(real.values())
     taken: set[object] = set()
 

@@ -14,6 +14,7 @@ Direction = Literal["request", "response"]
 Place = tuple[str | None, ...]
 
 _TYPES = ("null", "boolean", "integer", "number", "string", "array", "object")
+_COMPOSING = frozenset({"$ref", "allOf", "anyOf", "oneOf"})
 
 
 def branches(schema: ApiNode) -> Iterator[ApiNode]:
@@ -29,6 +30,8 @@ def branches(schema: ApiNode) -> Iterator[ApiNode]:
 
 def _parts(schema: ApiNode, keyword: str) -> list[ApiNode]:
     """The subschemas under `keyword`. A `$ref` counts as part of `allOf`, so its siblings apply."""
+    if not isinstance(schema.value, dict) or _COMPOSING.isdisjoint(schema.value):
+        return []
     listed = schema.get(keyword)
     count = len(listed) if isinstance(listed, list) else 0
     parts = [schema.written(keyword).written(index) for index in range(count)]
@@ -100,8 +103,9 @@ def member_schema(schema: ApiNode, name: str) -> ApiNode:
     """The schema that an object's own keywords give to its member `name`, as it is written."""
     declared = schema.written("properties").written(name)
     is_other = declared.value is None and schema.get("patternProperties") is None
-    others = schema.written("additionalProperties")
-    return others if is_other and isinstance(others.value, dict) else declared
+    if is_other and isinstance(schema.get("additionalProperties"), dict):
+        return schema.written("additionalProperties")
+    return declared
 
 
 def required_names(schema: ApiNode, direction: Direction) -> list[str]:
@@ -130,16 +134,10 @@ def _scalar_rules(written: dict[str, Any]) -> dict[str, Any]:
         rules["enum"] = [written["const"]]
     elif written.get("enum") and isinstance(written["enum"], list):
         rules["enum"] = written["enum"]
-    for bound in ("minimum", "maximum"):
-        exclusive = f"exclusive{bound.title()}"
-        # Before 3.1, `exclusiveMinimum` is a flag on `minimum`.
-        names = {
-            bound: exclusive if written.get(exclusive) is True else bound,
-            exclusive: exclusive,
-        }
-        rules |= {
-            new: written[old]
-            for old, new in names.items()
-            if type(written.get(old)) in (int, float)
-        }
+    for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
+        if type(written.get(bound)) in (int, float):
+            # Before 3.1, `exclusiveMinimum` is a flag on `minimum`.
+            rules[exclusive if written.get(exclusive) is True else bound] = written[bound]
+        if type(written.get(exclusive)) in (int, float):
+            rules[exclusive] = written[exclusive]
     return rules

@@ -195,7 +195,8 @@ class PageLoop:
         if not result.method and (request := request_as_written(step, self._shell)):
             result.method, result.target = request.method, request.target
             result.planned = request if self._context.settings.openapi and request.target else None
-            named = map(self._context.hosts.configured, origins_of(step, self._shell))
+            origins = result.origins or origins_of(step, self._shell)
+            named = map(self._context.hosts.configured, origins)
             result.service = next(filter(None, named), self._routing.service)
 
     def _with_rules(self, step: Step, recipe: Recipe) -> tuple[Step, Recipe]:

@@ -107,9 +107,11 @@ class PageShell:
 
     def lenient(self, word: Word) -> str:
         """Expand a word as far as possible, with `$` for each part that has no value."""
+        if isinstance(word, str):
+            return self.placeholders.fill(word)
         expander = self.expander()
         texts = []
-        for part in [word] if isinstance(word, str) else word:
+        for part in word:
             texts.append(self.placeholders.fill(part) if isinstance(part, str) else "$")
             with suppress(StepError):
                 texts[-1] = expander.text([part])
