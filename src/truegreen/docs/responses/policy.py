@@ -18,7 +18,6 @@ from truegreen.docs.responses.find_ids import (
 from truegreen.docs.responses.id_bindings import Binding, IdBindings
 from truegreen.docs.responses.json_paths import JsonPath, key_at, selector
 from truegreen.docs.responses.volatile import (
-    SHORTEST,
     epoch_unit,
     has_dots,
     names_a_digest,
@@ -76,7 +75,7 @@ class Policy:
             return self._ids_agree(str(shown), str(live), path)
         if shown != live and (unit := epoch_unit(shown, path[-1])):
             return unit == epoch_unit(live, path[-1]) and self._may_vary(("", str(shown)))
-        if type(shown) is not str or (shown == live and len(shown) < SHORTEST):
+        if type(shown) is not str or (shown == live and not volatile_in(shown)):
             return bool(shown == live)
         if self._texts_agree(shown, live, path):
             return True

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -42,6 +43,7 @@ class MainPort:
         self._site = site
         self._given = " ".join(context.given.values()).encode(errors="replace")
         self._of_site: list[int | None] = []
+        self._scan = cache(_local_ports)
 
     def routing(self, page: Page, recipes: list[Recipe]) -> Routing:
         """Find a page's service and usual ports: its own for marked blocks, else the site's."""
@@ -60,14 +62,7 @@ class MainPort:
     def _ports_in(self, pages: Sequence[Page]) -> set[bytes]:
         """Scan the pages, the setup pages and the config's values for what may be a local port."""
         texts = [self._given, *(x for page in [*self._setup, *pages] for x in page.files.values())]
-        ports = set()
-        for text in texts:
-            for found in re.finditer(_PORT, text):
-                start = found.start(1)
-                before = text[max(start - _LONGEST_HOST, 0) : start + 1]
-                if found[1] not in ports and re.search(_LOCAL_HOST, before):
-                    ports.add(found[1])
-        return ports
+        return set().union(*map(self._scan, texts))
 
     def _usual(self, pages: Sequence[Page]) -> int | None:
         """The port that `hosts` lists, or else the commonest. `None` if the pages use only one."""
@@ -94,3 +89,13 @@ class MainPort:
             results = dry_run_pages(context, setup, others, lambda page, recipes: Routing())
             entries = [entry for page, its in results if page.path in paths for entry in its]
         return [entry for entry in entries if isinstance(entry, StepResult)]
+
+
+def _local_ports(text: bytes) -> set[bytes]:
+    ports = set()
+    for found in re.finditer(_PORT, text):
+        start = found.start(1)
+        before = text[max(start - _LONGEST_HOST, 0) : start + 1]
+        if found[1] not in ports and re.search(_LOCAL_HOST, before):
+            ports.add(found[1])
+    return ports
