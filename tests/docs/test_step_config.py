@@ -140,7 +140,12 @@ def test_a_step_that_stops_the_server_is_named_and_the_next_page_still_runs(site
     [
         ("members", "ok", ["target-unavailable"], ["unmeasured", "unmeasured", "pass"]),
         ("notes", "bug", ["unexpected-status"], ["pass", "fail", "pass"]),
-        ("members", "ok # -> 500", ["target-unavailable"], ["unmeasured", "pass", "unmeasured"]),
+        (
+            "members",
+            "ok # -> 500",
+            ["target-unavailable", "blocked"],
+            ["unmeasured", "pass", "unmeasured"],
+        ),
     ],
 )
 def test_a_write_that_leaves_the_server_unready_is_named(site, write, read, found, states):

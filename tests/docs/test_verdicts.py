@@ -30,6 +30,8 @@ def verdict_on(site, shown, live, command="curl localhost/things"):
     ("shown", "live", "expected"),
     [
         ({"n": 1}, {"n": 1, "more": 2}, []),
+        ({"timestamps": [1594370496905]}, {"timestamps": [1798913178010]}, []),
+        ({"sizes": [1594370496905]}, {"sizes": [1798913178010]}, [SAMPLE]),
         ({"n": 1}, {"n": 2}, [SAMPLE]),
         ({"version": "1.0"}, {"version": "2.3.1"}, [SAMPLE]),
         ({"name": "ann"}, {"name": "bob"}, [SAMPLE]),
@@ -260,16 +262,16 @@ def test_docs_that_leave_the_credential_out_by_habit_need_a_login(site):
 
 
 @pytest.mark.parametrize(
-    ("command", "answer"),
+    ("command", "answer", "expected"),
     [
-        ("curl localhost/a -d a=1", reply(403, {"message": "Directory not empty"})),
-        ("curl localhost/a -d password=secret", reply(401)),
+        ("curl localhost/a -d a=1", reply(403, {"message": "Directory not empty"}), DATA),
+        ("curl localhost/a -d password=secret", reply(401), "needs-login"),
     ],
 )
-def test_a_refusal_that_the_credential_would_not_lift_is_not_red(site, command, answer):
+def test_a_refusal_that_the_credential_would_not_lift_is_not_red(site, command, answer, expected):
     site.api.answers |= {"GET /me": guarded, "POST /a": answer}
     page = example("curl localhost/me -H 'Authorization: Bearer good'") + example(command)
-    assert outcomes(site.check(page, all=True)) == ["needs-login"]
+    assert outcomes(site.check(page, all=True)) == [expected]
 
 
 def test_a_key_that_a_failed_write_would_have_added_is_blocked(site):
@@ -534,3 +536,48 @@ def test_a_tombstone_is_missing_only_because_the_delete_failed(site, status, exp
     page = example("curl -X DELETE localhost/notes/1")
     page += example("curl localhost/notes", {"data": [{"n": 1, "deleted": True}]})
     assert outcomes(site.check(page, all=True)) == expected
+
+
+@pytest.mark.parametrize(
+    ("error", "other", "expected"),
+    [
+        ("Directory not empty", 200, [DATA]),
+        ("Directory not empty", 401, ["needs-login", "needs-login"]),
+        ("Insufficient privileges", 200, ["needs-login"]),
+    ],
+)
+def test_a_403_about_something_else_from_a_target_with_no_login(site, error, other, expected):
+    site.api.answers |= {"GET /dir": reply(403, {"error": error}), "GET /a": reply(other)}
+    page = example("curl localhost/dir") + example("curl localhost/a")
+    assert outcomes(site.check(page, all=True)) == expected
+
+
+UNFILLED = "undefined-variable"
+
+
+@pytest.mark.parametrize(
+    ("path", "options", "error", "expected"),
+    [
+        ("/users/USER_ID", "", "not a valid integer", UNFILLED),
+        ("/users/:id", "", "not a valid integer", UNFILLED),
+        ("/users/your-user-id", "", "not a valid integer", UNFILLED),
+        ("/users/xxxx", "", "not a valid integer", UNFILLED),
+        ("/users", "-G -d since=YYYY-MM-DD", "cannot parse since", UNFILLED),
+        ("/users", "-d start=... -d a=1", "cannot parse start", UNFILLED),
+        ("/users", """--json '{"team": "TEAM_ID"}'""", "bad uuid TEAM_ID", UNFILLED),
+        ("/users/USER_ID", "-d a=1", "name is required", RED),
+        ("/users", "-d team=TEAM_ID -d size=big", "cannot parse size", RED),
+        ("/users", "-d state=IN_PROGRESS", "invalid value for state", RED),
+        ("/users/me", "", "not a valid integer", RED),
+    ],
+)
+def test_a_refusal_of_a_value_that_the_reader_is_to_replace(site, path, options, error, expected):
+    for method in ("GET", "POST"):
+        site.api.answers[f"{method} {path}"] = reply(422, {"error": error})
+    page = example(f"curl localhost{path} {options}")
+    assert outcomes(site.check(page, all=True)) == [expected]
+
+
+def test_a_stand_in_that_the_target_takes_is_green(site):
+    site.api.answers["GET /users/USER_ID"] = reply(200)
+    assert site.check(example("curl localhost/users/USER_ID"), all=True).verdict == "green"

@@ -233,6 +233,8 @@ class AnswerFacts(Struct, gc=False):
     # those of the answer for an unknown path, the route does not exist.
     signatures: frozenset[str] = frozenset()
     has_crashed: bool = False
+    # A value such as `USER_ID` in the request, if it may be the cause of an error.
+    stand_in: str = ""
     # Whether the body starts as a JSON object or array does.
     is_json: bool = False
     # For a 202: whether `settle` saw the work done.

@@ -52,8 +52,10 @@ def suggestions(run: Run, settings: DocsSettings, known: Sequence[Lesson]) -> It
     offered = {name for each in known if each.key == "vars" for name in each.value}
     undefined: dict[str, list[StepResult]] = defaultdict(list)
     for step in run.steps:
-        if isinstance(step.problem, Undefined) and step.problem.name not in offered:
-            undefined[step.problem.name].append(step)
+        name = step.problem.name if isinstance(step.problem, Undefined) else step.facts.stand_in
+        is_open = isinstance(step.problem, Undefined) or _has_code(step, "undefined-variable")
+        if is_open and name not in offered:
+            undefined[name].append(step)
     for name in sorted(undefined, key=lambda each: -len(undefined[each]))[:_MOST_VARIABLES]:
         yield _suggestion("vars", {name: ""}, f"has no value {where(undefined[name])}")
     if steps := [x for x in run.steps if isinstance(x.problem, AmbiguousHost) and x.origins]:

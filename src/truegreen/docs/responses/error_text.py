@@ -108,6 +108,7 @@ def says_unauthorised(text: str) -> bool:
 def may_be_about_login(text: str) -> bool:
     """Whether an error may concern a login. False only if it plainly speaks of something else."""
     words = r"(?i)log ?in|sign|token|key|admin|allow|role|scope|csrf|session|user|access|who"
+    words += "|privileg|rights|polic|denied|restrict|member|owner|account|only"
     return " " not in text or says_unauthorised(text) or re.search(words, text) is not None
 
 

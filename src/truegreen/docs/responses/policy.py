@@ -66,15 +66,17 @@ class Policy:
 
     def is_literal(self, shown: Any, path: JsonPath) -> bool:
         """Whether a shown value has to come back as it is, so that a match is real evidence."""
-        is_volatile = (isinstance(shown, str) and shape_of(shown)) or epoch_unit(shown, path[-1])
+        is_volatile = (isinstance(shown, str) and shape_of(shown)) or epoch_unit(
+            shown, key_at(path)
+        )
         return not (shown is None or is_volatile or self._is_generated_id(shown, path))
 
     def agree(self, shown: Any, live: Any, path: JsonPath) -> bool:
         """Whether a shown scalar may stand for a live one of the same JSON type. Binds ids."""
         if self._is_generated_id(shown, path) or self._is_new_counter(shown, live, path):
             return self._ids_agree(str(shown), str(live), path)
-        if shown != live and (unit := epoch_unit(shown, path[-1])):
-            return unit == epoch_unit(live, path[-1]) and self._may_vary(("", str(shown)))
+        if shown != live and (unit := epoch_unit(shown, key_at(path))):
+            return unit == epoch_unit(live, key_at(path)) and self._may_vary(("", str(shown)))
         if type(shown) is not str or (shown == live and not volatile_in(shown)):
             return bool(shown == live)
         if self._texts_agree(shown, live, path):

@@ -23,7 +23,7 @@ _SHAPES = {
 # Two dots count too, except in a path (`../a`) or a range (`1..5`).
 _DOTS = r"\.{3,}|…|(?<![/\\])\.\.(?![/\\])(?!(?<=\d\.\.)[\d=])"
 _TIME_WORDS = (
-    r"at|ts|(?:date|[acm])?time|timestamp|date|epoch|now|since|until|deadline|exp|iat|nbf|reset"
+    r"at|ts|(?:date|[acm])?time|timestamps?|date|epoch|now|since|until|deadline|exp|iat|nbf|reset"
     r"|created|updated|modified|deleted|started|finished|completed|issued|seen"
     r"|expires|expiry|expiration"
 )

@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from truegreen.core.findings import Detail
+from truegreen.core.findings import Detail, Finding
 from truegreen.core.messages import SAFE_METHODS
 from truegreen.docs.model import StepResult
 from truegreen.docs.run.context import RunContext
@@ -64,6 +64,12 @@ class StoppedTargets:
             result.state, result.finding = "unmeasured", None
             result.discrepancies, result.edits = [], []
             self._report(error, write, has_stopped=True)
+            if write.page != result.page:
+                cause = f"the target broke down after the write at {write.path}:{write.line}"
+                message = f"the rest of the page was not sent: {cause}"
+                result.finding = Finding(
+                    "blocked", "unmeasured", message, result.path, result.line, cause=cause
+                )
 
     def unanswered(self, service: str, result: StepResult, error: Unavailable) -> None:
         """Blame this step, or the write before it if this one found nothing listening."""

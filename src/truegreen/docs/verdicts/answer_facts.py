@@ -15,6 +15,7 @@ from truegreen.docs.model import AnswerFacts
 from truegreen.docs.responses.error_text import error_text
 from truegreen.docs.run.masking import Masking
 from truegreen.docs.verdicts.judge import Judgement
+from truegreen.docs.verdicts.stand_ins import stand_in_refused
 
 # Stands among the credentials for a password in the body, as when logging in.
 IN_BODY = "(body)"
@@ -29,6 +30,7 @@ def facts_of(judgement: Judgement, masking: Masking) -> AnswerFacts:
     facts.is_json = response.body[:64].lstrip()[:1] in (b"{", b"[")
     if judgement.code and (response.status >= 400 or judgement.code == "error-in-body"):
         facts.error = masking.shown(error_text(readable_body(response)), _LONGEST_QUOTE)
+        facts.stand_in = stand_in_refused(request, facts.error, readable_body(response))
     if (judgement.code and response.status == 404) or _HTML.match(response.body):
         facts.signatures = signatures_of(request, response)
     return facts

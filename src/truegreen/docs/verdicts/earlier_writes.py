@@ -100,7 +100,9 @@ def blocking_write(
         related = [each for each in writes if each.state == "fail" or not each.facts.error]
     elif not related and status != 404:
         # A write that was never sent may be the one that loads or sets up everything.
-        related = [each for each in pending[-_MOST_PENDING:] if not each.observed_status]
+        related = [
+            x for x in pending[-_MOST_PENDING:] if not (x.observed_status or x.state == "skipped")
+        ]
     return related[-1] if related else None
 
 

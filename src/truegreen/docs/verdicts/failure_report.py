@@ -23,6 +23,7 @@ _CORRECT = "fix the app, or if it is right, correct the page"
 # Among codes that are not red, the first that a step has is the one reported.
 _UNMEASURED_FIXES = {
     "blocked": "fix the earlier write first",
+    "undefined-variable": "give it a value under [docs.vars]",
     "needs-login": "give the run a credential, with `headers` or `vars` under [docs]",
     "needs-data": "create the data first, with a `setup` page or a `before_page` command",
     "error-in-body": "fix the set-up or the command, or show the error on the page",

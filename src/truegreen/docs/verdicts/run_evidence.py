@@ -33,7 +33,7 @@ class RunEvidence:
         self._refused_without_any: Counter[str] = Counter()
         self._refused: dict[tuple[str, str], set[str]] = defaultdict(set)
         self._unknown: dict[str, Counter[str]] = defaultdict(Counter)
-        self._with_login = set()
+        self._refusals: dict[str, set[int]] = defaultdict(set)
         for step in results.steps:
             facts, status = step.facts, step.observed_status or 0
             if status // 100 == 2 and not facts.error:
@@ -41,7 +41,7 @@ class RunEvidence:
                 self._collections.add((step.service, step.request_path.rstrip("/")))
                 self._accepted[step.service].update(facts.credentials)
             elif status in LOGIN_REFUSED:
-                self._with_login.add(step.service)
+                self._refusals[step.service].add(status)
                 self._refused_without_any[step.service] += (
                     step.state != "pass" and not facts.credentials
                 )
@@ -72,7 +72,10 @@ class RunEvidence:
         return is_success and not is_page and self._is_as_for_unknown_path(step)
 
     def has_login(self, step: StepResult) -> bool:
-        return step.service in self._with_login
+        return bool(self._refusals[step.service])
+
+    def has_answered_401(self, step: StepResult) -> bool:
+        return 401 in self._refusals[step.service]
 
     def has_sample_credential(self, step: StepResult) -> bool:
         """Whether the step sends a kind of credential that the target mostly refuses.

@@ -126,6 +126,10 @@ def _rate_status(step: StepResult, found: Discrepancy, evidence: RunEvidence) ->
             "start what the app calls, with [docs.needs]; or set `fresh`, if a page broke it"
         )
         return
+    if found.is_red and (name := step.facts.stand_in) and _may_be_about_a_value(step, evidence):
+        found.message += f"; `{name}` seems to stand for a value"
+        _unmeasure(found, "undefined-variable", f"`{name}` has no value")
+        return
     if step.facts.has_crashed or status in (405, 415):
         return
     if status == 404 and evidence.lacks_route(step):
@@ -151,14 +155,24 @@ def _rate_status(step: StepResult, found: Discrepancy, evidence: RunEvidence) ->
         found.awaits_write = not (is_other_success or is_malformed)
 
 
+def _may_be_about_a_value(step: StepResult, evidence: RunEvidence) -> bool:
+    """Whether another value could have spared the step its error. A router may ask for a number."""
+    if step.observed_status == 404:
+        return evidence.route_exists(step) is None and evidence.lacks_route(step)
+    is_refused = step.observed_status in (*_MALFORMED, 500)
+    return is_refused and not error_text.names_missing_data(step.facts.error)
+
+
 def _rate_login(step: StepResult, found: Discrepancy, evidence: RunEvidence) -> None:
     # Some servers answer 403 for what the state of a record forbids.
     is_about_login = step.observed_status != 403 or error_text.may_be_about_login(step.facts.error)
     if is_about_login and (lacking := evidence.credential_lacking(step)):
         found.message += f"; other steps succeed with `{lacking}`, which this one does not send"
         found.fix = "add the credential to the command, or claim the status with `# -> NNN`"
-    else:
+    elif is_about_login or evidence.has_answered_401(step):
         _unmeasure(found, "needs-login", f"the target answers {step.observed_status}")
+    else:
+        _unmeasure(found, "needs-data", step.facts.error)
 
 
 def _unmeasure(found: Discrepancy, code: str, cause: str) -> None:
