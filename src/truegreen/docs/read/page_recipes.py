@@ -264,7 +264,8 @@ class _PageReader:
 
     def _steps_in(self, block: CodeBlock) -> list[Step]:
         recipe = self._new_recipe(block)
-        BlockReader(recipe).read(block)
+        if PROGRAMS.may_be_run_by(block.text) or client_steps(block):
+            BlockReader(recipe).read(block)
         return recipe.steps
 
 
