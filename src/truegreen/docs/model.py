@@ -218,8 +218,17 @@ class Discrepancy(Struct, gc=False):
     fix: str | None = None
 
     @property
+    def is_about_outcome(self) -> bool:
+        """Whether it concerns the request's success or failure, and not a detail of the answer."""
+        return self.place == "status" or self.code == "error-in-body" or self.sort == "only-error"
+
+    @property
     def is_in_header(self) -> bool:
         return self.place not in ("status", "body") and not self.place.startswith("$")
+
+    def unmeasure(self, code: str, cause: str) -> None:
+        """Record that it does not prove the page wrong, since `cause` would explain it."""
+        self.is_red, self.code, self.cause = False, code, cause
 
 
 class AnswerFacts(Struct, gc=False):

@@ -1,6 +1,7 @@
 """Which earlier write could explain a failure: one that failed, or one on another page."""
 
 import re
+from itertools import chain
 
 from truegreen.core.messages import SAFE_METHODS
 from truegreen.docs.model import Discrepancy, StepResult
@@ -40,11 +41,6 @@ class OtherPagesWrites:
         return self._unsettled.get(step.service) if is_read else None
 
 
-def is_about_outcome(found: Discrepancy) -> bool:
-    """Whether it concerns a request's success or failure, and not a detail of the answer."""
-    return found.place == "status" or found.code == "error-in-body" or found.sort == "only-error"
-
-
 def failed_login(step: StepResult, pending: list[StepResult]) -> StepResult | None:
     """A refused login earlier on the page, if this step sends what that would have issued.
 
@@ -61,9 +57,8 @@ def is_pending_write(step: StepResult) -> bool:
         return False
     status = step.observed_status
     # A refusal that the page shows is meant, even if its details differ.
-    has_failed = any(map(is_about_outcome, step.discrepancies)) and (
-        (status or 0) >= 400 or step.facts.error
-    )
+    is_unexpected = any(each.is_about_outcome for each in step.discrepancies)
+    has_failed = is_unexpected and ((status or 0) >= 400 or step.facts.error)
     return bool(not status or has_failed or step.is_unsettled)
 
 
@@ -71,39 +66,37 @@ def blocking_write(
     step: StepResult, found: Discrepancy, pending: list[StepResult]
 ) -> StepResult | None:
     """The latest earlier write that could explain a discrepancy, preferring one on its resource."""
-    status = step.observed_status or 0
+    status, latest = step.observed_status or 0, pending[::-1][:_MOST_PENDING]
     if found.is_red and status == 202:
         # A 202 only acknowledges this write, so earlier writes cannot have changed its body.
         return None
-    if names_unreachable_host(step.facts.error) and not found.is_red:
+    if not found.is_red and names_unreachable_host(step.facts.error):
         return None
     if not (found.awaits_write or found.code == "needs-data"):
         # The structure is wrong whatever was written, unless the write would have changed the keys.
-        latest = pending[::-1][:_MOST_PENDING] if found.is_red else []
-        return next((each for each in latest if _would_change_keys(each, step, found)), None)
-    record = record_named(step)
-    writes = [
-        each
-        for each in pending[-_MOST_PENDING:]
-        if record <= long_words_in(f"{each.target} {each.source}")
-        # The same request again, or the same complaint, has the same cause and is no cause itself.
-        and not (
-            each.facts.error
-            and (each.facts.error == step.facts.error or route_of(each) == route_of(step))
+        return next(
+            (x for x in latest if found.is_red and _would_change_keys(x, step, found)), None
         )
-        # A request like this one would have missed the record too.
-        and not (record and route_of(each) == route_of(step))
-    ]
-    related = [each for each in writes if _are_related(each, step)]
-    if not related and not (found.is_red and status >= 400):
-        # With none on this resource, any write may matter, unless it only lacked data or a login.
-        related = [each for each in writes if each.state == "fail" or not each.facts.error]
-    elif not related and status != 404:
+    record = record_named(step)
+    causes = [each for each in latest if _may_be_cause(each, step, record)]
+    related = (each for each in causes if _are_related(each, step))
+    if found.is_red and status >= 400:
         # A write that was never sent may be the one that loads or sets up everything.
-        related = [
-            x for x in pending[-_MOST_PENDING:] if not (x.observed_status or x.state == "skipped")
-        ]
-    return related[-1] if related else None
+        unsent = (x for x in latest if not (x.observed_status or x.state == "skipped"))
+        return next(chain(related, unsent if status != 404 else ()), None)
+    # With none on this resource, any write may matter, unless it only lacked data or a login.
+    others = (each for each in causes if each.state == "fail" or not each.facts.error)
+    return next(chain(related, others), None)
+
+
+def _may_be_cause(write: StepResult, step: StepResult, record: set[str]) -> bool:
+    """Whether a write names the `record` that the step misses, and did not just fail alike."""
+    is_same_route = route_of(write) == route_of(step)
+    has_same_cause = write.facts.error and (is_same_route or write.facts.error == step.facts.error)
+    # A request like this one would have missed the record too.
+    if has_same_cause or (record and is_same_route):
+        return False
+    return record <= long_words_in(f"{write.target} {write.source}")
 
 
 def _would_change_keys(write: StepResult, step: StepResult, found: Discrepancy) -> bool:
