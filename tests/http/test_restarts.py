@@ -102,6 +102,15 @@ def test_later_instances_start_while_the_first_is_in_use_and_all_end(project):
     assert not any(map(is_running, starts(project)))
 
 
+def test_a_spare_is_replaced_before_it_is_ready(project):
+    waits_for_a_third = "while len(os.listdir('../starts')) == 2: time.sleep(0.01)"
+    with served(project, waits_for_a_third, prestart=1) as target:
+        target.wait()
+        early = wait_until(lambda: len(found := starts(project)) == 2 and found)
+        target.restart()
+        assert str(ask(target, "os.getpid()")) in early
+
+
 @pytest.mark.parametrize("restarts", [0, 1, 4])
 def test_no_more_instances_start_than_are_expected(project, restarts):
     with served(project) as target:

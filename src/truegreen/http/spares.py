@@ -25,13 +25,19 @@ class Spares:
         self._files: dict[str, tuple[int, int]] | None = None
 
     def take(self) -> ServerProcess | None:
-        """The oldest spare, if there is one to use. Call it with no other instance in use."""
+        """The oldest spare, if there is one to use. Call it with no other instance in use.
+
+        Another starts in its place at once, since it may itself be far from ready.
+        """
         self.expected -= 1
         if self._count and self._files is None:
             self._files = file_states(self._root)
         elif self._count and self._files != file_states(self._root):
             self.give_up()
-        return self._waiting.popleft() if self._waiting else None
+        if not self._waiting:
+            return None
+        self._start_missing(self._waiting[0].launcher, extra=1)
+        return self._waiting.popleft()
 
     def refill(self, current: ServerProcess) -> None:
         """Start the spares that are missing, now that `current` is ready."""
@@ -40,10 +46,7 @@ class Spares:
             is_shared = reaches_outside(current.child.group.id, its.port, its.folder)
             if is_shared or self._files != file_states(self._root):
                 self.give_up()
-        wanted = self._count if self.expected < 0 else min(self._count, self.expected)
-        while len(self._waiting) < wanted:
-            port = free_port({its.port, *(each.launcher.port for each in self._waiting)})
-            self._waiting.append(ServerProcess(Launcher(its.config, its.settings, port, {})))
+        self._start_missing(its)
 
     def give_up(self) -> None:
         self._count = 0
@@ -57,3 +60,9 @@ class Spares:
                 spare.terminate()
                 stack.callback(spare.launcher.close)
                 stack.callback(spare.end)
+
+    def _start_missing(self, its: Launcher, extra: int = 0) -> None:
+        wanted = self._count if self.expected < 0 else min(self._count, self.expected)
+        while len(self._waiting) < wanted + extra:
+            port = free_port({its.port, *(each.launcher.port for each in self._waiting)})
+            self._waiting.append(ServerProcess(Launcher(its.config, its.settings, port, {})))
