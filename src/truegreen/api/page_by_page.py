@@ -73,7 +73,9 @@ class PageByPage:
             main = self._stack.enter_context(
                 in_process(app, settings.timeout, len(settings.services))
             )
-        return self._stack.enter_context(open_docs(self._config, settings, main))
+        gate = self._stack.enter_context(open_docs(self._config, settings, main))
+        gate.recipes.read_ahead([self._pages[x] for x in self.pages if x in self._with_recipes])
+        return gate
 
     def _pages_with_recipes(self) -> set[str]:
         if "recipes" not in self._kinds:

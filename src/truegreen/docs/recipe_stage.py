@@ -77,6 +77,9 @@ class RecipeStage:
         self._selected = selection.pages
         return selection
 
+    def read_ahead(self, pages: Sequence[Page]) -> None:
+        self._replay.read_ahead(pages)
+
     def run(self, pages: Sequence[Page], progress: Progress) -> Results:
         results = self._run_pages([x for x in pages if x.path not in self.setup], progress)
         triage(results, self._router(), self.setup, is_fresh=self._settings.fresh)

@@ -39,11 +39,16 @@ class Replay:
         # The value of `Targets.restarts` when the setup pages last ran.
         self._set_up_at: int | None = None
         self._has_run_page = False
+        self._read_ahead: dict[str, tuple[Page, list[Recipe]]] = {}
         self._check_filters()
 
     @property
     def has_run_setup(self) -> bool:
         return self._set_up_at is not None
+
+    def read_ahead(self, pages: Sequence[Page]) -> None:
+        """Read pages that will be run one at a time. Together they may come from the cache."""
+        self._read_ahead = {page.path: (page, recipes) for page, recipes in self._read(pages)}
 
     def run(
         self,
@@ -57,7 +62,7 @@ class Replay:
         """Replay `pages` in order. With `until_line`, each ends after the step on that line."""
         context, steps = self.context, LiveSteps(self.context, transcript=transcript)
         answered, results = self._answered(), Results()
-        read = recipes_of(context.config.root, pages, self._settings)
+        read = self._read(pages)
         self._plan_early(read)
         if not self.has_run_setup:
             targets.expect_pages(sum(any(x.actions for x in recipes) for _, recipes in read))
@@ -98,6 +103,12 @@ class Replay:
 
     def close(self) -> None:
         self.context.close()
+
+    def _read(self, pages: Sequence[Page]) -> list[tuple[Page, list[Recipe]]]:
+        ready = [self._read_ahead.pop(x.path) for x in pages if x.path in self._read_ahead]
+        if [page for page, _ in ready] == list(pages):
+            return ready
+        return recipes_of(self.context.config.root, pages, self._settings)
 
     def _plan_early(self, read: list[tuple[Page, list[Recipe]]]) -> None:
         """Nothing waits for a target before its first request, so it may still be starting."""
