@@ -1,5 +1,6 @@
 """A small notes API, as a bare ASGI app and on FastAPI, and the requests that its docs make."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -95,6 +96,12 @@ def write_project(folder: Path, pages: int, form: str = "curl", is_stale: bool =
     (folder / "bare.py").write_text(_BARE)
     (folder / "fast.py").write_text(_FASTAPI)
     return folder
+
+
+def requests_of(pages: int) -> list[tuple[str, str, str, int]]:
+    """The method, target and body of each request in the docs, and the status of its answer."""
+    exchanges = (each for number in range(pages) for each in _page(number, is_stale=False))
+    return [(x.method, x.path, json.dumps(x.body) if x.body else "", x.status) for x in exchanges]
 
 
 def _page(number: int, is_stale: bool) -> Iterator[Exchange]:

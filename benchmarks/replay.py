@@ -1,5 +1,6 @@
 """Replaying a site on one target, against Hurl and against bash with curl."""
 
+import json
 import shlex
 import sys
 from collections.abc import Iterator
@@ -7,11 +8,33 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import TRUEGREEN, Comparison, Peak, empty_cache, run, server
-from benchmarks.notes_api import STEPS_PER_PAGE, write_project
+from benchmarks.notes_api import STEPS_PER_PAGE, requests_of, write_project
 from benchmarks.pages import replay, run_hurl
 
 UVICORN = f"{shlex.quote(sys.executable)} -m uvicorn --log-level error --port {{port}}"
 _WITH_UVICORN = "start uvicorn, run Hurl, stop it"
+# The least that any replay does: import the app, and call it with each request.
+_APP_ALONE = """
+import gc
+gc.disable()
+import asyncio, json, os, fast
+gc.freeze()
+gc.enable()
+
+async def main():
+    for method, target, body, status in json.load(open("requests.json")):
+        async def receive():
+            return {"type": "http.request", "body": body.encode()}
+        async def send(message):
+            assert message.get("status", status) == status
+        path, _, query = target.partition("?")
+        headers = [(b"content-type", b"application/json")]
+        scope = dict(method=method, path=path, query_string=query.encode(), headers=headers)
+        await fast.app(scope | {"type": "http"}, receive, send)
+
+asyncio.run(main())
+os._exit(0)
+"""
 
 
 def cases(scratch: Path) -> Iterator[Comparison | Peak]:
@@ -23,6 +46,9 @@ def cases(scratch: Path) -> Iterator[Comparison | Peak]:
     yield Comparison(
         f"{work}, `--jobs 2`", _WITH_UVICORN, partial(ours, "--jobs", "2"), theirs, 0.5
     )
+    (site / "requests.json").write_text(json.dumps(requests_of(100)))
+    alone = partial(run, [sys.executable, "-c", _APP_ALONE], site)
+    yield Comparison("2,000 requests, FastAPI alone, not checked", _WITH_UVICORN, alone, theirs)
     theirs = partial(_served_hurl, site, "bare:app")
     for kind, target in (("--app", "bare:app"), ("--serve", f"{UVICORN} bare:app")):
         ours = partial(replay, site, kind, target)
