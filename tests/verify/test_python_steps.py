@@ -184,3 +184,23 @@ def test_drift_names_the_formatter_and_a_missing_one_is_named(project, monkeypat
     assert (finding.path, finding.fix) == ("a.py", f"format it with `{command}`")
     monkeypatch.setenv("PATH", "/nowhere")
     assert python_step(project, "format", files | NO_PYTHON).codes == ["missing-tool"]
+
+
+DECLARED = {"pyproject.toml": "[project]\nname = 'a'\ndependencies = ['PyAbsent >= 2']\n"}
+IMPORTS = "import absent\ndef test_a(): pass\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "code"),
+    [
+        (DECLARED | {"test_a.py": IMPORTS}, "missing-tool"),
+        (DECLARED | {"test_a.py": "def test_a():\n    import absent\n"}, "missing-tool"),
+        (DECLARED | {"conftest.py": "import absent", "test_a.py": IMPORTS}, "missing-tool"),
+        ({"requirements.txt": "absent==1\r\n", "test_a.py": IMPORTS}, "missing-tool"),
+        ({"requirements.txt": "other==1\n", "test_a.py": IMPORTS}, "test-failed"),
+        (DECLARED | {"test_a.py": "def test_a():\n    import json.absent\n"}, "test-failed"),
+        (DECLARED | {"test_a.py": IMPORTS, "test_b.py": "def test_b(:"}, "test-failed"),
+    ],
+)
+def test_a_declared_dependency_that_is_not_installed_is_not_red(project, files, code):
+    assert set(python_step(project, "test", files).codes) == {code}

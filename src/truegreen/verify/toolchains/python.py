@@ -29,6 +29,7 @@ from truegreen.verify.toolchains.python_config import (
     with_settings_of,
 )
 from truegreen.verify.toolchains.python_doctests import examples_in, with_examples_of
+from truegreen.verify.toolchains.python_requirements import uninstalled
 from truegreen.verify.toolchains.python_unittest import UnittestSuite
 from truegreen.verify.toolchains.task_files import TASK_FILES
 from truegreen.verify.toolchains.toolchain import INLINE_TESTS, WHOLE_VALUE, Toolchain
@@ -210,6 +211,12 @@ class Python(Toolchain):
 
     def _judge(self, step: StepRun, output: CommandOutput, paths: list[str]) -> Results:
         results = read_events(step)
+        # pytest reports nothing if a conftest.py does not import.
+        failures = [x.output for x in results.failures] or [output.tail] * bool(output.code)
+        if not step.stopped and (missing := uninstalled(self.module, failures)):
+            fix = f"install the project's dependencies for {self._python(step)}"
+            step.lacks(f"the dependency {some_of(missing)}", fix)
+            return Results()
         has_named_files = any(map(_TEST_FILE.search, paths))
         if not results.unfinished and not results.errors:
             results.deselected += [path for path in paths if path not in step.project.tested]
