@@ -278,3 +278,12 @@ def test_an_update_drops_an_old_row_whose_step_holds_now(project, released):
     assert released(update=True).verdict == "done"
     assert (len(ledger_of(project)["claims"]), ledger_of(project)["ceiling"]) == (rows - 1,) * 2
     assert project.read("docs/claims.yaml").count("when it was recorded") == rows - 1
+
+
+def test_a_row_also_excuses_a_list_that_only_changes_its_order(site):
+    site.api.answers["GET /a"] = reply(200, {"n": 2, "kinds": ["a", "b"]})
+    page = GOOD + example("curl $BASE/a", {"n": 1, "kinds": ["a", "b"]})
+    site.check(page, all=True, baseline="GAP-1")
+    for kinds, verdict in ((["b", "a"], "green"), (["b", "c"], "unmeasured")):
+        site.api.answers["GET /a"] = reply(200, {"n": 2, "kinds": kinds})
+        assert site.check(all=True).verdict == verdict

@@ -27,7 +27,7 @@ def answer(method, path, login):
     if path == "/empty":
         return 200, {"empty": not books}
     if path == "/tags":
-        return 200, {"tags": ["new"], "open": True}
+        return 200, {"tags": ["new"], "kinds": ["a", "b"], "open": True}
     if path == "/private":
         return (200, {}) if login == "Bearer right" else (401, {"error": "bad key"})
     if path == "/slow" or (path == "/stuck" and books):
@@ -341,3 +341,9 @@ def test_a_slow_read_is_left_out_of_most_trials_and_is_still_learned(project, mo
     learned = Learned(project, get("/timed", {"took": 5}) + get("/slow", {"count": 9}))
     entry = {"page": "a.md", "request": "GET /slow", "match": "shape"}
     assert learned.added == {"ignore": ["took"], "steps": [entry]}
+
+
+def test_a_list_in_another_order_is_unordered(project):
+    learned = Learned(project, get("/tags", {"kinds": ["b", "a"]}))
+    entry = {"page": "a.md", "request": "GET /tags", "unordered": ["kinds"]}
+    assert (learned.added, learned.report.verdict) == ({"steps": [entry]}, "green")

@@ -205,3 +205,12 @@ def test_the_config_may_say_whether_output_is_one_steps_response(site, below, re
 def test_output_is_not_reported_for_a_step_that_is_not_sent(site):
     page = fence("curl $BASE/n\ncurl $BASE/$UNSET\nsome text", "sh")
     assert found(site, page, all=True) == ["undefined-variable"]
+
+
+@pytest.mark.parametrize(("shown", "expected"), [("result", GREEN), ("<other/>", BODY)])
+def test_a_text_body_in_a_block_after_the_head_is_reported(site, shown, expected):
+    page = block("curl -i $BASE/word", "HTTP/1.1 200 OK\n...", language="http") + fence(
+        shown, "xml"
+    )
+    assert found(site, page) == NOTE
+    assert found(site, page, steps=[{"request": "GET /word", "response": "compare"}]) == expected

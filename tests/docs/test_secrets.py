@@ -206,3 +206,8 @@ def test_a_masked_difference_still_says_how_the_values_differ(site, shown, live,
 def test_a_sample_credential_on_a_page_does_not_blot_out_ordinary_text(site, commands, word):
     site.api.answers["GET /a"] = reply(400, {"error": word})
     assert word in site.check(f"```sh\n{commands}\n```\n", all=True).findings[0].message
+
+
+def test_a_variable_in_braces_is_no_secret():
+    text = 'curl -H "X-Api-Token: ${API_TOKEN}"'
+    assert Masker().mask(text) == text

@@ -581,3 +581,79 @@ def test_a_refusal_of_a_value_that_the_reader_is_to_replace(site, path, options,
 def test_a_stand_in_that_the_target_takes_is_green(site):
     site.api.answers["GET /users/USER_ID"] = reply(200)
     assert site.check(example("curl localhost/users/USER_ID"), all=True).verdict == "green"
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        (reply(501, b"Enterprise only endpoint"), DATA),
+        (reply(415, b"Prometheus is not enabled"), DATA),
+        (reply(402, {"error": "upgrade"}), DATA),
+        (reply(422, {"error": "value 'ann' is not unique"}), DATA),
+        (reply(422, {"message": "Failed", "fields": {"a": ["has already been taken"]}}), DATA),
+        (reply(422, {"message": "Failed", "fields": {"a": "not unique", "b": "required"}}), RED),
+        (reply(500, b"the broker must be paused to delete"), DATA),
+        (reply(501, b"Unsupported method ('GET')"), RED),
+        (reply(415, b"Expected application/json"), RED),
+    ],
+)
+def test_an_error_about_the_edition_a_setting_or_a_duplicate(site, answer, expected):
+    site.api.answers["GET /a"] = answer
+    assert outcomes(site.check(example("curl localhost/a"), all=True)) == [expected]
+
+
+@pytest.mark.parametrize(("method", "expected"), [("GET", DATA), ("DELETE", RED)])
+def test_a_204_where_the_page_shows_a_body(site, method, expected):
+    site.api.answers[f"{method} /a"] = reply(204)
+    page = example(f"curl -X {method} localhost/a", {"n": 1})
+    assert outcomes(site.check(page, all=True)) == [expected]
+
+
+@pytest.mark.parametrize(("tag", "expected"), [('\\"abc\\"', DATA), ("$TAG", RED)])
+def test_a_conditional_request_with_a_sample_etag(site, tag, expected):
+    site.api.answers["GET /a"] = reply(200)
+    page = example(f'TAG=a\ncurl localhost/a -H "If-None-Match: {tag}" # -> 304')
+    assert outcomes(site.check(page, all=True)) == [expected]
+
+
+@pytest.mark.parametrize("match", ["auto", "shape"])
+def test_an_error_where_the_page_shows_an_empty_one_is_never_green(site, match):
+    page = example("curl localhost/join", {"error": "", "joined": 2})
+    site.api.answers["GET /join"] = reply(200, {"error": "2 errors occurred", "joined": 0})
+    assert codes(site.check(page, all=True, match=match)) == ["error-in-body"]
+    site.api.answers["GET /join"] = reply(200, {"error": "", "joined": 2})
+    assert site.check(page, all=True, match=match).verdict == "green"
+
+
+def test_an_empty_id_is_missing_data(site):
+    shown = {"EvalID": "d092fdc0-e1fd-2536-67d8-43af8ca798ac"}
+    assert verdict_on(site, shown, {"EvalID": ""}) == [DATA]
+
+
+def test_a_response_that_is_not_json_is_red_also_if_its_record_is_missing(site):
+    site.api.answers["GET /a/1"] = reply(404, {"error": "item 1 not found"})
+    page = example("curl localhost/a/1", '{"a": 1 "b": 2}')
+    assert codes(site.check(page, all=True)) == [DATA, "unreadable-response"]
+
+
+def test_a_duplicate_is_not_blamed_on_a_write_that_failed(site):
+    site.api.answers["PATCH /people/1"] = reply(412)
+    site.api.answers["POST /people"] = reply(422, {"error": "name is not unique"})
+    page = example("curl -X PATCH localhost/people/1") + example("curl localhost/people -d a")
+    assert outcomes(site.check(page, all=True)) == [DATA, DATA]
+
+
+def test_a_list_in_another_order_is_one_difference(site):
+    assert verdict_on(site, {"kinds": ["a", "b"]}, {"kinds": ["b", "a"]}) == [SAMPLE]
+    [finding] = site.check(all=True).findings
+    assert finding.message == "$.kinds has the page's items in another order"
+
+
+def test_each_example_may_show_its_own_payload_above_it(site):
+    site.api.answers["POST /jobs"] = reply(200)
+    request = "### Sample Request\n\n" + example("curl localhost/jobs --data @payload.json")
+    page = "".join(f"### Sample Payload\n\n```json\n[{n}]\n```\n\n{request}" for n in (1, 2))
+    page += f"### Sample Response\n\nSee the payload.\n\n```text\n\n```\n\n{request}"
+    page += f"### Payload\n\n```json\n[1, ...]\n```\n\n{request}"
+    assert outcomes(site.check(page, all=True)) == ["missing-file"] * 2
+    assert [each.body for each in site.api.sent() if each.body] == [b"[1]", b"[2]"]

@@ -38,7 +38,7 @@ SECRET_FORMATS = (
     r"(?=[^\s\"']{0,60}[$,])[\w$./+=:,-]{20,}+"
 )
 _PLACEHOLDER = (
-    r"(?i)(?:\$[{(]?\w+\}?|\$\(.*|<[a-z _-]+>|\{+ ?[a-z_.]+ ?\}+|your[_-][a-z_-]+"
+    r"(?i)(?:\$|\$[{(]?\w+\}?|\$\(.*|<[a-z _-]+>|\{+ ?[a-z_.]+ ?\}+|your[_-][a-z_-]+"
     r"|null|none|undefined|true|false|\*+(?: \(.*)?|\.{2,}|…)\s*"
 )
 # An app's complaint about a secret, as in `{"password": "is too short"}`.

@@ -17,7 +17,7 @@ _DASHES = "‐‑‒–—―−－"
 def url_words(options: Options) -> list[str]:
     words = options.all("url")
     if not words:
-        raise Broken("the command has no URL")
+        raise Broken("the command has no URL", "if it is on the next line, end this one with ` \\`")
     for word in words:
         if word[0] in _DASHES:
             raise Broken(

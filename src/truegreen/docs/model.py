@@ -200,7 +200,7 @@ class Discrepancy(Struct, gc=False):
 
     # `status`, `body`, a header's name, or a JSON path with `[*]` for each position in a list.
     place: str
-    # `value`, `type`, `missing`, `extra` or `items`; for a status, the one observed.
+    # `value`, `type`, `missing`, `extra`, `items` or `order`; for a status, the one observed.
     sort: str
     is_red: bool
     message: str

@@ -43,7 +43,13 @@ class Learner:
         if self._settings.fresh and not self._trials.sets("fresh"):
             # A step may have timed out only because another page had broken the target.
             self._decided = [each for each in self._decided if not leftovers.is_for_time_out(each)]
-        comparing = self._varying_keys, self._common_keys, self._sample_data, self._sample_keys
+        comparing = (
+            self._varying_keys,
+            self._common_keys,
+            self._unordered_lists,
+            self._sample_data,
+            self._sample_keys,
+        )
         self._exhaust(self._skips, self._outputs, *comparing)
         self._left_out = [x for x in self._left_out if not any(map(_may_teach, x.steps))]
         self._exhaust(self._skips, self._outputs, *comparing)
@@ -92,6 +98,9 @@ class Learner:
 
     def _common_keys(self) -> Iterable[Lesson]:
         return matching.common_keys(self._trials.runs(self._known), self._settings)
+
+    def _unordered_lists(self) -> Iterable[Lesson]:
+        return matching.unordered_lists(self._trials.runs(self._known), self._settings)
 
     def _sample_data(self) -> Iterable[Lesson]:
         return matching.sample_data(self._trials.runs(self._known), self._settings)

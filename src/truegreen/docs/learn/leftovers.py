@@ -33,7 +33,7 @@ def skips(run: Run, settings: DocsSettings) -> Iterator[Lesson]:
         STOPS_TARGET: ("stops the server", "the server was gone after this step"),
     }
     for cause, (skip, reason) in skip_reasons.items():
-        steps = [step for step in run.steps if step.finding and step.finding.cause == cause]
+        steps = [step for step in run.steps if _has_cause(step, cause)]
         yield from step_lessons(steps, run.steps, {"skip": skip}, reason, _is_skipped)
 
 
@@ -43,8 +43,11 @@ def is_for_time_out(lesson: Lesson) -> bool:
 
 def slow_reads(run: Run) -> Iterator[Lesson]:
     """`skip` for each read that takes long. It is for trials only, and is never written."""
-    steps = [x for x in run.steps if x.method in SAFE_METHODS and x.seconds > _SLOW_SECONDS]
-    return step_lessons(steps, run.steps, {"skip": "slow"}, "is slow", _is_skipped)
+    reads = (step for step in run.steps if step.method in SAFE_METHODS)
+    slow = [x for x in reads if x.seconds > _SLOW_SECONDS or _has_cause(x, "timeout")]
+    return step_lessons(
+        slow, run.steps, {"skip": "slow"}, "is slow", lambda x: not x.observed_status
+    )
 
 
 def suggestions(run: Run, settings: DocsSettings, known: Sequence[Lesson]) -> Iterator[Lesson]:
@@ -86,6 +89,10 @@ def _logins(run: Run, settings: DocsSettings) -> Iterator[Lesson]:
 
 def _is_skipped(step: StepResult) -> bool:
     return step.state == "skipped"
+
+
+def _has_cause(step: StepResult, cause: str) -> bool:
+    return bool(step.finding and step.finding.cause == cause)
 
 
 def _has_code(step: StepResult, code: str) -> bool:

@@ -41,6 +41,15 @@ def common_keys(runs: Sequence[Run], settings: DocsSettings) -> Iterator[Lesson]
             yield Lesson("ignore", [record.key], reason, _touched(record))
 
 
+def unordered_lists(runs: Sequence[Run], settings: DocsSettings) -> Iterator[Lesson]:
+    """`unordered` for each list that has the page's items in another order."""
+    for step in (step for run in runs for step in run.steps):
+        keys = [each.key for each in step.discrepancies if each.sort == "order"]
+        if keys and all(map(str.isidentifier, keys)) and settings.unordered is not True:
+            reason = "has the page's items in another order"
+            yield from step_lessons([step], runs[0].steps, {"unordered": keys}, reason)
+
+
 def sample_data(runs: Sequence[Run], settings: DocsSettings) -> Iterator[Lesson]:
     """`match = "shape"` for a page whose every response is sample data, or else for each step.
 

@@ -30,7 +30,7 @@ def _choice(step: StepResult, compared: StepResult) -> tuple[str, str, str]:
     """The value for `response`, its reason, and any doubt, from the step as it ran with both."""
     output = step.expected.uncompared
     assert output, "only such steps are tried"
-    is_text = output.shown.values is None and not output.shown.heads
+    is_text = output.shown.values is None and bool(output.shown.body)
     if compared.state == "pass" and compared.expected.shown:
         return "compare", "the output below it is its response", ""
     if is_text and step.facts.is_json and not (step.is_filtered or output.is_announced):

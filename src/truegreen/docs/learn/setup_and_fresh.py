@@ -79,9 +79,10 @@ def _with_setup_pages(
     """Add to `plan`, one by one, each page that helps when it runs first."""
     while len(setup := trials.settings([*known, *plan]).setup) < _MOST_SETUP_PAGES:
         so_far = [*known, *plan]
-        for page, _ in _setup_candidates(trials.runs(so_far)[0], setup, guess=True):
+        for page, lacking in _setup_candidates(trials.runs(so_far)[0], setup, guess=True):
             change = _Change(trials, so_far, [Lesson("setup", [page], "")])
-            helped = [step for step in change.gained if step.page != page]
+            names = set(map(step_id, lacking))
+            helped = [step for step in change.gained if step_id(step) in names]
             if change.worth > 0 and helped:
                 pages = counted(len({step.page for step in helped}), "other page")
                 plan = [*plan, Lesson("setup", [page], f"makes data that {pages} would miss")]

@@ -135,6 +135,8 @@ class _Excuses:
             name: alike
             for name, alike in found.items()
             if not is_listed(name, listed)
+            # A server's order may change at any start, and have matched by luck in the baseline.
+            and not (alike and alike[0].sort == "order")
             and not (alike and (all(map(self._varies, alike)) or self._is_race(step, alike)))
         }
         if not others:

@@ -48,6 +48,9 @@ from truegreen.shell.transcript import Statement
 # A block with none of these changes no variable, file, folder or shell option.
 _MAY_LEAVE_STATE = r"[=>]|\b(?:cd|read|set|unset|for|sed|perl|tee|cp|mv) "
 
+# How many blocks above a command its payload may stand.
+_LOOK_BACK = 8
+
 
 class ReadRules(Struct, frozen=True):
     """All of the config that reading a page depends on. It is part of the cache's key."""
@@ -236,6 +239,9 @@ class _PageReader:
         if isinstance(block, CodeBlock):
             steps[0].expected.is_json = len(steps) == 1 and says_json(block.intro)
             recipe.findings += syntax_errors(recipe, block, reader.statements)
+        if not recipe.is_marked and ".json" in block.text:
+            before = self._blocks[max(self._next - _LOOK_BACK, 0) : self._next - 1]
+            recipe.actions[:0] = self._files.lend_payload(steps, before)
         if reader.waiting:
             step = reader.waiting[-1]
             take_body(step, self._blocks, self._next)

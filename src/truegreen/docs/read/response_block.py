@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
+from msgspec.structs import replace
+
 from truegreen.docs.clients import PROGRAMS
 from truegreen.docs.model import Step
 from truegreen.docs.read import prose_hints as hints
 from truegreen.docs.read.languages import JSON, PROGRAMMING, SHELL, TEXT
-from truegreen.docs.read.shell_block import BlockReader, client_steps
+from truegreen.docs.read.shell_block import NOT_JSON, BlockReader, client_steps
 from truegreen.docs.responses.loose_json import read_values
 from truegreen.docs.responses.parse import (
     Shown,
@@ -29,13 +31,14 @@ _MAY_HOLD_JSON = TEXT | SHELL | {"js", "javascript"}
 _TEXT_FORMATS = TEXT | {"xml", "html", "csv"}
 # How output starts. A bracket may also open a prompt, `[me@host ~]$`, or a test, `[ -f a ]`.
 _OUTPUT = r"\s*(?:[{*<]|HTTP[/ ]|\[(?![\w.-]+@|\[? -[a-z] ))"
+_SAY_IF_TEXT = "set response=text to compare it as text, or response=none if it is not the response"
 _SAY_WHICH = 'if it is the response, put "Response:" right above it; or let --learn find out'
 
 
 def read_following(reader: BlockReader, blocks: Sequence[Block], allows_text: bool) -> int:
     """Give the steps that `reader` has waiting their response. Returns how many blocks it used."""
     if not reader.waiting:
-        return _join_body(reader.last_shown, blocks)
+        return _join_body(reader, blocks, allows_text)
     step = reader.waiting[-1]
     used = _Search(reader, allows_text).run(blocks)
     if blocks and isinstance(first := blocks[0], Prose) and not step.needs_response:
@@ -149,7 +152,7 @@ class _Search:
                 if status and status == hints.status_in(text):
                     self._step.expected.claim_status(status, path, line)
                     break
-        return _join_body(self._step.expected.shown, following)
+        return _join_body(self._reader, following, self._allows_text)
 
     def _report_text(self, block: CodeBlock) -> None:
         """Report plain text where the response would be. Only `response=text` compares it."""
@@ -162,9 +165,8 @@ class _Search:
         is_code = block.language in PROGRAMMING and not block.text.lstrip().startswith(("{", "["))
         if is_code or not (is_text or is_called) or _starts_with_command(block, is_text):
             return
-        fix = "set response=text to compare it as text, or response=none if it is not the response"
         shown = Shown(block.line, block.text.rstrip("\n"))
-        self._set_aside(shown, block, "it is neither JSON nor HTTP", fix)
+        self._set_aside(shown, block, NOT_JSON, _SAY_IF_TEXT)
 
     def _report_under_heading(self, heading: Prose, following: Sequence[Block]) -> None:
         """Report a likely response that is not compared because a vague heading stands above it."""
@@ -213,19 +215,22 @@ def _responses_in(block: CodeBlock, allows_text: bool, is_filtered: bool) -> lis
     return None
 
 
-def _join_body(shown: Shown | None, following: Sequence[Block]) -> int:
-    """If `shown` is only a status line and headers, take its body from the next code block.
+def _join_body(reader: BlockReader, following: Sequence[Block], allows_text: bool) -> int:
+    """If the last response is only a status line and headers, take its body from the next block.
 
     Returns how many blocks that used.
     """
-    if shown is None or shown.body:
+    if (shown := reader.last_shown) is None or shown.body:
         return 0
     for index, block in enumerate(following[:2]):
         if isinstance(block, Prose) and _introduces_body(block):
             continue
         if not isinstance(block, CodeBlock) or _holds_requests(block):
             break
-        body = _responses_in(block, False, False)
+        body = _responses_in(block, allows_text, False)
+        if body is None and _is_text_body(block):
+            text = replace(shown, line=block.line, body=block.text.rstrip("\n"), path=block.path)
+            reader.set_aside(text, block.line, NOT_JSON, _SAY_IF_TEXT)
         if not body or body[0].heads or hints.leads_to_request([], block.title):
             break
         # `--update` knows one file for a response.
@@ -234,6 +239,11 @@ def _join_body(shown: Shown | None, following: Sequence[Block]) -> int:
         shown.take_body(body[0])
         return index + 1
     return 0
+
+
+def _is_text_body(block: CodeBlock) -> bool:
+    is_text = block.language in _TEXT_FORMATS and bool(block.text.strip())
+    return is_text and not _starts_with_command(block, True)
 
 
 def _introduces_body(prose: Prose) -> bool:

@@ -27,7 +27,7 @@ _LIKE_A_CLAIM = rf"#+[ \t]*{ARROW}\d"
 _LIKE_A_STATUS = rf"{_LIKE_A_CLAIM}|.*{ARROW}(?:HTTP )?[1-5]\d\d\b"
 # Docs that were not written for this tool use any arrow, and may put it on the next line.
 _LOOSE_STATUS = rf"[ \t]*#+[ \t]*{ARROW}(?:HTTP )?([1-5]\d\d){STATUS_END}"
-_NOT_JSON = "it is neither JSON nor HTTP"
+NOT_JSON = "it is neither JSON nor HTTP"
 _NO_COMMAND = "it belongs to no command"
 
 
@@ -94,7 +94,7 @@ class BlockReader:
         `[[docs.steps]]` can then say whether it is.
         """
         self._not_compared(shown.path, line, reason, fix)
-        expected = self.waiting[-1].expected
+        expected = (self.waiting or self._recipe.steps)[-1].expected
         output = UncomparedOutput(self._recipe.findings[-1], shown, is_announced)
         expected.uncompared = expected.uncompared or output
 
@@ -201,7 +201,7 @@ class BlockReader:
 
     def _set_text_aside(self, text: BareText, fix: str) -> None:
         shown = Shown(text.line, "\n".join(text.lines), path=self._path)
-        self.set_aside(shown, text.line, _NOT_JSON, fix)
+        self.set_aside(shown, text.line, NOT_JSON, fix)
 
     def _take_loose_status(self, comment: str, line: int, step: Step) -> bool:
         """In an unmarked block, take a comment such as `# => 200` as a status claim."""

@@ -15,17 +15,27 @@ _ENVELOPE = (
     r"(?i)(?:error|err)\w*|code|message|msg|details?|reason|status\w*|success|ok|type|title|link"
     r"|jsonrpc|(?:\w+_|\w*[a-z](?=Id))?id|timestamp|path|extensions"
 )
+_TAKEN = (
+    r"already[ _](?:exist|in use|(?:been )?taken|registered)|duplicate key|not unique"
+    r"|must be unique|unique constraint"
+)
 _MISSING = (
-    r"not[ _-]?found|no such|(?:does ?n[o']t|do not|not) exist|non-?existent|already[ _](?:exist|in"
-    r" use|taken|registered)|(?:could|can) ?n[o']?t (?:be )?f(?:i|ou)nd|unable to find"
+    rf"not[ _-]?found|no such|(?:does ?n[o']t|do not|not) exist|non-?existent|{_TAKEN}"
+    r"|(?:could|can) ?n[o']?t (?:be )?f(?:i|ou)nd|unable to find"
     r"|no [\w ]{1,30} (?:found|exists|configured|available|loaded)"
     r"|unknown (?:database|index|table|user|collection|bucket|model|topic|queue|project|tenant)"
-    r"|foreign key|duplicate key"
+    r"|foreign key"
 )
 _SWITCHED_OFF = (
     r"\bdisabled\b|(?:is ?n[o']t|not|must be|needs? to be) (?:been )?(?:enabled|configured|set up"
     r"|initiali[sz]ed|activated)|does not have (?:any )?configured|requires? enabling|(?:turned"
     r"|switched) off|running without|read-only mode|not (?:yet|ready)|try again later"
+    r"|must be (?:paused|stopped|started|running|unlocked|unsealed|closed|drained)\b"
+    # A feature of another edition.
+    r"|\benterprise[ -](?:only|edition|feature|version)|licen[sc]e (?:is )?(?:required|needed)"
+    r"|requires? [\w ]{0,20}(?:licen[sc]e|enterprise)"
+    r"|\b(?:premium|paid) (?:feature|plan)|only (?:available|supported) (?:in|on|with)\b"
+    r"|not (?:available|supported|implemented) (?:in|on) (?:this|the|your) "
     # A property that a record has to be given first: "is not sortable".
     r"|is not (?!(?:pars|process|accept|read|decod|seriali[sz]|iter|call|subscript|null)e?able)"
     r"[\w-]+able\b"
@@ -50,7 +60,15 @@ def error_text(body: bytes) -> str:
     body = body[:_LONGEST_ERROR]
     values = live_values(body)
     text = _message_in(values[-1]) if values else None
+    if text and (detail := _duplicate_in(to_text(body))) not in text:
+        text = f"{text}: {detail}"
     return " ".join((text or _without_html(to_text(body))).split())
+
+
+def _duplicate_in(body: str) -> str:
+    """A field's complaint that its value is taken, if no other field is said to be wrong."""
+    found = re.search(rf'(?i)"([^"]{{0,200}}?(?:{_TAKEN})[^"]{{0,200}})"', body)
+    return found[1] if found and not re.search(r"(?i)required|missing|unknown|blank", body) else ""
 
 
 def exception_in(trace: str) -> str:
@@ -77,9 +95,17 @@ def names_unreachable_host(text: str) -> bool:
 
 def names_missing_data(text: str) -> bool:
     """Whether the error says that a record is missing or taken, or that a feature is off."""
-    if re.search(_SWITCHED_OFF, text, re.IGNORECASE):
+    if says_switched_off(text):
         return True
     return bool(re.search(_MISSING, text, re.I) and not re.search(_ABOUT_THE_REQUEST, text, re.I))
+
+
+def says_switched_off(text: str) -> bool:
+    return re.search(_SWITCHED_OFF, text, re.IGNORECASE) is not None
+
+
+def says_taken(text: str) -> bool:
+    return re.search(_TAKEN, text, re.IGNORECASE) is not None
 
 
 def names_a_record(text: str) -> bool:
@@ -135,6 +161,15 @@ def is_only_an_error(body: bytes) -> bool:
         return False
     values = live_values(body)
     return _is_error(values[-1]) if values else False
+
+
+def fills_empty_error(shown: Any, body: bytes) -> bool:
+    """Whether a body has an error under a key that the page shows empty, as in `"error": ""`."""
+    if not isinstance(shown, dict) or not _MAY_BE_ERROR.search(body, 0, _LONGEST_ERROR):
+        return False
+    empty = [key for key, value in shown.items() if not value and is_error_key(key)]
+    live = ((empty and live_values(body)) or [None])[0]
+    return isinstance(live, dict) and has_error({key: live.get(key) for key in empty})
 
 
 def _is_error(value: Any) -> bool:

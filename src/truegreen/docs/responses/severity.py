@@ -107,6 +107,8 @@ class Severities:
         key = str(path[-1]) if len(path) > 1 else ""
         if describes_a_value(shown):
             return "sample"
+        if live == "" and id_owner(key) is not None:
+            return "data"
         is_echoed = self._sent.determines(key, shown, live, self._shown)
         # A number that was sent earlier may have moved on since, as a time to live does.
         earlier = self._earlier if isinstance(shown, str) and not is_echoed else ()

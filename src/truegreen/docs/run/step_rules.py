@@ -50,7 +50,7 @@ def with_rule(rule: StepSettings, step: Step, recipe: Recipe) -> tuple[Step, Rec
     expected = step.expected
     if rule.response == "none":
         expected = replace(expected, shown=None, uncompared=None)
-    elif rule.response == "compare" and expected.uncompared and not expected.shown:
+    elif rule.response == "compare" and expected.uncompared:
         expected = replace(expected, shown=expected.uncompared.shown, uncompared=None)
     if rule.status:
         expected = replace(expected, status=rule.status, status_line=0)

@@ -5,7 +5,7 @@ from itertools import chain
 
 from truegreen.core.messages import SAFE_METHODS
 from truegreen.docs.model import Discrepancy, StepResult
-from truegreen.docs.responses.error_text import names_unreachable_host
+from truegreen.docs.responses.error_text import names_unreachable_host, says_taken
 from truegreen.docs.run.unsent import KnownForeign
 from truegreen.docs.verdicts.answer_facts import IN_BODY
 from truegreen.docs.verdicts.creating_steps import long_words_in, record_named
@@ -93,6 +93,9 @@ def _may_be_cause(write: StepResult, step: StepResult, record: set[str]) -> bool
     """Whether a write names the `record` that the step misses, and did not just fail alike."""
     is_same_route = route_of(write) == route_of(step)
     has_same_cause = write.facts.error and (is_same_route or write.facts.error == step.facts.error)
+    # A record is not taken because a write failed, unless that write would have deleted it.
+    if says_taken(step.facts.error) and write.method != "DELETE":
+        return False
     # A request like this one would have missed the record too.
     if has_same_cause or (record and is_same_route):
         return False

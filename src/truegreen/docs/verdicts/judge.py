@@ -11,7 +11,7 @@ from truegreen.core.messages import Request, Response, to_text
 from truegreen.docs.message_parts import without_query
 from truegreen.docs.model import Recipe, Step
 from truegreen.docs.responses.compare import Comparison, Mismatch
-from truegreen.docs.responses.error_text import error_text, is_only_an_error
+from truegreen.docs.responses.error_text import error_text, fills_empty_error, is_only_an_error
 from truegreen.docs.responses.id_bindings import IdBindings
 from truegreen.docs.responses.parse import Shown, ShownHeader, is_json_scalar
 from truegreen.docs.responses.policy import Policy
@@ -82,10 +82,10 @@ class Judge:
             is_excused = is_error and not judgement.mismatch and comparison.matched_a_literal
         if self._status(step, answer, judgement, is_excused):
             return judgement
-        if not recipe.is_marked and _is_unshown_error(judgement, shown):
+        if not recipe.is_marked and (what := _unshown_error(judgement, shown)):
             error, judgement.is_only_error = error_text(readable_body(response)), True
             return judgement.failed(
-                "error-in-body", f"the body of the {response.status} is only an error: {error}"
+                "error-in-body", f"the body of the {response.status} {what}: {error}"
             )
         return self._other_claims(step, answer, judgement)
 
@@ -182,14 +182,17 @@ class Judge:
         return any(map(is_truthy, results))
 
 
-def _is_unshown_error(judgement: Judgement, shown: Shown | None) -> bool:
-    """Whether a 2xx holds only an error, where neither the page nor the path speaks of one."""
-    if judgement.response.status // 100 != 2 or not is_only_an_error(
-        readable_body(judgement.response)
-    ):
-        return False
-    path = without_query(judgement.request.target)
-    return not re.search(r'(?i)error|"(?:ok|success)": *false', f"{path} {shown and shown.body}")
+def _unshown_error(judgement: Judgement, shown: Shown | None) -> str:
+    """Say how a 2xx reports an error that the page does not show. "" if it does not."""
+    if judgement.response.status // 100 != 2:
+        return ""
+    body = readable_body(judgement.response)
+    if shown and shown.values and fills_empty_error(shown.values[0], body):
+        return "has an error where the page shows none"
+    if not is_only_an_error(body):
+        return ""
+    text = f"{without_query(judgement.request.target)} {shown and shown.body}"
+    return "" if re.search(r'(?i)error|"(?:ok|success)": *false', text) else "is only an error"
 
 
 def _is_not_json(judgement: Judgement) -> bool:

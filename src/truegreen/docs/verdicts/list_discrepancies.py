@@ -8,16 +8,17 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from typing import Any
 
 from msgspec.structs import replace
 
-from truegreen.core.messages import to_text
+from truegreen.core.messages import SAFE_METHODS, to_text
 from truegreen.docs.model import Discrepancy
 from truegreen.docs.responses.compare import Mismatch, depends_on_set_up
 from truegreen.docs.responses.echoed_values import EchoedValues
 from truegreen.docs.responses.json_diff import ABSENT, Difference
-from truegreen.docs.responses.json_paths import JsonPath, described
+from truegreen.docs.responses.json_paths import JsonPath, described, key_at, value_at
 from truegreen.docs.responses.parse import Shown
 from truegreen.docs.responses.severity import Severities, Severity, rate_value, sort_of
 from truegreen.docs.run.masking import Masking
@@ -105,14 +106,19 @@ class Discrepancies:
         )
         found: dict[tuple[str, str, Severity], list[Discrepancy]] = {}
         unlisted: Counter[tuple[str, str, Severity]] = Counter()
-        listed = []
+        listed, reordered = [], cache(partial(_is_reordered, shown, mismatch))
         kind: tuple[str, str, Severity]
         for difference, severity in zip(
             mismatch.differences, self._severities(shown, mismatch), strict=True
         ):
             self.red_differences += [] if severity in _UNMEASURED else [difference]
             kind = self._masking.mask(_place(difference)), sort_of(difference), severity
-            if kind[1:] == ("items", "data"):
+            if severity == "sample" and reordered(difference.path[:-1]):
+                kind = kind[0], "order", severity
+                if kind not in found:
+                    found[kind] = [_other_order(kind[0], key_at(difference.path))]
+                    listed += found[kind]
+            elif kind[1:] == ("items", "data"):
                 # One for the whole list, however many items the page shows.
                 message = f"{kind[0].removesuffix('[*]')} is empty, but the page shows items"
                 if kind not in found:
@@ -152,9 +158,10 @@ class Discrepancies:
         severity: Severity
         if not printed:
             what, sort = "empty", "missing"
-            severity = (
-                "wrong" if self._judgement.response.status == 204 and shown.values else "data"
-            )
+            # A read may answer 204 for "none", but a write that does so never has a body.
+            is_write = self._judgement.request.method not in SAFE_METHODS
+            has_no_body = is_write and self._judgement.response.status == 204
+            severity = "wrong" if has_no_body and shown.values else "data"
         elif shown.values is not None:
             what, sort, severity = "not JSON", "type", "wrong"
         elif printed == "null":
@@ -167,6 +174,7 @@ class Discrepancies:
             is_echoed = EchoedValues(self._judgement.request).determines(mismatch.key, one, other)
             severity = rate_value(mismatch.key, one, other, is_echoed=is_echoed)
         message = f"the page shows a response at line {shown.line}, but the output is {what}"
+        message += ", with a 204" if self._judgement.response.status == 204 else ""
         return self._rated(Discrepancy("body", sort, True, message, "body-mismatch"), severity)
 
     def _in_json(self, difference: Difference, is_several: bool) -> Discrepancy:
@@ -215,6 +223,23 @@ class Discrepancies:
     def _against(self, place: str, shown: Any, live: Any, at: JsonPath) -> str:
         shown, live = self._masking.contrast(shown, live, at)
         return f"{place} is shown as {shown}, observed {live}"
+
+
+def _is_reordered(shown: Shown, mismatch: Mismatch, path: JsonPath) -> bool:
+    """Whether there is a list at `path` that has the page's items, and only their order differs."""
+    try:
+        lists = [value_at(each, path) for each in (shown.values, mismatch.live)]
+    except (LookupError, TypeError):
+        return False
+    if not path or not all(isinstance(each, list) for each in lists):
+        return False
+    return sorted(map(repr, lists[0])) == sorted(map(repr, lists[1]))
+
+
+def _other_order(place: str, key: str) -> Discrepancy:
+    message = f"{place.removesuffix('[*]')} has the page's items in another order"
+    fix = "if the order does not matter, add its key to `unordered`; --learn does that"
+    return Discrepancy(place, "order", False, message, "sample-differs", key, fix=fix)
 
 
 def _collections(url: str) -> list[str]:

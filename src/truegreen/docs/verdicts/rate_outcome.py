@@ -1,13 +1,18 @@
 """Rating a request that failed, or got another status than its page claims."""
 
+import re
+
 from truegreen.core.wording import clipped
 from truegreen.docs.model import Discrepancy, StepResult
 from truegreen.docs.responses import error_text
 from truegreen.docs.verdicts.run_evidence import LOGIN_REFUSED, RunEvidence
 
-# A record is missing, taken or locked; or the server, or what it depends on, is not available.
-_DEPENDS_ON_STATE = (404, 409, 410, 412, 423, 429, 502, 503, 504)
+# A record is missing, taken or locked; a plan lacks the feature;
+# or the server, or what it depends on, is not available.
+_DEPENDS_ON_STATE = (402, 404, 409, 410, 412, 423, 429, 502, 503, 504)
 _MALFORMED = (400, 422)
+# A conditional request whose date or ETag is written out, and not captured from an answer.
+_SAMPLE_CONDITION = r"(?im)if-(?:none-match|modified-since):[^$*\n]+$"
 
 
 def rate_outcome(step: StepResult, found: Discrepancy, evidence: RunEvidence) -> None:
@@ -28,7 +33,7 @@ def rate_outcome(step: StepResult, found: Discrepancy, evidence: RunEvidence) ->
         found.message += f"; `{name}` seems to stand for a value"
         found.unmeasure("undefined-variable", f"`{name}` has no value")
         return
-    if step.facts.has_crashed or status in (405, 415):
+    if step.facts.has_crashed or (status in (405, 415) and not error_text.says_switched_off(error)):
         return
     if status == 404 and evidence.lacks_route(step):
         found.message = f"there is no route for {step.method} {step.request_path}; {found.message}"
@@ -44,6 +49,8 @@ def rate_outcome(step: StepResult, found: Discrepancy, evidence: RunEvidence) ->
         found.fix = "switch the target's login on; if it is on already, it lets anyone in"
     elif status in _DEPENDS_ON_STATE or error_text.names_missing_data(error):
         found.unmeasure("needs-data", error or f"{status} for {step.request_path}")
+    elif {status, claimed} == {200, 304} and re.search(_SAMPLE_CONDITION, step.source):
+        found.unmeasure("needs-data", "the record does not have the page's date or ETag")
     elif found.sort == "only-error" and not error_text.blames_request(error):
         found.unmeasure("error-in-body", error)
     else:

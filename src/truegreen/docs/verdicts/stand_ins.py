@@ -11,7 +11,7 @@ from truegreen.core.messages import Request, to_text
 # Not every word in capitals: `IN_PROGRESS` may be a wrong choice, which has to stay red.
 _STAND_IN = (
     r"(?:[A-Z]+_)*(?:[A-Z]+_(?:ID|UU?ID|KEY|TOKEN|NAME|SLUG|URL|EMAIL|HERE)|YOUR_[A-Z_]+)"
-    r"|(?i:your[-_][a-z_-]+|x{3,}[x-]*|YYYY-?MM-?DD[\w:]*)|\.{3}|…"
+    r"|(?i:your(?!s)[a-z_-]{2,}|x{3,}[x-]*|YYYY-?MM-?DD[\w:]*)|\.{3}|…"
 )
 _IN_PATH = rf"/({_STAND_IN}|:[A-Za-z_]+|U?U?ID)(?![^/.])"
 _AS_VALUE = rf"""(?<!\w)(\w{{1,60}})[]"]{{0,2}} ?[=:] ?"?({_STAND_IN})(?![^"&\s])"""
