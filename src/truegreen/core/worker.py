@@ -2,7 +2,6 @@
 
 import marshal
 import os
-import select
 import signal
 import socket
 import time
@@ -13,8 +12,8 @@ from typing import Any, Protocol, Self
 
 from truegreen.core.findings import Refusal
 from truegreen.core.git import clean_environment
-from truegreen.core.polling import Poller
 from truegreen.core.process import Child, Group, Log, describe_exit
+from truegreen.probes.polling import Poller, is_readable
 
 PROBES = Path(__file__).parent.parent / "probes"
 
@@ -125,7 +124,7 @@ class Worker:
 
     def confirm_alive(self) -> None:
         """Raises `WorkerLost` if it has ended, which is all that it can say between calls."""
-        if self.lost or select.select([self._socket], [], [], 0)[0]:
+        if self.lost or is_readable(self._socket.fileno()):
             raise self.lost or self._lose(None)
 
     def recent_output(self) -> str:
@@ -142,7 +141,7 @@ class Worker:
     def _receive(self, timeout: float) -> Any:
         deadline = time.monotonic() + timeout
         buffer = self._buffer
-        self._poller.poll(self._socket)
+        self._poller.poll(self._socket.fileno())
         while len(buffer) < 8 + int.from_bytes(buffer[:8]):
             if timeout != self._socket.gettimeout():
                 self._socket.settimeout(timeout)

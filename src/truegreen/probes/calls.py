@@ -8,6 +8,7 @@ import signal
 from importlib import import_module
 
 from . import event_loop
+from .polling import Poller, is_readable
 from .project_code import end_if_forked, explain
 
 TYPE_CHECKING = False
@@ -34,6 +35,7 @@ class Calls:
         # The call that is owed a result, or the future that will give it.
         self._owed: object = None
         self._pid = os.getpid()
+        self._poller = Poller()
 
     def serve(self) -> NoReturn:
         global current
@@ -46,6 +48,8 @@ class Calls:
             try:
                 if event_loop.loop:
                     self._serve_in(event_loop.loop)
+                else:
+                    self._poller.poll(self.descriptor)
                 call, self._deferred = self._deferred or self._receive(), None
                 self._run(call)
             except (Abandoned, SystemExit) as error:
@@ -54,22 +58,25 @@ class Calls:
 
     def _serve_in(self, loop: AbstractEventLoop) -> None:
         """Run the app's loop, as a server would, until a call needs it stopped."""
-
-        def on_readable() -> None:
-            call = self._receive()
-            if call[0] == _IN_THE_LOOP:
-                self._run(call)
-            else:
-                self._deferred = call
-                loop.stop()
-
-        loop.add_reader(self.descriptor, on_readable)
+        # The poll that follows each reply may already have taken what the loop saw coming.
+        loop.add_reader(self.descriptor, self._take_call, loop, is_readable)
         try:
             # The app may stop the loop too.
             while self._deferred is None:
                 loop.run_forever()
         finally:
             loop.remove_reader(self.descriptor)
+
+    def _take_call(self, loop: AbstractEventLoop, has_come: Callable[[int], bool]) -> None:
+        """If a call has come, run it in the app's loop, or stop the loop for it."""
+        if self._deferred or not has_come(self.descriptor):
+            return
+        call = self._receive()
+        if call[0] == _IN_THE_LOOP:
+            self._run(call)
+        else:
+            self._deferred = call
+            loop.stop()
 
     def _receive(self) -> Call:
         data = bytearray()
@@ -99,6 +106,8 @@ class Calls:
     def _reply_with(self, future: Future[object]) -> None:
         if self._owed is future:
             self._reply(True, future.result())
+            loop = future.get_loop()
+            loop.call_soon(self._take_call, loop, self._poller.poll)
 
     def _reply(self, succeeded: bool, value: Any) -> None:
         end_if_forked(self._pid)

@@ -40,7 +40,7 @@ class EarlyPlans:
 
     def plan(self, form: str, arguments: list[str], around: Surroundings) -> Call:
         """The early plan for these arguments, or else a new one. Raises `StepError`."""
-        early = self._calls.pop(_key(form, arguments, around), None)
+        early = self._calls.get(_key(form, arguments, around))
         return early or CLIENTS[form].plan(arguments, around)
 
 
