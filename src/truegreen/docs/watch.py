@@ -18,7 +18,7 @@ _WRITTEN_BY_HAND = (
     *(".scala", ".cs", ".c", ".cc", ".cpp", ".h", ".ex", ".hs", ".lua", ".swift", ".sql", ".sh"),
 )
 # Saves that come within this of one another are taken together.
-_QUIET_MS = 10
+_QUIET_MS = 5
 _WAKE_MS = 100
 # Some servers save a moment after a request. A file that changes within `_SOON_NS` of the end of
 # `_MOST_FOLLOWED` runs in a row is taken to be the server's.

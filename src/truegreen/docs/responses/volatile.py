@@ -49,8 +49,10 @@ def shape_of(text: str) -> str | None:
     return found.lastgroup if found and found.lastgroup != "origin" else None
 
 
-def volatile_in(text: str) -> set[str]:
-    return {found[0] for found in _pattern().finditer(text)}
+@lru_cache(maxsize=1024)
+def volatile_in(shown: str) -> frozenset[str]:
+    """The volatile values in a shown text. Cached, since a page shows one record many times."""
+    return frozenset(found[0] for found in _pattern().finditer(shown))
 
 
 def has_dots(text: str) -> bool:
