@@ -1,6 +1,5 @@
 """HTTP/1.1 over a kept-alive socket."""
 
-import select
 import socket
 import time
 from collections.abc import Sequence
@@ -16,6 +15,7 @@ from truegreen.http.transport import (
     is_chunked,
     wire_headers,
 )
+from truegreen.probes.polling import Poller, is_readable
 
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 # Servers close idle connections after a second or more.
@@ -40,6 +40,7 @@ class SocketTransport:
         self._socket: socket.socket | None = None
         self._answers = 0
         self._last_used = 0.0
+        self._poller = Poller()
 
     def send(self, request: Request, timeout: float, stream: int | None) -> Response:
         data = self._encoded(request)
@@ -64,7 +65,7 @@ class SocketTransport:
         """A write gets one chance, so it needs a connection that has shown that it stays open."""
         if time.monotonic() - self._last_used > _LONGEST_IDLE:
             return False
-        return is_safe or (self._answers > 1 and not select.select([connection], [], [], 0)[0])
+        return is_safe or (self._answers > 1 and not is_readable(connection.fileno()))
 
     def _exchange(
         self, request: Request, data: bytes, timeout: float, stream: int | None
@@ -102,6 +103,7 @@ class SocketTransport:
     def _read(self, connection: socket.socket, timeout: float) -> None:
         deadline = time.monotonic() + timeout
         reader = self._reader
+        self._poller.poll(connection.fileno())
         while True:
             if data := connection.recv(65536):
                 reader.feed(data)

@@ -10,7 +10,7 @@ _PAUSE = 10
 
 
 class Poller:
-    """Watches a socket for a moment, before its reader blocks on it. Both of its ends do so.
+    """Watches a socket for a moment, before its reader blocks on it.
 
     To wake a sleeping process takes as long as a quick app takes to answer. And two that sleep in
     turn are put on one core, where they empty each other's caches.

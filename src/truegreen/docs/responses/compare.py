@@ -116,14 +116,17 @@ class Comparison:
         for shown in head.headers:
             name = shown.name.lower()
             live = [value for each, value in response.headers if each.lower() == name]
-            may_be_absent = self._allows_parts and depends_on_set_up(name)
-            is_ignored = (live or may_be_absent) and self._policy.is_header_ignored(name)
-            if name in _NOT_COMPARED or is_ignored:
+            if name in _NOT_COMPARED or self._is_header_ignored(name, is_present=bool(live)):
                 continue
             choices = [*live, ", ".join(live)] if len(live) > 1 else live
             if not any(self._header_agrees(name, shown.value, value) for value in choices):
                 wrong.append((shown, choices[-1] if choices else None))
         return wrong
+
+    def _is_header_ignored(self, name: str, *, is_present: bool) -> bool:
+        if not self._policy.is_header_ignored(name):
+            return False
+        return is_present or (self._allows_parts and depends_on_set_up(name))
 
     def _header_agrees(self, name: str, shown: str, live: str) -> bool:
         if name == "content-type":
