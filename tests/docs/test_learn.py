@@ -24,6 +24,8 @@ def answer(method, path, login):
         return 201, {"code": code}
     if path.startswith("/carts/"):
         return (200, {}) if name in carts else (404, {"error": f"cart {name} not found"})
+    if path == "/coupons":
+        return 200, {"coupons": [{"code": "spring24"}], "used": [], "total": 0}
     if path == "/empty":
         return 200, {"empty": not books}
     if path == "/tags":
@@ -95,6 +97,20 @@ def test_a_value_that_is_pasted_later_is_carried(project):
     page = example("-X POST localhost:8000/carts", {"code": "c17" * 2}) + get("/carts/c17c17")
     learned = Learned(project, page)
     assert (learned.added, learned.report.verdict) == ({"carry": ["code"]}, "green")
+
+
+def test_a_key_is_not_carried_if_that_spoils_a_step_that_holds(project):
+    carts = example("-X POST localhost:8000/carts", {"code": "c17" * 2}) + get("/carts/c17c17")
+    listed = get("/coupons", {"coupons": [{"code": "winter23"}]})
+    learned = Learned(project, carts, listed + example("-X PUT localhost:8000/books/winter23"))
+    assert "carry" not in learned.added
+    assert '# carry = ["code"]' in learned.text
+
+
+def test_a_total_is_not_ignored_where_only_the_data_is_missing(project):
+    page = "".join(get(f"/coupons?page={n}", {"used": [{"by": "a"}], "total": 9}) for n in "123")
+    learned = Learned(project, page)
+    assert (learned.added, set(codes(learned.report))) == ({}, {"needs-data"})
 
 
 def test_shape_is_for_a_page_only_if_all_its_responses_are_samples(project):

@@ -9,7 +9,7 @@ from msgspec import Struct
 from truegreen.docs.model import StepResult
 from truegreen.docs.step_names import StepId, step_id
 
-_MANY_STEPS = 3
+MANY_STEPS = 3
 
 
 class KeyRecord(Struct):
@@ -30,7 +30,7 @@ class KeyRecord(Struct):
 
         Values in a list do not count unless they differ between runs: they are usually sample data.
         """
-        is_common = len(self.differs) >= _MANY_STEPS and not self.is_in_a_list
+        is_common = len(self.differs) >= MANY_STEPS and not self.is_in_a_list
         is_vouched_for = any(step.is_marked for step in self.holds)
         is_mostly_wrong = len(self.differs) >= len(self.holds) and not is_vouched_for
         return bool(self.varies or is_common) and is_mostly_wrong

@@ -123,14 +123,16 @@ class Learner:
         return bool(new)
 
     def _objections(self, lessons: Sequence[Lesson]) -> Iterator[tuple[str, str]]:
-        """Replay with the lessons about matching, and name each that changes what is red."""
+        """Replay with the lessons about matching, and name each that does harm."""
         lessons = [each for each in lessons if each.options & {"carry", "ignore", "match"}]
         if not (lessons and self._trials.can_repeat):
             return
-        before = [_reds(run) for run in self._trials.runs(self._known)]
-        after = [_reds(run) for run in self._trials.runs([*self._known, *lessons])]
-        lost = set.intersection(*before) - set.union(*after)
-        new = set.union(*after) - set.union(*before)
+        before = self._trials.runs(self._known)
+        after = self._trials.runs([*self._known, *lessons])
+        lost = _always(before, "fail") - _ever(after, "fail")
+        new = _ever(after, "fail") - _ever(before, "fail")
+        no_longer_held = _always(before, "pass") - _ever(after, "pass")
+        spoilt = {step.page for step in before[0].steps if step_id(step) in no_longer_held}
         for lesson in lessons:
             own = set(map(step_id, lesson.steps))
             if own & lost:
@@ -138,6 +140,9 @@ class Learner:
             # `ignore` only takes differences away, so a new red is not its doing.
             elif own & new and "ignore" not in lesson.options:
                 yield lesson.name, "a step is red with it"
+            # A carried value goes into the later commands of its page.
+            elif "carry" in lesson.options and spoilt & {step.page for step in lesson.steps}:
+                yield lesson.name, "a step that holds does not with it"
 
 
 def _may_teach(step: StepResult) -> bool:
@@ -146,5 +151,9 @@ def _may_teach(step: StepResult) -> bool:
     return is_sample or step.expected.uncompared is not None
 
 
-def _reds(run: Run) -> set[StepId]:
-    return {step_id(step) for step in run.steps if step.state == "fail"}
+def _ever(runs: Sequence[Run], state: str) -> set[StepId]:
+    return {step_id(step) for run in runs for step in run.steps if step.state == state}
+
+
+def _always(runs: Sequence[Run], state: str) -> set[StepId]:
+    return set.intersection(*(_ever([run], state) for run in runs))

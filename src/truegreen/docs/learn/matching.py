@@ -11,7 +11,7 @@ from truegreen.docs.learn.trials import Run
 from truegreen.docs.model import StepResult
 from truegreen.docs.settings import DocsSettings
 from truegreen.docs.step_names import StepId, step_id
-from truegreen.docs.varying_keys import KeyRecord, key_records
+from truegreen.docs.varying_keys import MANY_STEPS, KeyRecord, key_records
 
 
 def varying_keys(runs: Sequence[Run], settings: DocsSettings) -> Iterator[Lesson]:
@@ -19,8 +19,8 @@ def varying_keys(runs: Sequence[Run], settings: DocsSettings) -> Iterator[Lesson
     commands = _Commands(runs[0].steps)
     for record in _records(runs, settings):
         key, steps = record.key, list(record.differs.values())
-        pasted = [step for step in steps if commands.paste(key, step, bool(record.varies))]
-        varying = [step for name, step in record.differs.items() if name in record.varies]
+        pasted = [x for x in steps if commands.paste(key, x, step_id(x) in record.varies)]
+        varying = [step for step in steps if step_id(step) in record.varies]
         if pasted:
             reason = f"later commands paste its value {where(pasted)}"
             yield _unless_red(Lesson("carry", [key], reason, _touched(record)), record)
@@ -34,10 +34,15 @@ def varying_keys(runs: Sequence[Run], settings: DocsSettings) -> Iterator[Lesson
 
 
 def common_keys(runs: Sequence[Run], settings: DocsSettings) -> Iterator[Lesson]:
-    """`ignore` for each key that differs from the page in many steps, as a version does."""
+    """`ignore` for each key that differs from the page in many steps, as a version does.
+
+    Steps that lack their data do not count: a total of 0 may be right once the data is there.
+    """
     for record in _records(runs, settings):
-        if record.varies_everywhere and not (record.varies or record.is_red):
-            reason = f"differs from the page {where(list(record.differs.values()))}"
+        steps = [step for step in record.differs.values() if not _lacks_data(step)]
+        is_common = record.varies_everywhere and len(steps) >= MANY_STEPS
+        if is_common and not (record.varies or record.is_red):
+            reason = f"differs from the page {where(steps)}"
             yield Lesson("ignore", [record.key], reason, _touched(record))
 
 
@@ -147,6 +152,10 @@ def _shows_sample(step: StepResult, settings: DocsSettings) -> bool:
     """Whether a step differs only in sample data, in some key that is not learned already."""
     found = [x for x in step.discrepancies if x.key not in (*settings.ignore, *settings.carry)]
     return bool(found) and all(each.code == "sample-differs" for each in step.discrepancies)
+
+
+def _lacks_data(step: StepResult) -> bool:
+    return any(each.code in ("needs-data", "blocked") for each in step.discrepancies)
 
 
 def _differs_as_text(step: StepResult) -> bool:
