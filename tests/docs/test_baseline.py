@@ -190,6 +190,29 @@ def test_only_a_race_that_was_seen_excuses_data_after_a_202(site, races, verdict
     assert codes(site.check(**target)) == ["body-mismatch"] * 2
 
 
+def test_a_record_that_a_race_kept_from_the_baseline_may_have_any_value_but_not_other_keys(site):
+    site.api.answers["POST /jobs"] = reply(202)
+    site.api.answers["GET /a/1"] = reply(404, {"error": "item 1 not found"})
+    page = example("curl $BASE/jobs -d a") + example("curl $BASE/a/1?q=ab", {"q": "a"})
+    site.check(page, all=True, baseline="GAP-1")
+    site.api.answers["GET /a/1"] = reply(200, {"q": "ab"})
+    assert site.check(all=True).verdict == "red"
+    site.project.write("docs/claims.yaml", site.project.read("docs/claims.yaml") + "races: true\n")
+    assert site.check(all=True).verdict == "green"
+    site.api.answers["GET /a/1"] = reply(200, {"query": "ab"})
+    assert site.check(all=True).verdict == "red"
+
+
+def test_an_unreadable_response_keeps_its_row_whether_or_not_its_record_is_there(site):
+    page = example("curl $BASE/a/1") + '```json\n{"a": 1 "b": 2}\n```\n'
+    site.api.answers["GET /a/1"] = reply(404, {"error": "item 1 not found"})
+    site.check(page + example("curl $BASE/ok"), all=True, baseline="GAP-1")
+    assert "body: unreadable-response (red)" in site.project.read("docs/claims.yaml")
+    site.api.answers["GET /a/1"] = reply(200, {"a": 1})
+    findings = site.check(all=True).findings
+    assert [each.outcome for each in findings if each.code == "unreadable-response"] == ["xfail"]
+
+
 def test_varies_never_excuses_what_is_red(site):
     site.project.write("docs/claims.yaml", "version: 2\nvaries: [ok]\n")
     assert codes(site.check(example("curl $BASE/ok", {"ok": False}), all=True)) == ["body-mismatch"]

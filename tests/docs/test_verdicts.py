@@ -633,7 +633,14 @@ def test_an_empty_id_is_missing_data(site):
 def test_a_response_that_is_not_json_is_red_also_if_its_record_is_missing(site):
     site.api.answers["GET /a/1"] = reply(404, {"error": "item 1 not found"})
     page = example("curl localhost/a/1", '{"a": 1 "b": 2}')
-    assert codes(site.check(page, all=True)) == [DATA, "unreadable-response"]
+    assert codes(site.check(page, all=True)) == ["unreadable-response"]
+
+
+def test_lists_under_quite_other_names_are_data_unless_one_key_is_renamed(site):
+    live = {"winnie": ["piglet"], "piglet": ["winnie"]}
+    assert verdict_on(site, {"logan": ["xmen"], "wow": ["warcraft"]}, live) == [DATA]
+    assert verdict_on(site, {"logan": ["xmen"]}, live) == [RED]
+    assert verdict_on(site, {"winnie": ["piglet"], "wow": ["a"]}, live) == [RED]
 
 
 def test_a_duplicate_is_not_blamed_on_a_write_that_failed(site):

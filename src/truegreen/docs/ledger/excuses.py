@@ -131,10 +131,14 @@ class _Excuses:
         """Excuse the step, or give it the finding that its other differences would have alone."""
         # `--update` must not rewrite drift that is being tracked.
         step.edits = []
+        # A race may have kept the record from the baseline, which then never saw its values.
+        was_missing = row.code in _DATA_CODES and all(x.startswith("status: ") for x in listed)
+        has_appeared = was_missing and step_id(step) in self._racing
         others = {
             name: alike
             for name, alike in found.items()
             if not is_listed(name, listed)
+            and not (alike and has_appeared and alike[0].sort == "value")
             # A server's order may change at any start, and have matched by luck in the baseline.
             and not (alike and alike[0].sort == "order")
             and not (alike and (all(map(self._varies, alike)) or self._is_race(step, alike)))

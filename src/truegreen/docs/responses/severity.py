@@ -202,6 +202,8 @@ def _has_data_for_keys(path: JsonPath, shown: dict[Any, Any], live: dict[str, An
     values = [value for key, value in [*shown.items(), *live.items()] if key is not ...]
     if len(values) < 3 or len({type(each) for each in values}) > 1:
         return False
+    if isinstance(values[0], list) and len(keys) > 1 and live.keys().isdisjoint(shown):
+        return True
     # Lists are compared by their first items.
     records = [each[0] if isinstance(each, list) and each else each for each in values]
     return all(isinstance(each, dict) for each in records) and all(

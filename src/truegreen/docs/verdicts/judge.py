@@ -117,8 +117,7 @@ class Judge:
     def _other_claims(self, step: Step, answer: StepOutput, judgement: Judgement) -> Judgement:
         """Check all but the status: `fail_if`, the pipeline's errors, the body and the headers."""
         if step.expected.shown and step.expected.shown.problem:
-            reason, line = step.expected.shown.problem
-            message = f"the shown response cannot be read at line {line}: {reason}"
+            message = why_unreadable(step.expected.shown.problem)
             return judgement.failed("unreadable-response", message)
         if (
             self._fail_if
@@ -180,6 +179,11 @@ class Judge:
             # Text, or an array where the filter looks for a key, holds no such error.
             return False
         return any(map(is_truthy, results))
+
+
+def why_unreadable(problem: tuple[str, int]) -> str:
+    reason, line = problem
+    return f"the shown response cannot be read at line {line}: {reason}"
 
 
 def _unshown_error(judgement: Judgement, shown: Shown | None) -> str:

@@ -22,7 +22,7 @@ from truegreen.docs.responses.json_paths import JsonPath, described, key_at, val
 from truegreen.docs.responses.parse import Shown
 from truegreen.docs.responses.severity import Severities, Severity, rate_value, sort_of
 from truegreen.docs.run.masking import Masking
-from truegreen.docs.verdicts.judge import Judgement
+from truegreen.docs.verdicts.judge import Judgement, why_unreadable
 
 # How many discrepancies are listed for one place and sort. Any more are only counted.
 _MOST_LISTED = 3
@@ -58,6 +58,14 @@ class Discrepancies:
         self.red_differences: list[Difference] = []
 
     def find(self) -> list[Discrepancy]:
+        found, shown = self._of_judgement(), self._shown
+        if self._is_auto and shown and shown.problem and found[0].is_about_outcome:
+            # The page is wrong whatever the outcome is put down to.
+            message, code = self._masking.mask(why_unreadable(shown.problem)), "unreadable-response"
+            found.append(Discrepancy("body", code, True, message, code))
+        return found
+
+    def _of_judgement(self) -> list[Discrepancy]:
         judgement = self._judgement
         code, status = judgement.code or "", judgement.response.status
         if code in ("status-mismatch", "unexpected-status"):

@@ -85,11 +85,9 @@ def most_telling(problem: StepError, step: Step, shell: PageShell, is_marked: bo
 
 
 def unreadable_response(step: StepResult) -> list[Finding]:
-    """Report a shown response that is not valid JSON, for a step that did not get that far."""
+    """Report a shown response that is not valid JSON, for a step that got no answer."""
     shown = step.expected.shown
-    is_cut_short = step.is_auto and any(each.is_about_outcome for each in step.discrepancies)
-    is_judged = step.observed_status and not is_cut_short
-    if not (shown and shown.problem) or is_judged or step.state == "skipped":
+    if not (shown and shown.problem) or step.observed_status or step.state == "skipped":
         return []
     # What an unsupported pipeline prints need not be a response at all.
     if isinstance(step.problem, Unsupported):
