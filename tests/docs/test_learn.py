@@ -130,6 +130,12 @@ def test_shape_is_only_suggested_for_text_as_it_would_check_nothing(project):
     assert "would pass any text" in learned.text
 
 
+def test_a_step_of_few_words_is_told_from_another_by_its_whole_text(project):
+    bare = '```http\nGET /x\n```\n\n```json\n{"count": 9}\n```\n\n'
+    learned = Learned(project, bare + example("-X GET localhost:8000/x", {"count": 3}))
+    assert (learned.added["steps"][0]["contains"], learned.report.verdict) == ("GET /x", "green")
+
+
 def test_shape_is_not_given_to_a_step_that_cannot_be_told_from_one_that_holds(project):
     learned = Learned(project, get("/x", {"count": 9}) + get("/x", {"count": 3}))
     assert (learned.added, codes(learned.report)) == ({}, ["sample-differs"])

@@ -197,6 +197,66 @@ def test_the_answer_for_an_unknown_path_is_red_unless_the_route_is_seen_to_work(
     assert outcomes(site.check(unsent + page, all=True)) == ["undefined-variable", "blocked"]
 
 
+SHOP = example("""curl localhost/shops --json '{"id": "acme"}'""")
+ORDERS = example("curl localhost/shops/acme/orders")
+
+
+@pytest.mark.parametrize(
+    ("page", "expected"),
+    [
+        (ORDERS + SHOP, [DATA]),
+        (SHOP + example("curl -X DELETE localhost/shops/acme") + ORDERS, [DATA]),
+        (SHOP + ORDERS, [RED]),
+        (ORDERS + SHOP.replace("acme", "other"), [RED]),
+        (ORDERS + SHOP + example("curl localhost/shops/gone"), [RED, DATA]),
+    ],
+)
+def test_the_usual_404_proves_nothing_under_a_record_that_is_not_there(site, page, expected):
+    site.api.answers |= {"POST /shops": reply(201), "DELETE /shops/acme": reply(204)}
+    site.api.answers["GET /shops/gone"] = reply(404, {"error": "no such shop"})
+    assert outcomes(site.check(page, all=True)) == expected
+
+
+def test_the_page_that_creates_a_missing_parent_is_named(site):
+    site.api.answers["POST /shops"] = reply(201)
+    site.project.write("shops.md", SHOP)
+    [finding] = site.check(ORDERS, all=True).findings
+    assert finding.fix.startswith("shops.md:2 would create it")
+
+
+@pytest.mark.parametrize(
+    "template",
+    ["```\n{status}\n```\n\n```json\n{body}\n```\n", "```json\n{status}\n\n{body}\n```\n"],
+)
+@pytest.mark.parametrize(
+    ("status", "body", "expected"),
+    [
+        ("200 OK", '{"ok": true}', []),
+        ("201 CREATED", '{"ok": true}', ["status-mismatch"]),
+        ("200 OK", '{"fine": true}', ["body-mismatch"]),
+    ],
+)
+def test_a_response_may_start_with_a_bare_status(site, template, status, body, expected):
+    page = example("curl localhost/ok") + template.format(status=status, body=body)
+    assert codes(site.check(page, all=True)) == expected
+
+
+def test_an_error_page_that_starts_like_a_status_is_text(site):
+    page = example("curl localhost/ok") + "```\n404 Not Found\n\nIt is not here.\n```\n"
+    assert codes(site.check(page, all=True)) == ["response-not-compared"]
+
+
+@pytest.mark.parametrize(
+    ("intro", "code"),
+    [("Example with a filter:", "response-not-compared"), ("Example response:", "body-mismatch")],
+)
+def test_json_that_is_introduced_as_another_example_is_not_taken_for_the_response(
+    site, intro, code
+):
+    page = example("curl localhost/ok") + f'{intro}\n\n```json\n{{"filter": 1}}\n```\n'
+    assert codes(site.check(page, all=True)) == [code]
+
+
 def test_an_unknown_path_that_is_taken_for_a_record_proves_nothing(site):
     def unknown(request):
         return reply(404, {"reason": f"no such index [{request.target[1:]}]"})

@@ -96,6 +96,15 @@ def test_an_edit_to_the_app_restarts_it_and_replays_every_page(project, fresh):
         assert outcome() == ([], 3)
 
 
+def test_a_write_that_meets_its_own_record_is_retried_on_a_restarted_target(project):
+    project.write("web.py", (APP % "shop").replace('"200 OK"', '"409 X" if hits > 1 else "200 OK"'))
+    project.write("a.md", page := "```sh\ncurl -X PUT $BASE/shop\n```\n")
+    with watching(project, all=True, paths=["a.md"]) as outcome:
+        assert outcome() == ([], 1)
+        save(project, "a.md", f"{page}\nMore.\n")
+        assert outcome() == ([], 1)
+
+
 def test_what_the_target_writes_and_what_is_no_edit_start_no_run(project):
     with watching(project, exclude=["notes.md"]) as outcome:
         outcome()

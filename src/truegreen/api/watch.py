@@ -8,10 +8,11 @@ from typing import Any
 from truegreen.api.docs import docs_settings
 from truegreen.api.refusals import reports_refusals
 from truegreen.core.config import Config, load_config
-from truegreen.core.findings import Refusal, Report
+from truegreen.core.findings import Finding, Refusal, Report
 from truegreen.docs.gate import DocsGate
 from truegreen.docs.pages import Page, Selection, idle_globs, read_setup, select_pages
 from truegreen.docs.recipe_stage import RunOptions, can_restart
+from truegreen.docs.responses.error_text import says_taken
 from truegreen.docs.run.targets import Targets
 from truegreen.docs.watch import SavedFiles
 from truegreen.markup.formats import SUFFIXES
@@ -119,8 +120,16 @@ class _Session:
         gate = self._new_gate() if is_down else self._gate
         covers = {page.path for page in pages}.__contains__
         report = gate.check(pages, covers, needs_recipes=False)
-        is_refused = any(x.outcome == "fail" and "status" in x.code for x in report.findings)
+        is_refused = any(map(_may_be_due_to_last_run, report.findings))
         if is_refused and can_restart(self._settings) and not (is_down or self._settings.fresh):
             # What the page created the last time may be in its way now.
             return self._new_gate().check(pages, covers, needs_recipes=False)
         return report
+
+
+def _may_be_due_to_last_run(finding: Finding) -> bool:
+    """Whether a status is wrong, or a write is refused since its record is there already."""
+    if finding.outcome == "fail":
+        return "status" in finding.code
+    is_duplicate = "observed 409" in finding.message or says_taken(finding.message)
+    return finding.code == "needs-data" and is_duplicate

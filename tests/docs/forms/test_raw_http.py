@@ -143,6 +143,20 @@ def test_a_get_with_sample_values_or_output_asks_for_its_parameter(site, page):
     assert [each.partition("?")[0] for each in site.api.targets()] == ["GET /main/rows"]
 
 
+@pytest.mark.parametrize(
+    ("path", "sent"), [("/ok?a=1", ["GET /ok?a=1"]), ("/other", ["GET /ok", "GET /other"])]
+)
+def test_a_bare_get_is_only_a_heading_if_the_next_example_calls_its_route(site, path, sent):
+    page = fence("GET /ok") + "### Example\n\n" + fence(f"curl localhost{path}", "sh")
+    site.check(page, all=True)
+    assert site.api.targets() == sent
+
+
+def test_a_body_may_open_on_the_request_line(site):
+    site.check(fence('POST /notes {\n  "a": 1\n}'), all=True)
+    assert [each.body for each in site.api.sent()] == [b'{\n  "a": 1\n}']
+
+
 def test_a_bare_get_claims_only_its_route(site):
     site.api.answers["GET /find"] = reply(400, {"error": "q is required"})
     assert run(site, fence("GET /find")).verdict == "green"

@@ -7,7 +7,6 @@ comments, and the response to each.
 
 import re
 from collections.abc import Sequence
-from http import HTTPStatus
 
 from msgspec import Struct
 
@@ -15,7 +14,7 @@ from truegreen.core.messages import Headers, header
 from truegreen.core.patterns import lazy_pattern
 from truegreen.core.step_errors import StepError, Unsupported, quoted
 from truegreen.docs.claim_patterns import STATUS_CLAIM
-from truegreen.docs.responses.parse import STATUS_LINE
+from truegreen.docs.responses.parse import BARE_STATUS, STATUS_LINE
 
 METHODS = (
     "GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS|QUERY|COPY|MOVE|PURGE|SEARCH|REPORT|PROPFIND"
@@ -39,10 +38,6 @@ _TRAILING_COMMENT = lazy_pattern(r"[ \t](?:#|//)(?=[ \t#>-]|$)|[ \t]<\d>")
 _CLAIM = lazy_pattern(rf"(?:^|[ \t]){STATUS_CLAIM}")
 _ELISION = lazy_pattern(r"[\s<\[(]*+(?:\.{3,}|…)[\s\])>]*")
 _DEFINITION = lazy_pattern(r"@([A-Za-z_][\w-]*)[ \t]*=(.*)")
-_PHRASES = "|".join(sorted({status.phrase.split()[0] for status in HTTPStatus}))
-_BARE_STATUS = lazy_pattern(
-    rf"(?i)[ \t]*+(?:[-=]+>|→)?[ \t]*([1-5]\d\d) (?:{_PHRASES})\b[A-Za-z -]*"
-)
 _RESPONSE_LABEL = lazy_pattern(
     r"(?i)[ \t#/*-]*+(?:(?:example|sample) )?(?:response|returns)[ \t:*-]*"
 )
@@ -137,7 +132,9 @@ def _read_rest(request: WrittenRequest, lines: Sequence[str]) -> int:
     if first < last and answer == stop and _is_response(request, lines, head_end, first):
         answer = last = first
     request.end = last if first < last else head_end
-    if first < last:
+    if first < last and request.remark in ("{", "["):
+        request.body, request.remark = "\n".join([request.remark, *lines[first:last]]), ""
+    elif first < last:
         _take_body(request, lines[first:last], follows_blank_line=first > head_end)
     for index in (*range(request.start, head_end), *range(last, answer)):
         if claim := _CLAIM.search(lines[index]):
@@ -186,7 +183,7 @@ def _next_request(request: WrittenRequest, lines: Sequence[str], start: int) -> 
 
 def _starts_response(line: str) -> bool:
     is_status = line.lstrip().startswith(("HTTP", "< HTTP")) and re.match(STATUS_LINE, line)
-    return bool(is_status or _RESPONSE_LABEL.fullmatch(line) or _BARE_STATUS.fullmatch(line))
+    return bool(is_status or _RESPONSE_LABEL.fullmatch(line) or BARE_STATUS.fullmatch(line))
 
 
 def _trimmed(lines: Sequence[str], first: int, last: int) -> tuple[int, int]:
@@ -221,7 +218,7 @@ def _take_body(request: WrittenRequest, lines: Sequence[str], follows_blank_line
     if request.body is not None or not (is_data or is_announced):
         request.problem = Unsupported(
             f"{quoted(lines[0].strip())} is neither a header nor the start of a body",
-            "put a blank line before the body, and give it a `Content-Type`",
+            "give a header its `:`; or put a blank line before a body, and give its `Content-Type`",
         )
     request.body = "\n".join(lines)
 
@@ -229,7 +226,7 @@ def _take_body(request: WrittenRequest, lines: Sequence[str], follows_blank_line
 def _take_response(request: WrittenRequest, lines: Sequence[str], first: int, last: int) -> None:
     if _RESPONSE_LABEL.fullmatch(lines[first]):
         first, last = _trimmed(lines, first + 1, last)
-    if first < last and (status := _BARE_STATUS.fullmatch(lines[first])):
+    if first < last and (status := BARE_STATUS.fullmatch(lines[first])):
         request.status = int(status[1]), first
         first += 1
         while first < last and _HEADER.fullmatch(lines[first]):

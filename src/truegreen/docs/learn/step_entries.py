@@ -73,9 +73,9 @@ def _own_phrase(step: StepResult, others: Sequence[StepResult]) -> str | None:
     text, theirs = " ".join(step.source.split()), [" ".join(x.source.split()) for x in others]
     words = [found.span() for found in re.finditer(r"[\w.=-]{2,}", text)]
     phrases = (
-        text[start : words[index + length][1]]
+        text[first[0] : last[1]]
         for length in range(_LONGEST_PHRASE)
-        for index, (start, _) in enumerate(words[: len(words) - length])
+        for first, last in zip(words, words[length:], strict=False)
     )
     is_own = (each for each in (*phrases, text) if not any(each in other for other in theirs))
     return next(is_own, None)

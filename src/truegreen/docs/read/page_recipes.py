@@ -25,6 +25,7 @@ from truegreen.docs.read.languages import MAY_BE_SHELL
 from truegreen.docs.read.marker_options import marker_options, page_options
 from truegreen.docs.read.prose_hints import says_json
 from truegreen.docs.read.request_blocks import (
+    heads_an_example,
     is_get_to_fill,
     take_body,
     take_repeats,
@@ -245,6 +246,8 @@ class _PageReader:
         if reader.waiting:
             step = reader.waiting[-1]
             take_body(step, self._blocks, self._next)
+            if not (recipe.is_marked or step.needs_response):
+                step.needs_response = heads_an_example(step, self._following(), self._steps_in)
             # The repeats of a skipped request must not be sent in its place.
             if (is_run or recipe.options.skip) and self._rules.replays(step):
                 recipe.actions += take_repeats(step, self._blocks, self._next, self._steps_in)

@@ -77,6 +77,12 @@ def leads_to_request(paragraphs: list[str], title: str) -> bool:
     return any(_introduces_request(last_sentence(text)) for text in (*paragraphs, title) if text)
 
 
+def leads_to_variant(paragraph: str) -> bool:
+    """Whether the block is introduced as one more example, which may as well be of a request."""
+    words = r"\W*(?:(?:an )?example (?:with|without|using)|another example|alternatively)\b"
+    return re.match(words, last_sentence(paragraph), re.IGNORECASE) is not None
+
+
 def leads_elsewhere(paragraph: str) -> bool:
     """Whether the block is introduced as what a database, a log or another service holds."""
     sentence = last_sentence(paragraph)

@@ -120,6 +120,20 @@ def _is_body(
     return has_type or is_introduced or (is_answered_later and not prose)
 
 
+def heads_an_example(
+    step: Step, following: list[Block], steps_in: Callable[[CodeBlock], list[Step]]
+) -> bool:
+    """Whether a bare `GET /path` is only the heading of the next request, which has its route."""
+    if not step.expected.is_signature or step.expected.claims or "HTTP/" in step.source:
+        return False
+    for block in following:
+        if isinstance(block, CodeBlock) and (others := steps_in(block)):
+            return not others[0].expected.is_signature and _route(others[0]) == _route(step)
+        if isinstance(block, CodeBlock) and (_is_data(block) or "HTTP/" in block.text):
+            break
+    return False
+
+
 def take_repeats(
     step: Step, blocks: list[Block], start: int, steps_in: Callable[[CodeBlock], list[Step]]
 ) -> list[Step]:

@@ -17,6 +17,7 @@ from truegreen.docs.responses.parse import (
     is_connection_log,
     is_json_scalar,
     looks_like_json,
+    read_after_bare_status,
     read_shown,
     starts_with_head,
 )
@@ -119,6 +120,8 @@ class _Search:
         elif len(self._paragraphs) > 1:
             reason = "more than one paragraph lies between it and the command"
             self._set_aside(first, block, reason)
+        elif not (is_called or first.heads) and any(map(hints.leads_to_variant, self._paragraphs)):
+            self._set_aside(first, block, "it is introduced as another example")
         elif not (is_called or (self._is_next and not self._step.needs_response)):
             # As after tabs that show the same call in other languages.
             reason = "other code lies between it and the command, and nothing calls it the response"
@@ -203,7 +206,8 @@ def _responses_in(block: CodeBlock, allows_text: bool, is_filtered: bool) -> lis
     if not text.strip():
         return None
     if block.language in JSON:
-        return read_shown(lines, block.line, is_json=True)
+        responses = read_after_bare_status(lines, block.line)
+        return responses or read_shown(lines, block.line, is_json=True)
     is_plain = block.language in TEXT and (
         re.match(r"(?:data|event): ", text) or (is_filtered and is_json_scalar(text))
     )
@@ -212,7 +216,7 @@ def _responses_in(block: CodeBlock, allows_text: bool, is_filtered: bool) -> lis
     )
     if allows_text or is_plain or is_json or starts_with_head(lines):
         return read_shown(lines, block.line)
-    return None
+    return read_after_bare_status(lines, block.line)
 
 
 def _join_body(reader: BlockReader, following: Sequence[Block], allows_text: bool) -> int:

@@ -1,14 +1,21 @@
 """Parsing the lines of a page that show a response: status lines, headers and a body."""
 
 import re
+from http import HTTPStatus
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from truegreen.core.patterns import lazy_pattern
 from truegreen.docs.responses.loose_json import read_values
 
 STATUS_LINE = r"[ \t]*(?:< )?(?:HTTP(?:/[\d.]+)?|Status:) +(\d{3})\b"
+_PHRASES = "|".join(sorted({status.phrase.split()[0] for status in HTTPStatus}))
+# A whole line such as `201 Created`.
+BARE_STATUS = lazy_pattern(
+    rf"(?i)[ \t]*+(?:[-=]+>|→)?[ \t]*([1-5]\d\d) (?:{_PHRASES})\b[A-Za-z -]*"
+)
 _HEADER_LINE = r"[ \t]*(?:< )?([!#$%&'*+.^_`|~\w-]+):[ \t]*(.*?)\s*"
 _PROGRESS_METER = r" *% Total +% Received| +Dload +Upload|[\d.kMG ]{20,}[\d:-]{7,8} "
 _VERBOSE = r"[*><](?: |$)|[{}] \[(?:\d+ bytes data|data not shown)\]|Note: |\* "
@@ -116,6 +123,17 @@ def read_shown(lines: list[str], line: int, is_json: bool = False) -> list[Shown
         responses.append(_with_body(shown, body, _says_json(heads[-1], body) if heads else is_json))
         index = end
     return responses
+
+
+def read_after_bare_status(lines: list[str], line: int) -> list[Shown] | None:
+    """A response that starts with a line such as `201 Created`, or `None`.
+
+    Only headers and JSON may follow, since the text of an error page can start the same way.
+    """
+    if not (status := BARE_STATUS.fullmatch(lines[0])):
+        return None
+    responses = read_shown([f"HTTP {status[1]}", *lines[1:]], line)
+    return None if responses[0].body and responses[0].values is None else responses
 
 
 def split_values(shown: Shown) -> list[Shown]:

@@ -87,8 +87,6 @@ def _with_body(lines: list[str], edit: Edit) -> list[str]:
     def written(number: int) -> str:
         return f"{margin if number else prefixes[0]}{new[number]}{ending}"
 
-    if len(old) == len(new):
-        return [line if old[n] == new[n] else written(n) for n, line in enumerate(own)]
     rows = [""] * len(old)
     for kind, start, end, *added in SequenceMatcher(None, old, new).get_opcodes():
         if kind == "equal":

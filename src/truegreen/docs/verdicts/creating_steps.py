@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from urllib.parse import unquote
 
 from truegreen.docs.model import StepResult
 from truegreen.docs.responses.find_ids import words_in
+from truegreen.docs.step_names import StepId, step_id
 
 _CREATING = ("POST", "PUT")
 _MOST_CANDIDATES = 20
@@ -16,9 +17,13 @@ class CreatingSteps:
     """An index of the docs' successful or unsent writes, by path and by the words in them.
 
     The pages in `setup` are left out: they have run already, so they cannot be the fix.
+    `known` has the creating step for those that miss a named record.
     """
 
-    def __init__(self, steps: list[StepResult], setup: Container[str]) -> None:
+    def __init__(
+        self, steps: list[StepResult], setup: Container[str], known: Mapping[StepId, StepResult]
+    ) -> None:
+        self._known = {name: each for name, each in known.items() if each.page not in setup}
         self._by_word: dict[str, list[StepResult]] = defaultdict(list)
         self._by_path: dict[str, list[StepResult]] = defaultdict(list)
         for step in (each for each in steps if each.page not in setup):
@@ -34,6 +39,9 @@ class CreatingSteps:
 
     def of(self, step: StepResult) -> StepResult | None:
         """Find a write on another page that names the missing record, or is on its collection."""
+        creator = self._known.get(step_id(step))
+        if creator and creator.page != step.page and (creator.observed_status or 0) < 400:
+            return creator
         path = step.request_path.rstrip("/")
         named = record_named(step)
         naming = min((self._by_word.get(word, []) for word in sorted(named)), key=len, default=[])

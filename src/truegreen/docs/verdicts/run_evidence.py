@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 from truegreen.docs.model import Results, StepResult
 from truegreen.docs.responses import error_text
+from truegreen.docs.step_names import StepId, step_id
 from truegreen.docs.verdicts.answer_facts import IN_BODY
 
 # Whether the router or the OpenAPI description has a step's route. `None` if unknown.
@@ -22,10 +23,18 @@ def route_of(step: StepResult) -> tuple[str, str, str]:
 
 
 class RunEvidence:
-    """Sums up all the answers of a run, to tell a missing route or login from missing data."""
+    """Sums up all the answers of a run, to tell a missing route or login from missing data.
 
-    def __init__(self, results: Results, route_exists: RouteExists) -> None:
+    `lacking_record` are the steps whose path goes through a record that is not there.
+    """
+
+    def __init__(
+        self, results: Results, route_exists: RouteExists, lacking_record: Container[StepId]
+    ) -> None:
         self.route_exists = route_exists
+        self._lacking_record = lacking_record
+        # The services that have a 404 of their own for a missing record.
+        self._tell_records_apart: set[str] = set()
         self._unknown_path = results.unknown_path
         self._working_routes = set()
         self._collections = set()
@@ -40,6 +49,8 @@ class RunEvidence:
                 self._working_routes.add(route_of(step))
                 self._collections.add((step.service, step.request_path.rstrip("/")))
                 self._accepted[step.service].update(facts.credentials)
+            elif status == 404 and facts.signatures and not self._is_as_for_unknown_path(step):
+                self._tell_records_apart.add(step.service)
             elif status in LOGIN_REFUSED:
                 self._refusals[step.service].add(status)
                 self._refused_without_any[step.service] += (
@@ -60,7 +71,10 @@ class RunEvidence:
             and collection
             and (step.service, collection) in self._collections
         )
-        is_generic = not is_record and self._is_as_for_unknown_path(step)
+        may_lack_parent = (
+            step_id(step) in self._lacking_record and step.service not in self._tell_records_apart
+        )
+        is_generic = not (is_record or may_lack_parent) and self._is_as_for_unknown_path(step)
         names_record = error_text.names_a_record(step.facts.error)
         # A description may leave a route out, and an error that names a record comes from one.
         return not names_record and (is_generic if exists is None else not exists)

@@ -17,6 +17,7 @@ from truegreen.docs.verdicts.earlier_writes import (
     is_pending_write,
 )
 from truegreen.docs.verdicts.failure_report import finding_with_only
+from truegreen.docs.verdicts.named_records import missing_records
 from truegreen.docs.verdicts.rate_body import rate_alternatives, rate_body
 from truegreen.docs.verdicts.rate_outcome import rate_outcome
 from truegreen.docs.verdicts.run_evidence import RouteExists, RunEvidence
@@ -32,7 +33,9 @@ def triage(
     steps = results.steps
     if not any(step.is_auto and (step.discrepancies or step.facts.signatures) for step in steps):
         return
-    evidence, providers = RunEvidence(results, route_exists), CreatingSteps(steps, setup)
+    missing = missing_records(steps, setup, is_fresh=is_fresh)
+    evidence = RunEvidence(results, route_exists, missing)
+    providers = CreatingSteps(steps, setup, missing)
     elsewhere = OtherPagesWrites()
     for _, its_steps in groupby(steps, lambda step: step.page):
         page, pending = list(its_steps), list[StepResult]()
