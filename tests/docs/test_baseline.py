@@ -208,9 +208,18 @@ def test_an_unreadable_response_keeps_its_row_whether_or_not_its_record_is_there
     site.api.answers["GET /a/1"] = reply(404, {"error": "item 1 not found"})
     site.check(page + example("curl $BASE/ok"), all=True, baseline="GAP-1")
     assert "body: unreadable-response (red)" in site.project.read("docs/claims.yaml")
-    site.api.answers["GET /a/1"] = reply(200, {"a": 1})
+    site.api.answers["GET /a/1"] = reply(200, {"a": 1, "b": 2})
     findings = site.check(all=True).findings
     assert [each.outcome for each in findings if each.code == "unreadable-response"] == ["xfail"]
+
+
+def test_a_row_for_an_unreadable_response_does_not_excuse_a_key_that_goes(site):
+    page = example("curl $BASE/ok") + '```json\n{"ok": true "n": 2}\n```\n'
+    site.check(page + example("curl $BASE/ok"), all=True, baseline="GAP-1")
+    assert site.check(all=True).verdict == "green"
+    site.api.answers["GET /ok"] = reply(200, {"fine": True})
+    [finding] = [each for each in site.check(all=True).findings if each.blocks_green]
+    assert finding.message == "$..ok is shown, but not in the response"
 
 
 def test_varies_never_excuses_what_is_red(site):

@@ -90,6 +90,13 @@ def test_every_form_of_request_is_updated(site, page):
     assert (report.verdict, after) == ("done", {"a.md": made_true(page)})
 
 
+def test_output_that_the_config_makes_a_response_is_rewritten(site):
+    page = '```sh\ncurl $BASE/n\n```\n\nOne.\n\nTwo.\n\n```json\n{"n": "2"}\n```\n'
+    rule = {"page": "a.md", "request": "GET /n", "response": "compare"}
+    _, after = check(site, {"a.md": page}, all=True, steps=[rule])
+    assert after == {"a.md": page.replace('"2"', "2")}
+
+
 def test_a_dry_run_shows_the_same_diff_and_writes_nothing(site):
     files = {"a.md": STEP, "docs/claims.yaml": "ceiling: 3\nclaims: []\n"}
     dry, after = check(site, files, dry_run=True)

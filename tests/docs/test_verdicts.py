@@ -197,6 +197,27 @@ def test_the_answer_for_an_unknown_path_is_red_unless_the_route_is_seen_to_work(
     assert outcomes(site.check(unsent + page, all=True)) == ["undefined-variable", "blocked"]
 
 
+def test_an_id_that_only_shared_a_position_in_one_list_may_be_itself_in_another(site):
+    site.api.answers["GET /books"] = [reply(200, [{"id": 1}]), reply(200, [{"id": 1}, {"id": 2}])]
+    lists = [{"id": 2}], [{"id": 1}, {"id": 2}]
+    page = "".join(example("curl localhost/books", each) for each in lists)
+    assert outcomes(site.check(page, all=True)) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "marker"),
+    [
+        ("a.md", "```sh\n%s\n```\n", '`<!-- doccheck skip="reason" -->`'),
+        ("a.mdx", "```sh\n%s\n```\n", '`{/* doccheck skip="reason" */}`'),
+        ("a.rst", "::\n\n    %s\n", '`.. doccheck skip="reason"`'),
+    ],
+)
+def test_a_fix_shows_a_marker_as_its_page_writes_one(site, name, text, marker):
+    site.project.write(name, text % "gzip -c a | curl localhost/ok -d @-")
+    [finding] = site.check(example("curl localhost/ok"), all=True).findings
+    assert marker in finding.fix
+
+
 SHOP = example("""curl localhost/shops --json '{"id": "acme"}'""")
 ORDERS = example("curl localhost/shops/acme/orders")
 

@@ -1,8 +1,11 @@
 """The docs gate: replay the recipes, check the other claims, apply the ledger, and report."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from truegreen.core.config import Config
 from truegreen.core.findings import Finding, Progress, Report, judge, no_progress
@@ -14,6 +17,7 @@ from truegreen.docs.recipe_stage import UNTRUSTED, RecipeStage, RunOptions
 from truegreen.docs.run.targets import Targets
 from truegreen.docs.settings import DocsSettings
 from truegreen.docs.summary import closing_line, counts_of, transcript_of
+from truegreen.markup.formats import format_of
 from truegreen.report.causes import causes_of
 
 if TYPE_CHECKING:
@@ -160,7 +164,8 @@ class DocsGate:
     def _report(self, results: Results, pages: int, written: list[str]) -> Report:
         # A finding in a file that several pages include is reported only once.
         findings = [
-            self._masking.mask_finding(finding) for finding in dict.fromkeys(results.findings)
+            _with_own_markers(self._masking.mask_finding(finding))
+            for finding in dict.fromkeys(results.findings)
         ]
         counts = counts_of(results, findings) | results.counts
         verdict = (
@@ -178,6 +183,14 @@ class DocsGate:
                 results.extra["python"] = target.worker.python
         summary = closing_line(counts, pages, "recipes" in self._kinds)
         return Report("docs", verdict, findings, counts, summary, written, results.extra)
+
+
+def _with_own_markers(finding: Finding) -> Finding:
+    """Write the markers in a fix as its page's format does. Markdown's would break an MDX page."""
+    if not (finding.path and finding.fix):
+        return finding
+    marker = format_of(finding.path).comment % r"\1"
+    return replace(finding, fix=re.sub(r"<!-- (doccheck.*?) -->", marker, finding.fix))
 
 
 def nothing_replayed(settings: DocsSettings, pages: Sequence[Page]) -> Finding:

@@ -25,6 +25,8 @@ class Format(Struct, frozen=True):
     includes: Callable[[str], Iterable[Include]]
     # A code block on one line, with `%s` as its text or its language. It stands in for an include.
     placeholder: str
+    # A comment, with `%s` as its text.
+    comment: str
 
 
 MARKDOWN, MDX = (
@@ -33,10 +35,11 @@ MARKDOWN, MDX = (
         partial(markdown_outline, is_mdx=is_mdx),
         markdown_includes,
         "<pre>%s</pre>",
+        "{/* %s */}" if is_mdx else "<!-- %s -->",
     )
     for is_mdx in (False, True)
 )
-RST = Format(read_rst, rst_outline, rst_includes, ".. code:: %s")
+RST = Format(read_rst, rst_outline, rst_includes, ".. code:: %s", ".. %s")
 
 FORMATS = {".md": MARKDOWN, ".markdown": MARKDOWN, ".mdx": MDX, ".rst": RST}
 SUFFIXES = tuple(FORMATS)

@@ -1,5 +1,7 @@
 """Raw HTTP blocks on a page: what is sent, what is only a signature, and what is refused."""
 
+from urllib.parse import unquote
+
 import pytest
 
 from tests.support.site import codes, reply
@@ -150,6 +152,12 @@ def test_a_bare_get_is_only_a_heading_if_the_next_example_calls_its_route(site, 
     page = fence("GET /ok") + "### Example\n\n" + fence(f"curl localhost{path}", "sh")
     site.check(page, all=True)
     assert site.api.targets() == sent
+
+
+def test_json_in_a_query_may_have_spaces(site):
+    site.check(fence('GET /ok?where={"a": {"$eq": 1}}'), all=True)
+    [sent] = site.api.sent()
+    assert (unquote(sent.target), sent.body or b"") == ('/ok?where={"a": {"$eq": 1}}', b"")
 
 
 def test_a_body_may_open_on_the_request_line(site):

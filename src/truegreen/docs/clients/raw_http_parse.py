@@ -107,6 +107,9 @@ def _request_line(lines: Sequence[str], index: int) -> WrittenRequest | None:
         target, remark = text[: version.start()].strip(), text[version.end() :]
     else:
         target = "".join(_TARGET.findall(text)[:1])
+        # JSON in a query may have spaces in it.
+        if re.search(r"=[{\[]", target) and _open_brackets(target) > _open_brackets(text) == 0:
+            target = text
         remark = text[len(target) :]
     has_json = end < len(lines) and lines[end].startswith("{")
     is_name = _BARE_NAME.fullmatch(target) and (version or has_json) and not remark
@@ -116,6 +119,10 @@ def _request_line(lines: Sequence[str], index: int) -> WrittenRequest | None:
     if request.remark.startswith(("{", "[")) and '"' in request.remark:
         request.body, request.remark = request.remark, ""
     return request
+
+
+def _open_brackets(text: str) -> int:
+    return sum(map(text.count, "{[")) - sum(map(text.count, "}]"))
 
 
 def _without_comment(text: str) -> str:

@@ -82,7 +82,7 @@ def unread_in_prose(prose: Prose) -> list[Step]:
     for index, text in enumerate(lines):
         command = text.strip().removeprefix("$ ")
         if (form := PROGRAMS.form_starting(command)) and re.search(ADDRESS, command):
-            problem = Unread("it is not in a code block", "put a code fence around it")
+            problem = Unread("it is not in a code block", "put it in one")
             step = Step(prose.line + index, _with_continuation(lines, index), form, problem=problem)
             steps.setdefault(step.line, step)
     return list(steps.values())

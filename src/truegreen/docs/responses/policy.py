@@ -176,10 +176,12 @@ class Policy:
 
     def _bind(self, identity: Identity, live: str, path: JsonPath) -> bool:
         """Bind a shown value to `live`. False if it is bound to another, or must not vary."""
+        is_listed = int in map(type, path[1:])
         if binding := self.ids.bound.get(identity):
-            return binding.live == live
+            # An id that only shared a position in one list may well be itself in another.
+            return binding.live == live or (binding.is_listed and is_listed and identity[1] == live)
         if identity[1] != live and not self._may_vary(identity):
             return False
-        collection, is_listed = collection_at(path, self._target), int in map(type, path[1:])
+        collection = collection_at(path, self._target)
         self.ids.bind(identity, Binding(live, collection, key_at(path), is_listed))
         return True

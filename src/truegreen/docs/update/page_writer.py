@@ -173,10 +173,12 @@ def _reads_back(result: StepResult, claims: Expected | None) -> bool:
     """Whether `claims`, as read from the edited page, hold the new text of each of its edits."""
     if claims is None:
         return False
-    heads = claims.shown.heads if claims.shown else []
+    # Output that is set aside is compared, and so edited, only under `response = "compare"`.
+    shown = claims.shown or (claims.uncompared.shown if claims.uncompared else None)
+    heads = shown.heads if shown else []
     statuses = {str(claims.status), *(str(head.status) for head in heads)}
     headers = {each.value for head in heads for each in head.headers}
-    body = claims.shown.body.split() if claims.shown else None
+    body = shown.body.split() if shown else None
     return all(
         edit.new in (statuses if edit.is_status else headers)
         if edit.is_status or edit.is_inside

@@ -13,6 +13,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from truegreen.core.content import readable_body
 from truegreen.core.messages import SAFE_METHODS, to_text
 from truegreen.docs.model import Discrepancy
 from truegreen.docs.responses.compare import Mismatch, depends_on_set_up
@@ -28,6 +29,7 @@ from truegreen.docs.verdicts.judge import Judgement, why_unreadable
 _MOST_LISTED = 3
 # Not 404, since a missing route is often answered in the same form as a missing record.
 _REFUSALS = (400, 401, 403, 409, 410, 412, 422, 423)
+_KEY = r'"([\w@$-]{1,80})"\s*:'
 _UNMEASURED: dict[Severity, str] = {"data": "needs-data", "sample": "sample-differs"}
 
 
@@ -63,7 +65,21 @@ class Discrepancies:
             # The page is wrong whatever the outcome is put down to.
             message, code = self._masking.mask(why_unreadable(shown.problem)), "unreadable-response"
             found.append(Discrepancy("body", code, True, message, code))
+        elif self._is_auto and shown and shown.problem:
+            found += self._absent_keys(shown)
         return found
+
+    def _absent_keys(self, shown: Shown) -> Iterator[Discrepancy]:
+        """The keys in an unreadable response that are nowhere in the answer.
+
+        No more can be compared, but a baseline that excuses the step then still sees a key go.
+        """
+        live = set(re.findall(_KEY, to_text(readable_body(self._judgement.response))))
+        for key in dict.fromkeys(re.findall(_KEY, shown.body)):
+            if key not in live:
+                place = self._masking.mask(f"$..{key}")
+                message = f"{place} is shown, but not in the response"
+                yield Discrepancy(place, "missing", False, message, "needs-data", key)
 
     def _of_judgement(self) -> list[Discrepancy]:
         judgement = self._judgement
@@ -229,8 +245,10 @@ class Discrepancies:
         return replace(discrepancy, is_red=False, code=_UNMEASURED[severity])
 
     def _against(self, place: str, shown: Any, live: Any, at: JsonPath) -> str:
+        is_same = shown == live and type(shown) is type(live)
+        why = ", though earlier on the page it stood for another" if is_same else ""
         shown, live = self._masking.contrast(shown, live, at)
-        return f"{place} is shown as {shown}, observed {live}"
+        return f"{place} is shown as {shown}, observed {live}{why}"
 
 
 def _is_reordered(shown: Shown, mismatch: Mismatch, path: JsonPath) -> bool:
