@@ -365,6 +365,19 @@ def test_a_slow_read_is_left_out_of_most_trials_and_is_still_learned(project, mo
     assert learned.added == {"ignore": ["took"], "steps": [entry]}
 
 
+def test_a_step_that_only_just_comes_in_time_is_skipped(project, monkeypatch):
+    monkeypatch.setattr("truegreen.docs.learn.leftovers._NEARLY", 0.09)
+    learned = Learned(project, get("/x") + get("/slow"), config=CONFIG + 'timeout = "10s"\n')
+    entry = {"page": "a.md", "request": "GET /slow", "skip": "times out"}
+    assert learned.added == {"steps": [entry]}
+
+
+def test_a_slow_start_does_not_count_against_the_first_step(project):
+    project.write("late.py", "import time\ntime.sleep(0.6)\nfrom shop import app\n")
+    learned = Learned(project, get("/x"), config=CONFIG + 'timeout = "0.5s"\n', app="late:app")
+    assert (learned.added, learned.report.verdict) == ({}, "green")
+
+
 def test_a_list_in_another_order_is_unordered(project):
     learned = Learned(project, get("/tags", {"kinds": ["b", "a"]}))
     entry = {"page": "a.md", "request": "GET /tags", "unordered": ["kinds"]}

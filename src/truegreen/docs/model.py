@@ -270,7 +270,7 @@ class StepResult(Struct, gc=False):
     method: str = ""
     target: str = ""
     observed_status: int | None = None
-    # How long sending and judging it took.
+    # How long its last answer took.
     seconds: float = 0
     is_body_compared: bool = False
     is_marked: bool = False

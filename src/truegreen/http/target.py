@@ -1,5 +1,6 @@
 """What every kind of target shares: waiting for its start, sending to it and noticing its end."""
 
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Self
@@ -37,6 +38,8 @@ class Target:
         self.prefix = prefix
         # Answers received, counted here so that a gate's own count can be checked against it.
         self.answered = 0
+        # How long the last answer took, without any wait for the start.
+        self.last_seconds = 0.0
         self.needs = needs
         # Whether any start of its present code has succeeded.
         self.has_come_up = False
@@ -89,6 +92,7 @@ class Target:
         self.wait()
         if self.prefix and not as_is:
             request = self._placed(request)
+        began = time.monotonic()
         try:
             response = self._send(request, timeout, stream)
             if response.status >= 500:
@@ -103,6 +107,7 @@ class Target:
             raise
         self._timeouts = 0
         self.answered += 1
+        self.last_seconds = time.monotonic() - began
         return response
 
     def stop(self, *, is_outdated: bool = False) -> None:

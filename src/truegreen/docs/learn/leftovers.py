@@ -18,6 +18,7 @@ from truegreen.shell.placeholders import Undefined
 
 _MOST_VARIABLES = 8
 _SLOW_SECONDS = 2
+_NEARLY = 0.95
 _TIMES_OUT = "times out"
 # A credential that a page writes out. With its scheme or its user, `vars` takes it as literal text.
 _SAMPLE_LOGIN = (
@@ -27,13 +28,18 @@ _SAMPLE_LOGIN = (
 
 
 def skips(run: Run, settings: DocsSettings) -> Iterator[Lesson]:
-    """`skip` for each step that times out or stops the server."""
-    skip_reasons = {
-        "timeout": (_TIMES_OUT, f"no answer within {settings.timeout:g}s"),
-        STOPS_TARGET: ("stops the server", "the server was gone after this step"),
-    }
-    for cause, (skip, reason) in skip_reasons.items():
-        steps = [step for step in run.steps if _has_cause(step, cause)]
+    """`skip` for each step that times out or stops the server.
+
+    One that only just comes in time, as a profile of 30 seconds does, would time out now and then.
+    """
+    limit = settings.timeout
+    close = [x for x in run.steps if x.seconds > _NEARLY * limit and x.state != "fail"]
+    kinds = (
+        (_with_cause(run, "timeout"), _TIMES_OUT, f"no answer within {limit:g}s"),
+        (close, _TIMES_OUT, f"its answer takes nearly all of {limit:g}s"),
+        (_with_cause(run, STOPS_TARGET), "stops the server", "the server was gone after this step"),
+    )
+    for steps, skip, reason in kinds:
         yield from step_lessons(steps, run.steps, {"skip": skip}, reason, _is_skipped)
 
 
@@ -89,6 +95,10 @@ def _logins(run: Run, settings: DocsSettings) -> Iterator[Lesson]:
 
 def _is_skipped(step: StepResult) -> bool:
     return step.state == "skipped"
+
+
+def _with_cause(run: Run, cause: str) -> list[StepResult]:
+    return [step for step in run.steps if _has_cause(step, cause)]
 
 
 def _has_cause(step: StepResult, cause: str) -> bool:

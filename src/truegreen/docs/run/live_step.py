@@ -58,10 +58,9 @@ class LiveSteps:
         shell: PageShell,
         result: StepResult,
     ) -> None:
-        started = time.monotonic()
         try:
             output, judgement = self.attempt(step, recipe, prepared, shell)
-            result.seconds = time.monotonic() - started
+            result.seconds = self._context.targets[self.sender.last_service].last_seconds
             self._update_shell(step, output, judgement, shell)
             self._record(step, output, judgement, shell, result)
         except RecursionError:
