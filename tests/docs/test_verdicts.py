@@ -162,6 +162,8 @@ def test_a_page_may_show_only_the_value_that_its_query_asks_for(site, shown, exp
         (500, {"error": "connect ECONNREFUSED 127.0.0.1:6379"}, DATA),
         (500, {"error": "could not resolve http://mirror.test/books"}, DATA),
         (500, {"error": "context deadline exceeded"}, DATA),
+        (400, {"error": "cannot add peer: dial tcp 192.0.2.1:80: no route to host"}, DATA),
+        (405, {"error": "connection refused"}, RED),
         (500, {"error": "could not resolve the field `title`"}, RED),
     ],
 )
@@ -745,3 +747,38 @@ def test_each_example_may_show_its_own_payload_above_it(site):
     page += f"### Payload\n\n```json\n[1, ...]\n```\n\n{request}"
     assert outcomes(site.check(page, all=True)) == ["missing-file"] * 2
     assert [each.body for each in site.api.sent() if each.body] == [b"[1]", b"[2]"]
+
+
+@pytest.mark.parametrize("save", ["-o backup.bin", "> backup.bin"])
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        (reply(200, b"contents"), []),
+        (reply(500, b"it broke"), [RED, "blocked"]),
+        (reply(200, {"error": "not executed"}), ["error-in-body", "blocked"]),
+    ],
+)
+def test_an_error_that_was_saved_in_a_file_is_not_sent_on(site, save, answer, expected):
+    site.api.answers |= {"GET /backup": answer, "PUT /backup": reply(200)}
+    page = example(f"curl localhost/backup {save}") + example("curl -T backup.bin localhost/backup")
+    report = site.check(page, all=True)
+    assert outcomes(report) == expected
+    assert report.counts["requests"] == (1 if expected else 2)
+
+
+@pytest.mark.parametrize(
+    ("first", "expected"),
+    [
+        (example("curl localhost/stats"), ["response-not-compared"]),
+        (example("curl localhost/stats", {"n": 1}), [RED]),
+        (example("curl localhost/things"), [RED]),
+        (example("curl 'localhost/stats?format=csv'"), [RED]),
+    ],
+)
+def test_one_response_below_a_request_and_its_variant_for_another_format(site, first, expected):
+    def stats(request):
+        return reply(200, b"n\n1\n" if "csv" in request.target else {"n": 1})
+
+    site.api.answers |= dict.fromkeys(["GET /stats", "GET /things"], stats)
+    page = first + example("curl 'localhost/stats?format=csv'", {"n": 1})
+    assert outcomes(site.check(page, all=True)) == expected

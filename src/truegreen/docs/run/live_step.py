@@ -109,21 +109,20 @@ class LiveSteps:
     def _update_shell(
         self, step: Step, output: StepOutput, judgement: Judgement, shell: PageShell
     ) -> None:
-        """Set the exit status, and the captured variable unless the answer is an error."""
+        """Set the exit status and the captured variable.
+
+        An error that the page does not expect is kept from later steps. They would send it on in
+        place of an id or a backup.
+        """
         has_failed = type(output.printed) is Unmatched if step.filters else output.client.exit_code
         shell.succeeded = not (output.error or has_failed)
-        if not step.capture:
-            return
         status, line = judgement.response.status, step.line
         if status >= 300 and judgement.code in ("status-mismatch", "unexpected-status"):
-            shell.block_variable(
-                step.capture, f"the request on line {line} was answered with {status}"
-            )
+            withhold_outputs(step, shell, f"the request on line {line} was answered with {status}")
         elif output.error or judgement.code == "error-in-body":
-            shell.block_variable(
-                step.capture, f"on line {line} {output.error or 'the answer is an error'}"
-            )
-        else:
+            reason = f"on line {line} {output.error or 'the answer is an error'}"
+            withhold_outputs(step, shell, reason)
+        elif step.capture:
             shell.capture(step.capture, output.piped, line)
 
     def _record(

@@ -73,7 +73,7 @@ def finding_for(problem: StepError, is_marked: bool, path: str, line: int) -> Fi
 
 
 def withhold_outputs(step: Step, shell: PageShell, reason: str) -> None:
-    """Block later use of the variable and the files that an unsent step would have set."""
+    """Block later use of the variable and the files of a step that was not sent, or failed."""
     if step.capture:
         shell.block_variable(step.capture, reason)
     if step.command is None:
@@ -82,4 +82,4 @@ def withhold_outputs(step: Step, shell: PageShell, reason: str) -> None:
     for command in (step.command, *step.filters):
         names += map(shell.lenient, command.outputs)
     for name in names:
-        shell.files.outdate(name, Blocked(f"not sent: `{name}` is not written, as {reason}"))
+        shell.files.outdate(name, Blocked(f"not sent: `{name}` lacks its content, as {reason}"))

@@ -27,6 +27,7 @@ _UNMEASURED_FIXES = {
     "needs-login": "give the run a credential, with `headers` or `vars` under [docs]",
     "needs-data": "create the data first, with a `setup` page or a `before_page` command",
     "error-in-body": "fix the set-up or the command, or show the error on the page",
+    "response-not-compared": "show each response right below its own command",
     "sample-differs": 'add the keys to `ignore`, or set match = "shape"; --learn does both',
 }
 _FIXES = _UNMEASURED_FIXES | {

@@ -3,6 +3,8 @@
 `responses/severity.py` has already rated each difference by itself.
 """
 
+from itertools import pairwise
+
 from truegreen.docs.model import StepResult
 from truegreen.docs.responses import error_text
 from truegreen.docs.verdicts.alternatives import alternatives, fields_shown
@@ -25,6 +27,23 @@ def rate_alternatives(page: list[StepResult]) -> None:
             if each.is_red and each.place == f"$.{each.key}" and (is_state or is_optional):
                 each.unmeasure("needs-data", "the page shows this request in several states")
                 each.awaits_write, step.edits = False, []
+
+
+def rate_other_formats(page: list[StepResult]) -> None:
+    """Make unmeasured a shown JSON response that may belong to the command before its own.
+
+    A page may list a request, then its variant for another format, and one response below both.
+    """
+    for earlier, step in pairwise(page):
+        is_open = earlier.state == "pass" and earlier.facts.is_json and not earlier.expected.shown
+        is_same = (earlier.method, earlier.request_path) == (step.method, step.request_path)
+        if not (step.is_auto and is_open and is_same and earlier.source != step.source):
+            continue
+        for each in (x for x in step.discrepancies if (x.place, x.sort) == ("body", "type")):
+            each.unmeasure(
+                "response-not-compared", f"it may be the response to line {earlier.line}"
+            )
+            step.edits = []
 
 
 def _rate_shown_error(step: StepResult, evidence: RunEvidence) -> None:

@@ -20,10 +20,11 @@ def rate_outcome(step: StepResult, found: Discrepancy, evidence: RunEvidence) ->
     status, error = step.observed_status or 0, step.facts.error
     claimed = step.expected.printed_status
     found.message += f": {clipped(error, 120)}" if error and found.place == "status" else ""
+    may_blame_other_host = status >= 500 or status in _MALFORMED or found.sort == "only-error"
     if step.facts.has_crashed and error_text.names_missing_set_up(error):
         found.unmeasure("needs-data", error)
         found.fix = "prepare the app's database first, with `before_start` or [docs.needs]"
-    elif (status >= 500 or found.sort == "only-error") and error_text.names_unreachable_host(error):
+    elif may_blame_other_host and error_text.names_unreachable_host(error):
         found.unmeasure("needs-data", error)
         found.fix = (
             "start what the app calls, with [docs.needs]; or set `fresh`, if a page broke it"

@@ -18,7 +18,7 @@ from truegreen.docs.verdicts.earlier_writes import (
 )
 from truegreen.docs.verdicts.failure_report import finding_with_only
 from truegreen.docs.verdicts.named_records import missing_records
-from truegreen.docs.verdicts.rate_body import rate_alternatives, rate_body
+from truegreen.docs.verdicts.rate_body import rate_alternatives, rate_body, rate_other_formats
 from truegreen.docs.verdicts.rate_outcome import rate_outcome
 from truegreen.docs.verdicts.run_evidence import RouteExists, RunEvidence
 
@@ -41,6 +41,7 @@ def triage(
         page, pending = list(its_steps), list[StepResult]()
         if any(step.discrepancies for step in page):
             rate_alternatives(page)
+            rate_other_formats(page)
         for step in page:
             if (
                 step.is_auto
