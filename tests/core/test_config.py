@@ -51,6 +51,11 @@ def test_an_unknown_key_in_a_list_of_tables_is_given_the_nearest(project):
     assert said.endswith("`skip`")
 
 
+def test_python_under_a_table_is_told_where_it_goes(project):
+    said = refusal_of(project, '[docs]\nall = true\npython = "venv"\n')
+    assert said == "truegreen.toml:3: unknown key `docs.python`; `python` goes above every table"
+
+
 def test_of_tables_that_the_user_named_the_wrong_one_is_named(project):
     text = '[docs.services.a]\nhosts = ["x"]\n[docs.services.b]\nhosts = ["y", 1]\n'
     said = refusal_of(project, text + '[docs.services.c]\nhosts = ["z"]\n')

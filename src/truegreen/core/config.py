@@ -60,6 +60,9 @@ class Config(msgspec.Struct, frozen=True):
         if unknown is None:
             raise self.refusal(key, f"{key}: {problem[0].lower()}{problem[1:]}")
         key = f"{key}.{unknown[1]}".lstrip(".")
+        if unknown[1] == "python":
+            # In TOML, a line that is added at the end of the file belongs to the last table.
+            raise self.refusal(key, f"unknown key `{key}`; `python` goes above every table")
         closest = nearest(unknown[1], _known_keys(shape, where))
         raise self.refusal(key, f"unknown key `{key}`; the nearest known key is `{closest}`")
 
