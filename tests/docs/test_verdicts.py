@@ -767,6 +767,26 @@ def test_an_error_that_was_saved_in_a_file_is_not_sent_on(site, save, answer, ex
 
 
 @pytest.mark.parametrize(
+    ("download", "name"),
+    [
+        ("curl -O localhost/backup", "backup"),
+        ("curl --output-dir old -o copy localhost/backup", "old/copy"),
+        ("http --download localhost/backup", "backup"),
+    ],
+)
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [({"n": 1}, []), ({"error": "not executed"}, ["error-in-body", "blocked"])],
+)
+def test_an_error_in_a_file_that_the_client_named_is_not_sent_on(
+    site, download, name, body, expected
+):
+    site.api.answers |= {"GET /backup": reply(200, body), "PUT /backup": reply(200)}
+    page = example(download) + example(f"curl -T {name} localhost/backup")
+    assert outcomes(site.check(page, all=True)) == expected
+
+
+@pytest.mark.parametrize(
     ("first", "expected"),
     [
         (example("curl localhost/stats"), ["response-not-compared"]),

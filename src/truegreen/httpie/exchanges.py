@@ -34,6 +34,8 @@ class Result(Struct, gc=False):
     exit_code: int = 0
     # Why it fails, unless that is only the status.
     error: str | None = None
+    # The file that the output went to, if any.
+    saved_as: list[str] = []
 
 
 def run(
@@ -158,6 +160,7 @@ def _deliver(command: Command, result: Result, files: Files) -> None:
     if name and name != "/dev/stdout":
         if name != NOWHERE:
             files.write(name, result.stdout)
+            result.saved_as.append(name)
         result.stdout = b""
 
 

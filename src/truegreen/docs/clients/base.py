@@ -62,6 +62,8 @@ class ClientOutput(Struct, gc=False):
     exit_code: int = 0
     # Why the program fails for the reader. An error status alone is no such reason.
     error: str | None = None
+    # Where it put the bodies. The name of a download is only known from the URL or the answer.
+    saved_as: Sequence[str] = ()
 
 
 class Call(Protocol):

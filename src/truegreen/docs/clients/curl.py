@@ -66,6 +66,7 @@ class _CurlCall:
         output = ClientOutput(
             done.exchanges, done.finals, done.stdout, done.stderr, prints_head, done.exit_code
         )
+        output.saved_as = [each.output for each in self._invocation.transfers]
         if done.exit_code not in (0, HTTP_ERROR):
             output.error = f"curl fails with ({done.exit_code}) {done.error}"
         return output

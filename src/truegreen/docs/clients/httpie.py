@@ -105,4 +105,5 @@ class _HttpieCall:
             prints_head="h" in command.prints,
             exit_code=result.exit_code,
             error=result.error and f"{command.options.program} fails: {result.error}",
+            saved_as=result.saved_as,
         )

@@ -118,10 +118,11 @@ class LiveSteps:
         shell.succeeded = not (output.error or has_failed)
         status, line = judgement.response.status, step.line
         if status >= 300 and judgement.code in ("status-mismatch", "unexpected-status"):
-            withhold_outputs(step, shell, f"the request on line {line} was answered with {status}")
+            reason = f"the request on line {line} was answered with {status}"
+            withhold_outputs(step, shell, reason, output.client.saved_as)
         elif output.error or judgement.code == "error-in-body":
             reason = f"on line {line} {output.error or 'the answer is an error'}"
-            withhold_outputs(step, shell, reason)
+            withhold_outputs(step, shell, reason, output.client.saved_as)
         elif step.capture:
             shell.capture(step.capture, output.piped, line)
 

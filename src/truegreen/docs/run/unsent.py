@@ -1,5 +1,7 @@
 """Why a step was not sent, and what that means for the verdict."""
 
+from collections.abc import Sequence
+
 from truegreen.core.findings import Finding, Outcome
 from truegreen.core.step_errors import Blocked, Broken, MissingFile, Skipped, StepError, Unsupported
 from truegreen.docs.clients import CLIENTS
@@ -72,8 +74,13 @@ def finding_for(problem: StepError, is_marked: bool, path: str, line: int) -> Fi
     return Finding(code, outcome, str(problem), path, line, fix, cause=cause)
 
 
-def withhold_outputs(step: Step, shell: PageShell, reason: str) -> None:
-    """Block later use of the variable and the files of a step that was not sent, or failed."""
+def withhold_outputs(
+    step: Step, shell: PageShell, reason: str, saved_as: Sequence[str] = ()
+) -> None:
+    """Block later use of the variable and the files of a step that was not sent, or failed.
+
+    `saved_as` adds files that its client wrote under a name that the command does not spell out.
+    """
     if step.capture:
         shell.block_variable(step.capture, reason)
     if step.command is None:
@@ -81,5 +88,5 @@ def withhold_outputs(step: Step, shell: PageShell, reason: str) -> None:
     names = CLIENTS[step.form].output_files(list(map(shell.lenient, step.command.words)))
     for command in (step.command, *step.filters):
         names += map(shell.lenient, command.outputs)
-    for name in names:
+    for name in (*names, *saved_as):
         shell.files.outdate(name, Blocked(f"not sent: `{name}` lacks its content, as {reason}"))
