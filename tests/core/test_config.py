@@ -56,6 +56,12 @@ def test_python_under_a_table_is_told_where_it_goes(project):
     assert said == "truegreen.toml:3: unknown key `docs.python`; `python` goes above every table"
 
 
+def test_in_pyproject_python_goes_under_the_tool_table(project):
+    project.write("pyproject.toml", '[tool.truegreen.docs]\npython = "venv"\n')
+    with pytest.raises(Refusal, match=r"`python` goes right under \[tool.truegreen\]"):
+        load_config(project.root).section("docs", DocsSettings)
+
+
 def test_of_tables_that_the_user_named_the_wrong_one_is_named(project):
     text = '[docs.services.a]\nhosts = ["x"]\n[docs.services.b]\nhosts = ["y", 1]\n'
     said = refusal_of(project, text + '[docs.services.c]\nhosts = ["z"]\n')

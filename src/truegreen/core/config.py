@@ -62,7 +62,9 @@ class Config(msgspec.Struct, frozen=True):
         key = f"{key}.{unknown[1]}".lstrip(".")
         if unknown[1] == "python":
             # In TOML, a line that is added at the end of the file belongs to the last table.
-            raise self.refusal(key, f"unknown key `{key}`; `python` goes above every table")
+            is_nested = self.file == "pyproject.toml"
+            place = "right under [tool.truegreen]" if is_nested else "above every table"
+            raise self.refusal(key, f"unknown key `{key}`; `python` goes {place}")
         closest = nearest(unknown[1], _known_keys(shape, where))
         raise self.refusal(key, f"unknown key `{key}`; the nearest known key is `{closest}`")
 
